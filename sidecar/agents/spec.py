@@ -1,0 +1,36 @@
+"""An agent is data: a prompt, a model, the tools that it may call, and how long it may go on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sidecar.request import Thoroughness
+from sidecar.tools import names
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Output = Literal["answer", "findings", "steps", "sources", "verdict"]
+
+DEFAULT_ITERATIONS: Mapping[Thoroughness, int] = {"quick": 2, "medium": 5, "very_thorough": 10}
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """`tools` is all that the agent may call, besides the tool that ends its run, which `output` shapes.
+
+    `source` is "builtin" or the file that defined it. `notes` tells the user what was dropped or changed in loading.
+    """
+
+    name: str
+    description: str = ""
+    prompt: str = ""
+    model: str = "sonnet"
+    tools: tuple[str, ...] = names.READING
+    max_iterations: Mapping[Thoroughness, int] = field(default_factory=lambda: DEFAULT_ITERATIONS)
+    default_thoroughness: Thoroughness = "medium"
+    effort: Effort | None = None
+    output: Output = "answer"
+    source: str = "python"
+    notes: tuple[str, ...] = ()
+
+    def may_use(self, group: tuple[str, ...]) -> bool:
+        return any(tool in group for tool in self.tools)

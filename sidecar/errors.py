@@ -1,0 +1,50 @@
+"""The expected failures. Each message is fit to show to a user, and says what to do."""
+
+
+class SidecarError(Exception):
+    """Anything else that is raised is a bug."""
+
+
+class UsageError(SidecarError):
+    """A request that cannot be served as it was made."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class SettingsError(SidecarError):
+    """A settings file that cannot be used."""
+
+
+class Unreadable(SidecarError):
+    """A file that is missing, or that the policy keeps from being read."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(f"{path}: {reason}")
+        self.path = path
+        self.reason = reason
+
+
+class GitError(SidecarError):
+    """Git is missing, or cannot answer."""
+
+
+class StoreError(SidecarError):
+    """Something could not be saved."""
+
+
+class StaleEdit(SidecarError):
+    """A proposal whose files have changed since it was made."""
+
+
+class ToolError(SidecarError):
+    """A tool call that failed. The model is told why, and carries on."""
+
+
+class ModelError(SidecarError):
+    """A model call that failed. If it is `transient`, trying again may help."""
+
+    def __init__(self, message: str, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient

@@ -1,0 +1,185 @@
+"""What a task gives back, as every face shows it. Paths are relative to the root, and lines count from 1."""
+
+from datetime import datetime
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+Status = Literal["completed", "partial", "failed", "cancelled"]
+State = Literal["queued", "running", Status]
+Severity = Literal["error", "warning", "info"]
+Category = Literal["bug", "security", "performance", "maintainability", "convention"]
+Origin = Literal["model", "check"]
+Size = Literal["small", "medium", "large"]
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+def at_least(severity: Severity, floor: Severity) -> bool:
+    return SEVERITIES.index(severity) <= SEVERITIES.index(floor)
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Record(BaseModel):
+    """Immutable data that crosses a boundary as JSON with camelCase keys."""
+
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Reference(Record):
+    """Lines that exist. `excerpt` is the first few of them, as they stood."""
+
+    path: str
+    start_line: int
+    end_line: int
+    note: str = ""
+    excerpt: str = ""
+
+
+class Fix(Record):
+    """The text that replaces a finding's quote."""
+
+    replacement: str
+
+
+class Finding(Record):
+    """A problem in `quote`. With `before` and `after` it makes whole lines, which gives columns in any encoding."""
+
+    id: str
+    path: str
+    start_line: int
+    end_line: int
+    before: str
+    quote: str
+    after: str
+    severity: Severity
+    category: Category
+    title: str
+    message: str
+    origin: Origin
+    verified: bool = False
+    fix: Fix | None = Field(default=None, exclude_if=_absent)
+    related: tuple[Reference, ...] = ()
+
+
+class Omission(Record):
+    """A claim that was rejected, or a file that was skipped."""
+
+    path: str
+    reason: str
+
+
+class Step(Record):
+    """One step of a plan. `depends_on` holds the numbers, from 1, of earlier steps."""
+
+    title: str
+    detail: str = ""
+    references: tuple[Reference, ...] = ()
+    depends_on: tuple[int, ...] = ()
+    size: Size = "medium"
+
+
+class Source(Record):
+    url: str
+    title: str = ""
+
+
+class Edit(Record):
+    """A proposal for a whole file. It creates the file if `old_text` is None, and deletes it if `new_text` is."""
+
+    path: str
+    old_text: str | None
+    new_text: str | None
+
+
+class Usage(Record):
+    turns: int = 0
+    tool_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float | None = 0.0
+    duration_ms: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """The total. One unknown price makes the total cost unknown."""
+        totals = {}
+        for name in Usage.model_fields:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            totals[name] = None if ours is None or theirs is None else ours + theirs
+        return self.but(**totals)
+
+
+class Report(Record):
+    """The whole result of a task. Its `usage` includes that of the tasks it started."""
+
+    task_id: str = ""
+    agent: str = ""
+    root: str = ""
+    model: str | None = None
+    summary: str
+    status: Status
+    stop_reason: str
+    references: tuple[Reference, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    rejected: tuple[Omission, ...] = ()
+    skipped: tuple[Omission, ...] = ()
+    steps: tuple[Step, ...] | None = Field(default=None, exclude_if=_absent)
+    sources: tuple[Source, ...] | None = Field(default=None, exclude_if=_absent)
+    edits: tuple[Edit, ...] | None = Field(default=None, exclude_if=_absent)
+    cached: bool = False
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Times(Record):
+    created: datetime
+    started: datetime | None = None
+    ended: datetime | None = None
+
+
+class Progress(Record):
+    """What a task is doing now."""
+
+    message: str = ""
+    turn: int = 0
+    max_turns: int = 0
+
+    def __str__(self) -> str:
+        turn = f"turn {self.turn} of {self.max_turns}" if self.turn else ""
+        return ": ".join(filter(None, [turn, self.message]))
+
+
+class Task(Record):
+    """A run at one moment. Its `usage` is its own, without that of its children."""
+
+    task_id: str
+    agent: str
+    label: str
+    root: str
+    parent_id: str | None = None
+    state: State = "queued"
+    times: Times
+    progress: Progress = Field(default_factory=Progress)
+    usage: Usage = Field(default_factory=Usage)
+    report: Report | None = Field(default=None, exclude_if=_absent)
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ("queued", "running")

@@ -1,0 +1,1 @@
+"""Running tasks: states, concurrency, waiting and cancelling. Knows nothing of agents."""

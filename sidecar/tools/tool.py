@@ -1,0 +1,66 @@
+"""What a tool is, and the workbench that the tools of one run share."""
+
+import threading
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from sidecar.report import Reference
+from sidecar.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from sidecar.index import Index, View
+    from sidecar.tools.delegation import Children
+
+A = TypeVar("A", bound=BaseModel)
+
+MAX_RESULT_CHARS = 24_000
+MAX_LINE_CHARS = 400
+
+
+class Notes(Protocol):
+    """What one agent remembers in one workspace."""
+
+    def read(self) -> dict[str, str]: ...
+
+    def write(self, name: str, text: str) -> None:
+        """An empty text deletes the note."""
+
+
+@dataclass(eq=False)
+class Workbench:
+    """`snapshot` takes the run's own edits. `read` collects the lines that it was shown.
+
+    `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
+    """
+
+    snapshot: Snapshot
+    index: "Index"
+    notes: Notes | None = None
+    children: "Children | None" = None
+    read: list[Reference] = field(default_factory=list)
+    stopped: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def view(self) -> "View":
+        """The symbols of the snapshot. It blocks until they are indexed."""
+        return self.index.view(self.snapshot)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    """`run` returns the text for the model, or raises a `SidecarError`. A plain function is run in a thread.
+
+    `doing` says what a call does, for progress: "reading auth.py".
+    """
+
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[A, Workbench], str | Awaitable[str]]
+    doing: Callable[[A], str]
+
+
+AnyTool = Tool[Any]

@@ -1,0 +1,64 @@
+"""The files on disk that no ignore rule leaves out."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import rignore
+
+from sidecar.errors import Unreadable, UsageError
+from sidecar.workspace.snapshot import Entry
+
+# Never a project's own code, with or without a .gitignore that says so.
+ALWAYS_IGNORED = frozenset(
+    {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"}
+)
+
+
+@dataclass(frozen=True)
+class Disk:
+    root: Path
+    entries: dict[str, Entry]
+    folders: frozenset[str]
+
+    def data(self, path: str) -> bytes:
+        file = self.root / path
+        # A link may have taken the file's place since it was listed.
+        if Path(os.path.realpath(file)) != file:
+            raise Unreadable(path, "no longer a regular file")
+        try:
+            return file.read_bytes()
+        except OSError as error:
+            raise Unreadable(path, str(error.strerror)) from error
+
+    def ignores(self, path: str) -> bool:
+        place = PurePosixPath(path)
+        if ALWAYS_IGNORED.intersection(part.lower() for part in place.parts):
+            return True
+        nearest = next(str(part) for part in (place, *place.parents) if os.path.lexists(self.root / part))
+        return nearest not in self.entries and nearest not in self.folders
+
+
+def list_disk(root: Path, max_files: int) -> Disk:
+    """Walks `root`, which has no links in it. Raises `UsageError` for a folder that is not one project."""
+    if Path.home().resolve().is_relative_to(root):
+        raise UsageError(f"{root} holds your home folder, not a project. Open a project's folder, or pass --root.")
+    entries: dict[str, Entry] = {}
+    folders = {"."}
+    for file in rignore.walk(root, ignore_hidden=False, require_git=False, additional_ignores=[*ALWAYS_IGNORED]):
+        try:
+            status = file.lstat()
+        except OSError:
+            continue
+        path = file.relative_to(root).as_posix()
+        if stat.S_ISDIR(status.st_mode):
+            folders.add(path)
+        elif stat.S_ISREG(status.st_mode):
+            entries[path] = Entry(status.st_size, f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}")
+        if len(entries) > max_files:
+            raise UsageError(
+                f"{root} holds more than {max_files:,} files. "
+                "Ignore some in .gitignore or .ignore, open a smaller folder, or raise limits.maxFiles."
+            )
+    return Disk(root, entries, frozenset(folders))

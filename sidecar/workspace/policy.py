@@ -1,0 +1,58 @@
+"""Which files may be read. Reading, grep, the index, diffs and git history all ask here."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.errors import Unreadable
+from sidecar.workspace.globs import matcher
+from sidecar.workspace.text import decode
+
+SECRET = "a secret file"
+
+_SECRET_NAME = re.compile(
+    r"""(?:^|/)(?:
+        \.env(?:[._-](?!(?:.*\.)?(?:example|sample|template|dist)$)[^/]*)? | [^/]*\.env | \.envrc | \.dev\.vars
+      | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | [^/]*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfvars)
+      | [^/]*\.tfstate(?:\.backup)? | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd | \.git-credentials
+      | credentials(?:\.(?:json|ya?ml|toml|ini))? | \.?secrets?\.(?:json|ya?ml|toml|ini) | client_secret[^/]*\.json
+      | \.(?:ssh|aws|gnupg|kube)/.* | \.docker/config\.json
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# A header alone is not a key: code that parses keys holds one. Key material has to follow it.
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----[\s\S]{0,200}?[A-Za-z0-9+/]{40}")
+
+
+@dataclass(frozen=True)
+class Policy:
+    max_file_bytes: int = 5_000_000
+    max_files: int = 200_000
+    expose_secrets: tuple[str, ...] = ()
+    library_folders: tuple[Path, ...] = ()
+
+    def is_secret(self, path: str) -> bool:
+        """Whether the name alone marks a secret."""
+        return bool(_SECRET_NAME.search(path)) and not self._exposes(path)
+
+    def refusal(self, path: str, size: int) -> str | None:
+        """Why a file may not be read, as far as that is known without opening it."""
+        if self.is_secret(path):
+            return SECRET
+        if size > self.max_file_bytes:
+            return f"larger than {self.max_file_bytes:,} bytes (limits.maxFileBytes)"
+        return None
+
+    def admit(self, path: str, content: bytes | str) -> str:
+        """The text of a file with this name and content. Raises `Unreadable` if it may not be read."""
+        if reason := self.refusal(path, len(content)):
+            raise Unreadable(path, reason)
+        text = decode(content) if isinstance(content, bytes) else content
+        if text is None:
+            raise Unreadable(path, "a binary file")
+        if _PRIVATE_KEY.search(text) and not self._exposes(path):
+            raise Unreadable(path, f"{SECRET}: it holds a private key")
+        return text
+
+    def _exposes(self, path: str) -> bool:
+        return bool(self.expose_secrets) and matcher(self.expose_secrets)(path)

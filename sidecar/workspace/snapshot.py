@@ -1,0 +1,115 @@
+"""One version of the workspace: texts in memory over a tree of files, seen through the policy."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from sidecar.errors import Unreadable
+from sidecar.workspace.policy import Policy
+
+
+class Entry(NamedTuple):
+    """A regular file in a tree. `stamp` changes whenever its content does."""
+
+    size: int
+    stamp: str
+
+
+class Tree(Protocol):
+    """The disk at one moment, or a version that git holds."""
+
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        """Every regular file that is not ignored. Links are left out."""
+
+    def data(self, path: str) -> bytes:
+        """The bytes of an entry. Raises `Unreadable`."""
+
+    def ignores(self, path: str) -> bool:
+        """Whether a file at this path is, or would be, left out of the entries."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`overlay` holds unsaved buffers or proposed edits; None there is a deleted file."""
+
+    root: Path
+    tree: Tree
+    policy: Policy
+    overlay: Mapping[str, str | None] = field(default_factory=dict)
+    _texts: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that may be readable, sorted. Only reading one shows whether it is binary or holds a key."""
+        sizes = {path: entry.size for path, entry in self.tree.entries.items() if path not in self.overlay}
+        sizes |= {path: len(text) for path, text in self.overlay.items() if text is not None}
+        return sorted(path for path, size in sizes.items() if not self.policy.refusal(path, size))
+
+    def exists(self, path: str) -> bool:
+        return self.overlay[path] is not None if path in self.overlay else path in self.tree.entries
+
+    def resolve(self, name: str) -> str:
+        """The one spelling of a path, with links followed: relative to the root, or absolute in a library folder."""
+        if self.exists(name):
+            return name
+        try:
+            real = Path(os.path.realpath(self.root / name))
+        except (OSError, ValueError) as error:
+            raise Unreadable(name, "not a valid path") from error
+        path = real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
+        if path and self.exists(path):
+            return path
+        if any(real.is_relative_to(folder) for folder in self.policy.library_folders):
+            return real.as_posix()
+        if path is None:
+            raise Unreadable(name, "outside the workspace")
+        return path
+
+    def read(self, name: str) -> str:
+        """The text of a file, the same each time that it is asked for. Raises `Unreadable`."""
+        path = self.resolve(name)
+        if (text := self.overlay.get(path)) is not None:
+            return self.policy.admit(path, text)
+        if path in self.overlay:
+            raise Unreadable(path, "no such file")
+        if path not in self._texts:
+            self._texts.setdefault(path, self.policy.admit(path, self._data(path)))
+        return self._texts[path]
+
+    def text_or_none(self, name: str) -> str | None:
+        try:
+            return self.read(name)
+        except Unreadable:
+            return None
+
+    def under(self, folder: str) -> list[str]:
+        """The paths in a resolved folder, at any depth."""
+        return self.paths if folder == "." else [path for path in self.paths if path.startswith(folder + "/")]
+
+    def with_texts(self, texts: Mapping[str, str | None]) -> "Snapshot":
+        return Snapshot(self.root, self.tree, self.policy, {**self.overlay, **texts}, self._texts)
+
+    def _data(self, path: str) -> bytes:
+        if Path(path).is_absolute():
+            return self._library_data(Path(path))
+        entry = self.tree.entries.get(path)
+        if reason := self.policy.refusal(path, entry.size if entry else 0):
+            raise Unreadable(path, reason)
+        if entry:
+            return self.tree.data(path)
+        if self.under(path):
+            raise Unreadable(path, "a folder, not a file")
+        raise Unreadable(path, "ignored" if self.tree.ignores(path) else "no such file")
+
+    def _library_data(self, file: Path) -> bytes:
+        if not file.is_file() or ".git" in file.parts:
+            raise Unreadable(file.as_posix(), "no such file")
+        try:
+            with file.open("rb") as stream:
+                return stream.read(self.policy.max_file_bytes + 1)
+        except OSError as error:
+            raise Unreadable(file.as_posix(), str(error.strerror)) from error

@@ -1,0 +1,72 @@
+"""Bytes to text, and places in text. Inside the product every line ends in a line feed, and only there."""
+
+import re
+from dataclasses import dataclass
+
+import chardet
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a text, as offsets in characters."""
+
+    start: int
+    end: int
+
+
+def encoding_of(data: bytes) -> str | None:
+    """None means that the bytes are not text."""
+    return chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+
+
+def decode(data: bytes) -> str | None:
+    """The text as an editor shows it, or None if the bytes are not text."""
+    encoding = encoding_of(data)
+    return encoding and normalize(data.decode(encoding, errors="replace"))
+
+
+def normalize(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def line_end_of(raw: str) -> str:
+    """The line end that a text, not yet normalized, uses first."""
+    found = _LINE_END.search(raw)
+    return found[0] if found else "\n"
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this agrees with editors: a form feed or U+2028 ends no line."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def line_range(text: str, span: Span) -> tuple[int, int]:
+    """The first and last line that a span touches."""
+    return line_at(text, span.start), line_at(text, max(span.start, span.end - 1))
+
+
+def whole_lines(text: str, span: Span) -> Span:
+    """The span widened to the lines that it touches, without the last line feed."""
+    end = text.find("\n", max(span.start, span.end - 1))
+    return Span(text.rfind("\n", 0, span.start) + 1, len(text) if end < 0 else end)
+
+
+def span_of_lines(text: str, first: int, last: int) -> Span:
+    """The span of an inclusive range of lines, without the last line feed."""
+    lines = text.split("\n", last)
+    start = sum(len(line) + 1 for line in lines[: first - 1])
+    return Span(start, start + len("\n".join(lines[first - 1 : last])))
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "x")) else "s")

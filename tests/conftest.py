@@ -1,0 +1,64 @@
+"""Every test starts from an empty home folder and an environment with no credentials, so none can reach a model."""
+
+import json
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sidecar.folders import config_folder
+from tests.support.api import ScriptedApi
+from tests.support.files import Project
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "CI", "PYTEST_", "SIDECAR_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if not name.startswith(KEPT):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def api(home, monkeypatch):
+    """The scripted API, with its address and key in the environment that child processes inherit."""
+    api = ScriptedApi()
+    for name, value in api.env.items():
+        monkeypatch.setenv(name, value)
+    yield api
+    api.close()
+    assert not api.refusals
+
+
+@pytest.fixture
+def user_settings(home):
+    def write(**settings):
+        config_folder().mkdir(parents=True, exist_ok=True)
+        (config_folder() / "config.json").write_text(json.dumps(settings))
+
+    return write
+
+
+@pytest.fixture
+async def engine(project, home):
+    from sidecar.engine import Engine
+
+    async with Engine(project.root) as engine:
+        yield engine

@@ -1,0 +1,1 @@
+"""What tests share: workspaces from a string, and a scripted Messages API."""
