@@ -1,0 +1,17 @@
+"""The `sidecar` command. An editor waits for `sidecar lsp`, so that starts before any other command is imported."""
+
+import re
+import sys
+
+_AS_EDITORS_START_IT = re.compile(r"lsp(?: --stdio| --clientProcessId[= ]([0-9]+))*")
+
+
+def main() -> None:
+    if found := _AS_EDITORS_START_IT.fullmatch(" ".join(sys.argv[1:])):
+        from sidecar.lsp import serve
+
+        serve(int(found[1]) if found[1] else None)
+    else:
+        from sidecar.cli.program import program
+
+        program(prog_name="sidecar")
