@@ -1,0 +1,224 @@
+"""The versions of the workspace that git holds, read without running anything that git's settings name."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sidecar.errors import GitError, Unreadable, UsageError
+from sidecar.workspace.disk import ALWAYS_IGNORED
+from sidecar.workspace.snapshot import Entry
+
+TIMEOUT_SECONDS = 60
+
+_GIT = ("git", "--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=false")
+_INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
+# A partial clone fetches what it lacks, through programs that the repository names. With no protocol it cannot.
+_FIXED = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/trunk", "trunk")
+
+
+@dataclass(frozen=True, eq=False)
+class GitTree:
+    """A commit or the staging area, below the root. An entry's stamp is the id of its blob.
+
+    `others` holds what git lists but is no entry, with the reason and its id. `unmerged` paths have no one version.
+    """
+
+    repository: "Repository"
+    entries: dict[str, Entry]
+    others: dict[str, tuple[str, str]]
+    unmerged: frozenset[str] = frozenset()
+
+    def data(self, path: str) -> bytes:
+        if (data := self.repository.blob(self.entries[path].stamp)) is None:
+            raise Unreadable(path, "missing from this clone")
+        return data
+
+    def ignores(self, path: str) -> bool:
+        return path not in self.entries and self.repository.ignores(path)
+
+    def differences(self, other: "GitTree") -> set[str]:
+        """The paths that only one tree has, or that the two hold in different versions."""
+        pairs = (self.entries.items() ^ other.entries.items(), self.others.items() ^ other.others.items())
+        return {path for unlike in pairs for path, _ in unlike}
+
+
+class Repository:
+    """The repository that holds `root`, which may lie below its top. Paths are relative to `root`.
+
+    What `ignored` accepts is left out of every tree. Each method may raise `GitError`.
+    """
+
+    def __init__(self, root: Path, ignored: Callable[[str], bool] = lambda _: False) -> None:
+        self.root = root
+        self._ignored = ignored
+        kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
+        self._env = kept | _FIXED | {"SIDECAR_BLANK": ""}
+        self._lock = threading.Lock()
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        folder = Path(self.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))
+        # `git commit --all` shows its hooks a staging area of its own.
+        staging = os.environ.get("GIT_INDEX_FILE")
+        if staging and Path(staging).resolve().is_relative_to(folder.resolve()):
+            self._env["GIT_INDEX_FILE"] = str(Path(staging).resolve())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the process that reads blobs. Trees stay readable, only more slowly."""
+        with self._lock:
+            self._closed = True
+            if self._reader:
+                self._reader.communicate()
+            self._reader = None
+
+    def ignores(self, path: str) -> bool:
+        return not ALWAYS_IGNORED.isdisjoint(path.lower().split("/")) or self._ignored(path)
+
+    def find(self, ref: str) -> str | None:
+        """The id of the commit that a ref names. Only such ids are passed on to git, so no ref is ever an option."""
+        if not ref or ref.startswith(("-", "^")) or "\0" in ref:
+            return None
+        found = self._call("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return found.stdout.decode().strip() if found.returncode == 0 else None
+
+    def commit(self, ref: str) -> str:
+        if found := self.find(ref):
+            return found
+        raise UsageError(f"{ref!r} names no commit in this repository.{self._shallow_hint()}", "ref")
+
+    def parent(self, commit: str) -> str | None:
+        """The first parent. Where a shallow clone has cut it off, that is an error, not a first commit."""
+        header = self.run("cat-file", "commit", commit).partition("\n\n")[0]
+        parents = [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+        if parents and not self.find(parents[0]):
+            raise GitError(f"The parent of commit {commit[:10]} is missing.{self._shallow_hint()}")
+        return parents[0] if parents else None
+
+    def default_branch(self) -> str:
+        for name in _DEFAULT_BRANCHES:
+            if self.find(name):
+                target = self._call("symbolic-ref", "--quiet", "--short", f"refs/remotes/{name}").stdout
+                return os.fsdecode(target).strip() or name
+        raise UsageError("No default branch was found (origin/HEAD, main, master or trunk). Name the base.", "ref")
+
+    def merge_base(self, ref: str) -> str:
+        """Where HEAD left `ref`."""
+        found = self._call("merge-base", self.commit(ref), self.commit("HEAD"))
+        if found.returncode:
+            raise GitError(f"HEAD and {ref} have no commit in common.{self._shallow_hint()}")
+        return found.stdout.decode().strip()
+
+    def tree(self, commit: str | None) -> GitTree:
+        """The files of a commit, given by its id. None is the empty tree."""
+        rows = self._rows("ls-tree", "-r", "-z", "--long", "--end-of-options", commit) if commit else []
+        return self._tree((path, mode, blob, size) for (mode, _, blob, size), path in rows)
+
+    def staged(self) -> GitTree:
+        rows = self._rows("ls-files", "--stage", "-z")
+        # What `git add --intent-to-add` lists is not going to be committed.
+        empty = self.run("hash-object", "-t", "tree", "--stdin").strip()
+        staged = set(self._changed("--cached", "--ita-invisible-in-index", empty))
+        merged = [(path, mode, blob) for (mode, blob, stage), path in rows if stage == "0" and path in staged]
+        blobs = "".join(f"{blob}\n" for _, _, blob in merged)
+        sizes = self.run("cat-file", "--buffer", "--batch-check=%(objectsize)", send=blobs).splitlines()
+        unmerged = frozenset(path for (_, _, stage), path in rows if stage != "0")
+        return self._tree(((*row, size) for row, size in zip(merged, sizes, strict=True)), unmerged)
+
+    def touched(self, commit: str | None) -> set[str]:
+        """The paths on disk that may differ from a commit, untracked ones too. A nested repository ends in `/`."""
+        untracked = self.run("ls-files", "-z", "--others", "--exclude-standard")
+        tracked = self._changed(commit) if commit else self.run("ls-files", "-z").split("\0")
+        return {*tracked, *untracked.split("\0")} - {""}
+
+    def blob(self, blob: str) -> bytes | None:
+        with self._lock:
+            if self._closed:
+                done = self._call("cat-file", "blob", blob)
+                return None if done.returncode else done.stdout
+            if not self._reader or self._reader.poll() is not None:
+                self._reader = subprocess.Popen(
+                    [*_GIT, "cat-file", "--batch"],
+                    cwd=self.root,
+                    env=self._env,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+            assert self._reader.stdin and self._reader.stdout
+            self._reader.stdin.write(f"{blob}\n".encode())
+            self._reader.stdin.flush()
+            match self._reader.stdout.readline().split():
+                case [_, b"blob", size]:
+                    return self._reader.stdout.read(int(size) + 1)[:-1]
+                case []:
+                    self._reader.communicate()
+            return None
+
+    def run(self, *arguments: str, send: str = "") -> str:
+        return os.fsdecode(self.output(*arguments, send=send))
+
+    def output(self, *arguments: str, send: str = "") -> bytes:
+        done = self._call(*arguments, send=send)
+        if done.returncode == 0:
+            return done.stdout
+        reason = done.stderr.decode(errors="replace").strip()
+        if "not a git repository" in reason:
+            raise GitError(f"{self.root} is not in a git repository. Name the files to review, or run `git init`.")
+        if "promisor remote" in reason:
+            raise GitError("This partial clone lacks files of that version. Clone without --filter, or check it out.")
+        raise GitError(f"git failed: {reason}")
+
+    def _call(self, *arguments: str, send: str = "") -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                [*_GIT, *arguments],
+                cwd=self.root,
+                env=self._env,
+                input=send.encode(),
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise GitError(f"git did not answer within {TIMEOUT_SECONDS} seconds.") from error
+        except OSError as error:
+            raise GitError(
+                f"git could not be run: {error.strerror}. Install it, or name the files to review."
+            ) from error
+
+    def _changed(self, *against: str) -> list[str]:
+        """To compare a freshly written file git runs its clean filter, so each filter is blanked first."""
+        filters = self._call("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
+        blanks = [f"--config-env={name}=SIDECAR_BLANK" for name in os.fsdecode(filters).split("\0") if name]
+        options = ("-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=dirty")
+        return self.run(*blanks, "diff-index", *options, *against, "--").split("\0")
+
+    def _rows(self, *arguments: str) -> list[tuple[list[str], str]]:
+        rows = (row.partition("\t") for row in self.run(*arguments).split("\0") if row)
+        return [(fields.split(), path) for fields, _, path in rows]
+
+    def _tree(self, rows: Iterable[tuple[str, str, str, str]], unmerged: frozenset[str] = frozenset()) -> GitTree:
+        tree = GitTree(self, {}, {}, unmerged)
+        for path, mode, blob, size in rows:
+            if not mode.startswith("100"):
+                tree.others[path] = ("a symbolic link" if mode == "120000" else "a submodule", blob)
+            elif ".." in path.split("/") or self.ignores(path):
+                tree.others[path] = ("ignored", blob)
+            else:
+                tree.entries[path] = Entry(int(size) if size.isdigit() else 0, blob)
+        return tree
+
+    def _shallow_hint(self) -> str:
+        shallow = self.run("rev-parse", "--is-shallow-repository").strip() == "true"
+        return (
+            " This is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth 0." if shallow else ""
+        )
