@@ -1,0 +1,156 @@
+"""The findings that stand in one workspace, kept in the store so that they outlive the process."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.errors import UsageError
+from sidecar.findings.follow import follow
+from sidecar.findings.suppress import ignored
+from sidecar.report import Category, Finding, Origin, Record
+from sidecar.store import Store
+from sidecar.workspace.snapshot import Snapshot
+
+# Older versions of a file in which no finding stands any more. An undo or a branch switch may bring one back.
+MAX_DORMANT_VERSIONS = 5
+
+
+@dataclass(frozen=True)
+class Covered:
+    """Lines that a review finished reviewing. With no lines, the whole file."""
+
+    origin: Origin
+    path: str
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+class Dismissal(Record):
+    """A finding that the user does not want to see again."""
+
+    id: str
+    path: str
+    category: Category
+    title: str
+    quote: str
+
+
+class Version(Record):
+    """A text of a file, and the findings that were made against it."""
+
+    text: str
+    findings: tuple[Finding, ...]
+
+
+class Versions(Record):
+    """What is stored for one file, oldest first."""
+
+    versions: tuple[Version, ...] = ()
+
+
+class Board:
+    """Blocking and thread-safe. Every method may raise `StoreError`."""
+
+    def __init__(self, store: Store, root: Path) -> None:
+        self._store = store
+        self._files = store.table("findings", Versions, str(root))
+        self._dismissals = store.table("dismissal", Dismissal, str(root))
+
+    def record(self, findings: Sequence[Finding], snapshot: Snapshot, coverage: Sequence[Covered]) -> None:
+        """Adds a review's findings, in place of older ones of the same origin on the lines that it covered."""
+        found: dict[str, list[Finding]] = {}
+        covered: dict[str, list[Covered]] = {}
+        for finding in findings:
+            found.setdefault(finding.path, []).append(finding)
+        for lines in coverage:
+            covered.setdefault(lines.path, []).append(lines)
+
+        def work() -> None:
+            for path in found.keys() | covered.keys():
+                if (older := self._versions(path)) or path in found:
+                    text = snapshot.text_or_none(path)
+                    self._replace(path, older, text, found.get(path, []), covered.get(path, []))
+
+        self._store.atomically(work)
+
+    def paths(self) -> list[str]:
+        """The files that have findings, whether or not their code still stands."""
+        return sorted(self._files.items())
+
+    def current(self, path: str, text: str) -> list[Finding]:
+        """The findings of a file at their places in `text`, without those dismissed, ignored or gone."""
+        moved = [each for version in self._versions(path) for each in follow(version.findings, version.text, text)]
+        shown = [finding for finding in moved if not self._dismissed(finding) and not ignored(finding, text)]
+        return sorted(shown, key=lambda finding: (finding.start_line, len(finding.before)))
+
+    def find(self, id: str) -> Finding | None:
+        """The finding as it was made. `current` says where it stands now."""
+        versions = (version for file in self._files.items().values() for version in file.versions)
+        return next((finding for version in versions for finding in version.findings if finding.id == id), None)
+
+    def dismiss(self, id: str) -> Dismissal:
+        if known := self._dismissals.get(id):
+            return known
+        if not (found := self.find(id)):
+            raise UsageError(f"No finding has the id {id!r}.", "findingId")
+        dismissal = Dismissal(id=id, path=found.path, category=found.category, title=found.title, quote=found.quote)
+        self._dismissals.put(id, dismissal)
+        return dismissal
+
+    def restore(self, id: str) -> Dismissal:
+        if not (dismissal := self._dismissals.get(id)):
+            raise UsageError(f"No dismissed finding has the id {id!r}.", "findingId")
+        self._dismissals.delete(id)
+        return dismissal
+
+    def dismissals(self) -> list[Dismissal]:
+        """Oldest first."""
+        return list(self._dismissals.items().values())
+
+    def clear(self, paths: Iterable[str] | None = None) -> None:
+        """Forgets the findings of some files, or of all. Dismissals stay."""
+        if paths is None:
+            self._files.clear()
+        for path in paths or ():
+            self._files.delete(path)
+
+    def _versions(self, path: str) -> tuple[Version, ...]:
+        return (self._files.get(path) or Versions()).versions
+
+    def _dismissed(self, finding: Finding) -> bool:
+        return self._dismissals.get(finding.id) is not None
+
+    def _replace(
+        self, path: str, older: Sequence[Version], text: str | None, found: list[Finding], covered: list[Covered]
+    ) -> None:
+        renewed = {finding.id for finding in found}
+        standing, dormant = [], []
+        for version in older:
+            moved = {finding.id: finding for finding in follow(version.findings, version.text, text or "")}
+            # A review leaves out what was dismissed, so that stays here for the day that it is restored.
+            kept = tuple(
+                finding
+                for finding in version.findings
+                if finding.id not in renewed
+                and (self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(finding.id)))
+            )
+            if any(finding.id in moved for finding in kept):
+                standing.append(version.but(findings=kept))
+            elif kept:
+                dormant.append(version.but(findings=kept))
+        newest = [Version(text=text, findings=tuple(found))] if found and text is not None else []
+        if versions := (*dormant[-MAX_DORMANT_VERSIONS:], *standing, *newest):
+            self._files.put(path, Versions(versions=versions))
+        else:
+            self._files.delete(path)
+
+
+def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
+    """Whether a review of this origin covered a finding. Only the whole file covers one whose code is gone."""
+    ranges = [(lines.start_line, lines.end_line) for lines in coverage if lines.origin == origin]
+    if any(first is None or last is None for first, last in ranges):
+        return True
+    return finding is not None and all(
+        any(first <= line <= last for first, last in ranges if first and last)
+        for line in range(finding.start_line, finding.end_line + 1)
+    )
