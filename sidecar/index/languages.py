@@ -1,0 +1,68 @@
+"""The languages that Sidecar parses, and which of them a file is written in."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+QUERIES = Path(__file__).with_name("queries")
+
+
+class Language(NamedTuple):
+    """`files` lists endings and whole names, in lower case. `grammar` is the `module:function` that gives it.
+
+    `queries` names files in queries/, by default the language's own. A document format has no grammar.
+    """
+
+    name: str
+    files: str
+    grammar: str = ""
+    queries: tuple[str, ...] = ()
+
+    @property
+    def code(self) -> bool:
+        return bool(self.grammar)
+
+    def query(self) -> str:
+        return "\n".join((QUERIES / f"{name}.scm").read_text("utf-8") for name in self.queries or [self.name])
+
+
+_TYPESCRIPT = ("ecmascript", "typescript")
+_ROWS = (
+    Language("python", ".py .pyi .pyw", "tree_sitter_python:language"),
+    Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript:language", ("ecmascript", "javascript")),
+    Language("typescript", ".ts .mts .cts", "tree_sitter_typescript:language_typescript", _TYPESCRIPT),
+    Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", _TYPESCRIPT),
+    Language("go", ".go", "tree_sitter_go:language"),
+    Language("rust", ".rs", "tree_sitter_rust:language"),
+    Language("java", ".java", "tree_sitter_java:language"),
+    Language("c", ".c", "tree_sitter_c:language"),
+    # A .h file may hold either language, and the grammar of C++ reads both.
+    Language("c-header", ".h", "tree_sitter_cpp:language", ("c", "cpp")),
+    Language("cpp", ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tpp .inl", "tree_sitter_cpp:language", ("c", "cpp")),
+    Language("csharp", ".cs .csx", "tree_sitter_c_sharp:language"),
+    Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby:language"),
+    Language("php", ".php .phtml", "tree_sitter_php:language_php"),
+    Language("kotlin", ".kt .kts", "tree_sitter_kotlin:language"),
+    Language("swift", ".swift", "tree_sitter_swift:language"),
+    Language("scala", ".scala .sc .sbt", "tree_sitter_scala:language"),
+    Language("bash", ".sh .bash .bashrc .bash_profile", "tree_sitter_bash:language"),
+    Language("lua", ".lua", "tree_sitter_lua:language"),
+    Language("markdown", ".md .markdown .mdx"),
+    Language("json", ".json .jsonc"),
+    Language("yaml", ".yaml .yml"),
+    Language("toml", ".toml"),
+    Language("ini", ".ini .cfg"),
+)
+LANGUAGES = {language.name: language for language in _ROWS}
+_BY_FILE = {file: language for language in _ROWS for file in language.files.split()}
+
+
+def language_of(path: str) -> Language | None:
+    _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
+    return _BY_FILE.get(dot + ending)
+
+
+def fingerprint() -> str:
+    """Changes whenever the same text might give other facts, so that a cache of them can be keyed by it."""
+    code = [QUERIES.with_name(f"{name}.py") for name in ("facts", "languages", "parse", "captures", "documents")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in code + sorted(QUERIES.glob("*.scm")))).hexdigest()[:16]

@@ -1,0 +1,29 @@
+(class_definition name: (identifier) @class) @definition
+(function_definition name: (identifier) @function) @definition
+(class_definition body: (block . (expression_statement . (string) @doc)))
+(function_definition body: (block . (expression_statement . (string) @doc)))
+(type_alias_statement left: (type [(identifier) @type (generic_type (identifier) @type)])) @definition
+
+(decorated_definition
+  (decorator [(identifier) @_decorator (attribute attribute: (identifier) @_decorator)])
+  (function_definition name: (identifier) @property)
+  (#any-of? @_decorator "property" "cached_property" "setter" "deleter"))
+
+(module (expression_statement (assignment left: [(identifier) @variable (pattern_list (identifier) @variable)]) @definition))
+(class_definition body: (block (expression_statement (assignment left: (identifier) @variable) @definition)))
+(module (_ (block (expression_statement (assignment left: (identifier) @variable) @definition))))
+
+; What is left of a definition that is still being typed.
+(ERROR "def" . (identifier) @function @definition)
+(ERROR "class" . (identifier) @class @definition)
+
+(import_statement name: (dotted_name) @import.module @import)
+(import_statement name: (aliased_import name: (_) @import.module alias: (_) @import.alias) @import)
+(import_from_statement module_name: (_) @import.module) @import
+(import_from_statement name: (dotted_name) @import.name)
+(import_from_statement name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
+(wildcard_import) @import.name
+
+(identifier) @use
+(comment) @comment
+(decorator) @decorator
