@@ -3,21 +3,23 @@
 import os
 import subprocess
 import threading
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from sidecar.errors import GitError, Unreadable, UsageError
 from sidecar.workspace.disk import ALWAYS_IGNORED
-from sidecar.workspace.snapshot import Entry
+from sidecar.workspace.snapshot import Entry, Tree
 
 TIMEOUT_SECONDS = 60
+LINK = "a symbolic link"
 
 _GIT = ("git", "--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=false")
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
 # A partial clone fetches what it lacks, through programs that the repository names. With no protocol it cannot.
 _FIXED = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_NEVER_READ = ALWAYS_IGNORED | {".."}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/trunk", "trunk")
 
 
@@ -31,6 +33,7 @@ class GitTree:
     repository: "Repository"
     entries: dict[str, Entry]
     others: dict[str, tuple[str, str]]
+    commit: str | None = None
     unmerged: frozenset[str] = frozenset()
 
     def data(self, path: str) -> bytes:
@@ -39,7 +42,14 @@ class GitTree:
         return data
 
     def ignores(self, path: str) -> bool:
-        return path not in self.entries and self.repository.ignores(path)
+        return path in self.others
+
+    def within(self, workspace: Tree) -> "GitTree":
+        """Without the files that git tracks although the workspace ignores them."""
+        hidden = {path for path in self.entries.keys() - workspace.entries.keys() if workspace.ignores(path)}
+        entries = {path: entry for path, entry in self.entries.items() if path not in hidden}
+        others = self.others | {path: ("ignored", self.entries[path].stamp) for path in hidden}
+        return replace(self, entries=entries, others=others)
 
     def differences(self, other: "GitTree") -> set[str]:
         """The paths that only one tree has, or that the two hold in different versions."""
@@ -48,24 +58,15 @@ class GitTree:
 
 
 class Repository:
-    """The repository that holds `root`, which may lie below its top. Paths are relative to `root`.
+    """The repository that holds `root`, perhaps below its top. Paths are relative to `root`. Raises `GitError`."""
 
-    What `ignored` accepts is left out of every tree. Each method may raise `GitError`.
-    """
-
-    def __init__(self, root: Path, ignored: Callable[[str], bool] = lambda _: False) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self._ignored = ignored
         kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
         self._env = kept | _FIXED | {"SIDECAR_BLANK": ""}
         self._lock = threading.Lock()
         self._reader: subprocess.Popen[bytes] | None = None
         self._closed = False
-        folder = Path(self.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))
-        # `git commit --all` shows its hooks a staging area of its own.
-        staging = os.environ.get("GIT_INDEX_FILE")
-        if staging and Path(staging).resolve().is_relative_to(folder.resolve()):
-            self._env["GIT_INDEX_FILE"] = str(Path(staging).resolve())
 
     def __enter__(self) -> Self:
         return self
@@ -81,15 +82,15 @@ class Repository:
                 self._reader.communicate()
             self._reader = None
 
-    def ignores(self, path: str) -> bool:
-        return not ALWAYS_IGNORED.isdisjoint(path.lower().split("/")) or self._ignored(path)
-
     def find(self, ref: str) -> str | None:
         """The id of the commit that a ref names. Only such ids are passed on to git, so no ref is ever an option."""
         if not ref or ref.startswith(("-", "^")) or "\0" in ref:
             return None
         found = self._call("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return found.stdout.decode().strip() if found.returncode == 0 else None
+        if found.returncode == 0:
+            return found.stdout.decode().strip()
+        self.run("rev-parse", "--git-dir")  # Raises if it is the repository that is missing.
+        return None
 
     def commit(self, ref: str) -> str:
         if found := self.find(ref):
@@ -121,9 +122,14 @@ class Repository:
     def tree(self, commit: str | None) -> GitTree:
         """The files of a commit, given by its id. None is the empty tree."""
         rows = self._rows("ls-tree", "-r", "-z", "--long", "--end-of-options", commit) if commit else []
-        return self._tree((path, mode, blob, size) for (mode, _, blob, size), path in rows)
+        return self._tree(((path, mode, blob, size) for (mode, _, blob, size), path in rows), commit)
 
     def staged(self) -> GitTree:
+        # `git commit --all` shows its hooks a staging area of its own.
+        if staging := os.environ.get("GIT_INDEX_FILE"):
+            folder = Path(self.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))
+            if Path(staging).resolve().is_relative_to(folder.resolve()):
+                self._env["GIT_INDEX_FILE"] = str(Path(staging).resolve())
         rows = self._rows("ls-files", "--stage", "-z")
         # What `git add --intent-to-add` lists is not going to be committed.
         empty = self.run("hash-object", "-t", "tree", "--stdin").strip()
@@ -131,8 +137,8 @@ class Repository:
         merged = [(path, mode, blob) for (mode, blob, stage), path in rows if stage == "0" and path in staged]
         blobs = "".join(f"{blob}\n" for _, _, blob in merged)
         sizes = self.run("cat-file", "--buffer", "--batch-check=%(objectsize)", send=blobs).splitlines()
-        unmerged = frozenset(path for (_, _, stage), path in rows if stage != "0")
-        return self._tree(((*row, size) for row, size in zip(merged, sizes, strict=True)), unmerged)
+        unmerged = [path for (_, _, stage), path in rows if stage != "0"]
+        return self._tree(((*row, size) for row, size in zip(merged, sizes, strict=True)), None, unmerged)
 
     def touched(self, commit: str | None) -> set[str]:
         """The paths on disk that may differ from a commit, untracked ones too. A nested repository ends in `/`."""
@@ -206,12 +212,12 @@ class Repository:
         rows = (row.partition("\t") for row in self.run(*arguments).split("\0") if row)
         return [(fields.split(), path) for fields, _, path in rows]
 
-    def _tree(self, rows: Iterable[tuple[str, str, str, str]], unmerged: frozenset[str] = frozenset()) -> GitTree:
-        tree = GitTree(self, {}, {}, unmerged)
+    def _tree(self, rows: Iterable[tuple[str, ...]], commit: str | None, unmerged: Iterable[str] = ()) -> GitTree:
+        tree = GitTree(self, {}, {}, commit, frozenset(unmerged))
         for path, mode, blob, size in rows:
             if not mode.startswith("100"):
-                tree.others[path] = ("a symbolic link" if mode == "120000" else "a submodule", blob)
-            elif ".." in path.split("/") or self.ignores(path):
+                tree.others[path] = (LINK if mode == "120000" else "a submodule", blob)
+            elif not _NEVER_READ.isdisjoint(path.lower().split("/")):
                 tree.others[path] = ("ignored", blob)
             else:
                 tree.entries[path] = Entry(int(size) if size.isdigit() else 0, blob)

@@ -1,0 +1,102 @@
+"""What became of each file between two snapshots, judged by its decoded text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from sidecar.errors import Unreadable
+from sidecar.workspace.git import GitTree
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import split_lines
+
+_RENAME_SHARE = 0.5
+_COMMON_LINE = 20
+
+
+@dataclass(frozen=True)
+class Change:
+    """`old_path` is None for a new file, and `new_text` for a deleted one."""
+
+    path: str
+    old_path: str | None
+    old_text: str
+    new_text: str | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: list[Change] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def moves(self) -> dict[str, str | None]:
+        """The old path of each changed file."""
+        return {change.path: change.old_path for change in self.changes}
+
+
+def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> Comparison:
+    """Files whose text is the same are left out. An old version that may not be read counts as no version."""
+    found = Comparison()
+    added: dict[str, str] = {}
+    deleted: dict[str, str] = {}
+    for path in sorted(paths):
+        before = old.text_or_none(path) if old and old.exists(path) else None
+        try:
+            after = _text(new, path)
+        except Unreadable as error:
+            found.unreadable[path] = error.reason
+            continue
+        if after is None and before is None:
+            if old and old.exists(path):
+                found.unreadable[path] = "deleted"
+        elif after is None:
+            deleted[path] = before or ""
+        elif before is None:
+            added[path] = after
+        elif before != after:
+            found.changes.append(Change(path, path, before, after))
+    renames = _renames(deleted, added)
+    for path, text in added.items():
+        source = renames.get(path)
+        found.changes.append(Change(path, source, deleted.pop(source) if source else "", text))
+    found.changes.extend(Change(path, path, text, None) for path, text in deleted.items())
+    found.changes.sort(key=lambda change: change.path)
+    return found
+
+
+def _text(snapshot: Snapshot, path: str) -> str | None:
+    tree = snapshot.tree
+    if snapshot.exists(path):
+        return snapshot.read(path)
+    if isinstance(tree, GitTree):
+        if path in tree.others:
+            raise Unreadable(path, tree.others[path][0])
+    elif (snapshot.root / path).is_symlink():
+        raise Unreadable(path, "a symbolic link")
+    elif (snapshot.root / path / ".git").exists():
+        raise Unreadable(path, "a submodule")
+    elif (snapshot.root / path).is_file() and tree.ignores(path):
+        raise Unreadable(path, "ignored")
+    return None
+
+
+def _renames(deleted: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
+    """Pairs a new file with the deleted one that shares most lines with it. Git sees no move that is not staged."""
+    if not deleted:
+        return {}
+    lines = {path: {line.strip() for line in split_lines(text)} - {""} for path, text in {**deleted, **added}.items()}
+    holders = defaultdict(list)
+    for path in deleted:
+        for line in lines[path]:
+            holders[line].append(path)
+    pairs = []
+    for path in added:
+        telling = (holders[line] for line in lines[path] if len(holders.get(line, ())) in range(1, _COMMON_LINE))
+        for source, _ in Counter(source for sources in telling for source in sources).most_common(5):
+            share = len(lines[path] & lines[source]) / max(len(lines[path]), len(lines[source]))
+            pairs.append((share, path.rpartition("/")[2] == source.rpartition("/")[2], path, source))
+    renames: dict[str, str] = {}
+    for share, _, path, source in sorted(pairs, reverse=True):
+        if share >= _RENAME_SHARE and source not in renames.values():
+            renames.setdefault(path, source)
+    return renames
