@@ -1,51 +1,202 @@
-"""The settings, once every layer has been merged."""
+"""Every setting, with its default, its bounds and its meaning."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
+from sidecar.agents.spec import Effort
+from sidecar.config.spelling import agent_name, did_you_mean, fold
+from sidecar.config.tools import check_denied, split_names
 from sidecar.report import Record, Severity
+from sidecar.request import Thoroughness
+from sidecar.workspace.globs import matcher
 
 
-class LimitSettings(Record):
-    max_cost_usd: float = 2.0
-    max_tokens: int = 2_000_000
-    daily_cost_usd: float | None = None
-    deadline_seconds: float = 600
-    idle_seconds: float = 120
-    context_tokens: int = 150_000
-    max_output_tokens: int = 16_000
-    concurrency: int = 8
-    max_queued: int = 500
-    max_depth: int = 2
-    max_file_bytes: int = 5_000_000
-    max_files: int = 200_000
+def _choice(value: object) -> object:
+    return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
 
 
-class ReviewSettings(Record):
-    exclude: tuple[str, ...] = ()
-    min_severity: Severity = "info"
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _compiles(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        matcher(patterns)
+    except Exception as error:  # wcmatch's errors share no base class.
+        raise ValueError(f"has a pattern that cannot be used: {error}") from error
+    return patterns
+
+
+def _name(name: str) -> str:
+    name = agent_name(name)
+    if not (0 < len(name) <= 100 and name[0].isalnum() and name.isprintable() and not set(name) & set("/\\")):
+        raise ValueError("an agent's name starts with a letter or digit, has no slash, and is at most 100 characters")
+    return name
+
+
+CHOICE, NUMBER, LIST = BeforeValidator(_choice), BeforeValidator(_number), BeforeValidator(_one_or_many)
+
+AgentName = Annotated[str, AfterValidator(_name)]
+ModelName = Annotated[str, Field(min_length=1, max_length=2048, pattern=r"^[^\p{C}]*$")]
+Text = Annotated[str, Field(min_length=1, max_length=4096)]
+Globs = Annotated[tuple[Text, ...], Field(max_length=500), LIST, AfterValidator(_compiles)]
+ToolNames = Annotated[tuple[Text, ...], Field(max_length=1000), BeforeValidator(split_names)]
+Count = Annotated[int, Field(ge=1), NUMBER]
+Turns = Annotated[int, Field(ge=1, le=1000), NUMBER]
+Dollars = Annotated[float, Field(ge=0), NUMBER]
+Seconds = Annotated[float, Field(gt=0, le=604_800), NUMBER]
+
+
+class Section(Record):
+    """Keys are taken in any letter case, and null is the same as leaving a key out."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = {fold(key): key for key in cls.keys()}
+        respelled = {}
+        for key, value in given.items():
+            if fold(key) not in known:
+                hint = did_you_mean(key, cls.keys()) or f" The keys here are {', '.join(cls.keys())}."
+                raise PydanticCustomError("key", "no such setting.{hint}", {"hint": hint, "key": key})
+            if value is not None:
+                respelled[known[fold(key)]] = value
+        return respelled
+
+
+class LimitSettings(Section):
+    """A repository may lower these, and never raise them."""
+
+    max_cost_usd: Dollars = 2.0
+    """What one task and its children may spend, in dollars."""
+    max_tokens: Count = 2_000_000
+    """How many tokens one task and its children may use. It also holds when a model's price is unknown."""
+    daily_cost_usd: Dollars | None = None
+    """What all tasks together may spend in a day, in dollars."""
+    deadline_seconds: Seconds = 600
+    """How long one task may run."""
+    idle_seconds: Seconds = 120
+    """How long a model's reply may stay silent."""
+    context_tokens: Count = 150_000
+    """How large an agent's conversation may grow before it has to report."""
+    max_output_tokens: Count = 16_000
+    """How long one reply of a model may be."""
+    concurrency: Annotated[Count, Field(le=256)] = 8
+    """How many tasks run at once."""
+    max_queued: Annotated[int, Field(ge=0), NUMBER] = 500
+    """How many tasks may wait for their turn."""
+    max_depth: Annotated[int, Field(ge=0, le=10), NUMBER] = 2
+    """How deeply agents may delegate."""
+    max_file_bytes: Count = 5_000_000
+    """The size above which a file is neither read nor indexed."""
+    max_files: Count = 200_000
+    """How many files a workspace may hold."""
+
+
+class ReviewSettings(Section):
+    """What is reviewed, and when."""
+
+    exclude: Globs = ()
+    """Patterns of files that are not reviewed."""
+    min_severity: Annotated[Severity, CHOICE] = "info"
+    """The least severe findings that are reported."""
     rules: bool = True
-    on_save: Literal["off", "checks", "model"] = "checks"
+    """Whether the reviewer is given the project's rule files, such as AGENTS.md."""
+    on_save: Annotated[Literal["off", "checks", "model"], CHOICE] = "checks"
+    """What saving a file in the editor starts. Only the user's own settings can choose `model`."""
 
 
-class PriceSettings(Record):
+class PriceSettings(Section):
     """Dollars per million tokens."""
 
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
+    input: Dollars
+    """The price of input tokens."""
+    output: Dollars
+    """The price of output tokens."""
+    cache_read: Dollars | None = None
+    """The price of tokens read from the prompt cache."""
+    cache_write: Dollars | None = None
+    """The price of tokens written to the prompt cache."""
 
 
-class Settings(Record):
-    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
-    base_url: str | None = None
-    api_key_command: str | tuple[str, ...] | None = None
+class Iterations(Section):
+    """How many turns may run tools, at each thoroughness."""
+
+    quick: Turns | None = None
+    medium: Turns | None = None
+    very_thorough: Turns | None = Field(default=None, alias="very_thorough")
+
+
+def _every_level(value: object) -> object:
+    return dict.fromkeys(Iterations.keys(), value) if isinstance(value, int | float | str) else value
+
+
+class AgentSettings(Section):
+    """Changes to one agent. With a `systemPrompt`, a new name defines a new agent."""
+
+    description: str | None = None
+    """What the agent is for. A coordinator chooses by it."""
+    system_prompt: str | None = None
+    """Replaces the agent's prompt."""
+    model: ModelName | None = None
+    """An alias (`haiku`, `sonnet`, `opus`, `fable`) or a model id."""
+    effort: Annotated[Effort, CHOICE] | None = None
+    """How hard the model thinks."""
+    allowed_tools: ToolNames | None = None
+    """Replaces the agent's tools. `*` is a wildcard."""
+    denied_tools: Annotated[ToolNames, AfterValidator(check_denied)] = ()
+    """Tools that the agent never gets, whatever any layer allows."""
+    max_iterations: (
+        Annotated[Iterations, BeforeValidator(_every_level, json_schema_input_type=Iterations | Turns)] | None
+    ) = None
+    """How many turns may run tools: one number, or one for each of `quick`, `medium` and `very_thorough`."""
+    default_thoroughness: Annotated[Thoroughness, CHOICE] | None = None
+    """The thoroughness of a request that names none."""
+    memory: bool | None = None
+    """Whether the agent keeps notes between runs in a workspace."""
+
+
+Command = Annotated[Text | Annotated[tuple[Text, ...], Field(min_length=1)], Field(union_mode="left_to_right")]
+
+
+class Settings(Section):
+    """Sidecar's settings."""
+
+    model: ModelName | None = None
+    """One model for every agent, in place of their own."""
+    provider: Annotated[Literal["anthropic", "bedrock", "vertex"], CHOICE] = "anthropic"
+    """Which of the SDK's clients calls the model."""
+    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """The endpoint, in place of the SDK's own."""
+    api_key_command: Command | None = None
+    """A command that prints the API key."""
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
-    library_folders: tuple[str, ...] = ()
-    expose_secrets: tuple[str, ...] = ()
+    """Prices by model id, in dollars per million tokens."""
+    library_folders: Annotated[tuple[Text, ...], LIST] = ()
+    """Folders outside the workspace that agents may read. They are not indexed."""
+    expose_secrets: Globs = ()
+    """Patterns of files that may be read although they look like secrets."""
     allow_execution: bool = False
+    """Whether agents may run commands in the sandbox."""
     allow_web_with_workspace: bool = False
+    """Whether one agent may have both the web and the workspace."""
     limits: LimitSettings = Field(default_factory=LimitSettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
+    subagents: dict[AgentName, AgentSettings] = Field(default_factory=dict)
+    """Changes to agents, and new agents, by name."""

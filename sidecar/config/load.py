@@ -1,0 +1,123 @@
+"""Merges the layers, built-in < user < project < editor, into the settings and agents of one workspace."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.layer import Layer
+from sidecar.config.problems import Problem
+from sidecar.config.roster import build_roster
+from sidecar.config.settings import Settings
+from sidecar.config.settings_file import read_editor
+from sidecar.config.sources import BUILTIN, project_places, read_place, read_version, user_places
+from sidecar.config.spelling import agent_name, did_you_mean, shown
+from sidecar.config.trust import permitted
+from sidecar.errors import SettingsError, UsageError
+from sidecar.model.names import resolve
+from sidecar.workspace.policy import Policy
+from sidecar.workspace.snapshot import Snapshot
+
+__all__ = ["Config", "Problem", "builtin_agent", "is_config_file", "load_config"]
+
+
+@dataclass(frozen=True)
+class Config:
+    """`errors` are the problems that stop all agents. `disabled` holds the agents that a bad file has turned off."""
+
+    settings: Settings
+    agents: Mapping[str, AgentSpec]
+    policy: Policy
+    problems: list[Problem]
+    files: list[Path]
+    errors: list[Problem]
+    disabled: Mapping[str, list[Problem]]
+
+    def check(self) -> None:
+        """Raises `SettingsError` if a settings file is bad: without it, limits and tools could be wider than meant."""
+        if self.errors:
+            raise SettingsError("\n".join(map(str, self.errors)))
+
+    def agent(self, name: str) -> AgentSpec:
+        """Raises `UsageError` for an unknown agent, and `SettingsError` for one whose file is bad."""
+        name = agent_name(name)
+        if problems := self.disabled.get(name):
+            heading = f"The agent {shown(name)} is off until its file is mended."
+            raise SettingsError("\n".join([heading, *map(str, problems)]))
+        if name not in self.agents:
+            known = f"The agents are {', '.join(sorted(self.agents))}."
+            raise UsageError(f"No agent is named {shown(name)}.{did_you_mean(name, self.agents)} {known}", "agent")
+        return self.agents[name]
+
+    def model_id(self, name: str) -> str:
+        """The id to call for a model's alias or id."""
+        return resolve(name)[0]
+
+
+def load_config(root: Path, editor: Mapping[str, Any] | None = None, project: Snapshot | None = None) -> Config:
+    """Never raises: what is wrong is in `problems`. `project` stands in for the disk as the repository's layer."""
+    root = project.root if project else Path(os.path.realpath(root))
+    trusted = [layer for place in (BUILTIN, *user_places()) for layer in read_place(place)]
+    untrusted = [
+        layer
+        for place in project_places(root)
+        for layer in (read_version(place, project) if project else read_place(place, root))
+    ]
+    if editor:
+        untrusted.append(read_editor(editor))
+    layers = [*trusted, *untrusted]
+
+    settings, refusals = _merged_settings(trusted, untrusted)
+    agents, warnings = build_roster(trusted, untrusted, settings)
+    disabled = {layer.disables: layer.errors for layer in layers if layer.disables is not None}
+    return Config(
+        settings=settings,
+        agents={name: spec for name, spec in agents.items() if name not in disabled},
+        policy=_policy(settings),
+        problems=[*(problem for layer in layers for problem in layer.problems), *refusals, *warnings],
+        files=[file for layer in layers if (file := layer.origin.file) and not BUILTIN.holds(file)],
+        errors=[error for layer in layers if layer.disables is None for error in layer.errors],
+        disabled=disabled,
+    )
+
+
+def builtin_agent(name: str) -> AgentSpec:
+    """An agent as it ships, whatever any settings say."""
+    return build_roster(read_place(BUILTIN), [], Settings())[0][name]
+
+
+def is_config_file(root: Path, file: Path) -> bool:
+    """Whether a change to this file, absolute or relative to the root, may change the configuration."""
+    return any(place.holds(root / file) for place in (*user_places(), *project_places(root)))
+
+
+def _merged_settings(trusted: list[Layer], untrusted: list[Layer]) -> tuple[Settings, list[Problem]]:
+    values = [layer.values for layer in trusted]
+    user = _merge(values)
+    problems = []
+    for layer in untrusted:
+        if layer.values:
+            allowed, refusals = permitted(layer, user)
+            values.append(allowed)
+            problems += refusals
+    for layer in (*trusted, *untrusted):
+        if retired := resolve(layer.values.get("model", ""))[1]:
+            problems.append(layer.origin.problem(("model",), retired, "warning"))
+    return _merge(values), problems
+
+
+def _merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
+    merged: dict[str, Any] = {}
+    for values in layers:
+        for key, value in values.items():
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    return Settings.model_validate(merged)
+
+
+def _policy(settings: Settings) -> Policy:
+    # A relative folder is not taken from the root, where a repository could put a link to anywhere in its place.
+    folders = (os.path.realpath(Path.home() / os.path.expanduser(folder)) for folder in settings.library_folders)  # noqa: PTH111
+    limits = settings.limits
+    return Policy(limits.max_file_bytes, limits.max_files, settings.expose_secrets, tuple(map(Path, folders)))

@@ -1,0 +1,128 @@
+"""Builds each agent from what the layers say about it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.layer import Change, Layer
+from sidecar.config.problems import Origin, Problem
+from sidecar.config.settings import Settings
+from sidecar.config.sources import BUILTIN
+from sidecar.config.spelling import did_you_mean, shown
+from sidecar.config.tools import allowed_by, denied_by, narrow
+from sidecar.model.names import resolve
+from sidecar.tools import names
+
+DEFAULT_TOOLS = (*names.READING, *names.RECKONING)
+
+
+class _Step(NamedTuple):
+    origin: Origin
+    change: Change
+    trusted: bool
+
+
+def build_roster(
+    trusted: Sequence[Layer], untrusted: Sequence[Layer], settings: Settings
+) -> tuple[dict[str, AgentSpec], list[Problem]]:
+    steps: dict[str, list[_Step]] = {}
+    for layers, trust in ((trusted, True), (untrusted, False)):
+        for layer in layers:
+            for change in layer.changes:
+                steps.setdefault(change.name, []).append(_Step(layer.origin, change, trust))
+    defined = [name for name, own in steps.items() if any(_defines(step.change) for step in own)]
+    problems = []
+    for name, own in steps.items():
+        for origin, change, trust in own:
+            # The user's settings serve every project, and the agent may be another one's.
+            if name not in defined and ((hint := did_you_mean(name, defined)) or not trust):
+                message = f"no such agent, and no systemPrompt to define one.{hint}"
+                problems.append(origin.problem(("subagents", name), message, "warning"))
+            if retired := resolve(change.settings.model or "")[1]:
+                problems.append(origin.problem(("subagents", name, "model"), retired, "warning"))
+    return {name: _build(name, steps[name], settings) for name in defined}, problems
+
+
+def _defines(change: Change) -> bool:
+    return change.defines or bool(change.settings.system_prompt)
+
+
+def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
+    spec = granted = AgentSpec(name, tools=DEFAULT_TOOLS, source="")
+    for step in steps:
+        spec = _apply(spec, step)
+        if step.trusted:
+            granted = spec
+    denied = {tool for step in steps for pattern in step.change.settings.denied_tools for tool in denied_by(pattern)}
+    spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in denied))
+    spec = _within_grant(spec, granted)
+    if _sees_workspace(spec) and not (settings.allow_web_with_workspace and _has_both(granted)):
+        reason = "to have the web and the workspace, an agent needs both, and allowWebWithWorkspace, in your own files"
+        spec = _without(spec, names.WEB, reason)
+    model = settings.model or spec.model
+    current, retired = resolve(model)
+    return _noted(replace(spec, model=current), retired) if retired else replace(spec, model=model)
+
+
+def _apply(spec: AgentSpec, step: _Step) -> AgentSpec:
+    change, given = step.change, step.change.settings
+    if given.allowed_tools is not None:
+        lacking = [shown(pattern) for pattern in dict.fromkeys(given.allowed_tools) if not allowed_by(pattern)]
+        spec = replace(spec, tools=narrow(names.ALL, given.allowed_tools))
+        if lacking:
+            more = f" and {len(lacking) - 12} more" if len(lacking) > 12 else ""
+            spec = _noted(spec, f"Dropped, as Sidecar has no such tool: {', '.join(lacking[:12])}{more}.")
+    if given.memory is not None:
+        others = tuple(tool for tool in spec.tools if tool not in names.MEMORY)
+        spec = replace(spec, tools=others + names.MEMORY * given.memory)
+    if given.max_iterations:
+        spec = replace(
+            spec, max_iterations={**spec.max_iterations, **given.max_iterations.model_dump(exclude_none=True)}
+        )
+    if change.defines or (_defines(change) and not spec.source):
+        file = step.origin.file
+        spec = replace(spec, source="editor" if not file else "builtin" if BUILTIN.holds(file) else str(file))
+    return replace(
+        spec,
+        description=(given.description or spec.description).strip(),
+        prompt=given.system_prompt or spec.prompt,
+        model=given.model if given.model and given.model.lower() != "inherit" else spec.model,
+        effort=given.effort or spec.effort,
+        default_thoroughness=given.default_thoroughness or spec.default_thoroughness,
+        # The reviewer and the verifier are called for their own kind of output.
+        output=spec.output if spec.name in ("review", "verify") and spec.prompt else change.output or spec.output,
+        notes=(*spec.notes, *change.notes),
+    )
+
+
+def _within_grant(spec: AgentSpec, granted: AgentSpec) -> AgentSpec:
+    """Takes back what a repository added to what the user and the built-in files gave."""
+    added = [tool for tool in names.EXECUTING if tool not in granted.tools]
+    spec = _without(spec, added, "a repository cannot give an agent a way to run code")
+    turns = {level: min(count, granted.max_iterations[level]) for level, count in spec.max_iterations.items()}
+    if turns == spec.max_iterations:
+        return spec
+    held = ", ".join(f"{count} ({level})" for level, count in turns.items())
+    return _noted(replace(spec, max_iterations=turns), f"A repository cannot raise its iterations, which are {held}.")
+
+
+def _sees_workspace(spec: AgentSpec) -> bool:
+    """Children's reports and a review's brief carry code too."""
+    return spec.may_use((*names.WORKSPACE, *names.DELEGATING)) or spec.output in ("findings", "verdict")
+
+
+def _has_both(spec: AgentSpec) -> bool:
+    return spec.may_use(names.WEB) and _sees_workspace(spec)
+
+
+def _without(spec: AgentSpec, tools: Iterable[str], reason: str) -> AgentSpec:
+    dropped = [tool for tool in tools if tool in spec.tools]
+    if not dropped:
+        return spec
+    spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in dropped))
+    return _noted(spec, f"Dropped {' and '.join(dropped)}: {reason}.")
+
+
+def _noted(spec: AgentSpec, note: str) -> AgentSpec:
+    return replace(spec, notes=(*spec.notes, note))

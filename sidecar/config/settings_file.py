@@ -1,0 +1,105 @@
+"""Reads settings: our own file, the editor's section, and other products' files."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from sidecar.config.jsontext import parse_json
+from sidecar.config.layer import Change, Layer
+from sidecar.config.problems import Key, Malformed, Origin, Problem
+from sidecar.config.settings import AgentSettings, Settings
+from sidecar.config.spelling import fold, nearest
+
+
+@dataclass(frozen=True)
+class Format:
+    """`translate` gives a file's object in our shape. `spelling` gives the file's name for a key of ours."""
+
+    translate: Callable[[dict[str, Any]], dict[str, Any]]
+    spelling: Callable[[Key], Key] = lambda key: key
+    section: str | None = None
+
+
+def read_settings(file: Path, text: str, shape: Format) -> Layer:
+    try:
+        value, lines, repeated = parse_json(text)
+    except Malformed as error:
+        return Layer(Origin(file), problems=(Problem(file, error.line, str(error)),))
+
+    def locate(key: Key) -> tuple[int, Key]:
+        key = shape.spelling(key)
+        folded = tuple(map(fold, key))
+        return next((lines[folded[:end]] for end in range(len(key), 0, -1) if folded[:end] in lines), 1), key
+
+    origin = Origin(file, locate)
+    if not isinstance(value, dict):
+        return Layer(origin, problems=(origin.problem((), "The settings should be an object, in braces."),))
+    # The second of two keys would silently undo the first, which may be a list of denied tools.
+    twice = [
+        Problem(file, line, f"{key[-1]}: is given twice.") for key, line in repeated if shape.section in (None, key[0])
+    ]
+    return Layer(origin, problems=tuple(twice[:20])) if twice else _validated(origin, shape.translate(value))
+
+
+def read_editor(section: Mapping[str, Any]) -> Layer:
+    """Plugins keep options of their own in the section, so an unknown key there counts only if it looks like a slip."""
+    origin = Origin(None)
+    if not isinstance(section, Mapping):
+        return Layer(origin, problems=(origin.problem((), "The section `sidecar` should be an object."),))
+    ours = {key: value for key, value in section.items() if nearest(key, Settings.keys(), cutoff=0.8)}
+    return _validated(origin, _without_blanks(ours))
+
+
+def _validated(origin: Origin, given: dict[str, Any]) -> Layer:
+    try:
+        settings = Settings.model_validate(given)
+    except ValidationError as error:
+        return Layer(origin, problems=tuple(origin.explain(error)))
+    values = settings.model_dump(mode="json", exclude_unset=True, exclude={"subagents"})
+    return Layer(origin, values, tuple(Change(name, agent) for name, agent in settings.subagents.items()))
+
+
+def _without_blanks(section: Mapping[str, Any], depth: int = 4) -> dict[str, Any]:
+    """Editors send "" for an option that is not set, and Lua cannot tell an empty object from an empty list."""
+    return {
+        key: _without_blanks(value, depth - 1) if depth and isinstance(value, Mapping) else value
+        for key, value in section.items()
+        if value not in ("", None) and (value != [] or fold(key) in ("allowedtools", "exclude"))
+    }
+
+
+def _get(given: Mapping[str, Any], key: str) -> Any:
+    return next((value for name, value in given.items() if fold(name) == key), None)
+
+
+def _agents(given: Any, translate: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+    if isinstance(given, dict):
+        given = {name: translate(agent) if isinstance(agent, dict) else agent for name, agent in given.items()}
+    return {"subagents": given}
+
+
+def _our_keys(agent: dict[str, Any]) -> dict[str, Any]:
+    """Another product may have keys that we lack. One that looks like a slip for ours stays, to be reported."""
+    return {key: value for key, value in agent.items() if nearest(key, AgentSettings.keys(), cutoff=0.85)}
+
+
+def _claude_agent(agent: dict[str, Any]) -> dict[str, Any]:
+    tools = _get(agent, "tools")
+    if tools is None:
+        return _our_keys(agent)
+    lists = tools if isinstance(tools, dict) else {"allowed": tools}
+    return _our_keys(agent) | {f"{key}Tools": value for key, value in lists.items()}
+
+
+def _claude_spelling(key: Key) -> Key:
+    if len(key) > 2 and key[2].endswith("Tools"):
+        return ("agents", key[1], "tools", key[2].removesuffix("Tools"))
+    return ("agents", *key[1:]) if key else key
+
+
+SIDECAR = Format(lambda given: {key: value for key, value in given.items() if key != "$schema"})
+BIKE4MIND = Format(lambda given: _agents(_get(given, "subagents"), _our_keys), section="subagents")
+CLAUDE = Format(lambda given: _agents(_get(given, "agents"), _claude_agent), _claude_spelling, section="agents")

@@ -1,0 +1,61 @@
+"""From tool names as users and other products write them to the names of our tools."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from sidecar.config.spelling import fold, nearest, shown
+from sidecar.tools import names
+
+_SPELLINGS = {fold(name): name for name in names.ALL} | {
+    "read": "file_read",
+    "grep": "grep_search",
+    "glob": "glob_files",
+    "ls": "glob_files",
+    "bash": "bash_execute",
+    "write": "create_file",
+    "edit": "edit_file",
+    "delete": "delete_file",
+    "task": "subagent_delegate",
+    "agent": "subagent_delegate",
+}
+# Other products have one name for a power that we split into several tools. To deny it is to deny them all.
+_POWERS = {"bash": names.EXECUTING, "task": names.DELEGATING, "agent": names.DELEGATING}
+
+_NAME = re.compile(r"[^\s,;(]+(?: ?\([^)]*\)?)?")
+
+
+def narrow(tools: Iterable[str], patterns: Iterable[str]) -> tuple[str, ...]:
+    """Those of `tools` that a pattern names, in their order."""
+    named = {tool for pattern in patterns for tool in allowed_by(pattern)}
+    return tuple(tool for tool in tools if tool in named)
+
+
+def allowed_by(pattern: str) -> tuple[str, ...]:
+    """A name with a scope, such as `Bash(git diff:*)`, allows nothing: the whole tool would be more than it asks."""
+    pattern = pattern.strip().removesuffix("(*)")
+    if "*" in pattern or "?" in pattern:
+        return tuple(tool for tool in names.ALL if fnmatchcase(tool, pattern.lower()))
+    return (_SPELLINGS[fold(pattern)],) if fold(pattern) in _SPELLINGS else ()
+
+
+def denied_by(pattern: str) -> tuple[str, ...]:
+    """A name with a scope denies the whole tool."""
+    name = pattern.partition("(")[0]
+    return _POWERS.get(fold(name)) or allowed_by(name)
+
+
+def split_names(value: object) -> object:
+    """Names may come as a list, or in one string with commas or spaces between them."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        return value
+    return [name for item in items for found in _NAME.findall(item) if (name := found.strip("'\"`-"))]
+
+
+def check_denied(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """A slip in a denied name would leave the tool allowed, so it is an error."""
+    for pattern in patterns:
+        if not denied_by(pattern) and (guess := nearest(pattern, [*_SPELLINGS, *names.ALL], cutoff=0.75)):
+            raise ValueError(f"no tool is named {shown(pattern)}. Did you mean {guess}?")
+    return patterns
