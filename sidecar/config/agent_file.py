@@ -21,7 +21,7 @@ class FrontMatter(AgentSettings):
 
 
 _SYNONYMS = {"tools": "allowedTools", "disallowedTools": "deniedTools", "maxTurns": "maxIterations"}
-_SPELLINGS = {key: key for key in FrontMatter.keys() if key != "systemPrompt"} | _SYNONYMS  # noqa: SIM118
+_SPELLINGS = {key: key for key in FrontMatter.spellings() if key != "systemPrompt"} | _SYNONYMS
 _KEYS = {fold(spelling): key for spelling, key in _SPELLINGS.items()}
 # A slip in one of these would leave an agent with more tools than its file meant it to have.
 _GUARDED = ("name", "tools", "allowedTools", "deniedTools", "disallowedTools")

@@ -61,7 +61,7 @@ class Section(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def spellings(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
@@ -69,11 +69,11 @@ class Section(Record):
     def _respell(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        known = {fold(key): key for key in cls.keys()}
+        known = {fold(key): key for key in cls.spellings()}
         respelled = {}
         for key, value in given.items():
             if fold(key) not in known:
-                hint = did_you_mean(key, cls.keys()) or f" The keys here are {', '.join(cls.keys())}."
+                hint = did_you_mean(key, cls.spellings()) or f" The keys here are {', '.join(cls.spellings())}."
                 raise PydanticCustomError("key", "no such setting.{hint}", {"hint": hint, "key": key})
             if value is not None:
                 respelled[known[fold(key)]] = value
@@ -144,7 +144,7 @@ class Iterations(Section):
 
 
 def _every_level(value: object) -> object:
-    return dict.fromkeys(Iterations.keys(), value) if isinstance(value, int | float | str) else value
+    return dict.fromkeys(Iterations.spellings(), value) if isinstance(value, int | float | str) else value
 
 
 class AgentSettings(Section):

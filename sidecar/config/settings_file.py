@@ -49,7 +49,7 @@ def read_editor(section: Mapping[str, Any]) -> Layer:
     origin = Origin(None)
     if not isinstance(section, Mapping):
         return Layer(origin, problems=(origin.problem((), "The section `sidecar` should be an object."),))
-    ours = {key: value for key, value in section.items() if nearest(key, Settings.keys(), cutoff=0.8)}
+    ours = {key: value for key, value in section.items() if nearest(key, Settings.spellings(), cutoff=0.8)}
     return _validated(origin, _without_blanks(ours))
 
 
@@ -83,7 +83,7 @@ def _agents(given: Any, translate: Callable[[dict[str, Any]], dict[str, Any]]) -
 
 def _our_keys(agent: dict[str, Any]) -> dict[str, Any]:
     """Another product may have keys that we lack. One that looks like a slip for ours stays, to be reported."""
-    return {key: value for key, value in agent.items() if nearest(key, AgentSettings.keys(), cutoff=0.85)}
+    return {key: value for key, value in agent.items() if nearest(key, AgentSettings.spellings(), cutoff=0.85)}
 
 
 def _claude_agent(agent: dict[str, Any]) -> dict[str, Any]:
