@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -14,6 +15,9 @@ from sidecar.workspace.snapshot import Entry
 ALWAYS_IGNORED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"}
 )
+
+# A file's times move in steps of up to this, so two writes within one step may leave the same stamp.
+_CLOCK_STEP_NS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Disk:
         nearest = next(str(part) for part in (place, *place.parents) if os.path.lexists(self.root / part))
         return nearest not in self.entries and nearest not in self.folders
 
+    def differences(self, other: "Disk") -> set[str]:
+        """The paths that only one listing has, or that changed between the two."""
+        return {path for path, _ in self.entries.items() ^ other.entries.items()}
+
 
 def list_disk(root: Path, max_files: int) -> Disk:
     """Walks `root`, which has no links in it. Raises `UsageError` for a folder that is not one project."""
@@ -46,19 +54,25 @@ def list_disk(root: Path, max_files: int) -> Disk:
         raise UsageError(f"{root} holds your home folder, not a project. Open a project's folder, or pass --root.")
     entries: dict[str, Entry] = {}
     folders = {"."}
+    prefix, latest = len(str(root / "_")) - 1, 0
     for file in rignore.walk(root, ignore_hidden=False, require_git=False, additional_ignores=[*ALWAYS_IGNORED]):
+        name = str(file)
         try:
-            status = file.lstat()
+            status = os.lstat(name)
         except OSError:
             continue
-        path = file.relative_to(root).as_posix()
+        path = name[prefix:].replace(os.sep, "/") or "."
         if stat.S_ISDIR(status.st_mode):
             folders.add(path)
         elif stat.S_ISREG(status.st_mode):
             entries[path] = Entry(status.st_size, f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}")
+            if (written := max(status.st_mtime_ns, status.st_ctime_ns)) > latest and written <= time.time_ns():
+                latest = written
         if len(entries) > max_files:
             raise UsageError(
                 f"{root} holds more than {max_files:,} files. "
                 "Ignore some in .gitignore or .ignore, open a smaller folder, or raise limits.maxFiles."
             )
+    # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
+    time.sleep(max(0, latest + _CLOCK_STEP_NS - time.time_ns()) / 1e9)
     return Disk(root, entries, frozenset(folders))

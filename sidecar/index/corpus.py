@@ -1,0 +1,63 @@
+"""The digests of one snapshot's files, whether they are stored or held in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from sidecar.index.digest import Digest, Outline, read_facts, read_outline, read_postings, symbol_token
+from sidecar.index.facts import Facts
+from sidecar.index.storage import Record, Storage
+
+
+class Corpus:
+    """Its methods need a transaction in which the storage is at `generation`."""
+
+    def __init__(self, storage: Storage, generation: int, files: dict[str, Record | Digest]) -> None:
+        self.storage = storage
+        self.generation = generation
+        self.files = files
+
+    def counts(self, term: str) -> Iterator[tuple[list[str], int, int]]:
+        """Groups of paths, with how often the term is in their text and in the names that they define."""
+        for token, paths in self._holders(term + "_"):
+            _, count, names = token.split("_")
+            yield paths, int(count), int(names)
+
+    def with_symbol(self, role: str, name: str) -> list[str]:
+        """The paths that define ("d") or use ("u") a name, and now and then one that does not."""
+        return sorted(path for _, paths in self._holders(symbol_token(role, name)) for path in paths)
+
+    def outline(self, path: str) -> Outline:
+        return read_outline(self._part(path, "outline"))
+
+    def facts(self, path: str) -> Facts:
+        return read_facts(self._part(path, "outline"), self._part(path, "links"))
+
+    def postings(self, path: str, terms: list[str]) -> dict[str, dict[int, int]]:
+        return read_postings(self._part(path, "postings"), terms)
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path, file in self.files.items():
+            if isinstance(file, Record):
+                paths[str(file.id)].append(path)
+        return paths
+
+    @cached_property
+    def _unsaved(self) -> dict[str, Digest]:
+        return {path: file for path, file in self.files.items() if isinstance(file, Digest)}
+
+    def _holders(self, prefix: str) -> Iterator[tuple[str, list[str]]]:
+        paths_of = self._paths.get
+        for token, ids in self.storage.holders(prefix, prefix + "~"):
+            if paths := [path for number in ids.split(",") for path in paths_of(number, ())]:
+                yield token, paths
+        for path, digest in self._unsaved.items():
+            start = 0
+            while start := digest.tokens.find(" " + prefix, start) + 1:
+                yield digest.tokens[start : digest.tokens.index(" ", start)], [path]
+
+    def _part(self, path: str, name: str) -> bytes:
+        file = self.files[path]
+        return self.storage.part(file, name) if isinstance(file, Record) else getattr(file, name)

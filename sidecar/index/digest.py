@@ -1,0 +1,164 @@
+"""All that the index keeps of one file's content. A worker makes it."""
+
+import marshal
+import re
+import zlib
+from collections import defaultdict
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from sidecar.errors import Unreadable
+from sidecar.index.facts import BrokenLanguage, Definition, Facts, Import
+from sidecar.index.terms import count_terms
+from sidecar.workspace.policy import Policy
+from sidecar.workspace.text import clip, split_lines
+
+NO_FACTS = Facts([], {}, [], 0)
+
+_TEXT_LINES = 40
+_LONGEST_DATA = 500_000
+_PREAMBLE = re.compile(r"\s*(?:#|//|/\*|\*|--|@|\[)")
+
+
+class Digest(NamedTuple):
+    """`tokens` find the file, and the three packed parts are each read only by the questions that need them.
+
+    A token is `term_count_names`: how often the term is in the text, and in defined names. See also `symbol_token`.
+    """
+
+    length: int
+    definitions: int
+    problem: str
+    tokens: str
+    outline: bytes
+    links: bytes
+    postings: bytes
+
+
+class Outline(NamedTuple):
+    """A passage is the lines of a definition that lie in no inner one, or a stretch outside every definition.
+
+    `passages` are the fields of a `Definition`. The first `definitions` of them are the file's own.
+    """
+
+    passages: list[tuple[Any, ...]]
+    lengths: list[int]
+    definitions: int
+
+
+def digest_file(
+    path: str, content: bytes | str, policy: Policy, language: str | None, problem: str = ""
+) -> Digest | None:
+    """None for what the policy refuses."""
+    try:
+        text = policy.admit(path, content)
+    except Unreadable:
+        return None
+    facts = NO_FACTS
+    if language and not _is_minified(text):
+        from sidecar.index.parse import parse
+
+        try:
+            facts = parse(language, text)
+        except Exception as error:
+            problem = f"could not be parsed ({clip(str(error), 200)})"
+    if not facts.definitions:
+        text = text[:_LONGEST_DATA]
+    passages, texts = _passages(split_lines(text), list(facts.definitions))
+    totals: dict[str, int] = defaultdict(int)
+    postings: dict[str, str] = defaultdict(str)
+    lengths = []
+    for number, passage in enumerate(texts):
+        counts = count_terms(passage)
+        lengths.append(counts.total())
+        for term, count in counts.items():
+            totals[term] += count
+            postings[term] += f" {number} {count}"
+    names = count_terms(" ".join(definition.name for definition in facts.definitions))
+    tokens = [f"{term}_{count}_{names.get(term, 0)}" for term, count in totals.items()]
+    tokens += {symbol_token("d", definition.name) for definition in facts.definitions}
+    tokens += {symbol_token("u", name) for name in (*facts.uses, *(found.name for found in facts.imports))}
+    return Digest(
+        length=sum(lengths),
+        definitions=len(facts.definitions),
+        problem=problem,
+        tokens=f" {' '.join(tokens)} ",
+        outline=_pack(([tuple(passage) for passage in passages], lengths, len(facts.definitions))),
+        links=_pack((dict(facts.uses), [tuple(found) for found in facts.imports], facts.errors)),
+        postings=zlib.compress("".join(f"\n{term}{places}" for term, places in postings.items()).encode() + b"\n", 1),
+    )
+
+
+def parse_text(language: str, text: str) -> Facts | None:
+    from sidecar.index.parse import parse
+
+    try:
+        return parse(language, text)
+    except BrokenLanguage:
+        return None
+
+
+def symbol_token(role: str, name: str) -> str:
+    """Marks the files that define ("d") or use ("u") a name, in any letter case. Names may hold any character."""
+    return f"_{role}{zlib.crc32(name.lower().encode(errors='replace')):x}"
+
+
+def read_outline(outline: bytes) -> Outline:
+    return Outline(*_unpack(outline))
+
+
+def read_facts(outline: bytes, links: bytes) -> Facts:
+    passages, _, definitions = _unpack(outline)
+    uses, imports, errors = _unpack(links)
+    return Facts([*map(Definition._make, passages[:definitions])], uses, [*map(Import._make, imports)], errors)
+
+
+def read_postings(postings: bytes, terms: list[str]) -> dict[str, dict[int, int]]:
+    """How often each term is in each passage."""
+    data = zlib.decompress(postings)
+    found = {}
+    for term in terms:
+        if (start := data.find(f"\n{term} ".encode())) >= 0:
+            numbers = map(int, data[start : data.index(b"\n", start + 1)].split()[1:])
+            found[term] = dict(zip(numbers, numbers, strict=True))
+    return found
+
+
+def _passages(lines: list[str], definitions: list[Definition]) -> tuple[list[Definition], list[str]]:
+    owners = [-1] * len(lines)
+    outer_first = sorted(enumerate(definitions), key=lambda pair: (pair[1].start_line, -pair[1].end_line))
+    taken = 0
+    for number, definition in outer_first:
+        start, end = min(definition.start_line, len(lines)) - 1, min(definition.end_line, len(lines))
+        # The comment above a definition is about it.
+        while start > taken and owners[start - 1] == owners[start] and _PREAMBLE.match(lines[start - 1]):
+            start -= 1
+        owners[start:end] = [number] * (end - start)
+        taken = definition.start_line
+    passages = list(definitions)
+    own: list[list[str]] = [[] for _ in definitions]
+    end = 0
+    for owner, run in groupby(owners):
+        start, end = end, end + len(list(run))
+        if owner >= 0:
+            own[owner] += lines[start:end]
+            continue
+        for first in range(start, end, _TEXT_LINES):
+            if filled := [at for at in range(first, min(first + _TEXT_LINES, end)) if lines[at].strip()]:
+                opening = clip(lines[filled[0]].strip(), 120)
+                passages.append(Definition("", "", "text", filled[0] + 1, filled[-1] + 1, opening, ""))
+                own.append(lines[filled[0] : filled[-1] + 1])
+    return passages, ["\n".join(part) for part in own]
+
+
+def _is_minified(text: str) -> bool:
+    return len(text) > 50_000 and len(text) > 1000 * text.count("\n")
+
+
+def _pack(value: Any) -> bytes:
+    # zlib's checksum keeps damaged bytes from reaching marshal.
+    return zlib.compress(marshal.dumps(value), 1)
+
+
+def _unpack(data: bytes) -> Any:
+    return marshal.loads(zlib.decompress(data))

@@ -1,0 +1,77 @@
+"""The index of one workspace."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from sidecar.index import workers
+from sidecar.index.build import Builder, Progress
+from sidecar.index.digest import parse_text
+from sidecar.index.facts import Facts
+from sidecar.index.grep import Grep, Matches
+from sidecar.index.languages import language_of
+from sidecar.index.storage import Storage
+from sidecar.index.view import View
+from sidecar.workspace.snapshot import Snapshot
+
+T = TypeVar("T")
+
+_PROBLEMS_NAMED = 20
+
+
+class Index:
+    """Blocking and thread-safe. Making one opens nothing."""
+
+    def __init__(self, root: Path, cache: Path) -> None:
+        self._storage = Storage(root, cache)
+        self._builder = Builder(self._storage)
+        self._grep = Grep()
+        self._lock = threading.Lock()
+        self._views: WeakKeyDictionary[Snapshot, View] = WeakKeyDictionary()
+        self._set_aside: dict[str, str] = {}
+
+    def view(self, snapshot: Snapshot, progress: Progress | None = None) -> View:
+        """Brings the index up to date. `progress` is called with the files done and to do, if there are any."""
+        if view := self._views.get(snapshot):
+            return view
+        view = View(snapshot, self._storage, self._builder, progress)
+        with self._lock:
+            self._set_aside = view.set_aside
+            return self._views.setdefault(snapshot, view)
+
+    def grep(
+        self,
+        snapshot: Snapshot,
+        pattern: str,
+        accept: Callable[[str], bool] | None = None,
+        limit: int = 100,
+        stopped: threading.Event | None = None,
+    ) -> Matches:
+        """Never waits for a build. `accept` chooses paths. Raises `ToolError` for a bad pattern."""
+        return self._grep.search(snapshot, pattern, accept, limit, stopped)
+
+    def in_worker(self, function: Callable[..., T], *arguments: object) -> T | None:
+        """Runs a module-level function in a parse worker. None means that it crashed or stalled."""
+        try:
+            return workers.call(function, *arguments)
+        except workers.WorkerLost:
+            return None
+
+    def facts_of(self, path: str, text: str) -> Facts | None:
+        """Parses any text as the language of `path`."""
+        language = language_of(path)
+        return self.in_worker(parse_text, language.name, text) if language else None
+
+    def problems(self) -> list[str]:
+        """What is wrong with the cache, and the files that the latest view set aside."""
+        aside = [f"{path} {why}, so it is searched as plain text." for path, why in self._set_aside.items()]
+        if len(aside) > _PROBLEMS_NAMED:
+            aside[_PROBLEMS_NAMED:] = [f"So are {len(aside) - _PROBLEMS_NAMED:,} more."]
+        return self._storage.problems + aside
+
+    def close(self) -> None:
+        """A build that is under way raises `SidecarError`. What it has stored is kept."""
+        self._builder.closed = True
+        self._storage.close()

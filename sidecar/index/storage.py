@@ -1,0 +1,245 @@
+"""The digests of one workspace, by content, in a SQLite file that several processes share."""
+
+import hashlib
+import logging
+import sqlite3
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from sidecar.index import languages
+from sidecar.index.digest import Digest
+
+KEEP_UNUSED_DAYS = 30
+SPARE_BYTES = 8_000_000
+
+T = TypeVar("T")
+Version = tuple[str, str]  # a path and its stamp
+
+log = logging.getLogger(__name__)
+
+# FTS5 only maps tokens to digests. Its own ranking would count the files of every other snapshot too.
+# `generation` changes whenever a digest is deleted, which tells a reader that the ids it holds may be stale.
+_SCHEMA = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
+CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, outline, postings, links);
+CREATE TABLE IF NOT EXISTS versions (path, stamp, size, digest, UNIQUE (path, stamp));
+CREATE VIRTUAL TABLE IF NOT EXISTS tokens USING fts5(text, detail=none, columnsize=0, tokenize="ascii tokenchars _");
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(tokens, instance);
+CREATE TABLE IF NOT EXISTS generation AS SELECT random() AS value;
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_ROW_BYTES = 2000
+_WAIT_SECONDS = 30
+
+
+class Record(NamedTuple):
+    """A stored digest."""
+
+    id: int
+    length: int
+    definitions: int
+    problem: str
+
+
+class Storage:
+    """Use it inside `recovering`. A file that cannot be written is replaced by memory, with a problem."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.problems: list[str] = []
+        self._root = root
+        self._folder = folder / "index"
+        self._lock = threading.RLock()
+        self._db: sqlite3.Connection | None = None
+        self._in_memory = False
+        self._rebuilds = 0
+
+    @property
+    def file(self) -> Path:
+        name = hashlib.sha256(repr((str(self._root), _format())).encode()).hexdigest()[:24]
+        return self._folder / f"{name}.db"
+
+    def recovering(self, work: Callable[[], T]) -> T:
+        """Runs `work`, and runs it again on new storage if this one fails it."""
+        rebuilt = False
+        while True:
+            before = self._rebuilds
+            try:
+                return work()
+            except (sqlite3.Error, zlib.error) as error:
+                with self._lock:
+                    if self._rebuilds == before:  # or another thread has dealt with it
+                        if self._in_memory:
+                            raise
+                        self._replace(error, rebuild=not rebuilt and _is_damage(error))
+                        rebuilt = True
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[int]:
+        """Yields the generation. No other thread or process changes what is read inside."""
+        with self._lock:
+            db = self._db = self._db or self._open()
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            with db:
+                yield self._rows("SELECT value FROM generation")[0][0]
+
+    def versions(self) -> dict[Version, Record | None]:
+        """None is a file that the policy refused."""
+        rows = self._rows(
+            "SELECT path, stamp, id, length, definitions, problem FROM versions LEFT JOIN digests ON id = digest"
+        )
+        return {(_text(row[0]), row[1]): Record._make(row[2:]) if row[2] else None for row in rows}
+
+    def find(self, key: bytes) -> Record | None:
+        rows = self._rows("SELECT id, length, definitions, problem FROM digests WHERE key = ?", key)
+        return Record._make(rows[0]) if rows else None
+
+    def add(self, key: bytes, digest: Digest) -> Record:
+        if record := self.find(key):
+            return record
+        self._rows("INSERT INTO digests VALUES (NULL, ?, ?, ?, ?)", key, *digest[:3])
+        [(number,)] = self._rows("SELECT last_insert_rowid()")
+        self._rows("INSERT INTO parts VALUES (?, ?, ?, ?)", number, digest.outline, digest.postings, digest.links)
+        self._rows("INSERT INTO tokens (rowid, text) VALUES (?, ?)", number, digest.tokens)
+        return Record(number, *digest[:3])
+
+    def add_version(self, version: Version, size: int, record: Record | None) -> None:
+        row = (_bytes(version[0]), version[1], size + _ROW_BYTES if record else _ROW_BYTES, record and record.id)
+        self._rows("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *row)
+
+    def part(self, record: Record, name: str) -> bytes:
+        rows = self._rows(f"SELECT {name} FROM parts WHERE id = ?", record.id)
+        if not rows or not isinstance(rows[0][0], bytes):
+            raise sqlite3.DatabaseError("a digest is missing")
+        return rows[0][0]
+
+    def holders(self, first: str, last: str) -> list[tuple[str, str]]:
+        """The tokens in a range, each with the ids of the digests that hold it, joined by commas."""
+        return self._rows(
+            "SELECT term, group_concat(doc) FROM vocabulary WHERE term BETWEEN ? AND ? GROUP BY term", first, last
+        )
+
+    def prune(self, workspace: Mapping[Version, int], pinned: Callable[[], Collection[Version]]) -> None:
+        """Once versions outweigh twice the workspace, whose sizes are given, deletes the oldest that are not pinned."""
+        spare = sum(workspace.values()) + _ROW_BYTES * len(workspace) + SPARE_BYTES
+        [(total,)] = self._rows("SELECT total(size) FROM versions")
+        if total <= 2 * spare:
+            return
+        keep, room, doomed = pinned(), spare // 2, []
+        for row, path, stamp, size in self._rows("SELECT rowid, path, stamp, size FROM versions ORDER BY rowid DESC"):
+            if (_text(path), stamp) not in keep and (room := room - size) < 0:
+                doomed.append(row)
+        for row in doomed:
+            self._rows("DELETE FROM versions WHERE rowid = ?", row)
+        for (number,) in self._rows("SELECT id FROM digests EXCEPT SELECT digest FROM versions"):
+            for table in ("digests", "parts", "tokens"):
+                self._rows(f"DELETE FROM {table} WHERE rowid = ?", number)
+        if doomed:
+            self._rows("UPDATE generation SET value = random()")
+
+    def close(self) -> None:
+        with self._lock:
+            if self._db:
+                self._db.close()
+            self._db = None
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        assert self._db
+        return self._db.execute(sql, values).fetchall()
+
+    def _open(self) -> sqlite3.Connection:
+        if not self._in_memory:
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self.file.with_suffix(".used").touch()
+            except OSError as error:
+                self._replace(error, rebuild=False)
+            self._forget_unused()
+        return _connect(":memory:" if self._in_memory else self.file)
+
+    def _replace(self, error: Exception, *, rebuild: bool) -> None:
+        self.close()
+        self._rebuilds += 1
+        if rebuild:
+            log.warning("The index in %s was damaged (%s), and is being rebuilt.", self.file, error)
+            _delete(self.file)
+            return
+        self._in_memory = True
+        self.problems.append(
+            f"Could not use the cache in {self._folder}: {error}. "
+            "The index is kept in memory, and is built again at each start."
+        )
+        log.warning("%s", self.problems[-1])
+
+    def _forget_unused(self) -> None:
+        """Deletes the indexes of workspaces, and of Sidecar's versions, that are no longer opened."""
+        with suppress(OSError):
+            for mark in self._folder.glob("*.used"):
+                if time.time() - mark.stat().st_mtime > KEEP_UNUSED_DAYS * 86_400:
+                    _delete(mark.with_suffix(".db"))
+                    mark.unlink()
+
+
+def _connect(file: Path | str) -> sqlite3.Connection:
+    db = sqlite3.connect(file, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        if db.execute("PRAGMA user_version").fetchone() == (0,):
+            _switch_to_wal(db)
+            db.executescript(_SCHEMA)
+        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000;")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _switch_to_wal(db: sqlite3.Connection) -> None:
+    # When two processes switch at once, SQLite refuses one without waiting.
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _is_damage(error: Exception) -> bool:
+    """Whether a new file would help. It would not with a full disk, a lock that is held, or no permission."""
+    hopeless = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR)
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in (*hopeless, sqlite3.SQLITE_CANTOPEN)
+
+
+def _delete(file: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            Path(f"{file}{suffix}").unlink()
+
+
+@cache
+def _format() -> str:
+    """Changes with anything that decides what is stored, so that two versions of Sidecar never share a file."""
+    here = Path(__file__).parent
+    sources = [here / f"{name}.py" for name in ("storage", "digest", "terms")]
+    sources += [here.parent / "workspace" / f"{name}.py" for name in ("policy", "text")]
+    code = zlib.crc32(b"".join(source.read_bytes() for source in sources))
+    return f"{sys.version_info[:2]} {code} {languages.fingerprint()}"
+
+
+# A file's name need not be valid Unicode.
+def _bytes(path: str) -> bytes:
+    return path.encode(errors="surrogatepass")
+
+
+def _text(path: bytes) -> str:
+    return path.decode(errors="surrogatepass")

@@ -1,0 +1,87 @@
+"""The index as one snapshot sees it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from sidecar.index import overview, ranking, symbols
+from sidecar.index.build import Builder, Progress
+from sidecar.index.corpus import Corpus
+from sidecar.index.facts import Definition, Facts
+from sidecar.index.languages import language_of
+from sidecar.index.ranking import Hit
+from sidecar.index.storage import Storage
+from sidecar.index.symbols import Site
+from sidecar.workspace.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+class Stats(NamedTuple):
+    """`parsed` counts the saved files that were not in the cache; `languages`, the files of each."""
+
+    files: int
+    parsed: int
+    definitions: int
+    languages: dict[str, int]
+
+
+class View:
+    """Blocking and thread-safe."""
+
+    def __init__(self, snapshot: Snapshot, storage: Storage, builder: Builder, progress: Progress | None) -> None:
+        # A copy, so that the view does not keep alive the key under which it is memoised.
+        self.snapshot = replace(snapshot)
+        self._storage = storage
+        self._builder = builder
+        self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress))
+
+    @cached_property
+    def stats(self) -> Stats:
+        files = self._corpus.files
+        languages = Counter(language.name for language in map(language_of, files) if language)
+        definitions = sum(file.definitions for file in files.values())
+        return Stats(len(files), self._parsed, definitions, dict(languages.most_common()))
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The files that are indexed as plain text only, with the reason."""
+        return {path: file.problem for path, file in self._corpus.files.items() if file.problem}
+
+    def search(self, query: str, limit: int = 10) -> list[Hit]:
+        """Best first. A stretch outside every definition has the kind "text", and no name."""
+        return self._read(lambda corpus: ranking.search(corpus, query, limit))
+
+    def definitions(self, name: str) -> list[Hit]:
+        """`name` is plain, or has a class or module before it."""
+        return self._read(lambda corpus: symbols.definitions(corpus, name))
+
+    def uses(self, name: str) -> list[Site]:
+        return self._read(lambda corpus: symbols.uses(corpus, name))
+
+    def facts(self, path: str) -> Facts | None:
+        """None for a file that is not indexed, is in no known language, or was set aside."""
+        file = self._corpus.files.get(path)
+        if not file or file.problem or not language_of(path):
+            return None
+        return self._read(lambda corpus: corpus.facts(path) if path in corpus.files else None)
+
+    def enclosing(self, path: str, line: int) -> Definition | None:
+        """The innermost definition around a line."""
+        facts = self.facts(path)
+        return symbols.enclosing(facts.definitions, line) if facts else None
+
+    def repo_map(self, max_chars: int) -> str:
+        return self._read(lambda corpus: overview.repo_map(corpus, max_chars))
+
+    def _read(self, question: Callable[[Corpus], T]) -> T:
+        def ask() -> T:
+            while True:
+                with self._storage.transaction() as generation:
+                    if generation == self._corpus.generation:
+                        return question(self._corpus)
+                self._corpus, _ = self._builder.build(self.snapshot)
+
+        return self._storage.recovering(ask)
