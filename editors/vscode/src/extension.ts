@@ -1,0 +1,152 @@
+// Puts the parts together, and registers the commands.
+
+import * as vscode from "vscode";
+import { askingCommands, reviewingCommands } from "./agents";
+import { Trouble, tell, tellFailure } from "./messages";
+import { answerPage, Panel } from "./panel";
+import { chooseRoot, codeEditor, roots } from "./places";
+import { PROPOSAL_SCHEME, Proposals } from "./proposals";
+import type { Task } from "./protocol";
+import { Runs } from "./runs";
+import { searchCode } from "./search";
+import { Server } from "./server";
+import { KEY_SECRET, needsRestart } from "./settings";
+import { activity, address, isActive, Tasks } from "./tasks";
+
+let running: Server | undefined;
+
+export function activate({ secrets, subscriptions, extensionUri }: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Sidecar", { log: true });
+  const server = new Server(secrets, log);
+  const panel = new Panel(vscode.Uri.joinPath(extensionUri, "media"));
+  const runs = new Runs(server, panel);
+  const tasks = new Tasks(server);
+  const proposals = new Proposals(server);
+  running = server;
+
+  const served = {
+    ...askingCommands(server, runs, tasks),
+    ...reviewingCommands(runs),
+    search: () => search(server),
+    cancel: (task?: Task) => cancel(server, tasks, task),
+    showAnswer: (task: Task) => runs.showAnswer(task),
+    showEdits: (task?: Task) => proposals.show(task ?? lastProposal(tasks)),
+    applyEdits: (task?: Task) => proposals.apply(task ?? lastProposal(tasks)),
+    refreshTasks: () => tasks.refresh(),
+    clear: () => Promise.all(roots().map((root) => server.request("clear", { root }))),
+    restore: () => restore(server),
+    usage: () => vscode.commands.executeCommand("sidecar.usage"),
+  };
+  const local = { setKey: () => setKey(secrets), restart: () => server.restart(), showLog: () => log.show() };
+
+  // Nobody should type a question only to learn that there is no server.
+  subscriptions.push(...register(served, () => server.client()), ...register(local));
+
+  const start = () => {
+    if (vscode.workspace.isTrusted && roots().length) {
+      server.restart().catch(tellFailure);
+    }
+  };
+  const showFile = async (uri: vscode.Uri) => {
+    const markdown = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
+    panel.show(answerPage("Sidecar", { uri: uri.toString(), markdown }));
+  };
+  subscriptions.push(
+    log,
+    panel,
+    tasks,
+    vscode.window.registerTreeDataProvider("sidecar.tasks", tasks),
+    vscode.workspace.registerTextDocumentContentProvider(PROPOSAL_SCHEME, proposals),
+    vscode.workspace.onDidGrantWorkspaceTrust(start),
+    vscode.workspace.onDidChangeConfiguration((change) => needsRestart(change) && start()),
+    secrets.onDidChange(start),
+    server.onStart(() => tasks.refresh().catch((failure) => log.warn(String(failure)))),
+    server.onAnswer((uri) => showFile(uri).catch(tellFailure)),
+  );
+  start();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
+
+/** The client library takes the ids `sidecar.NAME` for the server's own commands, so ours have another prefix. */
+function register(commands: Record<string, (...args: never[]) => unknown>, first?: () => Promise<unknown>) {
+  return Object.entries(commands).map(([name, command]) =>
+    vscode.commands.registerCommand(`sidecar.editor.${name}`, async (...args: never[]) => {
+      try {
+        await first?.();
+        await command(...args);
+      } catch (failure) {
+        tellFailure(failure);
+      }
+    }),
+  );
+}
+
+async function search(server: Server): Promise<void> {
+  const editor = codeEditor();
+  const root = await chooseRoot();
+  if (root) {
+    searchCode(server, root, editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "");
+  }
+}
+
+async function cancel(server: Server, tasks: Tasks, given?: Task): Promise<void> {
+  await tasks.refresh();
+  let chosen = given ? [given] : tasks.top().filter(isActive);
+  if (chosen.length === 0) {
+    tell("info", "Sidecar has nothing running.");
+  } else if (chosen.length > 1) {
+    const each = chosen.map((task) => ({ label: task.label, description: activity(task), tasks: [task] }));
+    const items = [{ label: "All tasks", tasks: chosen }, ...each];
+    chosen = (await vscode.window.showQuickPick(items, { title: "Cancel" }))?.tasks ?? [];
+  }
+  await Promise.all(chosen.map((task) => server.request("cancel", address(task))));
+  await tasks.refresh();
+}
+
+function lastProposal(tasks: Tasks): Task {
+  const task = tasks.top().find((each) => each.report?.edits?.length);
+  if (!task) {
+    throw new Trouble("No edits have been proposed. The general agent makes them.", {
+      "Run Agent": ["sidecar.editor.run"],
+    });
+  }
+  return task;
+}
+
+async function restore(server: Server): Promise<void> {
+  const root = await chooseRoot();
+  if (!root) {
+    return;
+  }
+  const { dismissals } = await server.request("dismissals", { root });
+  if (!dismissals.length) {
+    return tell("info", "No findings have been dismissed.");
+  }
+  const items = dismissals.map(({ id, title, path, quote }) => ({
+    id,
+    label: title,
+    description: path,
+    detail: quote,
+  }));
+  const chosen = await vscode.window.showQuickPick(items, { title: "Restore Dismissed Finding" });
+  if (chosen) {
+    await server.request("restore", { root, findingId: chosen.id });
+  }
+}
+
+async function setKey(secrets: vscode.SecretStorage): Promise<void> {
+  const typed = await vscode.window.showInputBox({
+    title: "Anthropic API Key",
+    prompt: "It is kept in VS Code's secret storage. Leave it empty to remove the key.",
+    password: true,
+    ignoreFocusOut: true,
+  });
+  if (typed !== undefined) {
+    const key = typed.trim();
+    await (key ? secrets.store(KEY_SECRET, key) : secrets.delete(KEY_SECRET));
+    tell("info", key ? "Sidecar's API key is saved." : "Sidecar's API key is removed.");
+  }
+}

@@ -1,0 +1,44 @@
+// Notifications, with buttons that run commands.
+
+import * as vscode from "vscode";
+
+export type Level = "info" | "warning" | "error";
+
+/** Button titles, each with a command and its arguments. */
+export type Buttons = Record<string, [command: string, ...args: unknown[]]>;
+
+/** A failure that the user can do something about. */
+export class Trouble extends Error {
+  constructor(
+    message: string,
+    readonly buttons: Buttons = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Shows a message without waiting for the user. */
+export function tell(level: Level, text: string, buttons: Buttons = {}): void {
+  const { showInformationMessage: info, showWarningMessage: warning, showErrorMessage: error } = vscode.window;
+  void { info, warning, error }[level](inert(text), ...Object.keys(buttons)).then((title) => {
+    const chosen = title && buttons[title];
+    return chosen ? vscode.commands.executeCommand(...chosen) : undefined;
+  });
+}
+
+export function tellFailure(failure: unknown): void {
+  if (failure instanceof Trouble) {
+    tell("error", failure.message, failure.buttons);
+  } else {
+    tell("error", `Sidecar: ${messageOf(failure)}`);
+  }
+}
+
+export function messageOf(failure: unknown): string {
+  return failure instanceof Error ? failure.message : String(failure);
+}
+
+/** VS Code makes `[words](command:...)` in a notification a live link, and these texts may quote a model. */
+export function inert(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}

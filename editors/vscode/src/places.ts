@@ -1,0 +1,40 @@
+// Where the user is, and taking them to a place in the code.
+
+import * as vscode from "vscode";
+import type { Range } from "vscode-languageclient";
+
+/** The editor that the user was last in, even while an answer or the output panel has the focus. */
+export function codeEditor(): vscode.TextEditor | undefined {
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  return editors.find((editor) => editor && isInWorkspace(editor.document.uri));
+}
+
+export function isInWorkspace(uri: vscode.Uri): boolean {
+  return uri.scheme === "file" && vscode.workspace.getWorkspaceFolder(uri) !== undefined;
+}
+
+export function roots(): string[] {
+  return (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.toString());
+}
+
+/** The workspace folder of a file or of the editor. Where that leaves a choice, the user makes it. */
+export async function chooseRoot(uri = codeEditor()?.document.uri): Promise<string | undefined> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const folder =
+    (uri && vscode.workspace.getWorkspaceFolder(uri)) ??
+    (folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0]);
+  return folder?.uri.toString();
+}
+
+export function selectionOf({ selection }: vscode.TextEditor): Range | undefined {
+  const position = ({ line, character }: vscode.Position) => ({ line, character });
+  return selection.isEmpty ? undefined : { start: position(selection.start), end: position(selection.end) };
+}
+
+/** Opens a file at a line, counted from 1. */
+export async function jump(uri: vscode.Uri, line: number, viewColumn?: vscode.ViewColumn): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  const row = document.lineAt(Math.max(0, Math.min(line, document.lineCount) - 1));
+  const start = row.range.start.with({ character: row.firstNonWhitespaceCharacterIndex });
+  await vscode.window.showTextDocument(document, { viewColumn, selection: new vscode.Range(start, start) });
+}

@@ -1,0 +1,94 @@
+// The parts of the server's protocol that the extension uses. docs/protocol.md describes all of it.
+
+import type { Location, Range, WorkspaceEdit } from "vscode-languageclient";
+
+export type Status = "completed" | "partial" | "failed" | "cancelled";
+
+export interface Reference {
+  path: string;
+  startLine: number;
+  endLine: number;
+  note: string;
+  excerpt: string;
+  location: Location;
+}
+
+export interface Usage {
+  turns: number;
+  toolCalls: number;
+  costUsd: number | null;
+}
+
+export interface Edit {
+  path: string;
+  oldText: string | null;
+  newText: string | null;
+}
+
+export interface Report {
+  taskId: string;
+  agent: string;
+  root: string;
+  summary: string;
+  status: Status;
+  stopReason: string;
+  findings: unknown[];
+  edits?: Edit[];
+}
+
+export interface Task {
+  taskId: string;
+  agent: string;
+  label: string;
+  root: string;
+  parentId: string | null;
+  state: "queued" | "running" | Status;
+  times: { created: string };
+  progress: { message: string; turn: number; maxTurns: number };
+  usage: Usage;
+  report?: Report;
+}
+
+export interface RunParams {
+  agent: string;
+  root: string;
+  task?: string;
+  uri?: string;
+  uris?: string[];
+  range?: Range;
+  scope?: "changes" | "staged" | "branch" | "files";
+  ref?: string;
+  followUp?: string;
+  workDoneToken?: string;
+}
+
+/** A Markdown file that the server wrote, and its text. */
+export interface Answer {
+  uri: string;
+  markdown: string;
+}
+
+export interface Dismissal {
+  id: string;
+  path: string;
+  title: string;
+  quote: string;
+}
+
+type InRoot = { root: string };
+type OfTask = InRoot & { taskId: string };
+
+/** Each `subagent/` request, as its params and its result. */
+export interface Requests {
+  run: [RunParams, Report];
+  search: [InRoot & { query: string; limit: number }, { references: Reference[] }];
+  list: [InRoot, { tasks: Task[] }];
+  check: [OfTask, Task];
+  cancel: [OfTask, Task];
+  render: [OfTask, Answer];
+  edit: [OfTask, WorkspaceEdit];
+  agents: [InRoot, { agents: { name: string; description: string; model: string }[] }];
+  clear: [InRoot, unknown];
+  dismissals: [InRoot, { dismissals: Dismissal[] }];
+  restore: [InRoot & { findingId: string }, unknown];
+}

@@ -1,0 +1,124 @@
+// Running an agent: its progress, and then its answer, its findings or its failure.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { ErrorCodes, ResponseError, WorkDoneProgress } from "vscode-languageclient";
+import { type Buttons, inert, tell } from "./messages";
+import { firstParagraph, waitingHtml } from "./page";
+import { answerPage, type Page, type Panel } from "./panel";
+import type { Reference, Report, RunParams } from "./protocol";
+import type { Server } from "./server";
+import { address, titleOf } from "./tasks";
+
+const HITS = 8;
+
+export class Runs {
+  constructor(
+    private readonly server: Server,
+    private readonly panel: Panel,
+  ) {}
+
+  /** The panel opens at once, with the index's hits for an explore, and the answer takes their place. */
+  async ask(params: RunParams & { task: string }): Promise<void> {
+    const { agent, task, root } = params;
+    const waiting = (hits: Reference[]) => ({ title: titleOf(agent), html: waitingHtml(agent, task, hits) });
+    const replace = this.panel.show(waiting([]));
+    const search = new vscode.CancellationTokenSource();
+    if (agent === "explore") {
+      this.server.request("search", { root, query: task, limit: HITS }, search.token).then(
+        ({ references }) => search.token.isCancellationRequested || replace(waiting(references)),
+        () => "The run reports whatever broke the search.",
+      );
+    }
+    let page: Page | undefined;
+    try {
+      const report = await this.run(params).finally(() => search.cancel());
+      if (report) {
+        page = await this.pageOf(report);
+        await this.announceAnswer(report, replace(page));
+      }
+    } finally {
+      if (!page) {
+        replace(undefined);
+      }
+    }
+  }
+
+  async review(params: Omit<RunParams, "agent">): Promise<void> {
+    const report = await this.run({ ...params, agent: "review" });
+    if (!report) {
+      return;
+    }
+    if (report.findings.length) {
+      await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+    }
+    announce(report, { "Show Report": ["sidecar.editor.showAnswer", report] });
+  }
+
+  async showAnswer(task: { taskId: string; root: string }): Promise<void> {
+    const { report } = await this.server.request("check", address(task));
+    if (report) {
+      this.panel.show(await this.pageOf(report));
+    }
+  }
+
+  /** The report, or nothing if the run was cancelled or lost with its server, which has its own message. */
+  private async run(params: RunParams): Promise<Report | undefined> {
+    const client = await this.server.client();
+    const workDoneToken = randomUUID();
+    const title = inert(titleOf(params.agent));
+    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+    return vscode.window.withProgress(options, async (progress, cancellation) => {
+      const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
+        progress.report({ message: inert(message ?? "") }),
+      );
+      try {
+        const report = await this.server.request("run", { ...params, workDoneToken }, cancellation);
+        return report.status === "cancelled" ? undefined : report;
+      } catch (failure) {
+        const lost = failure instanceof ResponseError && failure.code === ErrorCodes.PendingResponseRejected;
+        if (lost || cancellation.isCancellationRequested) {
+          return undefined;
+        }
+        throw failure;
+      } finally {
+        listener.dispose();
+      }
+    });
+  }
+
+  private async pageOf(report: Report): Promise<Page> {
+    return answerPage(titleOf(report.agent), await this.server.request("render", address(report)), {
+      ...(report.edits?.length && { "Show Proposed Edits": ["sidecar.editor.showEdits", report] }),
+      ...(report.status !== "failed" && { "Follow Up…": ["sidecar.editor.followUp", report] }),
+    });
+  }
+
+  private async announceAnswer(report: Report, shown: boolean): Promise<void> {
+    const buttons: Buttons = shown ? {} : { "Show Answer": ["sidecar.editor.showAnswer", report] };
+    if (report.status === "failed" || report.stopReason === "no_model") {
+      announce(report, buttons);
+    } else if (!shown) {
+      tell("info", `${titleOf(report.agent)} has answered.`, buttons);
+    } else if (report.edits?.length) {
+      await vscode.commands.executeCommand("sidecar.editor.showEdits", report);
+    }
+  }
+}
+
+/** Only a complete run with a model gets a calm message, so that a failure never looks like a clean review. */
+function announce(report: Report, buttons: Buttons): void {
+  const { agent, status, stopReason, summary } = report;
+  const setKey: Buttons = { "Set API Key": ["sidecar.editor.setKey"] };
+  const text = firstParagraph(summary);
+  if (stopReason === "no_model") {
+    const outcome = status === "failed" ? "could not run" : "ran without a model";
+    tell("warning", `Sidecar has no API key, so ${agent} ${outcome}.`, { ...setKey, ...buttons });
+  } else if (status === "failed") {
+    tell("error", `${titleOf(agent)} failed. ${text}`, { ...(/\bAPI[ _]key\b/i.test(text) && setKey), ...buttons });
+  } else if (status === "partial") {
+    tell("warning", `${titleOf(agent)} is incomplete. ${text}`, buttons);
+  } else {
+    tell("info", text, buttons);
+  }
+}

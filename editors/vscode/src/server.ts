@@ -1,0 +1,167 @@
+// The connection to `sidecar lsp`, which starts when it is first needed and again after it has gone.
+
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+import { messageOf, Trouble, tell } from "./messages";
+import type { Requests, Task } from "./protocol";
+import { serverEnvironment, serverPath, serverSection } from "./settings";
+
+export class Server {
+  private readonly taskUpdates = new vscode.EventEmitter<Task>();
+  private readonly answers = new vscode.EventEmitter<vscode.Uri>();
+  private readonly starts = new vscode.EventEmitter<void>();
+  private readonly stops = new vscode.EventEmitter<void>();
+  private current: Promise<lsp.LanguageClient> | undefined;
+  private stopping: Promise<unknown> = Promise.resolve();
+
+  readonly onTask = this.taskUpdates.event;
+  /** The server has written an answer that it wants shown, as when a finding is explained. */
+  readonly onAnswer = this.answers.event;
+  readonly onStart = this.starts.event;
+  readonly onStop = this.stops.event;
+
+  constructor(
+    private readonly secrets: vscode.SecretStorage,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** The running client. Rejects with a Trouble that says why there can be none. */
+  client(): Promise<lsp.LanguageClient> {
+    if (!this.current) {
+      const starting = this.start();
+      this.current = starting;
+      starting.then(
+        () => this.starts.fire(),
+        () => this.current === starting && this.forget(),
+      );
+    }
+    return this.current;
+  }
+
+  async request<M extends keyof Requests>(
+    method: M,
+    params: Requests[M][0],
+    token?: vscode.CancellationToken,
+  ): Promise<Requests[M][1]> {
+    const client = await this.client();
+    const name = `subagent/${method}`;
+    return token ? client.sendRequest(name, params, token) : client.sendRequest(name, params);
+  }
+
+  async restart(): Promise<void> {
+    void this.stop();
+    await this.client();
+  }
+
+  async stop(): Promise<void> {
+    const current = this.current;
+    if (current) {
+      this.forget();
+      this.stopping = current.then((client) => client.dispose()).catch((failure) => this.log.warn(messageOf(failure)));
+    }
+    await this.stopping;
+  }
+
+  private forget(): void {
+    this.current = undefined;
+    this.stops.fire();
+  }
+
+  private async start(): Promise<lsp.LanguageClient> {
+    // Two clients at once would both register the server's commands.
+    await this.stopping;
+    if (!vscode.workspace.isTrusted) {
+      throw new Trouble("Sidecar is off in Restricted Mode. Trust this folder to use it.", {
+        "Manage Workspace Trust": ["workbench.trust.manage"],
+      });
+    }
+    if (!vscode.workspace.workspaceFolders?.length) {
+      throw new Trouble("Sidecar works on a folder. Open one first.", {
+        "Open Folder": ["workbench.action.files.openFolder"],
+      });
+    }
+    const command = serverPath();
+    // Windows looks for a program in the working folder first, so that must not be the repository.
+    const options = { cwd: homedir(), env: await serverEnvironment(this.secrets) };
+    const client: lsp.LanguageClient = new QuietClient(
+      "sidecar",
+      "Sidecar",
+      { command, args: ["lsp"], options },
+      this.options(() => client.isRunning()),
+    );
+    client.onNotification("subagent/didUpdateTask", (task: Task) => this.taskUpdates.fire(task));
+    client.onNotification(lsp.ShowMessageNotification.type, ({ type, message }) =>
+      tell(type === lsp.MessageType.Error ? "error" : type === lsp.MessageType.Warning ? "warning" : "info", message),
+    );
+    try {
+      await client.start();
+    } catch (failure) {
+      throw startTrouble(command, messageOf(failure));
+    }
+    return client;
+  }
+
+  private options(wasRunning: () => boolean): lsp.LanguageClientOptions {
+    return {
+      documentSelector: [{ scheme: "file" }],
+      outputChannel: this.log,
+      initializationOptions: { announceTasks: false },
+      initializationFailedHandler: () => false,
+      synchronize: { configurationSection: "sidecar" },
+      errorHandler: {
+        error: () => ({ action: lsp.ErrorAction.Continue }),
+        closed: () => {
+          if (wasRunning()) {
+            this.forget();
+            tell("error", "Sidecar's server stopped unexpectedly.", {
+              Restart: ["sidecar.editor.restart"],
+              "Show Log": ["sidecar.editor.showLog"],
+            });
+          }
+          return { action: lsp.CloseAction.DoNotRestart };
+        },
+      },
+      middleware: {
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ section, scopeUri }) =>
+              section === "sidecar" ? serverSection(scopeUri ? vscode.Uri.parse(scopeUri) : undefined) : null,
+            ),
+          didChangeConfiguration: async () => {
+            const client = await this.current;
+            const settings = { sidecar: serverSection() };
+            await client?.sendNotification(lsp.DidChangeConfigurationNotification.type, { settings });
+          },
+        },
+        window: {
+          showDocument: async ({ uri }) => {
+            this.answers.fire(vscode.Uri.parse(uri));
+            return { success: true };
+          },
+        },
+      },
+    };
+  }
+}
+
+/** Keeps the library's errors to the log: it would show up to three for a failure that we explain in one. */
+class QuietClient extends lsp.LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+function startTrouble(command: string, reason: string): Trouble {
+  const setting = { "Set the Path": ["workbench.action.openSettings", "sidecar.serverPath"] as [string, string] };
+  if (reason.includes("ENOENT")) {
+    return new Trouble(
+      `Sidecar's server "${command}" was not found. Run "pipx install ." in Sidecar's source folder, or set the path to the program.`,
+      { ...setting, "Try Again": ["sidecar.editor.restart"] },
+    );
+  }
+  return new Trouble(`Sidecar's server "${command}" did not start. Check that it is the sidecar program.`, {
+    ...setting,
+    "Show Log": ["sidecar.editor.showLog"],
+  });
+}

@@ -1,0 +1,43 @@
+// Which settings start the server, and which are passed on to it.
+
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+
+export const KEY_SECRET = "apiKey";
+
+const PASSED_ON = ["review.onSave", "review.minSeverity", "review.exclude", "review.rules", "limits", "subagents"];
+
+export function serverPath(): string {
+  const path = own("serverPath") || "sidecar";
+  return path.replace(/^~(?=[/\\])/, homedir);
+}
+
+/** The key and the endpoint travel here, because the server distrusts settings that a repository could carry. */
+export async function serverEnvironment(secrets: vscode.SecretStorage): Promise<NodeJS.ProcessEnv> {
+  const key = await secrets.get(KEY_SECRET);
+  const endpoint = own("endpoint");
+  return { ...process.env, ...(key && { ANTHROPIC_API_KEY: key }), ...(endpoint && { ANTHROPIC_BASE_URL: endpoint }) };
+}
+
+export function needsRestart(change: vscode.ConfigurationChangeEvent): boolean {
+  return change.affectsConfiguration("sidecar.serverPath") || change.affectsConfiguration("sidecar.endpoint");
+}
+
+/** What the user has set, in the shape of the settings file. A default would override that file, so none is sent. */
+export function serverSection(scope?: vscode.Uri): Record<string, unknown> {
+  const configuration = vscode.workspace.getConfiguration("sidecar", scope);
+  const section: Record<string, object> = {};
+  for (const key of PASSED_ON) {
+    const set = configuration.inspect(key);
+    if ((set?.workspaceFolderValue ?? set?.workspaceValue ?? set?.globalValue) !== undefined) {
+      const [group, name] = key.split(".") as [string, string?];
+      const value = configuration.get(key) as object;
+      section[group] = name ? { ...section[group], [name]: value } : value;
+    }
+  }
+  return section;
+}
+
+function own(key: string): string {
+  return vscode.workspace.getConfiguration("sidecar").get(key, "").trim();
+}
