@@ -1,11 +1,13 @@
-"""Definitions and imports from what a query captured. docs/languages.md says what each capture means."""
+"""Definitions, uses and imports from what a query captured. docs/languages.md says what each capture means."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from sidecar.index.facts import Definition, Import
+from sidecar.index.source import MAX_SIGNATURE, Range, Source
 
 # Where patterns give one name several kinds, the first of these wins.
 KINDS = (
@@ -20,192 +22,134 @@ KINDS = (
     "property",
     "method",
     "function",
+    "declaration",
     "constant",
+    "member",
     "field",
     "variable",
 )
-MAX_SIGNATURE = 200
-MAX_DOC = 160
 
-_TYPES = {"enum", "interface", "trait", "struct", "class", "scope"}
-_CALLABLE = {"method", "function"}
-_VALUES = {"constant", "field", "variable"}
-_KEYWORDS = re.compile(rb"\s*([a-z ]*)")
-_SPACE = re.compile(rb"\s*")
-_SEPARATOR = re.compile(r"::|[:\\]")
-_GENERICS = re.compile(r"<.*>|\[.*\]", re.DOTALL)
-_DOC_MARKS = re.compile(r"""^(?:[rRuU]?["']{1,3}|/[/*]+!?|\*+|#+|--+(?:\[=*\[)?)|(?:["']{3}|\*+/)$|</?summary>""")
-_PROSE = re.compile(r"(?![@!]|MARK:|eslint-|go:|nolint|shellcheck ).*[^\W_]")
+_TYPES = {"enum", "interface", "trait", "struct", "class", "type", "scope"}
+_HOLDERS = {"", "module", *_TYPES}
+# Anywhere but in a holder these are local, and left out.
+_VALUES = {"declaration", "constant", "field", "variable", "property"}
+_SEPARATOR = re.compile(r"(?:^|(?<=[\w>]))(?:::|[:\\])(?=[\w~])")
+_GENERICS = re.compile(r"(?<!operator)<[^=]*>")
 
 
-class Capture(NamedTuple):
-    """A node, as offsets in bytes and as lines."""
-
-    start: int
+class _Scope(NamedTuple):
     end: int
-    first_line: int
-    last_line: int
+    prefix: str
+    kind: str
 
 
-Captures = Mapping[str, list[Capture]]
-
-
-def definitions_in(captures: Captures, source: bytes) -> list[Definition]:
-    layout = _Layout(source, captures.get("comment", []), captures.get("decorator", []))
+def definitions_in(source: Source) -> list[Definition]:
     definitions = []
-    around: list[tuple[int, str, str]] = []
-    for extent, parts in _grouped(captures, "definition", (*KINDS, "scope", "owner", "doc")):
-        while around and around[-1][0] <= extent.start:
-            around.pop()
-        _, prefix, outer = around[-1] if around else (0, "", "")
-        names: dict[Capture, str] = {}
-        docstring, owned = None, False
+    scopes = [_Scope(len(source.data), "", "")]
+    for extent, parts in _grouped(source, "definition", (*KINDS, "scope", "owner", "doc")).items():
+        while scopes[-1].end <= extent[0] and len(scopes) > 1:
+            scopes.pop()
+        names: dict[Range, str] = {}
+        owner, docstring = "", None
         for part, label in parts:
             if label == "owner":
-                prefix, owned = prefix + _path(source, part) + ".", True
+                owner += _dotted(source.text(part)) + "."
             elif label == "doc":
                 docstring = part
             else:
                 names.setdefault(part, label)
         for part, label in names.items():
-            path = _path(source, part)
+            scope = _scope_for(label, scopes)
+            path = owner + _dotted(source.text(part))
             name = path.rpartition(".")[2]
-            if not name or name == "_" or (label in _VALUES and outer in _CALLABLE):
+            if name in ("", "_") or (label in _VALUES and scope.kind not in _HOLDERS):
                 continue
-            kind = _refined(label, name, owned or outer in _TYPES)
+            kind = _refined(label, name, bool(owner) or scope.kind in _TYPES)
             if kind != "scope":
-                first_line, signature, doc = layout.describe(extent, part, docstring)
-                definitions.append(Definition(name, prefix + path, kind, first_line, extent.last_line, signature, doc))
+                description = source.describe(extent, part, docstring)
+                definitions.append(Definition(name, scope.prefix + path, kind, *description))
             if len(names) == 1:
-                around.append((extent.end, f"{prefix}{path}.", kind))
+                scopes.append(_Scope(extent[1], f"{scope.prefix}{path}.", kind))
     return definitions
 
 
-def imports_in(captures: Captures, source: bytes) -> list[Import]:
+def uses_in(source: Source, letters: str) -> dict[str, list[int]]:
+    """Splitting what is left of the code into words takes half as long as having a query capture each name."""
+    data, pieces, offset = source.data, [], 0
+    for start, end in sorted(part for label in ("comment", "text", *KINDS) for part in source.captured(label)):
+        if start >= offset:
+            pieces += data[offset:start], b"\n" * data.count(b"\n", start, end)
+            offset = end
+    code = b" ".join([*pieces, data[offset:]]).translate(_blanks(letters)).decode(errors="replace")
+    lines = defaultdict(list)
+    for number, line in enumerate(code.split("\n"), 1):
+        for word in set(line.split()):
+            lines[word].append(number)
+    return {word: numbers for word, numbers in lines.items() if word[0] not in "0123456789-"}
+
+
+def imports_in(source: Source) -> list[Import]:
     imports = []
-    for _, parts in _grouped(captures, "import", ("import.module", "import.name", "import.alias")):
-        texts = [(label, _text(source, part).strip("\"'`<>"), part.first_line) for part, label in parts]
-        modules = [Import(text, "", "", line) for label, text, line in texts if label == "import.module"]
-        if not modules:
+    for parts in _grouped(source, "import", ("import.module", "import.name", "import.alias")).values():
+        steps = [part for part, label in parts if label == "import.module"]
+        if not steps:
             continue
+        spelling = source.text((steps[0][0], max(end for _, end in steps))).strip("\"'`<>")
+        module = Import(spelling, "", "", source.line_at(steps[0][0]))
         found: list[Import] = []
-        for label, text, line in texts:
+        for part, label in parts:
+            text = source.text(part)
             if label == "import.name":
-                found.append(Import(modules[0].module, text, "", line))
+                found.append(Import(spelling, "*" if text == "_" else text, "", source.line_at(part[0])))
             elif label == "import.alias":
-                found.append((found.pop() if found else modules[0])._replace(alias=text))
-        imports += found or modules
+                found.append((found.pop() if found else module)._replace(alias=text))
+        imports += found or [module]
     return imports
 
 
-def _grouped(
-    captures: Captures, whole: str, labels: tuple[str, ...]
-) -> Iterator[tuple[Capture, list[tuple[Capture, str]]]]:
+def _grouped(source: Source, whole: str, labels: tuple[str, ...]) -> dict[Range, list[tuple[Range, str]]]:
     """Each `whole`, outer ones first, with the captures for which it is the innermost."""
-    wholes = sorted(captures.get(whole, ()), key=lambda capture: (capture.start, -capture.end))
-    parts = sorted(((part, label) for label in labels for part in captures.get(label, ())), key=lambda pair: pair[0])
-    groups: dict[Capture, list[tuple[Capture, str]]] = {capture: [] for capture in wholes}
-    begun: list[Capture] = []
+    wholes = sorted(source.captured(whole), key=lambda part: (part[0], -part[1]))
+    groups: dict[Range, list[tuple[Range, str]]] = {part: [] for part in wholes}
+    begun: list[Range] = []
     wholes.reverse()
-    for part, label in parts:
-        while wholes and wholes[-1].start <= part.start:
+    for part, label in sorted(
+        [(part, label) for label in labels for part in source.captured(label)], key=itemgetter(0)
+    ):
+        while wholes and wholes[-1][0] <= part[0]:
             begun.append(wholes.pop())
-        while begun and begun[-1].end < part.end:
+        while begun and begun[-1][1] < part[1]:
             begun.pop()
         if begun:
             groups[begun[-1]].append((part, label))
-    return iter(groups.items())
+    return groups
+
+
+def _scope_for(label: str, scopes: list[_Scope]) -> _Scope:
+    """A field that a constructor declares is its class's, and `typedef struct a {} b` makes `a` no part of `b`."""
+    outside = label == "member" or (label in ("struct", "enum") and scopes[-1].kind == "type")
+    return scopes[-2] if outside and len(scopes) > 1 else scopes[-1]
 
 
 def _refined(kind: str, name: str, member: bool) -> str:
+    if kind == "member":
+        return "field"
     if kind == "variable":
         return "constant" if name.isupper() else "field" if member else kind
     return "method" if kind == "function" and member else kind
 
 
-def _text(source: bytes, capture: Capture) -> str:
-    return source[capture.start : capture.end].decode(errors="replace")
-
-
-def _path(source: bytes, capture: Capture) -> str:
+def _dotted(name: str) -> str:
     """A name as it is written, such as `Stack<T>::push`, in the one spelling of every language: `Stack.push`."""
-    text = _text(source, capture)
-    if text.isidentifier():
-        return text
-    *owners, name = _SEPARATOR.sub(".", " ".join(text.strip("\"'`").split())).split(".")
-    return ".".join(filter(None, [_GENERICS.sub("", ".".join(owners)), name]))
+    if name.isidentifier():
+        return name
+    words = " ".join(name.strip("\"'`").split())
+    return _GENERICS.sub("", _SEPARATOR.sub(".", words[:MAX_SIGNATURE])).strip(".")
 
 
-class _Layout:
-    """The text around definitions: their decorators, their comments and their first lines."""
-
-    def __init__(self, source: bytes, comments: list[Capture], decorators: list[Capture]) -> None:
-        self.source = source
-        self.comments = comments
-        self.comment_ending = {comment.last_line: comment for comment in comments}
-        self.decorator_before = {self._skip_space(decorator.end): decorator for decorator in decorators}
-        self.past_decorator = {decorator.start: after for after, decorator in self.decorator_before.items()}
-
-    def describe(self, extent: Capture, name: Capture, docstring: Capture | None) -> tuple[int, str, str]:
-        """The first line, the signature and the doc line."""
-        start = top = self._with_keywords(extent.start)
-        first_line = extent.first_line
-        while decorator := self.decorator_before.get(top):
-            top, first_line = decorator.start, decorator.first_line
-        while start in self.past_decorator:
-            start = self.past_decorator[start]
-        doc = self._first_words([docstring] if docstring else self._comments_above(first_line))
-        return first_line, self._signature(start, name, extent.end), doc
-
-    def _with_keywords(self, start: int) -> int:
-        """Words such as `export const` belong to a definition, though they lie outside its node."""
-        lead = _KEYWORDS.fullmatch(self.source, self._line_start(start), start)
-        return lead.start(1) if lead else start
-
-    def _signature(self, start: int, name: Capture, end: int) -> str:
-        """Up to the end of the line on which the brackets after the name close."""
-        source = self.source
-        start, end = max(start, name.start - 2 * MAX_SIGNATURE), min(end, name.end + 4 * MAX_SIGNATURE)
-        stop = source.find(b"\n", name.end, end)
-        while stop >= 0 and source.count(b"(", name.end, stop) > source.count(b")", name.end, stop):
-            stop = source.find(b"\n", stop + 1, end)
-        stop = end if stop < 0 else stop
-        pieces = []
-        for comment in self.comments[bisect_left(self.comments, (start,)) : bisect_left(self.comments, (stop,))]:
-            pieces.append(source[start : comment.start])
-            start = comment.end
-        words = b" ".join([*pieces, source[start:stop]]).decode(errors="ignore").split()
-        signature = " ".join(words).replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {[:;,=")
-        return _clipped(signature, MAX_SIGNATURE)
-
-    def _comments_above(self, line: int) -> list[Capture]:
-        comments = []
-        while (comment := self.comment_ending.get(line - 1)) and self._opens_line(comment.start):
-            comments.append(comment)
-            line = comment.first_line
-            if comment.last_line > line:
-                break
-        return comments[::-1]
-
-    def _first_words(self, comments: list[Capture]) -> str:
-        for comment in comments:
-            for line in _text(self.source, comment).split("\n", 5)[:5]:
-                if _PROSE.match(words := _DOC_MARKS.sub("", line.strip()).strip()):
-                    return _clipped(words, MAX_DOC)
-        return ""
-
-    def _opens_line(self, start: int) -> bool:
-        return self._skip_space(self._line_start(start)) == start
-
-    def _line_start(self, offset: int) -> int:
-        """Looks only a short way back, or a minified file would take quadratic time."""
-        floor = max(0, offset - MAX_SIGNATURE)
-        return max(floor, self.source.rfind(b"\n", floor, offset) + 1)
-
-    def _skip_space(self, offset: int) -> int:
-        space = _SPACE.match(self.source, offset)
-        return space.end() if space else offset
-
-
-def _clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+@cache
+def _blanks(letters: str) -> bytes:
+    """A table that turns all but line feeds and the characters of names into spaces."""
+    return bytes(
+        byte if byte > 127 or chr(byte).isalnum() or chr(byte) in f"_\n{letters}" else 32 for byte in range(256)
+    )

@@ -27,7 +27,7 @@ class Import(NamedTuple):
 class Facts(NamedTuple):
     """`definitions` come in the order of the file, outer before inner. `errors` counts syntax errors.
 
-    `uses` maps each name to the lines, in order, where code mentions it without defining it.
+    `uses` maps each word of the code, outside comments and strings, to the lines that mention it without defining it.
     """
 
     definitions: list[Definition]

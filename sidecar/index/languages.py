@@ -11,12 +11,14 @@ class Language(NamedTuple):
     """`files` lists endings and whole names, in lower case. `grammar` is the `module:function` that gives it.
 
     `queries` names files in queries/, by default the language's own. A document format has no grammar.
+    `letters` are the characters that a name may hold besides letters, digits and the underscore.
     """
 
     name: str
     files: str
     grammar: str = ""
     queries: tuple[str, ...] = ()
+    letters: str = ""
 
     @property
     def code(self) -> bool:
@@ -26,12 +28,13 @@ class Language(NamedTuple):
         return "\n".join((QUERIES / f"{name}.scm").read_text("utf-8") for name in self.queries or [self.name])
 
 
+_JAVASCRIPT = ("ecmascript", "javascript")
 _TYPESCRIPT = ("ecmascript", "typescript")
 _ROWS = (
     Language("python", ".py .pyi .pyw", "tree_sitter_python:language"),
-    Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript:language", ("ecmascript", "javascript")),
-    Language("typescript", ".ts .mts .cts", "tree_sitter_typescript:language_typescript", _TYPESCRIPT),
-    Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", _TYPESCRIPT),
+    Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript:language", _JAVASCRIPT, "$"),
+    Language("typescript", ".ts .mts .cts", "tree_sitter_typescript:language_typescript", _TYPESCRIPT, "$"),
+    Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", (*_TYPESCRIPT, "tsx"), "$"),
     Language("go", ".go", "tree_sitter_go:language"),
     Language("rust", ".rs", "tree_sitter_rust:language"),
     Language("java", ".java", "tree_sitter_java:language"),
@@ -40,12 +43,12 @@ _ROWS = (
     Language("c-header", ".h", "tree_sitter_cpp:language", ("c", "cpp")),
     Language("cpp", ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tpp .inl", "tree_sitter_cpp:language", ("c", "cpp")),
     Language("csharp", ".cs .csx", "tree_sitter_c_sharp:language"),
-    Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby:language"),
+    Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby:language", letters="?!"),
     Language("php", ".php .phtml", "tree_sitter_php:language_php"),
     Language("kotlin", ".kt .kts", "tree_sitter_kotlin:language"),
     Language("swift", ".swift", "tree_sitter_swift:language"),
     Language("scala", ".scala .sc .sbt", "tree_sitter_scala:language"),
-    Language("bash", ".sh .bash .bashrc .bash_profile", "tree_sitter_bash:language"),
+    Language("bash", ".sh .bash .bashrc .bash_profile", "tree_sitter_bash:language", letters="-"),
     Language("lua", ".lua", "tree_sitter_lua:language"),
     Language("markdown", ".md .markdown .mdx"),
     Language("json", ".json .jsonc"),
@@ -64,5 +67,6 @@ def language_of(path: str) -> Language | None:
 
 def fingerprint() -> str:
     """Changes whenever the same text might give other facts, so that a cache of them can be keyed by it."""
-    code = [QUERIES.with_name(f"{name}.py") for name in ("facts", "languages", "parse", "captures", "documents")]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in code + sorted(QUERIES.glob("*.scm")))).hexdigest()[:16]
+    modules = ("facts", "languages", "parse", "captures", "source", "documents")
+    files = [QUERIES.with_name(f"{name}.py") for name in modules] + sorted(QUERIES.glob("*.scm"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -1,16 +1,15 @@
 """Text to facts, with tree-sitter. A grammar can crash the process, so only a worker calls this."""
 
-from collections import defaultdict
-from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 
 import tree_sitter
 
-from sidecar.index.captures import KINDS, Capture, definitions_in, imports_in
+from sidecar.index.captures import definitions_in, imports_in, uses_in
 from sidecar.index.documents import parse_document
 from sidecar.index.facts import BrokenLanguage, Facts
 from sidecar.index.languages import LANGUAGES
+from sidecar.index.source import Source
 
 
 def parse(language: str, text: str) -> Facts:
@@ -22,12 +21,13 @@ def parse(language: str, text: str) -> Facts:
         raise BrokenLanguage(loaded)
     grammar, query = loaded
     # Several grammars call a last line without its line feed an error.
-    source = text.encode(errors="replace") + b"\n"
-    root = tree_sitter.Parser(grammar).parse(source).root_node
+    data = text.encode(errors="replace") + b"\n"
+    root = tree_sitter.Parser(grammar).parse(data).root_node
     nodes = tree_sitter.QueryCursor(query).captures(root)
-    uses = _uses(nodes)
-    captures = {label: sorted(set(map(_capture, found))) for label, found in nodes.items() if label != "use"}
-    return Facts(definitions_in(captures, source), uses, imports_in(captures, source), _errors(root))
+    captures = {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
+    source = Source(data, captures)
+    uses = uses_in(source, LANGUAGES[language].letters)
+    return Facts(definitions_in(source), uses, imports_in(source), _errors(root))
 
 
 @cache
@@ -39,22 +39,6 @@ def _load(name: str) -> tuple[tree_sitter.Language, tree_sitter.Query] | str:
         return grammar, tree_sitter.Query(grammar, language.query())
     except (ImportError, AttributeError, OSError, ValueError) as error:
         return f"{name} cannot be parsed: {error}"
-
-
-def _capture(node: tree_sitter.Node) -> Capture:
-    end_row, end_column = node.end_point
-    return Capture(node.start_byte, node.end_byte, node.start_point[0] + 1, end_row + bool(end_column))
-
-
-def _uses(nodes: dict[str, list[tree_sitter.Node]]) -> dict[str, list[int]]:
-    # This loop runs for every name in the workspace.
-    lines: defaultdict[bytes | None, list[int]] = defaultdict(list)
-    for node in nodes.get("use", ()):
-        lines[node.text].append(node.start_point[0] + 1)
-    for node in {node for kind in KINDS for node in nodes.get(kind, ())}:
-        with suppress(ValueError):
-            lines[node.text].remove(node.start_point[0] + 1)
-    return {name.decode(errors="replace"): sorted(set(found)) for name, found in lines.items() if name and found}
 
 
 def _errors(root: tree_sitter.Node) -> int:

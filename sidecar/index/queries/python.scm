@@ -24,6 +24,6 @@
 (import_from_statement name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
 (wildcard_import) @import.name
 
-(identifier) @use
+(string_content) @text
 (comment) @comment
 (decorator) @decorator

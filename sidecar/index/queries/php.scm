@@ -1,0 +1,29 @@
+(namespace_definition name: (_) @module) @definition
+(class_declaration name: (_) @class) @definition
+(interface_declaration name: (_) @interface) @definition
+(trait_declaration name: (_) @trait) @definition
+(enum_declaration name: (_) @enum) @definition
+(enum_case name: (_) @constant) @definition
+(function_definition name: (_) @function) @definition
+(method_declaration name: (_) @method) @definition
+(const_declaration (const_element . (name) @constant)) @definition
+(property_declaration (property_element name: (variable_name (name) @field))) @definition
+(property_promotion_parameter name: (variable_name (name) @member)) @definition
+(function_call_expression
+  function: (name) @_define
+  arguments: (arguments . (argument [(string (string_content) @constant) (encapsed_string . (string_content) @constant .)]))
+  (#eq? @_define "define")) @definition
+
+(namespace_use_declaration (namespace_use_clause . (name) @import.module) @import)
+(namespace_use_clause (qualified_name (namespace_name) @import.module (name) @import.name)) @import
+(namespace_use_declaration (namespace_name) @import.module) @import
+(namespace_use_group (namespace_use_clause . (name) @import.name))
+(namespace_use_clause alias: (_) @import.alias)
+[(require_expression [(string) (encapsed_string)] @import.module)
+ (require_once_expression [(string) (encapsed_string)] @import.module)
+ (include_expression [(string) (encapsed_string)] @import.module)
+ (include_once_expression [(string) (encapsed_string)] @import.module)] @import
+
+[(string_content) (nowdoc_string) (text)] @text
+(comment) @comment
+(attribute_list) @decorator

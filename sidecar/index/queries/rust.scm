@@ -1,0 +1,34 @@
+(mod_item name: (_) @module) @definition
+[(struct_item name: (_) @struct) (union_item name: (_) @struct)] @definition
+(enum_item name: (_) @enum) @definition
+(enum_variant name: (_) @constant) @definition
+(field_declaration name: (_) @field) @definition
+(trait_item name: (_) @trait) @definition
+[(type_item name: (_) @type) (associated_type name: (_) @type)] @definition
+[(function_item name: (_) @function) (function_signature_item name: (_) @function)] @definition
+[(const_item name: (_) @constant) (static_item name: (_) @variable)] @definition
+(macro_definition name: (_) @macro) @definition
+(impl_item type: [
+  (type_identifier) @scope
+  (primitive_type) @scope
+  (scoped_type_identifier name: (_) @scope)
+  (generic_type type: [(type_identifier) @scope (scoped_type_identifier name: (_) @scope)])
+  (reference_type type: [(type_identifier) @scope (primitive_type) @scope (generic_type type: (_) @scope)])
+  (dynamic_type trait: (type_identifier) @scope)]) @definition
+
+(ERROR "fn" . (identifier) @function @definition)
+
+(use_declaration argument: (identifier) @import.module) @import
+(use_declaration argument: (scoped_identifier path: (_) @import.module name: (_) @import.name)) @import
+(use_list (scoped_identifier path: (_) @import.module name: (_) @import.name) @import)
+(use_as_clause path: (scoped_identifier path: (_) @import.module name: (_) @import.name)) @import
+(use_declaration argument: (use_as_clause path: (identifier) @import.module)) @import
+(use_as_clause alias: (_) @import.alias)
+(scoped_use_list path: (_) @import.module) @import
+(use_list [(identifier) @import.name (self) @import.name (use_as_clause path: (identifier) @import.name)])
+(use_wildcard (_) @import.module "*" @import.name) @import
+(extern_crate_declaration name: (_) @import.module alias: (_)? @import.alias) @import
+
+[(string_literal) (raw_string_literal) (char_literal)] @text
+[(line_comment) (block_comment)] @comment
+(attribute_item) @decorator

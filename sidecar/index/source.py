@@ -1,0 +1,98 @@
+"""A file's bytes with what a query captured in them, and the text that describes a definition."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from itertools import accumulate
+
+Range = tuple[int, int]
+
+MAX_SIGNATURE = 200
+MAX_DOC = 160
+
+_KEYWORDS = re.compile(rb"\s*+([a-z ]*+)")
+_SPACE = re.compile(rb"\s*")
+_NEXT_LINE = re.compile(rb"[ \t]*\n?[ \t]*")
+_DOC_MARKS = re.compile(r"""^(?:[rRuU]?["']{1,3}|/[/*]+!?|\*+/?|#+|--+(?:\[=*\[)?)|(?:["']{3}|\*/)$|</?summary>""")
+_PROSE = re.compile(r"(?![@!]|<inheritdoc|MARK:|eslint-|go:|nolint|shellcheck ).*[^\W_]")
+
+
+class Source:
+    """`captures` holds, for each label, its ranges of bytes in order."""
+
+    def __init__(self, data: bytes, captures: Mapping[str, list[Range]]) -> None:
+        self.data = data
+        self._captures = captures
+        self._comments = self.captured("comment")
+        self._line_starts = list(accumulate(map(len, data.splitlines(keepends=True)), initial=0))
+        self._past_decorator = {start: self._skip_space(end) for start, end in self.captured("decorator")}
+        self._decorator_before = {after: start for start, after in self._past_decorator.items()}
+
+    def captured(self, label: str) -> list[Range]:
+        return self._captures.get(label, [])
+
+    def text(self, part: Range) -> str:
+        return self.data[part[0] : part[1]].decode(errors="replace")
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def describe(self, extent: Range, name: Range, docstring: Range | None) -> tuple[int, int, str, str]:
+        """A definition's first and last line, with its decorators; its signature, without them; and its doc line."""
+        start = top = self._with_keywords(extent[0])
+        while top in self._decorator_before:
+            top = self._decorator_before[top]
+        while self._past_decorator.get(start, name[1]) <= name[0]:
+            start = self._past_decorator[start]
+        doc = self._first_words([docstring] if docstring else self._comments_above(top))
+        return self.line_at(top), self.line_at(extent[1] - 1), self._signature(start, name, extent[1]), doc
+
+    def _with_keywords(self, start: int) -> int:
+        """Words such as `export const` belong to a definition, though they lie outside its node."""
+        lead = _KEYWORDS.fullmatch(self.data, self._line_starts[self.line_at(start) - 1], start)
+        return lead.start(1) if lead else start
+
+    def _signature(self, start: int, name: Range, end: int) -> str:
+        """Up to the end of the line on which the brackets after the name close, without comments."""
+        data, comments = self.data, self._comments
+        start, end = max(start, name[0] - 2 * MAX_SIGNATURE), min(end, name[1] + 4 * MAX_SIGNATURE)
+        stop = data.find(b"\n", name[1], end)
+        while stop >= 0 and data.count(b"(", name[1], stop) > data.count(b")", name[1], stop):
+            stop = data.find(b"\n", stop + 1, end)
+        stop = end if stop < 0 else stop
+        pieces = []
+        for comment in comments[bisect_left(comments, (start,)) : bisect_left(comments, (stop,))]:
+            pieces.append(data[start : comment[0]])
+            start = comment[1]
+        words = b" ".join([*pieces, data[start:stop]]).decode(errors="ignore").split()
+        signature = " ".join(words).replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        return _clipped(signature.rstrip(" {[:;,=\\"), MAX_SIGNATURE)
+
+    def _comments_above(self, top: int) -> list[Range]:
+        """A block comment, or a run of line comments, that ends on the line above. None of them follows code."""
+        last = first = bisect_left(self._comments, (top,))
+        while first:
+            start, end = self._comments[first - 1]
+            line_start = self._line_starts[self.line_at(start) - 1]
+            end -= self.data.endswith(b"\n", start, end)
+            if not _NEXT_LINE.fullmatch(self.data, end, top) or self._skip_space(line_start) != start:
+                break
+            first, top = first - 1, start
+            if self.data.startswith(b"/*", start):
+                break
+        return self._comments[first:last]
+
+    def _first_words(self, comments: list[Range]) -> str:
+        for start, end in comments:
+            for line in self.text((start, min(end, start + 4 * MAX_DOC))).split("\n", 5)[:5]:
+                if _PROSE.match(words := _DOC_MARKS.sub("", line.strip()).strip()):
+                    return _clipped(words, MAX_DOC)
+        return ""
+
+    def _skip_space(self, offset: int) -> int:
+        space = _SPACE.match(self.data, offset)
+        return space.end() if space else offset
+
+
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
