@@ -55,7 +55,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
     entries: dict[str, Entry] = {}
     folders = {"."}
     prefix, latest = len(str(root / "_")) - 1, 0
-    for file in rignore.walk(root, ignore_hidden=False, require_git=False, additional_ignores=[*ALWAYS_IGNORED]):
+    for file in rignore.walk(root, ignore_hidden=False, require_git=False, should_exclude_entry=_is_always_ignored):
         name = str(file)
         try:
             status = os.lstat(name)
@@ -76,3 +76,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
     # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
     time.sleep(max(0, latest + _CLOCK_STEP_NS - time.time_ns()) / 1e9)
     return Disk(root, entries, frozenset(folders))
+
+
+def _is_always_ignored(file: Path) -> bool:
+    return file.name.lower() in ALWAYS_IGNORED
