@@ -1,0 +1,69 @@
+"""The tools that run a model's shell command or Python program, always in the sandbox."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from sidecar.errors import ToolError
+from sidecar.tools import sandbox
+from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, Tool, Workbench
+from sidecar.workspace.text import clip
+
+_KEPT_AT_EACH_END = MAX_RESULT_CHARS // 2 - 200
+_SETTING = (
+    f"It runs in a sandbox, in {sandbox.WORKSPACE}: a read-only copy of the workspace's text files, with your edits. "
+    "Ignored files (such as installed dependencies), secret files and .git are not there, and there is no network. "
+    "Only /tmp can be written, and it is empty for each call."
+)
+
+# Linux takes 128 KiB in one argument, and a character may be four bytes.
+Source = Annotated[str, Field(min_length=1, max_length=30_000)]
+Timeout = Annotated[int, Field(ge=1, le=120, description="Seconds after which it is stopped.")]
+
+
+class BashArguments(BaseModel):
+    command: Source
+    timeout: Timeout = 30
+
+
+class PythonArguments(BaseModel):
+    code: Source
+    timeout: Timeout = 30
+
+
+def bash_execute(arguments: BashArguments, bench: Workbench) -> str:
+    return _execute("bash", arguments.command, arguments.timeout, bench)
+
+
+def python_execute(arguments: PythonArguments, bench: Workbench) -> str:
+    return _execute("python3", arguments.code, arguments.timeout, bench)
+
+
+def _execute(program: str, source: str, seconds: int, bench: Workbench) -> str:
+    if "\0" in source:
+        raise ToolError("The text holds a NUL character. Write it as an escape.")
+    ran = sandbox.run([program, "-c", source], bench.snapshot, bench.stopped, sandbox.Caps(seconds=seconds))
+    output = ran.output.rstrip("\n") or "(no output)"
+    if (cut := len(output) - 2 * _KEPT_AT_EACH_END) > 0:
+        output = f"{output[:_KEPT_AT_EACH_END]}\n[{cut:,} characters cut]\n{output[-_KEPT_AT_EACH_END:]}"
+    if ran.stopped:
+        raise ToolError(f"Stopped, as {ran.stopped}. Its output so far:\n{output}")
+    return f"{output}\n[exit status {ran.status}]"
+
+
+TOOLS: list[AnyTool] = [
+    Tool(
+        "bash_execute",
+        f"Runs a bash command, and returns its output and exit status. {_SETTING}",
+        BashArguments,
+        bash_execute,
+        lambda arguments: f"running {clip(' '.join(arguments.command.split()), 60)}",
+    ),
+    Tool(
+        "python_execute",
+        f"Runs a program with the system's Python 3, and returns what it prints and its exit status. {_SETTING}",
+        PythonArguments,
+        python_execute,
+        lambda _: "running Python",
+    ),
+]

@@ -1,0 +1,76 @@
+"""The tools with which an agent keeps notes from one run to the next, in one workspace."""
+
+from pydantic import BaseModel, Field
+
+from sidecar.errors import ToolError
+from sidecar.tools.tool import AnyTool, Notes, Tool, Workbench
+
+# All the notes fit in one tool result, so one read recalls everything.
+MAX_NOTES = 50
+MAX_NOTE_CHARS = 4_000
+MAX_TOTAL_CHARS = 18_000
+
+
+class ReadArguments(BaseModel):
+    name: str | None = Field(default=None, description="One note to read. Leave it out to read them all.")
+
+
+class WriteArguments(BaseModel):
+    name: str = Field(max_length=80, description="A short title. A note of the same name is replaced.")
+    text: str = Field(max_length=MAX_NOTE_CHARS, description="An empty text deletes the note.")
+
+
+def memory_read(arguments: ReadArguments, bench: Workbench) -> str:
+    notes = _notes(bench).read()
+    if name := _title(arguments.name or ""):
+        if name not in notes:
+            raise ToolError(f"No note is named {name[:80]!r}. Your notes: {', '.join(notes) or 'none'}.")
+        notes = {name: notes[name]}
+    return "\n\n".join(f"## {name}\n{text}" for name, text in notes.items()) or "You have no notes in this workspace."
+
+
+def memory_write(arguments: WriteArguments, bench: Workbench) -> str:
+    notes, name, text = _notes(bench), _title(arguments.name), arguments.text.strip()
+    if not name:
+        raise ToolError("A note needs a name.")
+    before = notes.read()
+    after = before | {name: text}
+    if not text and name not in before:
+        raise ToolError(f"No note is named {name!r}, so none was deleted.")
+    grows = len(text) > len(before.get(name, ""))
+    if grows and (len(after) > MAX_NOTES or sum(map(len, after.values())) > MAX_TOTAL_CHARS):
+        raise ToolError(
+            f"Not saved: you may keep {MAX_NOTES} notes, of {MAX_TOTAL_CHARS:,} characters in all. "
+            "Delete or shorten some first."
+        )
+    notes.write(name, text)
+    return f"{'Saved' if text else 'Deleted'} the note {name!r}."
+
+
+def _notes(bench: Workbench) -> Notes:
+    if bench.notes is None:
+        raise ToolError("This run keeps no notes.")
+    return bench.notes
+
+
+def _title(name: str) -> str:
+    return " ".join(name.split())
+
+
+TOOLS: list[AnyTool] = [
+    Tool(
+        "memory_read",
+        "Reads the notes that you kept in earlier runs in this workspace. The code may have changed since: "
+        "check a note before you rely on it.",
+        ReadArguments,
+        memory_read,
+        lambda _: "reading its notes",
+    ),
+    Tool(
+        "memory_write",
+        "Keeps a note for your later runs in this workspace. Note what took work to find and will stay true.",
+        WriteArguments,
+        memory_write,
+        lambda arguments: f"noting {_title(arguments.name)}",
+    ),
+]
