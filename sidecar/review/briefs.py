@@ -1,0 +1,113 @@
+"""The first message to a finder or a verifier. Every quoted line gets a prefix, so none can pose as ours."""
+
+from collections.abc import Iterable, Sequence
+
+from sidecar.findings.board import Dismissal
+from sidecar.report import Finding
+from sidecar.review.rules import Rule
+from sidecar.review.scope import Scope
+from sidecar.review.shards import Piece, Shard
+from sidecar.workspace.diff import Row, listing
+from sidecar.workspace.text import clip, split_lines
+
+LENSES = {
+    "correctness": "Look only for wrong behaviour: logic, edge values, error paths, state, concurrency, callers.",
+    "security": "Look only for what an attacker could use: injection, access checks, paths, secrets, unsafe parsing.",
+    "performance": "Look only for what is slow or grows without bound on realistic input: loops, queries, memory.",
+}
+
+_MARKS = "Lines marked + are new, and those marked - were removed."
+_MAX_HINTS = 10
+_MAX_DELETED = 30
+_LINES_AROUND_CLAIM = 60
+
+
+def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dismissal], lens: str = "") -> str:
+    paths = {piece.path for piece in shard}
+    floor = scope.config.settings.review.min_severity
+    opening = [
+        "Review this code." if scope.whole else f"Review this change. {_MARKS}",
+        lens,
+        f"Report nothing below the severity {floor}." if floor != "info" else "",
+        f"The author asks you to focus on: {focus}" if focus else "",
+    ]
+    seen = {(piece.path, row.line) for piece in shard for row in piece.excerpt.rows}
+    neighbours = [
+        _code(neighbour.path, neighbour.about, neighbour.rows)
+        for neighbour in dict.fromkeys(each for piece in shard for each in piece.surroundings.shown)
+        if any((neighbour.path, row.line) not in seen for row in neighbour.rows)
+    ]
+    others = [] if scope.whole else [change for change in scope.changes if change.path not in paths]
+    gone = [f"- {_name(change.path)}" for change in others if change.new_text is None][:_MAX_DELETED]
+    # The newest dismissals in these files come first, then those that only show the team's taste.
+    hints = sorted(dismissed[::-1], key=lambda dismissal: dismissal.path not in paths)[:_MAX_HINTS]
+    return _joined(
+        "\n".join(filter(None, opening)),
+        _rules(rule for piece in shard for rule in piece.rules),
+        _section("Under review", [_code(piece.path, piece.excerpt.about, piece.excerpt.rows) for piece in shard]),
+        _section("Related code, for context only", neighbours),
+        _section("Files that the change deletes", gone, "\n"),
+        _section("Findings that the author dismissed: report nothing like them", map(_hint, hints), "\n"),
+    )
+
+
+def verifier_brief(scope: Scope, finding: Finding, piece: Piece) -> str:
+    related = [f"See also {_name(place.path)}:{place.start_line} {place.note}" for place in finding.related]
+    claim = [f"{finding.severity}, {finding.category}: {finding.title}", finding.message, *related]
+    if finding.fix:
+        claim.append(f"Proposed in place of the quote:\n{finding.fix.replacement}")
+    near = range(finding.start_line - _LINES_AROUND_CLAIM, finding.end_line + _LINES_AROUND_CLAIM + 1)
+    here = finding.path == piece.path and finding.start_line in piece.excerpt.lines
+    code = [_code(piece.path, piece.excerpt.about, [row for row in piece.excerpt.rows if not here or row.line in near])]
+    if not here:
+        lines = split_lines(scope.new.read(finding.path))
+        numbers = range(max(1, finding.start_line - 10), min(len(lines), finding.start_line + 10) + 1)
+        code.append(_code(finding.path, "around the claim", [Row(n, " ", clip(lines[n - 1], 200)) for n in numbers]))
+    place = f"{_name(finding.path)}:{finding.start_line}"
+    return _joined(
+        "Check this claim about the code as it stands."
+        if scope.whole
+        else f"Check this claim about a change. {_MARKS}",
+        _section(f"The claim, at {place}", [_quoted("\n".join(claim)), "It quotes:", _quoted(finding.quote)]),
+        _rules(piece.rules) if finding.category == "convention" or _cites(finding, piece.rules) else "",
+        _section("The code", code),
+    )
+
+
+def _cites(finding: Finding, rules: Iterable[Rule]) -> bool:
+    return any(rule.path.rpartition("/")[2] in finding.message for rule in rules)
+
+
+def _rules(rules: Iterable[Rule]) -> str:
+    def show(rule: Rule) -> str:
+        reach = "" if rule.folder == "." else f" (for {_name(rule.folder)}/)"
+        return f"## {_name(rule.path)}{reach}\n{_quoted(rule.text)}"
+
+    # Two folders may cut one file at different places. The longer cut holds the shorter.
+    longest = {rule.path: rule for rule in sorted(dict.fromkeys(rules), key=lambda rule: len(rule.text))}
+    return _section("Project rules", map(show, longest.values()))
+
+
+def _hint(dismissal: Dismissal) -> str:
+    return f"- {_name(dismissal.path)}: {clip(dismissal.title, 100)!r}, at {clip(dismissal.quote, 60)!r}"
+
+
+def _code(path: str, about: str, rows: Sequence[Row]) -> str:
+    return f"## {_name(path)} ({about})\n{listing(rows)}"
+
+
+def _name(path: str) -> str:
+    return path if path.isprintable() else repr(path)
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f">{line}" for line in split_lines(text))
+
+
+def _section(title: str, parts: Iterable[str], between: str = "\n\n") -> str:
+    body = between.join(parts)
+    return body and f"# {title}\n{body}"
+
+
+def _joined(*sections: str) -> str:
+    return "\n\n".join(filter(None, sections))

@@ -1,0 +1,60 @@
+"""What a review is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sidecar.agents.loop import Runtime
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.load import Config
+from sidecar.findings.board import Covered, Dismissal
+from sidecar.index import Index
+from sidecar.report import Omission, Progress, Record, Report
+from sidecar.request import Request
+from sidecar.store import Store
+from sidecar.tools.tool import Notes
+from sidecar.workspace.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class ReviewJob:
+    """`load_config` takes the snapshot to read the project's settings from, or None for the disk.
+
+    `prepare` resolves an agent's model and narrows its tools. With no `runtime` there is no model.
+    """
+
+    request: Request
+    snapshot: Snapshot
+    index: Index
+    store: Store
+    load_config: Callable[[Snapshot | None], Config]
+    prepare: Callable[[AgentSpec], AgentSpec]
+    runtime: Runtime | None
+    dismissed: Sequence[Dismissal] = ()
+    progress: Callable[[Progress], None] = lambda _: None
+    notes: Notes | None = None
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The findings point into `snapshot`. `coverage` holds only the lines whose review was finished."""
+
+    report: Report
+    snapshot: Snapshot
+    coverage: list[Covered]
+
+
+class ShardPreview(Record):
+    """`input_tokens` estimates the first message to one finder."""
+
+    paths: tuple[str, ...]
+    input_tokens: int
+
+
+class Preview(Record):
+    """What a review would send. The cost is None where a price is unknown."""
+
+    scope: str
+    shards: tuple[ShardPreview, ...]
+    cached: tuple[str, ...]
+    skipped: tuple[Omission, ...]
+    estimated_cost_usd: float | None

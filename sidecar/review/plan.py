@@ -1,0 +1,148 @@
+"""All that is decided before a model is called: what is skipped, what is cached, and the shards that remain."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sidecar import __version__
+from sidecar.agents.spec import AgentSpec
+from sidecar.findings.suppress import ignored
+from sidecar.report import Finding, Omission, at_least
+from sidecar.request import Thoroughness
+from sidecar.review.briefs import LENSES, finder_brief
+from sidecar.review.cache import Cache, Result, digest
+from sidecar.review.changes import Change
+from sidecar.review.excerpts import Excerpt, excerpts
+from sidecar.review.generated import generated
+from sidecar.review.job import ReviewJob
+from sidecar.review.merging import distinguish
+from sidecar.review.neighbours import Neighbourhood
+from sidecar.review.rules import Rulebook
+from sidecar.review.scope import Scope
+from sidecar.review.shards import Piece, Room, Shard, pack
+from sidecar.workspace.globs import matcher
+from sidecar.workspace.text import counted
+
+MAX_DIFF_LINES = 20_000
+
+
+@dataclass
+class Plan:
+    """`skipped` is left out by design. `too_large` should have been reviewed, and makes the Report partial."""
+
+    job: ReviewJob
+    scope: Scope
+    shards: list[Shard] = field(default_factory=list)
+    cached: dict[Piece, Result] = field(default_factory=dict)
+    skipped: list[Omission] = field(default_factory=list)
+    too_large: list[Omission] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def finder(self) -> AgentSpec:
+        return self.job.prepare(self.scope.config.agent(self.job.request.agent))
+
+    @cached_property
+    def verifier(self) -> AgentSpec | None:
+        return None if self.thoroughness == "quick" else self.job.prepare(self.scope.config.agent("verify"))
+
+    @property
+    def thoroughness(self) -> Thoroughness:
+        return self.job.request.thoroughness or self.finder.default_thoroughness
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [*self.cached, *(piece for shard in self.shards for piece in shard)]
+
+    @cached_property
+    def cache(self) -> Cache:
+        agents = [replace(spec, source="", notes=()) for spec in (self.finder, self.verifier) if spec]
+        floor = self.scope.config.settings.review.min_severity
+        reviewer = digest(__version__, agents, self.thoroughness, self.job.request.task.strip(), floor)
+        return Cache(self.job.store.table("review", Result, str(self.scope.new.root)), self.scope.new, reviewer)
+
+    def briefs(self, shard: Shard) -> list[str]:
+        """One for each finder."""
+        lenses = LENSES.values() if self.thoroughness == "very_thorough" else ()
+        focus = self.job.request.task.strip()
+        return [finder_brief(self.scope, shard, focus, self.job.dismissed, lens) for lens in ("", *lenses)]
+
+    def silenced(self, findings: Sequence[Finding]) -> list[str | None]:
+        """For each finding, why the user is not to see it."""
+        settings = self.scope.config.settings.review
+        dismissed = {dismissal.id for dismissal in self.job.dismissed}
+        excluded = matcher(settings.exclude) if settings.exclude else lambda _: False
+
+        def reason(finding: Finding) -> str | None:
+            if finding.id in dismissed:
+                return "dismissed"
+            if ignored(finding, self.scope.new.text_or_none(finding.path) or ""):
+                return "marked `sidecar: ignore`"
+            if excluded(finding.path):
+                return "under review.exclude"
+            return None if at_least(finding.severity, settings.min_severity) else "below review.minSeverity"
+
+        return [reason(finding) for finding in distinguish(findings, self.job.dismissed)]
+
+
+def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = None) -> Plan:
+    """Blocks, until it is done or `stopped` is set."""
+    plan = Plan(job, scope)
+    if not (changes := _worth_reading(plan)):
+        return plan
+    room = Room.within(scope.config.settings.limits.context_tokens)
+    view = job.index.view(scope.new)
+    neighbourhood = Neighbourhood(scope.new, view)
+    rulebook = Rulebook(scope.trusted, room.rules)
+    pending = []
+    for change in changes:
+        if stopped and stopped.is_set():
+            break
+        facts = view.facts(change.path)
+        parts = excerpts(change, facts.definitions if facts else [], scope.whole, scope.selection, room.excerpt)
+        rules = rulebook.for_path(change.path) if scope.config.settings.review.rules else ()
+        for part in _admitted(plan, change, parts):
+            piece = Piece(part, neighbourhood.of(part, room.neighbours), rules)
+            if (result := plan.cache.get(piece)) and not job.request.fresh and _settled(plan, result):
+                plan.cached[piece] = result
+            else:
+                pending.append(piece)
+    plan.shards = pack(pending, room)
+    plan.notes = list(rulebook.problems.values())
+    return plan
+
+
+def _worth_reading(plan: Plan) -> list[Change]:
+    how_made = generated(plan.scope.trusted)
+    changes = []
+    for change in plan.scope.changes:
+        if change.new_text is None:
+            reason = "deleted: only what still uses it was checked"
+        elif change.old_path and change.old_text == change.new_text:
+            reason = f"renamed from {change.old_path}, with the same content"
+        elif not (reason := ("" if plan.scope.selection else how_made(change) or "")):
+            changes.append(change)
+            continue
+        plan.skipped.append(Omission(path=change.path, reason=reason))
+    return changes
+
+
+def _admitted(plan: Plan, change: Change, parts: list[Excerpt]) -> list[Excerpt]:
+    length = sum(len(part.rows) for part in parts)
+    if length > MAX_DIFF_LINES:
+        reason = f"{length:,} lines to review, over the limit of {MAX_DIFF_LINES:,} for one file"
+        plan.too_large.append(Omission(path=change.path, reason=reason))
+        return []
+    if not parts:
+        plan.skipped.append(Omission(path=change.path, reason="nothing to review but white space or line ends"))
+    if cut := sorted(line for part in parts for line in part.cut):
+        reason = f"only the start of {counted(len(cut), 'very long line')} was reviewed, the first at line {cut[0]}"
+        plan.skipped.append(Omission(path=change.path, reason=reason))
+    return parts
+
+
+def _settled(plan: Plan, result: Result) -> bool:
+    """A finding that was silenced was not verified, and has to be once it is restored."""
+    pairs = zip(result.findings, plan.silenced(result.findings), strict=True)
+    return not plan.verifier or all(finding.verified or silenced for finding, silenced in pairs)

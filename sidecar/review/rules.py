@@ -1,0 +1,89 @@
+"""The project's own instructions to reviewers, as they apply to a path."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sidecar.errors import Unreadable
+from sidecar.workspace.git import LINK, GitTree
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import decode
+
+_NAMES = ("review.md", "agents.md", "claude.md", ".claude/claude.md")
+_IMPORT = re.compile(r"```.*?```|`[^`\n]*`|(?<!\S)@(\S*[^\s.,;:)])", re.DOTALL)
+_MAX_FILES = 20
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The text of one rules file, which governs the files under `folder`."""
+
+    path: str
+    folder: str
+    text: str
+
+
+class Rulebook:
+    """The rules for one path share `max_chars`. `problems` says what was cut, or could not be read."""
+
+    def __init__(self, snapshot: Snapshot, max_chars: int) -> None:
+        self.problems: dict[str, str] = {}
+        self._snapshot = snapshot
+        self._max_chars = max_chars
+        self._by_folder: dict[str, tuple[Rule, ...]] = {}
+        self._spellings = {path.lower(): path for path in snapshot.tree.entries if path.lower().endswith(_NAMES)}
+
+    def for_path(self, path: str) -> tuple[Rule, ...]:
+        folder = posixpath.dirname(path)
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._capped(self._gathered(path))
+        return self._by_folder[folder]
+
+    def _gathered(self, path: str) -> list[Rule]:
+        """Nearest first. A file is read once, however many names, links and imports lead to it."""
+        rules: list[Rule] = []
+        for folder in PurePosixPath(path).parents:
+            pending = list(self._names_in(folder))
+            while pending and len(rules) < _MAX_FILES:
+                rule = self._read(pending.pop(0), str(folder))
+                if rule and rule.text and all(rule.text != other.text for other in rules):
+                    rules.append(rule)
+                    imports = list(filter(None, _IMPORT.findall(rule.text[: self._max_chars])))[:_MAX_FILES]
+                    pending += [_beside(rule.path, name) for name in imports]
+        return rules
+
+    def _names_in(self, folder: PurePosixPath) -> Iterator[str]:
+        for name in _NAMES:
+            usual = PurePosixPath(name).with_stem(PurePosixPath(name).stem.upper())
+            yield self._spellings.get(str(folder / name).lower(), str(folder / usual))
+
+    def _read(self, name: str, folder: str) -> Rule | None:
+        snapshot, tree = self._snapshot, self._snapshot.tree
+        try:
+            if not isinstance(tree, GitTree):
+                name = snapshot.resolve(name)
+            elif tree.others.get(name, ("",))[0] == LINK:
+                name = _beside(name, decode(tree.repository.blob(tree.others[name][1]) or b"") or "")
+            return Rule(name, folder, snapshot.read(name).strip()) if snapshot.exists(name) else None
+        except Unreadable as error:
+            if snapshot.exists(name):
+                self.problems[name] = f"The rules in {name} were not read: {error.reason}."
+            return None
+
+    def _capped(self, rules: list[Rule]) -> tuple[Rule, ...]:
+        """Short files are kept whole, and the long ones share what is left."""
+        room, kept = self._max_chars, {}
+        for at, rule in enumerate(sorted(rules, key=lambda rule: len(rule.text))):
+            text = rule.text[: room // (len(rules) - at)]
+            room -= len(text)
+            kept[rule] = Rule(rule.path, rule.folder, text)
+            if text != rule.text:
+                cut = f"were cut to the first {len(text):,} of {len(rule.text):,} characters"
+                self.problems[rule.path] = f"The rules in {rule.path} {cut}."
+        return tuple(kept[rule] for rule in rules)
+
+
+def _beside(path: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))

@@ -1,0 +1,169 @@
+"""From a request to the two versions that a review compares, and the files in which they differ."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from sidecar.config.load import Config
+from sidecar.errors import GitError, Unreadable, UsageError
+from sidecar.review.changes import Change, compare
+from sidecar.review.job import ReviewJob
+from sidecar.workspace.git import GitTree, Repository
+from sidecar.workspace.globs import matcher
+from sidecar.workspace.policy import SECRET
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import counted, split_lines
+
+MAX_FILES = 5_000
+MAX_BYTES = 100_000_000
+BINARY = "a binary file"
+EXCLUDED = "excluded by review.exclude"
+UNMERGED = "has an unresolved merge conflict"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`config` and the rules come from `trusted`. If `whole`, files are reviewed whether or not they changed.
+
+    `moves` holds the old path of each file that did change, and `left_out` the reason for each that was not read.
+    """
+
+    words: str
+    config: Config
+    trusted: Snapshot
+    old: Snapshot | None
+    new: Snapshot
+    changes: list[Change]
+    moves: dict[str, str | None]
+    left_out: dict[str, str]
+    whole: bool = False
+    selection: range | None = None
+
+    def missed(self, path: str) -> bool:
+        """Whether a file that was left out should have been reviewed, as one that the policy keeps back should not."""
+        reason, entry = self.left_out[path], self.new.tree.entries.get(path)
+        if not entry:
+            return reason == UNMERGED
+        return not (reason.startswith((SECRET, BINARY, EXCLUDED)) or self.new.policy.refusal(path, entry.size))
+
+
+def find_scope(job: ReviewJob, repository: Repository) -> Scope:
+    """Raises `UsageError` or `GitError` for a scope that cannot be reviewed."""
+    request = job.request
+    kind = request.scope or ("files" if request.paths else "branch" if request.ref else "changes")
+    if request.ref and kind not in ("branch", "commit"):
+        raise UsageError(f"A ref goes with a branch or a commit review, not with the scope {kind!r}.", "ref")
+    if request.lines and kind != "files":
+        raise UsageError(f"A range goes with a review of one file, not with the scope {kind!r}.", "range")
+    if kind == "files":
+        return _files(job, repository)
+    if kind == "changes":
+        return _uncommitted(job, repository)
+    if kind == "staged":
+        old, new = repository.tree(repository.find("HEAD")), repository.staged()
+        return _between(job, "the staged changes", old, new, from_base=False)
+    if kind == "commit":
+        commit = repository.commit(request.ref or "HEAD")
+        old, new = repository.tree(repository.parent(commit)), repository.tree(commit)
+        return _between(job, f"commit {commit[:10]}", old, new, from_base=True)
+    if not (head := repository.find("HEAD")):
+        raise GitError("This branch has no commit yet. Review the uncommitted or the staged changes.")
+    ref = request.ref or repository.default_branch()
+    base = repository.merge_base(ref)
+    words = f"this branch's commits since it left {ref} at {base[:10]}"
+    return _between(job, words, repository.tree(base), repository.tree(head), from_base=True)
+
+
+def _files(job: ReviewJob, repository: Repository) -> Scope:
+    if not job.request.paths:
+        raise UsageError("Name the files or folders to review.", "uris")
+    new, config = job.snapshot, job.load_config(None)
+    places = _places(job, new)
+    paths = {path for path in (*new.tree.entries, *new.overlay) if _lies_in(path, places)}
+    paths |= {place for place in places if not (new.root / place).is_dir()}
+    left_out = {place: "ignored" for place in places if place not in paths and new.tree.ignores(place)}
+    try:
+        old = Snapshot(new.root, repository.tree(repository.find("HEAD")).within(new.tree), new.policy)
+    except GitError:
+        old = None
+    words = ", ".join("the whole workspace" if place == "." else place for place in sorted(places))
+    scope = _compared(words if len(places) <= 3 else "the named files", config, None, new, paths)
+    moves = compare(old, new, scope.moves).moves if old else scope.moves
+    scope = replace(scope, old=old, moves=moves, left_out=scope.left_out | left_out, whole=True)
+    return _selected(scope, places, *job.request.lines) if job.request.lines else scope
+
+
+def _selected(scope: Scope, places: set[str], first: int, last: int) -> Scope:
+    if len(places) > 1 or (scope.new.root / min(places)).is_dir():
+        raise UsageError("A range goes with a review of exactly one file.", "range")
+    for change in scope.changes:
+        length = len(split_lines(change.new_text or ""))
+        if not 1 <= first <= min(last, length):
+            raise UsageError(f"{change.path} has {counted(length, 'line')}, so not {first}-{last}.", "range")
+        last = min(last, length)
+    lines = f"line {first}" if first == last else f"lines {first}-{last}"
+    return replace(scope, words=f"{lines} of {min(places)}", selection=range(first, last + 1))
+
+
+def _uncommitted(job: ReviewJob, repository: Repository) -> Scope:
+    new, head = job.snapshot, repository.find("HEAD")
+    tree = repository.tree(head).within(new.tree)
+    paths = {path.rstrip("/") for path in repository.touched(head)}
+    # What git lists as one path (a submodule, a nested repository) keeps its buffers to itself.
+    foreign = {*tree.others, *paths}
+    paths |= {path for path in new.overlay if not _lies_in(path.rpartition("/")[0], foreign)}
+    words, paths = _narrowed(job, "the uncommitted changes", new, paths)
+    return _compared(words, job.load_config(None), Snapshot(new.root, tree, new.policy), new, paths)
+
+
+def _between(job: ReviewJob, words: str, old: GitTree, new: GitTree, *, from_base: bool) -> Scope:
+    disk = job.snapshot
+    # The base is read whole, since a change could otherwise drop its own rules by ignoring them.
+    config = job.load_config(Snapshot(disk.root, old, disk.policy) if from_base else None)
+    before, after = (Snapshot(disk.root, tree.within(disk.tree), config.policy) for tree in (old, new))
+    words, paths = _narrowed(job, words, after, old.differences(new) | new.unmerged)
+    scope = _compared(words, config, before, after, paths - new.unmerged)
+    trusted = Snapshot(disk.root, old, config.policy) if from_base else after
+    return replace(scope, trusted=trusted, left_out=scope.left_out | dict.fromkeys(paths & new.unmerged, UNMERGED))
+
+
+def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, paths: set[str]) -> Scope:
+    config.check()
+    excluded = set(filter(matcher(patterns), paths)) if (patterns := config.settings.review.exclude) else set()
+    paths = paths - excluded
+    sizes = (entry.size for path in paths if (entry := new.tree.entries.get(path)))
+    if len(paths) > MAX_FILES or sum(size for size in sizes if size <= new.policy.max_file_bytes) > MAX_BYTES:
+        raise UsageError(
+            f"A review takes at most {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB, and this scope, with "
+            f"{counted(len(paths), 'file')}, is larger. Name fewer paths, or leave some out with review.exclude."
+        )
+    found = compare(old, new, paths)
+    left_out = found.unreadable | dict.fromkeys(excluded, EXCLUDED)
+    return Scope(words, config, new, old, new, found.changes, found.moves, left_out)
+
+
+def _narrowed(job: ReviewJob, words: str, new: Snapshot, paths: set[str]) -> tuple[str, set[str]]:
+    """Paths in a request for a change keep the review to those files and folders."""
+    if not job.request.paths:
+        return words, paths
+    places = _places(job, new, paths)
+    return f"{words} in {', '.join(sorted(places))}", {path for path in paths if _lies_in(path, places)}
+
+
+def _places(job: ReviewJob, new: Snapshot, known: Iterable[str] = ()) -> set[str]:
+    places = set()
+    for name in job.request.paths:
+        try:
+            place = new.resolve(name)
+        except Unreadable as error:
+            raise UsageError(f"{name} cannot be reviewed: it is {error.reason}.", "uris") from error
+        if not (new.root / place).is_relative_to(new.root):
+            raise UsageError(f"{name} cannot be reviewed: it is outside the workspace.", "uris")
+        if not (new.exists(place) or (new.root / place).exists() or any(_lies_in(path, {place}) for path in known)):
+            raise UsageError(f"{name} cannot be reviewed: there is no such file or folder.", "uris")
+        places.add(place)
+    return places
+
+
+def _lies_in(path: str, places: Set[str]) -> bool:
+    return "." in places or not places.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
