@@ -2,7 +2,9 @@
 
 
 class SidecarError(Exception):
-    """Anything else that is raised is a bug."""
+    """Anything else that is raised is a bug. `stop_reason` is that of a task which the error ends."""
+
+    stop_reason = "bad_request"
 
 
 class UsageError(SidecarError):
@@ -45,6 +47,7 @@ class ToolError(SidecarError):
 class ModelError(SidecarError):
     """A model call that failed. If it is `transient`, trying again may help."""
 
-    def __init__(self, message: str, *, transient: bool = False) -> None:
+    def __init__(self, message: str, *, transient: bool = False, stop_reason: str = "model_error") -> None:
         super().__init__(message)
+        self.stop_reason = stop_reason
         self.transient = transient

@@ -111,6 +111,7 @@ class Usage(Record):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    web_searches: int = Field(default=0, exclude_if=lambda searches: not searches)
     cost_usd: float | None = 0.0
     duration_ms: int = 0
 

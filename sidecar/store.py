@@ -1,10 +1,12 @@
 """What outlives the process, in one SQLite file that every editor and terminal of a user shares."""
 
+import asyncio
 import logging
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -16,6 +18,7 @@ from sidecar.errors import StoreError
 FORMAT_VERSION = 1
 
 T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
 log = logging.getLogger(__name__)
 
 _SCHEMA = f"""
@@ -36,6 +39,7 @@ class Store:
         self.problems: list[str] = []
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
+        self._thread = ThreadPoolExecutor(1, "store")
 
     def table(self, kind: str, shape: type[T], scope: str = "") -> "Table[T]":
         """The records of one kind. `scope` is the workspace's root, or empty for what all workspaces share."""
@@ -59,7 +63,22 @@ class Store:
             with self._db:
                 work()
 
+    def in_turn(self, work: Callable[[], R]) -> asyncio.Future[R | None]:
+        """Runs work off the event loop, in the order asked, for callers that can do without the store.
+
+        The result need not be awaited. It is None if the store failed, which `problems` then tells.
+        """
+
+        def attempt() -> R | None:
+            try:
+                return work()
+            except StoreError:
+                return None
+
+        return asyncio.wrap_future(self._thread.submit(attempt))
+
     def close(self) -> None:
+        self._thread.shutdown()
         with self._lock:
             if self._db:
                 self._db.close()

@@ -58,6 +58,14 @@ class Listener(Protocol):
 
 
 class Model(Protocol):
+    @property
+    def credentials(self) -> str:
+        """Where the credentials come from, in words."""
+
+    @property
+    def refused(self) -> bool:
+        """Whether the endpoint has turned the credentials down, so that they should be looked up again."""
+
     async def reply(self, prompt: Prompt, idle_seconds: float, used: Listener) -> Reply:
         """One whole turn. Raises `ModelError`."""
 

@@ -1,0 +1,129 @@
+"""Offering an agent its tools, and answering the calls of one turn."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from sidecar.agents.claims import Submission, Verdict
+from sidecar.agents.spec import AgentSpec, Output
+from sidecar.errors import ModelError, SidecarError, ToolError
+from sidecar.model.protocol import Json, ToolCall
+from sidecar.tools import names
+from sidecar.tools.catalog import SERVER_TOOLS, TOOLS, call_tool, explain
+from sidecar.tools.schema import input_schema
+from sidecar.tools.tool import Workbench
+from sidecar.workspace.text import clip
+
+MAX_CALLS_A_TURN = 24
+
+log = logging.getLogger(__name__)
+
+_REPORT_FIELDS: dict[Output, tuple[str, ...]] = {
+    "answer": ("summary", "references"),
+    "findings": ("summary", "references", "findings"),
+    "steps": ("summary", "references", "steps"),
+    "sources": ("summary", "sources"),
+}
+_SAME_EACH_TIME = (*names.READING, *names.EXECUTING, "math_evaluate")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One result for each call. `final` is set if the agent has ended its run."""
+
+    results: list[Json]
+    final: Submission | Verdict | None = None
+
+
+class Desk:
+    """The tools of one run. A tool that is not in the spec cannot be called, whatever the model sends."""
+
+    def __init__(self, spec: AgentSpec, bench: Workbench, announce: Callable[[str], None]) -> None:
+        self.submit = "submit_verdict" if spec.output == "verdict" else "submit_report"
+        self.ran: list[ToolCall] = []
+        self._spec = spec
+        self._bench = bench
+        self._announce = announce
+        self._seen: set[object] = set()
+
+    def offer(self) -> list[Json]:
+        offered = [
+            SERVER_TOOLS.get(name)
+            or {
+                "name": name,
+                "description": TOOLS[name].description,
+                "input_schema": input_schema(TOOLS[name].arguments),
+            }
+            for name in self._spec.tools
+        ]
+        fields = _REPORT_FIELDS.get(self._spec.output)
+        schema = input_schema(Submission, fields) if fields else input_schema(Verdict)
+        return [
+            *offered,
+            {"name": self.submit, "description": "Hand in your result and finish.", "input_schema": schema},
+        ]
+
+    async def answer(self, calls: Sequence[ToolCall], max_chars: int, closed: bool) -> Answers:
+        """Calls run side by side, unless one edits. Once the desk is `closed`, only the submission is taken."""
+        work = [call for call in calls if call.name != self.submit]
+        if any(call.name in names.WEB and call.name in self._spec.tools for call in work):
+            raise ModelError("This endpoint does not run the web search and fetch server tools. Use Anthropic's API.")
+        allowed, over = ([], work) if closed else (work[:MAX_CALLS_A_TURN], work[MAX_CALLS_A_TURN:])
+        if allowed:
+            self._announce(", ".join(map(_doing, allowed[:3])) + (f" and {len(allowed) - 3} more" * (len(allowed) > 3)))
+        if any(call.name in names.EDITING for call in allowed):
+            results = [await self._run(call, max_chars) for call in allowed]
+        else:
+            results = await asyncio.gather(*(self._run(call, max_chars) for call in allowed))
+        edit_failed = any(c.name in names.EDITING and r.get("is_error") for c, r in zip(allowed, results, strict=True))
+        why = f"Only {self.submit} can be called now." if closed else f"At most {MAX_CALLS_A_TURN} calls run in a turn."
+        results += [refusal(call, f"Not run. {why}") for call in over]
+        for call in calls:
+            if call.name == self.submit:
+                try:
+                    final = (Verdict if self._spec.output == "verdict" else Submission).model_validate(call.arguments)
+                except ValidationError as error:
+                    results.append(refusal(call, f"Not accepted. {explain(error)}"))
+                    continue
+                if not edit_failed:
+                    return Answers(results, final)
+                results.append(refusal(call, "Not accepted, because an edit in this turn failed."))
+        return Answers(results)
+
+    async def _run(self, call: ToolCall, max_chars: int) -> Json:
+        arguments = json.dumps(call.arguments, sort_keys=True, ensure_ascii=False)
+        try:
+            if call.name not in self._spec.tools:
+                raise ToolError(
+                    f"You have no tool {call.name}. You have {', '.join([*self._spec.tools, self.submit])}."
+                )
+            key = (call.name, arguments, self._bench.snapshot)
+            if key in self._seen and call.name in _SAME_EACH_TIME:
+                raise ToolError(f"Not run again: you already made this call. Use its result, or call {self.submit}.")
+            self._seen.add(key)
+            self.ran.append(call)
+            text = await call_tool(call.name, call.arguments, self._bench, max_chars)
+        except SidecarError as error:
+            log.info("%s: %s %s failed: %s", self._spec.name, call.name, clip(arguments, 200), error)
+            return refusal(call, clip(str(error), max_chars))
+        except Exception as error:
+            log.exception("%s: %s %s hit a bug", self._spec.name, call.name, clip(arguments, 200))
+            return refusal(call, f"The tool failed with {type(error).__name__}. Try another way.")
+        log.info("%s: %s %s gave %d characters", self._spec.name, call.name, clip(arguments, 200), len(text))
+        return {"type": "tool_result", "tool_use_id": call.id, "content": text}
+
+
+def refusal(call: ToolCall, why: str) -> Json:
+    return {"type": "tool_result", "tool_use_id": call.id, "content": why, "is_error": True}
+
+
+def _doing(call: ToolCall) -> str:
+    try:
+        tool = TOOLS[call.name]
+        return clip(" ".join(tool.doing(tool.arguments.model_validate(call.arguments)).split()), 60)
+    except (KeyError, ValidationError):
+        return clip(f"calling {call.name}", 60)

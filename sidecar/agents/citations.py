@@ -1,0 +1,66 @@
+"""The `path:line` mentions in a summary: checking them, and finding those that passed."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sidecar.errors import Unreadable
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import Span, split_lines
+
+UNVERIFIED = " (unverified)"
+
+_NAME = r"(?:\.[A-Za-z]\w{0,15}|[A-Za-z]{0,20}file)"
+_MENTION = re.compile(
+    rf"""^[ ]*```(?s:.*?)(?:^[ ]*```|\Z) | \b[a-z]{{2,8}}://\S+
+      | (?P<path> (?<=`)[\w./][^`\n:]{{0,300}}{_NAME}(?=:\d+(?:[-–]\d+)?`)
+                | (?<![\w./@+-])(?<!\w\[)[\w./@+-]{{0,300}}{_NAME} )
+        :(?P<first>\d{{1,9}})(?:[-–](?P<last>\d{{1,9}}))?(?!\w)
+        (?P<rest>(?::\d+)?`?)(?P<mark>{re.escape(UNVERIFIED)})?""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+class Citation(NamedTuple):
+    span: Span
+    path: str
+    start_line: int
+    end_line: int
+
+
+def citations(summary: str) -> Iterator[Citation]:
+    """The mentions in a checked summary that name real lines. Faces link these and no others."""
+    for found in _MENTION.finditer(summary):
+        if found["path"] and not found["mark"]:
+            first = int(found["first"])
+            yield Citation(Span(found.start(), found.start("rest")), found["path"], first, int(found["last"] or first))
+
+
+def check_summary(summary: str, snapshot: Snapshot | None) -> str:
+    """Marks each mention that names no real line, and gives the others their whole path."""
+
+    def check(found: re.Match[str]) -> str:
+        if not found["path"] or found["mark"]:
+            return found[0]
+        first = int(found["first"])
+        if snapshot and (path := find_file(snapshot, found["path"])):
+            lines = len(split_lines(snapshot.text_or_none(path) or ""))
+            whole = path + summary[found.end("path") : found.end()]
+            if 1 <= first <= int(found["last"] or first) <= lines:
+                # A path with a space in it reads as one only between backticks.
+                return whole if found["rest"].endswith("`") or _MENTION.fullmatch(whole) else f"`{whole}`"
+        return found[0] + UNVERIFIED
+
+    return _MENTION.sub(check, summary)
+
+
+def find_file(snapshot: Snapshot, name: str) -> str | None:
+    """The file that a model means: the one of that path, or else the only one whose path ends so."""
+    try:
+        path = snapshot.resolve(name)
+    except Unreadable:
+        return None
+    if snapshot.text_or_none(path) is not None:
+        return path
+    endings = [other for other in snapshot.paths if other.endswith("/" + path)]
+    return endings[0] if len(endings) == 1 and not snapshot.exists(path) else None

@@ -1,0 +1,70 @@
+"""What a model says when it ends a run. None of it is believed until it has been grounded."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from sidecar.report import Category, Severity, Size
+
+_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+# Models sometimes send a list as a string of JSON.
+_Listed = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
+
+
+class Claim(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+class PlaceClaim(Claim):
+    # Asked for, but one that is missing costs only this claim, not the whole report.
+    model_config = ConfigDict(
+        json_schema_extra=lambda schema: schema["required"].extend(["start_line", "end_line", "quote"])
+    )
+
+    path: str
+    start_line: int = 1
+    end_line: int = 0
+    quote: str = Field(default="", description="Code copied exactly from those lines")
+
+
+class ReferenceClaim(PlaceClaim):
+    note: str = ""
+
+
+class FindingClaim(PlaceClaim):
+    severity: Annotated[Severity, _Lower]
+    category: Annotated[Category, _Lower]
+    title: str
+    message: str
+    replacement: str | None = Field(default=None, description="Code that replaces the quote and mends the problem")
+    related: Annotated[list[ReferenceClaim], _Listed] = []
+
+
+class StepClaim(Claim):
+    title: str
+    detail: str = ""
+    references: Annotated[list[ReferenceClaim], _Listed] = []
+    depends_on: list[int] = Field(default=[], description="Numbers, from 1, of earlier steps")
+    size: Annotated[Size, _Lower] = "medium"
+
+
+class SourceClaim(Claim):
+    url: str
+    title: str = ""
+
+
+class Submission(Claim):
+    summary: str = Field(description="The answer, in Markdown")
+    references: Annotated[list[ReferenceClaim], _Listed] = []
+    findings: Annotated[list[FindingClaim], _Listed] = []
+    steps: Annotated[list[StepClaim], _Listed] = []
+    sources: Annotated[list[SourceClaim], _Listed] = []
+
+
+class Verdict(Claim):
+    verdict: Annotated[Literal["confirmed", "refuted"], _Lower]
+    reason: str = ""

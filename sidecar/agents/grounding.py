@@ -1,0 +1,188 @@
+"""The only way from a model's words to a Reference or a Finding: the quote must be in the file."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any
+
+from sidecar.agents.citations import check_summary, citations, find_file
+from sidecar.agents.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
+from sidecar.agents.quotes import Place, locate, places, squeeze
+from sidecar.errors import Unreadable
+from sidecar.index import View
+from sidecar.index.languages import language_of
+from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
+from sidecar.tools.tool import MAX_LINE_CHARS, Workbench
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import Span, clip, line_range, span_of_lines, split_lines, whole_lines
+
+__all__ = ["Grounded", "check_summary", "citations", "finding_at", "ground", "reference_at"]
+
+EXCERPT_LINES = 8
+
+
+@dataclass
+class Grounded:
+    summary: str
+    references: list[Reference] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    rejected: list[Omission] = field(default_factory=list)
+
+
+def ground(submission: Submission, bench: Workbench, base: Snapshot | None = None) -> Grounded:
+    """Blocks. With `base`, the version before a change, a quote of removed lines anchors where they were."""
+    result = Grounded(check_summary(submission.summary, bench.snapshot))
+    grounder = _Grounder(bench, base, result.rejected)
+    result.references = grounder.references(submission.references)
+    result.findings = [finding for claim in submission.findings if (finding := grounder.finding(claim))]
+    result.steps = [
+        Step(
+            title=check_summary(step.title, bench.snapshot),
+            detail=check_summary(step.detail, bench.snapshot),
+            references=tuple(grounder.references(step.references)),
+            depends_on=tuple(sorted({other for other in step.depends_on if 1 <= other < number})),
+            size=step.size,
+        )
+        for number, step in enumerate(submission.steps, 1)
+    ]
+    return result
+
+
+def reference_at(path: str, text: str, first: int, last: int, note: str = "") -> Reference:
+    shown = text.split("\n", first + EXCERPT_LINES)[first - 1 : min(last, first + EXCERPT_LINES - 1)]
+    excerpt = "\n".join(clip(line, MAX_LINE_CHARS) for line in shown)
+    return Reference(path=path, start_line=first, end_line=last, note=note, excerpt=excerpt)
+
+
+def finding_at(view: View, path: str, text: str, span: Span, *, category: Category, **fields: Any) -> Finding:
+    """Its id rests on the code of its first line and the definition around it, so it survives shifts and rewording."""
+    first, last = line_range(text, span)
+    around = whole_lines(text, span)
+    lines = text.split("\n", first)[:first]
+    code = squeeze(lines[-1])
+    owner = view.enclosing(path, first)
+    twins_above = sum(squeeze(line) == code for line in lines[owner.start_line - 1 if owner else 0 : -1])
+    identity = repr((path, category, owner and owner.qualified_name, code, twins_above))
+    return Finding(
+        id=hashlib.sha256(identity.encode()).hexdigest()[:12],
+        path=path,
+        start_line=first,
+        end_line=last,
+        before=text[around.start : span.start],
+        quote=text[span.start : span.end],
+        after=text[span.end : around.end],
+        category=category,
+        **fields,
+    )
+
+
+@dataclass(frozen=True)
+class _Anchor:
+    path: str
+    text: str
+    place: Place
+    removed: bool
+
+
+@dataclass(frozen=True)
+class _Grounder:
+    bench: Workbench
+    base: Snapshot | None
+    rejected: list[Omission]
+
+    def references(self, claims: Iterable[ReferenceClaim]) -> list[Reference]:
+        found: dict[tuple[str, int, int], Reference] = {}
+        for claim in claims:
+            if anchor := self._anchor(claim):
+                first, last = anchor.place.start_line, anchor.place.end_line
+                if 1 <= claim.start_line <= first and last <= claim.end_line:
+                    first, last = claim.start_line, max(last, min(claim.end_line, len(split_lines(anchor.text))))
+                note = check_summary(claim.note, self.bench.snapshot)
+                found.setdefault((anchor.path, first, last), reference_at(anchor.path, anchor.text, first, last, note))
+        return list(found.values())
+
+    def finding(self, claim: FindingClaim) -> Finding | None:
+        if not (anchor := self._anchor(claim)):
+            return None
+        span, fix = self._fix(claim, anchor)
+        return finding_at(
+            self.bench.view,
+            anchor.path,
+            anchor.text,
+            span,
+            category=claim.category,
+            severity=claim.severity,
+            title=check_summary(" ".join(claim.title.split()), self.bench.snapshot),
+            message=check_summary(claim.message, self.bench.snapshot),
+            origin="model",
+            fix=fix,
+            related=tuple(self.references(claim.related)),
+        )
+
+    def _anchor(self, claim: PlaceClaim) -> _Anchor | None:
+        snapshot = self.bench.snapshot
+        path = find_file(snapshot, claim.path) or claim.path
+        try:
+            text = snapshot.read(path)
+        except Unreadable as error:
+            self.rejected.append(Omission(path=clip(claim.path, 300), reason=error.reason))
+            return None
+        lines = claim.start_line, max(claim.start_line, claim.end_line)
+        standing = locate(text, claim.quote, *lines)
+        anchors = [_Anchor(path, text, standing, removed=False)] if standing else []
+        if self.base and (not standing or standing.distance(*lines)):
+            gone = _where_removed(self.base.text_or_none(path) or "", text, claim.quote)
+            anchors += [_Anchor(path, text, place, removed=True) for place in gone]
+        if not anchors:
+            reason = f"the quote is not in the file: {clip(' '.join(claim.quote.split()), 80)}"
+            self.rejected.append(Omission(path=path, reason=reason if claim.quote.strip() else "no quote was given"))
+        return min(anchors, key=lambda anchor: anchor.place.distance(*lines), default=None)
+
+    def _fix(self, claim: FindingClaim, anchor: _Anchor) -> tuple[Span, Fix | None]:
+        """The span leaves out the white space around the quote, so the replacement must lose it too."""
+        text, span = anchor.text, anchor.place.span
+        if claim.replacement is None or anchor.removed or squeeze(claim.quote) != squeeze(text[span.start : span.end]):
+            return span, None
+        lead = claim.quote[: len(claim.quote) - len(claim.quote.lstrip())]
+        indent = text[whole_lines(text, span).start : span.start]
+        replacement = claim.replacement.replace("\r\n", "\n").removesuffix(claim.quote[len(claim.quote.rstrip()) :])
+        replaced = span
+        if lead and lead == indent and replacement[:1].isspace() and not replacement.startswith(lead):
+            replaced = Span(span.start - len(indent), span.end)  # the fix is a dedent
+        elif not lead and indent.isspace():
+            replacement = replacement.removeprefix(indent)
+        else:
+            replacement = replacement.removeprefix(lead)
+        patched = text[: replaced.start] + replacement + text[replaced.end :]
+        if patched == text or self._parses_worse(anchor.path, text, patched):
+            return span, None
+        return replaced, Fix(replacement=replacement)
+
+    def _parses_worse(self, path: str, text: str, patched: str) -> bool:
+        if not language_of(path):
+            return _unbalanced(patched) > _unbalanced(text)
+        before, after = self.bench.index.facts_of(path, text), self.bench.index.facts_of(path, patched)
+        return not before or not after or after.errors > before.errors
+
+
+def _where_removed(old: str, new: str, quote: str) -> list[Place]:
+    """For each place of the quote in lines that are gone, the nearest line of code that stands there now."""
+    found = list(places(old, quote))
+    lines = split_lines(new)
+    filled = [number for number, line in enumerate(lines, 1) if line.strip()]
+    if not found:
+        return []
+    result = []
+    for tag, old_start, old_end, new_start, _ in SequenceMatcher(None, split_lines(old), lines).get_opcodes():
+        if tag in ("delete", "replace") and any(not place.distance(old_start + 1, old_end) for place in found):
+            line = min(filled, key=lambda number: abs(number - new_start - 1.1), default=1)
+            whole = span_of_lines(new, line, line)
+            code = new[whole.start : whole.end]
+            result.append(Place(Span(whole.end - len(code.lstrip()), whole.start + len(code.rstrip())), line, line))
+    return result
+
+
+def _unbalanced(text: str) -> int:
+    return sum(abs(text.count(opening) - text.count(closing)) for opening, closing in ("()", "[]", "{}"))

@@ -1,0 +1,62 @@
+"""The answer that needs no model: the best definitions in the index, and who uses them. All of it blocks."""
+
+import re
+
+from sidecar.agents.citations import check_summary
+from sidecar.agents.grounding import reference_at
+from sidecar.index import Hit
+from sidecar.report import Reference
+from sidecar.tools.tool import Workbench
+from sidecar.workspace.text import clip
+
+BEST = 5
+CALLERS = 3
+
+
+def search(query: str, limit: int, bench: Workbench) -> list[Reference]:
+    return [reference for hit in bench.view.search(query, limit) if (reference := _reference(hit, bench))]
+
+
+def answer_from_index(question: str, bench: Workbench) -> tuple[str, list[Reference]]:
+    found = [(hit, place) for hit in bench.view.search(question, BEST) if (place := _reference(hit, bench))]
+    if not found:
+        return "Nothing in the index matches the question. Try the words that the code would use.", []
+    entries = [f"{rank}. {_describe(hit, bench)}" for rank, (hit, _) in enumerate(found, 1)]
+    summary = "\n".join(["The best matches in the index:\n", *entries])
+    return check_summary(summary, bench.snapshot), [place for _, place in found]
+
+
+def _reference(hit: Hit, bench: Workbench) -> Reference | None:
+    found, text = hit.definition, bench.snapshot.text_or_none(hit.path)
+    note = f"{found.kind} {found.qualified_name}" if found.name else ""
+    return reference_at(hit.path, text, found.start_line, found.end_line, note) if text else None
+
+
+def _describe(hit: Hit, bench: Workbench) -> str:
+    found = hit.definition
+    rows = [f"{_code(clip(found.signature or found.qualified_name, 160))} at `{hit.path}:{found.start_line}`"]
+    if found.doc:
+        rows.append(clip(found.doc, 200))
+    if callers := _callers(hit, bench):
+        more = f" and {len(callers) - CALLERS} more" * (len(callers) > CALLERS)
+        rows.append(f"Used by {', '.join(callers[:CALLERS])}{more}.")
+    return "\\\n   ".join(rows)
+
+
+def _callers(hit: Hit, bench: Workbench) -> list[str]:
+    """Where several definitions share a name, only a use in this one's file, or one that imports it, counts."""
+    found, view = hit.definition, bench.view
+    if found.kind in ("text", "section", "key"):
+        return []
+    unique = len(view.definitions(found.name)) == 1
+    callers: dict[str, str] = {}
+    for site in view.uses(found.qualified_name):
+        if site.enclosing and site.enclosing != found and (unique or site.imports or site.path == hit.path):
+            name = site.enclosing.qualified_name
+            callers.setdefault(name, f"{_code(name)} (`{site.path}:{site.line}`)")
+    return list(callers.values())
+
+
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

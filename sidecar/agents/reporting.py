@@ -1,0 +1,56 @@
+"""From the outcome of a run to a Report that holds only what was checked, and says what went wrong. It blocks."""
+
+from sidecar.agents.claims import Submission
+from sidecar.agents.grounding import ground, reference_at
+from sidecar.agents.loop import Outcome
+from sidecar.agents.spec import AgentSpec
+from sidecar.agents.web import ground_sources
+from sidecar.report import Reference, Report
+from sidecar.tools import names
+from sidecar.tools.tool import Workbench
+from sidecar.workspace.text import counted, split_lines
+
+MAX_READ_REFERENCES = 8
+
+
+def report_of(outcome: Outcome, spec: AgentSpec, bench: Workbench) -> Report:
+    submission = outcome.submission or Submission(summary=outcome.text)
+    grounded = ground(submission, bench)
+    sources, unseen = ground_sources(submission.sources, outcome.pages)
+    rejected = [*grounded.rejected, *unseen]
+    uses_web = spec.may_use(names.WEB)
+    references = grounded.references if outcome.submission else _what_was_read(bench)
+    heading = "**Failed.**" if outcome.status == "failed" else "**Partial.**"
+    paragraphs = [
+        outcome.error and f"{heading} {outcome.error}",
+        grounded.summary.strip(),
+        "The references show the code that it had been given." if references and not outcome.submission else "",
+        "It used all its turns, so it may have missed something." if _was_hurried(outcome) else "",
+        "No web page backs this answer." if uses_web and outcome.submission and not sources else "",
+        f"{counted(len(rejected), 'citation')} could not be verified, and had to be left out." if rejected else "",
+    ]
+    return Report(
+        model=spec.model,
+        summary="\n\n".join(filter(None, paragraphs)),
+        status=outcome.status,
+        stop_reason=outcome.stop_reason,
+        references=tuple(references),
+        findings=tuple({finding.id: finding for finding in grounded.findings}.values()),
+        rejected=tuple(rejected),
+        steps=tuple(grounded.steps) if spec.output == "steps" else None,
+        sources=tuple(sources) if uses_web else None,
+    )
+
+
+def _was_hurried(outcome: Outcome) -> bool:
+    return outcome.status == "completed" and outcome.stop_reason == "max_iterations"
+
+
+def _what_was_read(bench: Workbench) -> list[Reference]:
+    """What the agent chose to read comes before what its brief held."""
+    found = []
+    for place in list(dict.fromkeys(reversed(bench.read)))[:MAX_READ_REFERENCES]:
+        text = bench.snapshot.text_or_none(place.path) or ""
+        if place.start_line <= (last := min(place.end_line, len(split_lines(text)))):
+            found.append(reference_at(place.path, text, place.start_line, last))
+    return found

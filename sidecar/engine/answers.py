@@ -1,0 +1,65 @@
+"""Answers that are given again for free, while all that they rest on is unchanged."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sidecar.errors import SidecarError
+from sidecar.model.protocol import ToolCall
+from sidecar.report import Record, Report
+from sidecar.store import Table
+from sidecar.threads import in_thread
+from sidecar.tools import names
+from sidecar.tools.catalog import call_tool
+from sidecar.tools.tool import Workbench
+
+KEPT = 200
+
+
+class Answer(Record):
+    """`evidence` is a digest of what the calls gave, and of the whole text of the paths."""
+
+    report: Report
+    calls: list[tuple[str, dict[str, Any]]]
+    paths: list[str]
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Answers:
+    table: Table[Answer]
+
+    async def recall(self, question: object, bench: Workbench) -> Report | None:
+        answer = await self.table.store.in_turn(partial(self.table.get, _digest(question)))
+        if answer and answer.evidence == await _evidence(answer.calls, answer.paths, bench):
+            return answer.report.but(cached=True)
+        return None
+
+    async def keep(self, question: object, report: Report, calls: Sequence[ToolCall], bench: Workbench) -> None:
+        """An answer that is not whole, or that rests on the clock or on a program's output, only evicts the old one."""
+        key, store = _digest(question), self.table.store
+        if report.status != "completed" or any(call.name not in (*names.READING, "math_evaluate") for call in calls):
+            await store.in_turn(partial(self.table.delete, key))
+            return
+        made = [(call.name, dict(call.arguments)) for call in calls]
+        paths = sorted({place.path for place in (*bench.read, *report.references)})
+        answer = Answer(report=report, calls=made, paths=paths, evidence=await _evidence(made, paths, bench))
+        store.in_turn(partial(self.table.put, key, answer))
+        await store.in_turn(partial(self.table.trim, KEPT))
+
+
+async def _evidence(calls: list[tuple[str, dict[str, Any]]], paths: list[str], bench: Workbench) -> str:
+    aside = Workbench(bench.snapshot, bench.index)
+    results: list[str | None] = await in_thread(lambda: [bench.snapshot.text_or_none(path) for path in paths])
+    for name, arguments in calls:
+        try:
+            results.append(await call_tool(name, arguments, aside))
+        except SidecarError as error:
+            results.append(str(error))
+    return _digest(results)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()

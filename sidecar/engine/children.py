@@ -1,0 +1,95 @@
+"""The tasks that one agent starts: what they may be told, and what the parent takes over from them."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.engine.permissions import can_know_code, is_on_the_web
+from sidecar.errors import StaleEdit, ToolError
+from sidecar.report import Report, Task
+from sidecar.request import Thoroughness
+from sidecar.tasks import Job
+from sidecar.tools.tool import Workbench
+from sidecar.workspace.edits import with_edits
+
+MAX_CHILDREN = 50
+
+Start = Callable[[AgentSpec, str, Thoroughness | None, str | None, bool], Awaitable[Job]]
+
+
+class Family:
+    """`knows_code` turns true once the parent has been told anything of the workspace. The web is then closed to it."""
+
+    def __init__(
+        self,
+        job: Job,
+        bench: Workbench,
+        *,
+        find: Callable[[str], AgentSpec],
+        start: Start,
+        knows_code: bool,
+        on_the_web: bool,
+        keep_apart: bool,
+    ) -> None:
+        self._job = job
+        self._bench = bench
+        self._find = find
+        self._start = start
+        self._knows_code = knows_code
+        self._on_the_web = on_the_web
+        self._keep_apart = keep_apart
+        self._informed: set[str] = set()
+        self._heard: dict[str, Report] = {}
+
+    async def spawn(self, agent: str, task: str, thoroughness: Thoroughness | None, label: str | None) -> Task:
+        spec = self._find(agent)
+        if len(self._job.children) >= MAX_CHILDREN:
+            raise ToolError(f"One agent may start at most {MAX_CHILDREN} tasks.")
+        if self._keep_apart and self._knows_code and is_on_the_web(spec):
+            raise ToolError(f"{spec.name} uses the web, so it cannot be briefed once you have seen the workspace.")
+        if self._keep_apart and self._on_the_web and can_know_code(spec):
+            raise ToolError(f"You use the web, so you cannot be told what {spec.name} finds in the workspace.")
+        child = await self._start(spec, task, thoroughness, label, self._knows_code)
+        if can_know_code(spec):
+            self._informed.add(child.task.task_id)
+        return child.task
+
+    async def wait(self, ids: Sequence[str] | None, timeout: float | None) -> list[Task]:
+        children = list(self._job.children) if ids is None else [self._child(task_id) for task_id in ids]
+        await self._job.wait_for(children, timeout)
+        return [self._hear(child.task) for child in children]
+
+    async def cancel(self, task_id: str) -> Task:
+        self._child(task_id).cancel()
+        [task] = await self.wait([task_id], None)
+        return task
+
+    def passed_on(self, report: Report) -> Report:
+        """The parent's report, with the findings and sources of the children that it heard from."""
+        reports = [report, *self._heard.values()]
+        sources = {source.url: source for each in reports for source in each.sources or ()}
+        unfinished = [child.task for child in self._job.children if child.task.state != "completed"]
+        note = ", ".join(f"{task.agent} ({task.state if task.ended else 'cancelled'})" for task in unfinished)
+        return report.but(
+            summary=report.summary + (f"\n\nSub-agents that did not complete: {note}." if note else ""),
+            findings=tuple({finding.id: finding for each in reports for finding in each.findings}.values()),
+            skipped=tuple(dict.fromkeys(file for each in reports for file in each.skipped)),
+            sources=tuple(sources.values()) or report.sources,
+        )
+
+    def _child(self, task_id: str) -> Job:
+        for child in self._job.children:
+            if child.task.task_id == task_id:
+                return child
+        raise ToolError(f"You have started no task {task_id}.")
+
+    def _hear(self, task: Task) -> Task:
+        """A child's edits become the parent's, and so reach later children and, in the end, the user."""
+        self._knows_code |= task.task_id in self._informed
+        if not (report := task.report):
+            return task
+        if task.task_id not in self._heard and report.edits:
+            try:
+                self._bench.snapshot = with_edits(self._bench.snapshot, report.edits)
+            except StaleEdit as error:
+                report = report.but(edits=(), summary=f"{report.summary}\n\nIts edits were dropped: {error}")
+        return task.but(report=self._heard.setdefault(task.task_id, report))

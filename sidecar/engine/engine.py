@@ -1,0 +1,214 @@
+"""The facade: one Engine for each workspace folder."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from sidecar.agents import lookup
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.load import Config, load_config
+from sidecar.engine.notes import Notebook
+from sidecar.engine.permissions import can_know_code, is_on_the_web, prepare
+from sidecar.engine.run import Run
+from sidecar.engine.services import Services
+from sidecar.errors import UsageError
+from sidecar.index import Stats
+from sidecar.model.meter import Budget
+from sidecar.report import Reference, Report, Task
+from sidecar.request import MAX_TASK_CHARS, Request
+from sidecar.review import Preview, preview
+from sidecar.threads import in_thread
+from sidecar.tools import names
+from sidecar.tools.catalog import call_tool
+from sidecar.tools.tool import Notes, Workbench
+from sidecar.workspace.buffers import take_snapshot
+from sidecar.workspace.snapshot import Snapshot
+
+
+class Engine:
+    """Use it from one event loop, in `async with`. `agents` join, or replace, those that settings define.
+
+    `buffers` maps relative paths to an editor's texts, and `editor_settings` is that editor's `sidecar` section. Both
+    are frozen for a task when it is spawned. A method that is not async blocks.
+    """
+
+    def __init__(self, root: Path | str = ".", agents: Sequence[AgentSpec] = ()) -> None:
+        self.root = Path(os.path.realpath(root))
+        if not self.root.is_dir():
+            raise UsageError(f"{root} is not a folder.", "root")
+        self.buffers: dict[str, str] = {}
+        self.editor_settings: Mapping[str, Any] | None = None
+        self._services = services = Services(self.root, agents)
+        self.tasks, self.board, self.index, self.store = services.tasks, services.board, services.index, services.store
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Cancels the tasks that are still running."""
+        await self._services.close()
+
+    async def spawn(self, request: Request, task_id: str | None = None) -> Task:
+        """Starts a task. A request that is wrong in itself raises at once; what fails later is a failed Report."""
+        return (await self._plan(request)).start(task_id).task
+
+    async def run(self, request: Request, on_update: Callable[[Task], None] | None = None) -> Report:
+        """Spawns a task and waits for it. Cancelling the call cancels the task."""
+        run = await self._plan(request)
+        job = run.start()
+
+        def hear(task: Task) -> None:
+            if on_update and task.task_id == job.task.task_id:
+                on_update(task)
+
+        unsubscribe = self.tasks.subscribe(hear)
+        try:
+            hear(job.task)
+            await job.done.wait()
+        except asyncio.CancelledError:
+            job.cancel()
+            await job.done.wait()
+            raise
+        finally:
+            unsubscribe()
+        assert job.task.report
+        return job.task.report
+
+    async def preview(self, request: Request) -> Preview:
+        """What a review would send, and roughly cost. It spends nothing."""
+        run = await self._plan(request)
+        return await in_thread(lambda: preview(run.review_job(None)))
+
+    async def check_saved(self, paths: Sequence[str]) -> Report:
+        """The structural checks for files just saved. They are too frequent to be listed as tasks."""
+        run = await self._plan(Request(agent="review", scope="files", paths=tuple(paths), no_model=True))
+        return (await run.review(None)).but(agent="review", root=str(self.root))
+
+    async def search(self, query: str, limit: int = 10) -> list[Reference]:
+        if not query.strip() or len(query) > MAX_TASK_CHARS:
+            raise UsageError(f"A query has between 1 and {MAX_TASK_CHARS:,} characters.", "query")
+        return await in_thread(lookup.search, query, limit, Workbench(await self.snapshot(), self.index))
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
+        """What one of the reading tools gives."""
+        if name not in names.READING:
+            raise UsageError(f"Only these tools can be called directly: {', '.join(names.READING)}.", "name")
+        bench = Workbench(await self.snapshot(), self.index)
+        try:
+            return await call_tool(name, arguments, bench)
+        finally:
+            bench.stopped.set()
+
+    async def refresh(self, progress: Callable[[int, int], None] | None = None) -> Stats:
+        """Builds or refreshes the index. `progress` is called from a thread, with the files done and to do."""
+        snapshot = await self.snapshot()
+        return await in_thread(lambda: self.index.view(snapshot, progress).stats)
+
+    async def snapshot(self) -> Snapshot:
+        buffers = dict(self.buffers)
+        config = await in_thread(self.config)
+        config.check()
+        return await in_thread(take_snapshot, self.root, config.policy, buffers)
+
+    def config(self) -> Config:
+        """The settings and agents as their files now stand."""
+        return load_config(self.root, self.editor_settings)
+
+    async def agents(self) -> dict[str, Any]:
+        def describe() -> list[dict[str, Any]]:
+            config = self.config()
+            config.check()
+            specs = {**config.agents, **self._services.agents}.values()
+            return [_describe(prepare(spec, Request(agent=spec.name), config.settings)) for spec in specs]
+
+        return {"agents": await in_thread(describe)}
+
+    async def usage(self) -> dict[str, Any]:
+        """What the user has spent, in all workspaces, by day and agent."""
+        await self.store.in_turn(lambda: None)
+        return await in_thread(self._services.ledger.totals)
+
+    async def credentials(self) -> str | None:
+        """Where the credentials come from, in words, or None if there are none."""
+        model = await self._services.model((await in_thread(self.config)).settings)
+        return model.credentials if model else None
+
+    def notes(self, agent: str) -> Notes:
+        return Notebook(self._services.notes, agent)
+
+    def all_notes(self) -> dict[str, dict[str, str]]:
+        agents = sorted({note.agent for note in self._services.notes.items().values()})
+        return {agent: self.notes(agent).read() for agent in agents}
+
+    def clear_notes(self, agent: str | None = None) -> None:
+        for key, note in self._services.notes.items().items():
+            if agent in (None, note.agent):
+                self._services.notes.delete(key)
+
+    async def _plan(self, request: Request) -> Run:
+        buffers, load = dict(self.buffers), partial(load_config, self.root, self.editor_settings)
+        config = await in_thread(load, None)
+        config.check()
+        spec = self._services.agents.get(request.agent) or config.agent(request.agent)
+        if spec.output == "verdict":
+            raise UsageError(f"The {spec.name} agent runs only within a review.", "agent")
+        if spec.name != "review" and not request.task.strip():
+            raise UsageError(f"The {spec.name} agent needs a task: say what you want of it.", "task")
+        if request.lines and not 1 <= request.lines[0] <= request.lines[1]:
+            raise UsageError("A range starts at line 1 or later, and ends at or after its start.", "range")
+        earlier, knows_code = await self._earlier(request, spec, config)
+        limits = config.settings.limits
+        left_today = None if limits.daily_cost_usd is None else partial(self._left_today, limits.daily_cost_usd)
+        return Run(
+            services=self._services,
+            request=request,
+            spec=spec,
+            config=config,
+            load_config=load,
+            take_snapshot=partial(take_snapshot, self.root, config.policy, buffers),
+            budget=Budget(limits.max_cost_usd, limits.max_tokens, config.settings.prices, left_today),
+            earlier=earlier,
+            knows_code=knows_code,
+        )
+
+    async def _earlier(self, request: Request, spec: AgentSpec, config: Config) -> tuple[Task | None, bool]:
+        """The task that a request follows up, and whether its report may hold content of the workspace."""
+        if not request.follow_up:
+            return None, False
+        try:
+            task = await self.tasks.check(request.follow_up)
+        except UsageError as error:
+            raise UsageError(str(error), "followUp") from error
+        if not task.report:
+            raise UsageError(f"Task {task.task_id} has not ended, so it cannot be followed up yet.", "followUp")
+        author = self._services.agents.get(task.agent) or config.agents.get(task.agent)
+        knows_code = not author or can_know_code(author) or task.report.sources is None
+        if knows_code and is_on_the_web(spec) and not config.settings.allow_web_with_workspace:
+            raise UsageError(f"{spec.name} uses the web, so it cannot follow up a task that saw your code.", "followUp")
+        return task, knows_code
+
+    async def _left_today(self, cap: float) -> float:
+        """If what was spent cannot be read, the cap counts as reached."""
+        spent = await self.store.in_turn(self._services.ledger.dollars_today)
+        return -1.0 if spent is None else cap - spent
+
+
+def _describe(spec: AgentSpec) -> dict[str, Any]:
+    return {
+        "name": spec.name,
+        "description": spec.description,
+        "model": spec.model,
+        "tools": list(spec.tools),
+        "source": spec.source,
+        "output": spec.output,
+        "effort": spec.effort,
+        "maxIterations": dict(spec.max_iterations),
+        "defaultThoroughness": spec.default_thoroughness,
+        "notes": list(spec.notes),
+    }

@@ -1,0 +1,49 @@
+"""An agent as one request may run it: with which model, and which of its tools."""
+
+import logging
+from dataclasses import replace
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.settings import Settings
+from sidecar.config.tools import narrow
+from sidecar.errors import UsageError
+from sidecar.model.names import resolve
+from sidecar.request import Request
+from sidecar.tools import names, sandbox
+
+log = logging.getLogger(__name__)
+
+
+def prepare(spec: AgentSpec, request: Request, settings: Settings, depth: int = 0) -> AgentSpec:
+    """Blocks, the first time that it tries the sandbox. Tools are only ever taken away."""
+    if unknown := [name for name in spec.tools if name not in names.ALL]:
+        raise UsageError(f"The agent {spec.name} lists tools that do not exist: {', '.join(unknown)}.", "tools")
+    withheld: list[str] = []
+    if request.read_only:
+        withheld += [*names.EDITING, *names.EXECUTING]
+    elif spec.may_use(names.EXECUTING) and (not settings.allow_execution or sandbox.unavailable()):
+        withheld += names.EXECUTING
+    if sees_code(spec) and not settings.allow_web_with_workspace:
+        withheld += names.WEB
+    if depth >= settings.limits.max_depth:
+        withheld += names.DELEGATING
+    tools = tuple(dict.fromkeys(name for name in spec.tools if name not in withheld))
+    model, retired = resolve(request.model or spec.model)
+    if retired and request.model:
+        log.warning("%s", retired)
+    return replace(spec, model=model, tools=tools if request.tools is None else narrow(tools, request.tools))
+
+
+def sees_code(spec: AgentSpec) -> bool:
+    """A reviewer is sent code whatever its tools are."""
+    return spec.name in ("review", "verify") or spec.may_use(names.WORKSPACE)
+
+
+def is_on_the_web(spec: AgentSpec) -> bool:
+    """Whether the agent has the web and is kept from the workspace."""
+    return spec.may_use(names.WEB) and not sees_code(spec)
+
+
+def can_know_code(spec: AgentSpec) -> bool:
+    """Whether what this agent reports may hold content of the workspace."""
+    return sees_code(spec) or spec.may_use(names.DELEGATING)

@@ -1,0 +1,54 @@
+"""What all the tasks of one workspace share."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.settings import Settings
+from sidecar.engine.answers import Answer, Answers
+from sidecar.engine.ledger import Ledger
+from sidecar.engine.notes import Note
+from sidecar.findings.board import Board
+from sidecar.folders import cache_folder, state_folder
+from sidecar.index import Index
+from sidecar.model.connect import connect
+from sidecar.model.protocol import Endpoint, Model
+from sidecar.store import Store
+from sidecar.tasks import Tasks
+from sidecar.threads import in_thread
+
+
+class Services:
+    """Making them opens no file and starts no process."""
+
+    def __init__(self, root: Path, agents: Sequence[AgentSpec]) -> None:
+        self.root = root
+        self.agents = {spec.name: spec for spec in agents}
+        self.store = Store(state_folder() / "store.sqlite")
+        self.index = Index(root, cache_folder())
+        self.board = Board(self.store, root)
+        self.tasks = Tasks(self.store, str(root))
+        self.ledger = Ledger(self.store)
+        self.notes = self.store.table("note", Note, str(root))
+        self.answers = Answers(self.store.table("answer", Answer, str(root)))
+        self._models: list[tuple[Endpoint, Model]] = []
+        self._connecting = asyncio.Lock()
+
+    async def model(self, settings: Settings) -> Model | None:
+        """One client serves all tasks, until its key is refused. None means that there are no credentials."""
+        endpoint = Endpoint(settings.provider, settings.base_url, settings.api_key_command)
+        async with self._connecting:
+            for known, usable in self._models:
+                if known == endpoint and not usable.refused:
+                    return usable
+            if model := await in_thread(connect, endpoint):
+                self._models.append((endpoint, model))
+            return model
+
+    async def close(self) -> None:
+        await self.tasks.close()
+        while self._models:
+            await self._models.pop()[1].close()
+        await in_thread(self.index.close)
+        await in_thread(self.store.close)

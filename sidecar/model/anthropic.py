@@ -1,0 +1,134 @@
+"""The Messages API through Anthropic's SDK, with its failures put into words that say what to do."""
+
+import re
+from typing import Any
+
+import anthropic
+import httpx2
+
+from sidecar.errors import ModelError
+from sidecar.model.protocol import Endpoint, Json, Listener, Prompt, Reply
+from sidecar.report import Usage
+from sidecar.workspace.text import clip
+
+Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
+
+_TOO_LONG = re.compile(r"prompt is too long|context (?:size|window|length)", re.IGNORECASE)
+_ABOUT_TOOLS = re.compile(r"tool|web.?(?:search|fetch)", re.IGNORECASE)
+
+
+def open_model(endpoint: Endpoint, key: str | None) -> "AnthropicModel | None":
+    url = endpoint.base_url
+    try:
+        if endpoint.provider == "bedrock":
+            bedrock = anthropic.AsyncAnthropicBedrockMantle(base_url=url, api_key=key)
+            return AnthropicModel(bedrock, "your AWS credentials", id_prefix="anthropic.")
+        if endpoint.provider == "vertex":
+            vertex = anthropic.AsyncAnthropicVertex(base_url=url, access_token=key)
+            return AnthropicModel(vertex, "your Google Cloud credentials")
+        client = anthropic.AsyncAnthropic(base_url=url, api_key=key)
+    except (anthropic.AnthropicError, ValueError, httpx2.InvalidURL) as error:
+        raise ModelError(f"The {endpoint.provider} client could not be set up: {error}") from error
+    sources = {
+        "`apiKeyCommand` in your settings": key,
+        "ANTHROPIC_API_KEY": client.api_key,
+        "ANTHROPIC_AUTH_TOKEN": client.auth_token,
+        "your Anthropic profile": client.credentials,
+    }
+    return next((AnthropicModel(client, words) for words, found in sources.items() if found), None)
+
+
+class AnthropicModel:
+    def __init__(self, client: Client, credentials: str, id_prefix: str = "") -> None:
+        self.credentials = credentials
+        self.refused = False
+        self._client = client
+        self._messages = client.messages  # the SDK imports much at first use, which must not stall the event loop
+        self._id_prefix = id_prefix
+
+    async def reply(self, prompt: Prompt, idle_seconds: float, used: Listener) -> Reply:
+        message = None
+        try:
+            async with self._messages.stream(**self._body(prompt), timeout=idle_seconds) as stream:
+                async for event in stream:
+                    if event.type == "message_start":
+                        message = stream.current_message_snapshot
+                if message:
+                    message = stream.current_message_snapshot
+        except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, ImportError, RuntimeError) as error:
+            raise self._explain(error, prompt, idle_seconds) from error
+        finally:
+            if message:
+                used(_usage(message.usage))
+        if not message or not message.stop_reason:
+            raise ModelError("The model's reply broke off.", transient=True)
+        return Reply(
+            [block.to_dict(mode="json") for block in message.content], message.stop_reason, _usage(message.usage)
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _body(self, prompt: Prompt) -> dict[str, Any]:
+        body: Json = {
+            "model": self._id_prefix + prompt.model if prompt.model.startswith("claude") else prompt.model,
+            "max_tokens": prompt.max_tokens,
+            "system": prompt.system,
+            "tools": prompt.tools,
+            "messages": prompt.messages,
+            "cache_control": {"type": "ephemeral"},
+        }
+        return body | ({"output_config": {"effort": prompt.effort}} if prompt.effort else {})
+
+    def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
+        host = self._client.base_url.netloc.decode()
+        match error:
+            case anthropic.APITimeoutError() | httpx2.TimeoutException():
+                words = f"{host} sent nothing for {idle_seconds:g} seconds (limits.idleSeconds)."
+                return ModelError(words, transient=True, stop_reason="timeout")
+            case anthropic.APIStatusError():
+                return self._explain_status(error, prompt, host)
+            case _ if isinstance(error.__cause__, httpx2.LocalProtocolError) or isinstance(error, UnicodeEncodeError):
+                # The error's own text would show the key.
+                return ModelError(f"The key from {self.credentials} holds a space, line end or other stray character.")
+            case anthropic.APIConnectionError() | httpx2.HTTPError():
+                words = f"The connection to {host} failed. Check the network, and ANTHROPIC_BASE_URL or `baseUrl`."
+                return ModelError(words, transient=True)
+            case ValueError():
+                return ModelError("The model's reply was not valid JSON.", transient=True)
+            case _:
+                return ModelError(f"The model could not be called with {self.credentials}: {error}")
+
+    def _explain_status(self, error: anthropic.APIStatusError, prompt: Prompt, host: str) -> ModelError:
+        detail = error.body.get("error") if isinstance(error.body, dict) else None
+        said = clip(str(detail.get("message", "")) if isinstance(detail, dict) else error.message, 300)
+        status = error.status_code
+        if status in (401, 403):
+            self.refused = True
+            return ModelError(f"{host} refused the API key from {self.credentials} ({status}). Check that key.")
+        if status == 404:
+            return ModelError(
+                f"{host} does not know the model {prompt.model} (404). "
+                "Change `subagents.NAME.model` or `model` in your settings, or check the endpoint."
+            )
+        if status == 413 or _TOO_LONG.search(said):
+            words = f"The model's context is full: {said} Lower limits.contextTokens to fit it."
+            return ModelError(words, stop_reason="max_context")
+        if status in (400, 422, 501) and any("type" in tool for tool in prompt.tools) and _ABOUT_TOOLS.search(said):
+            return ModelError(f"{host} does not offer the web search and fetch server tools. It said: {said}")
+        # An error in mid-stream comes with status 200.
+        transient = status in (200, 408, 409, 429) or status >= 500
+        return ModelError(f"{host} answered {error.type or status}: {said}", transient=transient)
+
+
+def _usage(usage: anthropic.types.Usage | None) -> Usage:
+    if not usage:
+        return Usage(turns=1)
+    return Usage(
+        turns=1,
+        input_tokens=usage.input_tokens or 0,
+        output_tokens=usage.output_tokens or 0,
+        cache_read_tokens=usage.cache_read_input_tokens or 0,
+        cache_write_tokens=usage.cache_creation_input_tokens or 0,
+        web_searches=(usage.server_tool_use.web_search_requests or 0) if usage.server_tool_use else 0,
+    )

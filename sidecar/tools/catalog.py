@@ -1,0 +1,47 @@
+"""Every tool by name, and the one way to call one."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from sidecar.errors import ToolError
+from sidecar.threads import in_thread
+from sidecar.tools import delegation, editing, execution, files, history, memory, reckoning, search
+from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, Workbench
+
+TOOLS: Mapping[str, AnyTool] = {
+    tool.name: tool
+    for family in (files, search, history, reckoning, memory, editing, execution, delegation)
+    for tool in family.TOOLS
+}
+
+# The API runs these itself. Called directly, they need no code container.
+SERVER_TOOLS: Mapping[str, dict[str, Any]] = {
+    name: {"type": f"{name}_20260318", "name": name, "allowed_callers": ["direct"], "max_uses": 8, **more}
+    for name, more in {"web_search": {}, "web_fetch": {"max_content_tokens": 20_000}}.items()
+}
+
+
+async def call_tool(
+    name: str, arguments: Mapping[str, Any], bench: Workbench, max_chars: int = MAX_RESULT_CHARS
+) -> str:
+    """Raises a `SidecarError` whose message is meant for the caller."""
+    tool = TOOLS[name]
+    try:
+        checked = tool.arguments.model_validate(arguments)
+    except ValidationError as error:
+        raise ToolError(explain(error)) from error
+    is_async = inspect.iscoroutinefunction(tool.run)
+    result = tool.run(checked, bench) if is_async else await in_thread(tool.run, checked, bench)
+    text = (await result if inspect.isawaitable(result) else result) or "(nothing)"
+    if len(text) <= max_chars:
+        return text
+    kept = text[:max_chars].rpartition("\n")[0] or text[:max_chars]
+    return f"{kept}\n[Cut: {len(text) - len(kept):,} more characters. Ask for less at a time.]"
+
+
+def explain(error: ValidationError) -> str:
+    faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+    return f"Bad arguments. {'; '.join(faults)}."

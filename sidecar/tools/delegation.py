@@ -1,0 +1,124 @@
+"""Tools with which one agent starts others. It sees their reports, and nothing else of them."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from pydantic import BaseModel, Field
+
+from sidecar.errors import ToolError
+from sidecar.report import Report, Task
+from sidecar.request import MAX_TASK_CHARS, Thoroughness
+from sidecar.tools.tool import AnyTool, Tool, Workbench
+
+
+class Children(Protocol):
+    """The tasks that one run has started. Ids of other tasks are refused with a `SidecarError`."""
+
+    async def spawn(self, agent: str, task: str, thoroughness: Thoroughness | None, label: str | None) -> Task: ...
+
+    async def wait(self, ids: Sequence[str] | None, timeout: float | None) -> list[Task]: ...
+
+    async def cancel(self, task_id: str) -> Task: ...
+
+
+class Delegate(BaseModel):
+    task: str = Field(
+        min_length=1, max_length=MAX_TASK_CHARS, description="The whole brief: the agent sees nothing else"
+    )
+    type: str = Field(default="explore", description="The agent's name")
+    thoroughness: Thoroughness | None = None
+
+
+class Spawn(Delegate):
+    label: str | None = Field(default=None, max_length=200)
+
+
+class Wait(BaseModel):
+    task_ids: list[str] | None = Field(default=None, description="All, if left out")
+    timeout: float | None = Field(default=None, ge=0, description="Seconds")
+
+
+class Check(BaseModel):
+    action: Literal["list", "check", "cancel"] = "list"
+    task_id: str | None = None
+
+
+async def subagent_delegate(call: Delegate, bench: Workbench) -> str:
+    task = await _children(bench).spawn(call.type, call.task, call.thoroughness, None)
+    return _show(await _children(bench).wait([task.task_id], None))
+
+
+async def spawn(call: Spawn, bench: Workbench) -> str:
+    task = await _children(bench).spawn(call.type, call.task, call.thoroughness, call.label)
+    return f"Started task {task.task_id}."
+
+
+async def wait_for_subagents(call: Wait, bench: Workbench) -> str:
+    return _show(await _children(bench).wait(call.task_ids or None, call.timeout))
+
+
+async def check_subagents(call: Check, bench: Workbench) -> str:
+    if call.action == "list":
+        return "\n".join(map(_heading, await _children(bench).wait(None, 0))) or "You have started no task."
+    if not call.task_id:
+        raise ToolError(f"{call.action} needs a task_id.")
+    if call.action == "cancel":
+        return _heading(await _children(bench).cancel(call.task_id))
+    return _show(await _children(bench).wait([call.task_id], 0))
+
+
+def report_text(report: Report) -> str:
+    """A report as another agent reads it. The code under each reference lets that agent quote it."""
+    rows = [report.summary]
+    rows += [f"Step {number}: {step.title}. {step.detail}" for number, step in enumerate(report.steps or (), 1)]
+    for place in (*report.references, *(place for step in report.steps or () for place in step.references)):
+        code = "".join(f"\n\t{line}" for line in place.excerpt.split("\n")[:2])
+        rows.append(f"{place.path}:{place.start_line}-{place.end_line} {place.note}{code}")
+    rows += [f"{f.severity} at {f.path}:{f.start_line}: {f.title}. {f.message}" for f in report.findings]
+    rows += [f"Not reviewed: {file.path} ({file.reason})" for file in report.skipped[:20]]
+    rows += [f"Source: {source.title} {source.url}" for source in report.sources or ()]
+    rows += [f"Proposes to change {edit.path}" for edit in report.edits or ()]
+    return "\n".join(rows)
+
+
+def _show(tasks: Sequence[Task]) -> str:
+    shown = [_heading(task) + (f"\n{report_text(task.report)}" if task.report else "") for task in tasks]
+    return "\n\n".join(shown) or "You have started no task."
+
+
+def _heading(task: Task) -> str:
+    detail = task.report.stop_reason if task.report else f"{task.progress}; {task.usage.tool_calls} tool calls"
+    cost = "" if task.usage.cost_usd is None else f"; ${task.usage.cost_usd:.4f}"
+    return f"Task {task.task_id} ({task.agent}: {task.label}) is {task.state} ({detail}{cost})."
+
+
+def _children(bench: Workbench) -> Children:
+    if not bench.children:
+        raise ToolError("This agent cannot start others here.")
+    return bench.children
+
+
+TOOLS: list[AnyTool] = [
+    Tool(
+        "subagent_delegate",
+        "Give a task to an agent, and wait for its report. Several calls in one turn run side by side.",
+        Delegate,
+        subagent_delegate,
+        lambda call: f"asking {call.type}",
+    ),
+    Tool("spawn", "Start an agent in the background, and get a task id.", Spawn, spawn, lambda c: f"starting {c.type}"),
+    Tool(
+        "wait_for_subagents",
+        "Wait for tasks that you started, and get their reports. Waiting is free.",
+        Wait,
+        wait_for_subagents,
+        lambda _: "waiting for sub-agents",
+    ),
+    Tool(
+        "check_subagents",
+        "List the tasks that you started, or check or cancel one.",
+        Check,
+        check_subagents,
+        lambda _: "checking sub-agents",
+    ),
+]

@@ -1,0 +1,75 @@
+"""Tools that change a run's private view of the workspace, and never the disk."""
+
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, Field
+
+from sidecar.errors import ToolError
+from sidecar.tools.files import numbered, open_file
+from sidecar.tools.tool import AnyTool, Tool, Workbench
+from sidecar.workspace.text import line_at, normalize, split_lines
+
+
+class Create(BaseModel):
+    path: str
+    content: str
+
+
+class Replace(BaseModel):
+    path: str
+    old_text: str = Field(min_length=1, description="Exact text that occurs once in the file")
+    new_text: str
+    replace_all: bool = False
+
+
+class Delete(BaseModel):
+    path: str
+
+
+def create_file(call: Create, bench: Workbench) -> str:
+    snapshot = bench.snapshot
+    path = snapshot.resolve(call.path)
+    if snapshot.exists(path):
+        open_file(snapshot, path)  # only what may be read may be replaced
+    elif snapshot.under(path) or any(snapshot.exists(str(folder)) for folder in PurePosixPath(path).parents):
+        raise ToolError(f"{path} clashes with a file or folder that exists.")
+    _write(bench, path, normalize(call.content))
+    return f"Wrote {path}."
+
+
+def edit_file(call: Replace, bench: Workbench) -> str:
+    path, text = open_file(bench.snapshot, call.path)
+    old, new = normalize(call.old_text), normalize(call.new_text)
+    if not (count := text.count(old)):
+        raise ToolError(f"old_text is not in {path}. Read the lines again, and copy them exactly.")
+    if count > 1 and not call.replace_all:
+        raise ToolError(f"old_text occurs {count} times in {path}. Add lines around it, or pass replace_all.")
+    _write(bench, path, changed := text.replace(old, new))
+    first = line_at(text, text.index(old))
+    shown = numbered(split_lines(changed), max(1, first - 2), first + min(new.count("\n"), 20) + 2)
+    return "\n".join([f"Edited {path}.", *shown])
+
+
+def delete_file(call: Delete, bench: Workbench) -> str:
+    path, _ = open_file(bench.snapshot, call.path)
+    _write(bench, path, None)
+    return f"Deleted {path}."
+
+
+def _write(bench: Workbench, path: str, text: str | None) -> None:
+    snapshot = bench.snapshot
+    if not (snapshot.root / path).is_relative_to(snapshot.root) or snapshot.tree.ignores(path):
+        raise ToolError(f"{path} is ignored or outside the workspace, so it cannot be changed.")
+    if not path.isprintable():
+        raise ToolError("A path may not hold control characters.")
+    snapshot.policy.admit(path, text or "")
+    bench.snapshot = snapshot.with_texts({path: text})
+
+
+TOOLS: list[AnyTool] = [
+    Tool(
+        "create_file", "Propose a new file, or new content for one.", Create, create_file, lambda c: f"writing {c.path}"
+    ),
+    Tool("edit_file", "Propose to replace text in a file.", Replace, edit_file, lambda call: f"editing {call.path}"),
+    Tool("delete_file", "Propose to delete a file.", Delete, delete_file, lambda call: f"deleting {call.path}"),
+]

@@ -1,0 +1,112 @@
+"""Tools that read, list and grep files."""
+
+import difflib
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, Field
+
+from sidecar.errors import ToolError, Unreadable
+from sidecar.report import Reference
+from sidecar.tools.tool import MAX_LINE_CHARS, MAX_RESULT_CHARS, AnyTool, Tool, Workbench
+from sidecar.workspace.globs import matcher
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import clip, counted, split_lines
+
+MAX_READ_LINES = 400
+MAX_MATCHES = 60
+MAX_PATHS = 150
+WINDOW_CHARS = 200
+
+
+class Read(BaseModel):
+    path: str
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+class Grep(BaseModel):
+    pattern: str = Field(min_length=1, max_length=2_000)
+    glob: str | None = Field(default=None, max_length=500)
+
+
+class Glob(BaseModel):
+    pattern: str = Field(min_length=1, max_length=500)
+
+
+def file_read(call: Read, bench: Workbench) -> str:
+    path, text = open_file(bench.snapshot, call.path)
+    lines = split_lines(text)
+    first = max(call.start_line or 1, 1)
+    wanted = len(lines) if not call.end_line or call.end_line < 0 else min(call.end_line, len(lines))
+    if not lines:
+        return f"{path} is empty."
+    if first > wanted:
+        raise ToolError(f"{path} has {counted(len(lines), 'line')}, so there is nothing in that range.")
+    shown = numbered(lines, first, min(wanted, first + MAX_READ_LINES - 1), MAX_RESULT_CHARS - 500)
+    last = first + len(shown) - 1
+    bench.read.append(Reference(path=path, start_line=first, end_line=last))
+    more = [f"[Cut. Pass start_line={last + 1} to read on.]"] if last < wanted else []
+    return "\n".join([f"{path}, lines {first}-{last} of {len(lines)}", *shown, *more])
+
+
+def grep_search(call: Grep, bench: Workbench) -> str:
+    accept = matcher([call.glob]) if call.glob else None
+    found = bench.index.grep(bench.snapshot, call.pattern, accept, MAX_MATCHES, bench.stopped)
+    rows = []
+    for path, matches in groupby(found.matches, key=lambda match: match.path):
+        rows += [path, *(f"{match.line}\t{_window(match.text, match.column)}" for match in matches)]
+    more = [f"[Cut at {MAX_MATCHES} matches. Narrow the pattern, or pass a glob.]"] if found.more else []
+    return "\n".join(rows + more) or "No matches."
+
+
+def glob_files(call: Glob, bench: Workbench) -> str:
+    paths = list(filter(matcher([call.pattern]), bench.snapshot.paths))
+    more = [f"[Cut: {len(paths) - MAX_PATHS:,} more. Narrow the pattern.]"] if len(paths) > MAX_PATHS else []
+    return "\n".join(paths[:MAX_PATHS] + more) or "No files match."
+
+
+def open_file(snapshot: Snapshot, name: str) -> tuple[str, str]:
+    """The path and text of a file. For a name that is wrong, the error offers near ones."""
+    path = snapshot.resolve(name)
+    try:
+        return path, snapshot.read(path)
+    except Unreadable as error:
+        namesakes = [other for other in snapshot.paths if other.rpartition("/")[2] == PurePosixPath(path).name]
+        if error.reason == "no such file" and (near := difflib.get_close_matches(path, namesakes[:200], cutoff=0)):
+            raise ToolError(f"{error}. Did you mean {' or '.join(near)}?") from error
+        raise
+
+
+def numbered(lines: Sequence[str], first: int, last: int, max_chars: int = MAX_RESULT_CHARS) -> list[str]:
+    """Lines as every tool shows them, as many as fit."""
+    rows = []
+    for number, line in enumerate(lines[first - 1 : last], first):
+        cut = f" [cut: the line has {len(line):,} characters; grep_search shows any part]" * (
+            len(line) > MAX_LINE_CHARS
+        )
+        rows.append(f"{number}\t{clip(line, MAX_LINE_CHARS)}{cut}")
+        if (max_chars := max_chars - len(rows[-1]) - 1) < MAX_LINE_CHARS:
+            break
+    return rows
+
+
+def _window(line: str, column: int) -> str:
+    if len(line) <= WINDOW_CHARS:
+        return line.strip()
+    start = max(0, column - WINDOW_CHARS // 3)
+    return "…" * (start > 0) + clip(line[start:], WINDOW_CHARS).strip() + " [long line, cut]"
+
+
+TOOLS: list[AnyTool] = [
+    Tool("file_read", "Read a file, or a range of its lines.", Read, file_read, lambda call: f"reading {call.path}"),
+    Tool(
+        "grep_search",
+        "Find lines that match an RE2 regular expression; (?i) ignores case. A glob limits the files.",
+        Grep,
+        grep_search,
+        lambda call: f"searching for {call.pattern}",
+    ),
+    Tool("glob_files", "List files that match a glob.", Glob, glob_files, lambda call: f"listing {call.pattern}"),
+]

@@ -1,0 +1,30 @@
+"""The JSON Schema that a model is shown for a tool's arguments, with nothing in it that only costs tokens."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+Json = dict[str, Any]
+
+
+@cache
+def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None) -> Json:
+    whole = arguments.model_json_schema()
+    definitions = whole.pop("$defs", {})
+
+    def plain(schema: Json) -> Json:
+        options = [option for option in schema.get("anyOf", []) if option != {"type": "null"}]
+        if len(options) == 1:
+            schema = {key: value for key, value in schema.items() if key != "anyOf"} | options[0]
+        if "$ref" in schema:
+            schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+        kept: dict[str, Any] = {key: value for key, value in schema.items() if key not in ("title", "default", "$ref")}
+        if "items" in kept:
+            kept["items"] = plain(kept["items"])
+        if "properties" in kept:
+            kept["properties"] = {name: plain(value) for name, value in kept["properties"].items()}
+        return kept
+
+    whole["properties"] = {name: value for name, value in whole["properties"].items() if not only or name in only}
+    return plain(whole)
