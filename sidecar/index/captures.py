@@ -135,7 +135,7 @@ def _refined(kind: str, name: str, member: bool) -> str:
     if kind == "member":
         return "field"
     if kind == "variable":
-        return "constant" if name.isupper() else "field" if member else kind
+        return "constant" if len(name) > 1 and name.isupper() else "field" if member else kind
     return "method" if kind == "function" and member else kind
 
 

@@ -1,5 +1,6 @@
 """Text to facts, with tree-sitter. A grammar can crash the process, so only a worker calls this."""
 
+import ast
 from functools import cache
 from pkgutil import resolve_name
 
@@ -11,34 +12,64 @@ from sidecar.index.facts import BrokenLanguage, Facts
 from sidecar.index.languages import LANGUAGES
 from sidecar.index.source import Source
 
+Node = tree_sitter.Node
+
 
 def parse(language: str, text: str) -> Facts:
     """Source with syntax errors gives what can be had. Raises `BrokenLanguage`."""
     if not LANGUAGES[language].code:
         return parse_document(language, text)
-    loaded = _load(language)
-    if isinstance(loaded, str):
-        raise BrokenLanguage(loaded)
-    grammar, query = loaded
-    # Several grammars call a last line without its line feed an error.
-    data = text.encode(errors="replace") + b"\n"
-    root = tree_sitter.Parser(grammar).parse(data).root_node
+    data = _encoded(text)
+    root = tree_sitter.Parser(_grammar(language)).parse(data).root_node
+    query = _query(language)
+    if isinstance(query, str):
+        raise BrokenLanguage(query)
     nodes = tree_sitter.QueryCursor(query).captures(root)
-    captures = {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
-    source = Source(data, captures)
+    source = Source(data, {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()})
     uses = uses_in(source, LANGUAGES[language].letters)
     return Facts(definitions_in(source), uses, imports_in(source), _errors(root))
 
 
-@cache
-def _load(name: str) -> tuple[tree_sitter.Language, tree_sitter.Query] | str:
-    """A failure is returned, not raised, so that it is cached too."""
-    language = LANGUAGES[name]
+def syntax_tree(language: str, text: str) -> Node:
+    """Raises `BrokenLanguage`."""
+    return tree_sitter.Parser(_grammar(language)).parse(_encoded(text)).root_node
+
+
+def count_errors(language: str, text: str) -> int:
+    """Stricter and slower than `Facts.errors`: the grammar of Python forgives bad indentation, and YAML has none."""
+    import yaml
+
+    errors = parse(language, text).errors
     try:
-        grammar = tree_sitter.Language(resolve_name(language.grammar)())
-        return grammar, tree_sitter.Query(grammar, language.query())
-    except (ImportError, AttributeError, OSError, ValueError) as error:
-        return f"{name} cannot be parsed: {error}"
+        if language == "python":
+            ast.parse(text)
+        elif language == "yaml":
+            list(yaml.parse(text, yaml.SafeLoader))
+    except (SyntaxError, ValueError, RecursionError, MemoryError, yaml.YAMLError):
+        return errors + 1
+    return errors
+
+
+def _encoded(text: str) -> bytes:
+    # Several grammars call a last line without its line feed an error.
+    return text.encode(errors="replace") + b"\n"
+
+
+@cache
+def _grammar(language: str) -> tree_sitter.Language:
+    try:
+        return tree_sitter.Language(resolve_name(LANGUAGES[language].grammar)())
+    except (ImportError, AttributeError, ValueError) as error:
+        raise BrokenLanguage(f"{language} cannot be parsed: {error}") from error
+
+
+@cache
+def _query(language: str) -> tree_sitter.Query | str:
+    """A failure is returned, not raised, so that it is cached too."""
+    try:
+        return tree_sitter.Query(_grammar(language), LANGUAGES[language].query())
+    except (OSError, ValueError) as error:
+        return f"{language} cannot be parsed: {error}"
 
 
 def _errors(root: tree_sitter.Node) -> int:

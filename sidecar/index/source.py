@@ -45,37 +45,48 @@ class Source:
         while self._past_decorator.get(start, name[1]) <= name[0]:
             start = self._past_decorator[start]
         doc = self._first_words([docstring] if docstring else self._comments_above(top))
-        return self.line_at(top), self.line_at(extent[1] - 1), self._signature(start, name, extent[1]), doc
+        end = extent[1]
+        while end > name[1] and self.data[end - 1] in b" \t\n":
+            end -= 1
+        return self.line_at(top), self.line_at(end - 1), self._signature(start, name, end), doc
 
     def _with_keywords(self, start: int) -> int:
         """Words such as `export const` belong to a definition, though they lie outside its node."""
-        lead = _KEYWORDS.fullmatch(self.data, self._line_starts[self.line_at(start) - 1], start)
+        lead = _KEYWORDS.fullmatch(self.data, self._line_start(start), start)
         return lead.start(1) if lead else start
 
     def _signature(self, start: int, name: Range, end: int) -> str:
-        """Up to the end of the line on which the brackets after the name close, without comments."""
-        data, comments = self.data, self._comments
-        start, end = max(start, name[0] - 2 * MAX_SIGNATURE), min(end, name[1] + 4 * MAX_SIGNATURE)
+        """Up to the end of the line on which the brackets after the name close."""
+        data, end = self.data, min(end, name[1] + 4 * MAX_SIGNATURE)
         stop = data.find(b"\n", name[1], end)
         while stop >= 0 and data.count(b"(", name[1], stop) > data.count(b")", name[1], stop):
             stop = data.find(b"\n", stop + 1, end)
         stop = end if stop < 0 else stop
-        pieces = []
-        for comment in comments[bisect_left(comments, (start,)) : bisect_left(comments, (stop,))]:
-            pieces.append(data[start : comment[0]])
-            start = comment[1]
-        words = b" ".join([*pieces, data[start:stop]]).decode(errors="ignore").split()
-        signature = " ".join(words).replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        head = data[start : min(name[0], start + 2 * MAX_SIGNATURE)]
+        if (opening := head.find(b"{")) >= 0 and (closing := data.rfind(b"}", start, name[0])) >= 0:
+            # The name follows the body, as in `typedef struct { ... } point`.
+            code = self._code(start, start + opening) + "{…}" + self._code(closing + 1, stop)
+        else:
+            code = self._code(max(start, name[0] - len(head)), stop)
+        signature = " ".join(code.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
         return _clipped(signature.rstrip(" {[:;,=\\"), MAX_SIGNATURE)
 
+    def _code(self, start: int, end: int) -> str:
+        """The text without its comments."""
+        pieces, comments = [], self._comments
+        for comment in comments[bisect_left(comments, (start,)) : bisect_left(comments, (end,))]:
+            pieces.append(self.data[start : comment[0]])
+            start = comment[1]
+        return b" ".join([*pieces, self.data[start:end]]).decode(errors="ignore")
+
     def _comments_above(self, top: int) -> list[Range]:
-        """A block comment, or a run of line comments, that ends on the line above. None of them follows code."""
+        """A block comment, or a run of line comments, just above. Only a `/**` comment may stand apart."""
         last = first = bisect_left(self._comments, (top,))
         while first:
             start, end = self._comments[first - 1]
-            line_start = self._line_starts[self.line_at(start) - 1]
             end -= self.data.endswith(b"\n", start, end)
-            if not _NEXT_LINE.fullmatch(self.data, end, top) or self._skip_space(line_start) != start:
+            gap = _SPACE if self.data.startswith(b"/**", start) else _NEXT_LINE
+            if not gap.fullmatch(self.data, end, top) or self._skip_space(self._line_start(start)) != start:
                 break
             first, top = first - 1, start
             if self.data.startswith(b"/*", start):
@@ -88,6 +99,10 @@ class Source:
                 if _PROSE.match(words := _DOC_MARKS.sub("", line.strip()).strip()):
                     return _clipped(words, MAX_DOC)
         return ""
+
+    def _line_start(self, offset: int) -> int:
+        """No further back than a signature is long, or a minified file would take quadratic time."""
+        return max(self._line_starts[self.line_at(offset) - 1], offset - MAX_SIGNATURE)
 
     def _skip_space(self, offset: int) -> int:
         space = _SPACE.match(self.data, offset)

@@ -3,7 +3,8 @@
 [(alias_declaration name: (_) @type) (concept_definition name: (_) @type)] @definition
 
 ; With a macro before its name, as in `class EXPORT Name {`, a class reads as a function.
-(function_definition type: [(class_specifier) (struct_specifier)] declarator: (identifier) @class) @definition
+(function_definition type: (class_specifier) declarator: (identifier) @class) @definition
+(function_definition type: (struct_specifier) declarator: (identifier) @struct) @definition
 
 (function_definition declarator: [
   (function_declarator declarator: [(field_identifier) (operator_name) (destructor_name)] @function)

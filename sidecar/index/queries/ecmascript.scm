@@ -28,7 +28,7 @@
 (assignment_expression
   left: (member_expression object: [(identifier) @owner (member_expression object: (identifier) @owner)])
   right: [(arrow_function) (function_expression) (generator_function)]
-  (#not-any-of? @owner "module" "exports"))
+  (#not-match? @owner "^(module|exports)$"))
 (assignment_expression
   left: (member_expression property: (_) @_exports)
   right: [(function_expression name: (_) @function) (class name: (_) @class)]

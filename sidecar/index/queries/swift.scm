@@ -5,8 +5,8 @@
 (protocol_declaration name: (type_identifier) @interface) @definition
 [(typealias_declaration name: (type_identifier) @type) (associatedtype_declaration name: (type_identifier) @type)] @definition
 (enum_entry name: (simple_identifier) @constant) @definition
-[(function_declaration "func" . _ @function)
- (protocol_function_declaration "func" . _ @function)
+[(function_declaration "func" . name: _ @function)
+ (protocol_function_declaration "func" . name: _ @function)
  (init_declaration "init" @method)
  (deinit_declaration "deinit" @method)
  (subscript_declaration "subscript" @method)
