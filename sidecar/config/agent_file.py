@@ -1,13 +1,14 @@
 """Reads an agent file: a built-in one, a user's, or one written for Claude Code."""
 
 import re
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import ValidationError
 
 from sidecar.agents.spec import Output
-from sidecar.config.frontmatter import Field, parse_front_matter
+from sidecar.config.frontmatter import MAX_CHARS, MAX_LINES, Field, parse_front_matter
 from sidecar.config.layer import Change, Layer
 from sidecar.config.problems import Key, Malformed, Origin, Problem
 from sidecar.config.settings import CHOICE, AgentName, AgentSettings
@@ -28,7 +29,8 @@ _GUARDED = ("name", "tools", "allowedTools", "deniedTools", "disallowedTools")
 _NEVER_RUN = ("hooks", "mcpservers")
 _CLAUDE_ONLY = (*_NEVER_RUN, "permissionmode", "color", "skills", "background", "isolation", "initialprompt")
 
-_NAME_LINE = re.compile(r"""^[ \t]*+name[ \t]*+:[ \t"']*+([^\n"'#]+)""", re.MULTILINE | re.IGNORECASE)
+_UNFENCED = re.compile(r"[\s—–-]*+\w++:")
+_ROUGH_FIELD = re.compile(r"""^["']?(\w++)["']? *+:[^\w\n]*+([\w .-]*)""", re.MULTILINE)
 
 
 def read_agent(file: Path, text: str, *, ours: bool) -> Layer:
@@ -36,12 +38,11 @@ def read_agent(file: Path, text: str, *, ours: bool) -> Layer:
     try:
         parsed = parse_front_matter(text, lambda key: fold(key) in (*_KEYS, *_CLAUDE_ONLY) or bool(_slip(key)))
     except Malformed as error:
+        if not (ours or _header_lines(text)):  # Documentation may start with a rule.
+            return Layer(Origin(file))
         return broken_agent(file, [Problem(file, error.line, str(error))], text)
     if parsed is None:
-        if ours and file.stem.lower() != "readme":
-            message = "This is not read as an agent, as it does not start with front matter between lines of `---`."
-            return Layer(Origin(file), problems=(Problem(file, 1, message, "warning"),))
-        return Layer(Origin(file))
+        return _without_front_matter(file, text, ours)
     fields, body = parsed
     known, problems = _sort_out(file, fields, ours)
     if not (ours or "name" in known or problems):
@@ -67,8 +68,23 @@ def read_agent(file: Path, text: str, *, ours: bool) -> Layer:
 
 def broken_agent(file: Path, problems: list[Problem], text: str = "") -> Layer:
     """The agent that a bad file was meant for is turned off, as the file may have been there to take tools from it."""
-    named = _NAME_LINE.search(text)
-    return Layer(Origin(file), problems=tuple(problems[:20]), disables=agent_name(named[1] if named else file.stem))
+    named = [agent_name(name) for key, name in _header_lines(text) if _slip(key) == "name" and name]
+    return Layer(Origin(file), problems=tuple(problems[:20]), disables=tuple(named) or (agent_name(file.stem),))
+
+
+def _without_front_matter(file: Path, text: str, ours: bool) -> Layer:
+    message = "Not read as an agent: it does not start with front matter, between two lines of `---`."
+    if _UNFENCED.match(text) and {"name", "tools"} & {fold(key) for key, _ in _header_lines(text)}:
+        return broken_agent(file, [Problem(file, 1, message)], text)
+    if ours and file.stem.lower() != "readme":
+        return Layer(Origin(file), problems=(Problem(file, 1, message, "warning"),))
+    return Layer(Origin(file))
+
+
+def _header_lines(text: str) -> list[tuple[str, str]]:
+    """A rough reading of what cannot be parsed: each key, with the first words of its value."""
+    header = text[:MAX_CHARS].lstrip().partition("\n---")[0]
+    return _ROUGH_FIELD.findall(textwrap.dedent(header.lstrip("-")))[:MAX_LINES]
 
 
 def _sort_out(file: Path, fields: list[Field], ours: bool) -> tuple[dict[str, Field], list[Problem]]:

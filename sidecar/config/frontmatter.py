@@ -11,11 +11,13 @@ from sidecar.config.problems import Malformed
 from sidecar.config.spelling import fold, shown
 
 MAX_CHARS = 32_000
+MAX_LINES = 500
 MAX_DEPTH = 20
 
 _OPENING = re.compile(r"\s*+---+[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
+_CLOSING = re.compile(r"^---++[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"""([ \t]*+)["']?([A-Za-z_][\w-]*+)["']?[ \t]*+:(.*)""")
+_TOOLS_LINE = re.compile(r"(?i:((?:allowed|disallowed|denied)?[-_]?tools))(?: *+[:=]| ++(?:[A-Z[]|[a-z]++_))")
 
 
 class Field(NamedTuple):
@@ -39,12 +41,26 @@ def parse_front_matter(text: str, is_key: Callable[[str], bool]) -> tuple[list[F
     if not closing:
         raise Malformed("The front matter is never closed. End it with a line of `---`.", first - 1)
     header = text[opening.end() : closing.start()]
-    if len(header) > MAX_CHARS:
-        raise Malformed(f"The front matter is longer than {MAX_CHARS:,} characters.", first - 1)
+    if len(header) > MAX_CHARS or header.count("\n") > MAX_LINES:
+        raise Malformed(f"The front matter is longer than {MAX_CHARS:,} characters or {MAX_LINES} lines.", first - 1)
     fields = _as_yaml(header, first)
     if fields is None:
         fields = _line_by_line(textwrap.dedent(header), first, is_key)
+    _check_tools_were_seen(header, first, fields)
     return fields, text[closing.end() :].strip()
+
+
+def _check_tools_were_seen(header: str, first: int, fields: list[Field]) -> None:
+    """A missing colon or a stray quote makes a list of tools part of the value above it, even in valid YAML."""
+    keys = {field.key for field in fields}
+    for number, line in enumerate(header.split("\n"), first):
+        if (found := _TOOLS_LINE.match(line)) and found[1] not in keys:
+            advice = (
+                "is inside the value above it. Close that value's quote"
+                if ":" in found[0]
+                else "needs a colon after it"
+            )
+            raise Malformed(f"{found[1]}: {advice}.", number)
 
 
 def _as_yaml(text: str, first: int) -> list[Field] | None:
@@ -63,7 +79,7 @@ def _check_size(text: str, first: int) -> None:
     """Aliases and deep nesting are how a few lines of YAML come to take minutes or gigabytes."""
     depth, anchors = 0, set()
     for event in yaml.parse(text, yaml.BaseLoader):
-        line = first + event.start_mark.line
+        line = first + (event.start_mark.line if event.start_mark else 0)
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             raise Malformed(f"The front matter is nested more than {MAX_DEPTH} levels deep.", line)
@@ -106,6 +122,8 @@ def _value(key: str, lines: list[str], number: int) -> Any:
     fields = _as_yaml(f"key: {text.expandtabs(2)}\n", number)
     if fields and len(fields) == 1:
         return fields[0].value
-    if fold(key).endswith("tools") and (text.lstrip()[:1] in ("[", "{") or re.search(r"^\w+ *=", text, re.MULTILINE)):
+    if fold(key) == "description":
+        return text.strip()
+    if fold(key).endswith("tools") and text.lstrip().startswith(("[", "{")):
         raise Malformed(f"{shown(key)}: is not a well-formed list.", number)
-    return "\n".join(line for line in text.split("\n") if not line.startswith("#")).strip()
+    return re.sub(r"(?<!\S)#.*", "", text).strip()

@@ -47,7 +47,7 @@ def parse_json(text: str) -> tuple[Any, dict[Key, int], list[tuple[Key, int]]]:
             lines.setdefault(tuple(path), line)
         previous, previous_at = token, found.start()
     try:
-        return json.loads("".join(plain)) if previous else {}, lines, repeated
+        return json.loads("".join(plain).rstrip() or "{}"), lines, repeated
     except json.JSONDecodeError as error:
         raise Malformed(
             f"Not valid JSON: {error.msg.removesuffix(' at')} (column {error.colno}).", error.lineno

@@ -24,14 +24,14 @@ class Change:
 class Layer:
     """`values` holds the valid settings that it gives, as JSON, but for those of agents, which are `changes`.
 
-    A layer with an error gives nothing. If it is an agent file, `disables` names the agent that it was meant for.
+    A layer with an error gives nothing. In an agent file's, `disables` names the agents that it may have been for.
     """
 
     origin: Origin
     values: Mapping[str, Any] = field(default_factory=dict)
     changes: tuple[Change, ...] = ()
     problems: tuple[Problem, ...] = ()
-    disables: str | None = None
+    disables: tuple[str, ...] = ()
 
     @property
     def errors(self) -> list[Problem]:

@@ -8,11 +8,12 @@ from typing import Any
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.layer import Layer
+from sidecar.config.places import BUILTIN, project_places, user_places
 from sidecar.config.problems import Problem
-from sidecar.config.roster import build_roster
+from sidecar.config.roster import build_roster, model_warning
 from sidecar.config.settings import Settings
 from sidecar.config.settings_file import read_editor
-from sidecar.config.sources import BUILTIN, project_places, read_place, read_version, user_places
+from sidecar.config.sources import read_place, read_version
 from sidecar.config.spelling import agent_name, did_you_mean, shown
 from sidecar.config.trust import permitted
 from sidecar.errors import SettingsError, UsageError
@@ -25,7 +26,10 @@ __all__ = ["Config", "Problem", "builtin_agent", "is_config_file", "load_config"
 
 @dataclass(frozen=True)
 class Config:
-    """`errors` are the problems that stop all agents. `disabled` holds the agents that a bad file has turned off."""
+    """`errors` are the problems that stop all agents. `disabled` holds the agents that a bad file has turned off.
+
+    What the layers say under `subagents` is in `agents`, not in `settings`.
+    """
 
     settings: Settings
     agents: Mapping[str, AgentSpec]
@@ -59,10 +63,12 @@ class Config:
 def load_config(root: Path, editor: Mapping[str, Any] | None = None, project: Snapshot | None = None) -> Config:
     """Never raises: what is wrong is in `problems`. `project` stands in for the disk as the repository's layer."""
     root = project.root if project else Path(os.path.realpath(root))
-    trusted = [layer for place in (BUILTIN, *user_places()) for layer in read_place(place)]
+    own = [BUILTIN, *user_places()]
+    trusted = [layer for place in own for layer in read_place(place)]
     untrusted = [
         layer
         for place in project_places(root)
+        if place not in own
         for layer in (read_version(place, project) if project else read_place(place, root))
     ]
     if editor:
@@ -71,14 +77,14 @@ def load_config(root: Path, editor: Mapping[str, Any] | None = None, project: Sn
 
     settings, refusals = _merged_settings(trusted, untrusted)
     agents, warnings = build_roster(trusted, untrusted, settings)
-    disabled = {layer.disables: layer.errors for layer in layers if layer.disables is not None}
+    disabled = {name: layer.errors for layer in layers for name in layer.disables}
     return Config(
         settings=settings,
         agents={name: spec for name, spec in agents.items() if name not in disabled},
         policy=_policy(settings),
         problems=[*(problem for layer in layers for problem in layer.problems), *refusals, *warnings],
         files=[file for layer in layers if (file := layer.origin.file) and not BUILTIN.holds(file)],
-        errors=[error for layer in layers if layer.disables is None for error in layer.errors],
+        errors=[error for layer in layers if not layer.disables for error in layer.errors],
         disabled=disabled,
     )
 
@@ -103,8 +109,8 @@ def _merged_settings(trusted: list[Layer], untrusted: list[Layer]) -> tuple[Sett
             values.append(allowed)
             problems += refusals
     for layer in (*trusted, *untrusted):
-        if retired := resolve(layer.values.get("model", ""))[1]:
-            problems.append(layer.origin.problem(("model",), retired, "warning"))
+        if warning := model_warning(layer.values.get("model", "")):
+            problems.append(layer.origin.problem(("model",), warning, "warning"))
     return _merge(values), problems
 
 

@@ -48,7 +48,7 @@ class Origin:
     def explain(self, error: ValidationError, under: Key = ()) -> list[Problem]:
         problems = []
         for fault in error.errors()[:20]:
-            key = (*under, *(part for part in fault["loc"] if isinstance(part, str)))
+            key = (*under, *(part for part in fault["loc"] if isinstance(part, str) and part != "[key]"))
             if fault["type"] == "key":
                 key = (*key, fault["ctx"]["key"])
             problems.append(self.problem(key, _PLAINER.get(fault["type"]) or _sentence(fault["msg"])))
@@ -59,6 +59,7 @@ _PLAINER = {
     "model_type": "should be an object, in braces.",
     "dict_type": "should be an object, in braces.",
     "tuple_type": "should be a list.",
+    "string_pattern_mismatch": "is not in the form that this setting takes.",
     "missing": "is required.",
     "bool_parsing": "should be true or false.",
     "bool_type": "should be true or false.",

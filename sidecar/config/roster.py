@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.layer import Change, Layer
+from sidecar.config.places import BUILTIN
 from sidecar.config.problems import Origin, Problem
 from sidecar.config.settings import Settings
-from sidecar.config.sources import BUILTIN
-from sidecar.config.spelling import did_you_mean, shown
+from sidecar.config.spelling import did_you_mean, nearest, shown
 from sidecar.config.tools import allowed_by, denied_by, narrow
-from sidecar.model.names import resolve
+from sidecar.model.names import ALIASES, resolve
 from sidecar.tools import names
 
 DEFAULT_TOOLS = (*names.READING, *names.RECKONING)
+
+_REVIEWERS = ("review", "verify")
 
 
 class _Step(NamedTuple):
@@ -39,9 +41,16 @@ def build_roster(
             if name not in defined and ((hint := did_you_mean(name, defined)) or not trust):
                 message = f"no such agent, and no systemPrompt to define one.{hint}"
                 problems.append(origin.problem(("subagents", name), message, "warning"))
-            if retired := resolve(change.settings.model or "")[1]:
-                problems.append(origin.problem(("subagents", name, "model"), retired, "warning"))
+            if warning := model_warning(change.settings.model or ""):
+                problems.append(origin.problem(("subagents", name, "model"), warning, "warning"))
     return {name: _build(name, steps[name], settings) for name in defined}, problems
+
+
+def model_warning(name: str) -> str | None:
+    """Any id is passed on, as an endpoint may serve models that we do not know."""
+    if name.lower() not in ALIASES and (alias := nearest(name, ALIASES, cutoff=0.75)):
+        return f"{shown(name)} is no alias, so it is sent as a model id. Did you mean {alias}?"
+    return resolve(name)[1]
 
 
 def _defines(change: Change) -> bool:
@@ -49,7 +58,7 @@ def _defines(change: Change) -> bool:
 
 
 def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
-    spec = granted = AgentSpec(name, tools=DEFAULT_TOOLS, source="")
+    spec = granted = AgentSpec(name, tools=DEFAULT_TOOLS, output="findings", source="")
     for step in steps:
         spec = _apply(spec, step)
         if step.trusted:
@@ -58,8 +67,10 @@ def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
     spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in denied))
     spec = _within_grant(spec, granted)
     if _sees_workspace(spec) and not (settings.allow_web_with_workspace and _has_both(granted)):
-        reason = "to have the web and the workspace, an agent needs both, and allowWebWithWorkspace, in your own files"
+        reason = "an agent has both web and workspace only if your own files list both and set allowWebWithWorkspace"
         spec = _without(spec, names.WEB, reason)
+    if spec.may_use(names.WEB) and not _sees_workspace(spec) and not any(step.change.output for step in steps):
+        spec = replace(spec, output="sources")
     model = settings.model or spec.model
     current, retired = resolve(model)
     return _noted(replace(spec, model=current), retired) if retired else replace(spec, model=model)
@@ -71,15 +82,15 @@ def _apply(spec: AgentSpec, step: _Step) -> AgentSpec:
         lacking = [shown(pattern) for pattern in dict.fromkeys(given.allowed_tools) if not allowed_by(pattern)]
         spec = replace(spec, tools=narrow(names.ALL, given.allowed_tools))
         if lacking:
-            more = f" and {len(lacking) - 12} more" if len(lacking) > 12 else ""
-            spec = _noted(spec, f"Dropped, as Sidecar has no such tool: {', '.join(lacking[:12])}{more}.")
+            spec = _noted(spec, f"Dropped, as Sidecar has no such tool: {_some(lacking)}.")
     if given.memory is not None:
         others = tuple(tool for tool in spec.tools if tool not in names.MEMORY)
         spec = replace(spec, tools=others + names.MEMORY * given.memory)
-    if given.max_iterations:
-        spec = replace(
-            spec, max_iterations={**spec.max_iterations, **given.max_iterations.model_dump(exclude_none=True)}
-        )
+    if idle := [shown(pattern) for pattern in given.denied_tools if not denied_by(pattern)]:
+        spec = _noted(spec, f"Denied, but Sidecar has no such tool: {_some(idle)}.")
+    if turns := given.max_iterations:
+        counts = {level: getattr(turns, level) or count for level, count in spec.max_iterations.items()}
+        spec = replace(spec, max_iterations=counts)
     if change.defines or (_defines(change) and not spec.source):
         file = step.origin.file
         spec = replace(spec, source="editor" if not file else "builtin" if BUILTIN.holds(file) else str(file))
@@ -91,7 +102,7 @@ def _apply(spec: AgentSpec, step: _Step) -> AgentSpec:
         effort=given.effort or spec.effort,
         default_thoroughness=given.default_thoroughness or spec.default_thoroughness,
         # The reviewer and the verifier are called for their own kind of output.
-        output=spec.output if spec.name in ("review", "verify") and spec.prompt else change.output or spec.output,
+        output=spec.output if spec.name in _REVIEWERS and spec.prompt else change.output or spec.output,
         notes=(*spec.notes, *change.notes),
     )
 
@@ -99,7 +110,7 @@ def _apply(spec: AgentSpec, step: _Step) -> AgentSpec:
 def _within_grant(spec: AgentSpec, granted: AgentSpec) -> AgentSpec:
     """Takes back what a repository added to what the user and the built-in files gave."""
     added = [tool for tool in names.EXECUTING if tool not in granted.tools]
-    spec = _without(spec, added, "a repository cannot give an agent a way to run code")
+    spec = _without(spec, added, "only your own files can let an agent run code")
     turns = {level: min(count, granted.max_iterations[level]) for level, count in spec.max_iterations.items()}
     if turns == spec.max_iterations:
         return spec
@@ -109,7 +120,7 @@ def _within_grant(spec: AgentSpec, granted: AgentSpec) -> AgentSpec:
 
 def _sees_workspace(spec: AgentSpec) -> bool:
     """Children's reports and a review's brief carry code too."""
-    return spec.may_use((*names.WORKSPACE, *names.DELEGATING)) or spec.output in ("findings", "verdict")
+    return spec.may_use((*names.WORKSPACE, *names.DELEGATING)) or spec.name in _REVIEWERS
 
 
 def _has_both(spec: AgentSpec) -> bool:
@@ -122,6 +133,10 @@ def _without(spec: AgentSpec, tools: Iterable[str], reason: str) -> AgentSpec:
         return spec
     spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in dropped))
     return _noted(spec, f"Dropped {' and '.join(dropped)}: {reason}.")
+
+
+def _some(words: list[str]) -> str:
+    return ", ".join(words[:12]) + (f" and {len(words) - 12} more" if len(words) > 12 else "")
 
 
 def _noted(spec: AgentSpec, note: str) -> AgentSpec:

@@ -1,12 +1,13 @@
 """Every setting, with its default, its bounds and its meaning."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from sidecar.agents.spec import Effort
-from sidecar.config.spelling import agent_name, did_you_mean, fold
+from sidecar.config.spelling import agent_name, did_you_mean, fold, shown
 from sidecar.config.tools import check_denied, split_names
 from sidecar.report import Record, Severity
 from sidecar.request import Thoroughness
@@ -35,6 +36,12 @@ def _compiles(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return patterns
 
 
+def _url(url: str) -> str:
+    if not re.fullmatch(r"https?://\S+", url, re.IGNORECASE):
+        raise ValueError("should be an address that starts with https:// or http://")
+    return url
+
+
 def _name(name: str) -> str:
     name = agent_name(name)
     if not (0 < len(name) <= 100 and name[0].isalnum() and name.isprintable() and not set(name) & set("/\\")):
@@ -45,11 +52,11 @@ def _name(name: str) -> str:
 CHOICE, NUMBER, LIST = BeforeValidator(_choice), BeforeValidator(_number), BeforeValidator(_one_or_many)
 
 AgentName = Annotated[str, AfterValidator(_name)]
-ModelName = Annotated[str, Field(min_length=1, max_length=2048, pattern=r"^[^\p{C}]*$")]
-Text = Annotated[str, Field(min_length=1, max_length=4096)]
+ModelName = Annotated[str, Field(min_length=1, max_length=2048, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Text = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 Globs = Annotated[tuple[Text, ...], Field(max_length=500), LIST, AfterValidator(_compiles)]
 ToolNames = Annotated[tuple[Text, ...], Field(max_length=1000), BeforeValidator(split_names)]
-Count = Annotated[int, Field(ge=1), NUMBER]
+Count = Annotated[int, Field(ge=1, le=10**12), NUMBER]
 Turns = Annotated[int, Field(ge=1, le=1000), NUMBER]
 Dollars = Annotated[float, Field(ge=0), NUMBER]
 Seconds = Annotated[float, Field(gt=0, le=604_800), NUMBER]
@@ -64,6 +71,11 @@ class Section(Record):
     def spellings(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
+    @classmethod
+    def hint(cls, key: str) -> str:
+        """What to say of an unknown key."""
+        return did_you_mean(key, cls.spellings()) or f" The keys here are {', '.join(cls.spellings())}."
+
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, given: Any) -> Any:
@@ -73,8 +85,7 @@ class Section(Record):
         respelled = {}
         for key, value in given.items():
             if fold(key) not in known:
-                hint = did_you_mean(key, cls.spellings()) or f" The keys here are {', '.join(cls.spellings())}."
-                raise PydanticCustomError("key", "no such setting.{hint}", {"hint": hint, "key": key})
+                raise PydanticCustomError("key", "no such setting.{hint}", {"hint": cls.hint(key), "key": shown(key)})
             if value is not None:
                 respelled[known[fold(key)]] = value
         return respelled
@@ -91,15 +102,15 @@ class LimitSettings(Section):
     """What all tasks together may spend in a day, in dollars."""
     deadline_seconds: Seconds = 600
     """How long one task may run."""
-    idle_seconds: Seconds = 120
+    idle_seconds: Seconds = 180
     """How long a model's reply may stay silent."""
     context_tokens: Count = 150_000
     """How large an agent's conversation may grow before it has to report."""
     max_output_tokens: Count = 16_000
-    """How long one reply of a model may be."""
-    concurrency: Annotated[Count, Field(le=256)] = 8
+    """How many tokens one reply of a model may hold."""
+    concurrency: Annotated[int, Field(ge=1, le=256), NUMBER] = 8
     """How many tasks run at once."""
-    max_queued: Annotated[int, Field(ge=0), NUMBER] = 500
+    max_queued: Annotated[int, Field(ge=0, le=100_000), NUMBER] = 500
     """How many tasks may wait for their turn."""
     max_depth: Annotated[int, Field(ge=0, le=10), NUMBER] = 2
     """How deeply agents may delegate."""
@@ -115,11 +126,11 @@ class ReviewSettings(Section):
     exclude: Globs = ()
     """Patterns of files that are not reviewed."""
     min_severity: Annotated[Severity, CHOICE] = "info"
-    """The least severe findings that are reported."""
+    """The least severe findings that are reported: `error`, `warning` or `info`."""
     rules: bool = True
     """Whether the reviewer is given the project's rule files, such as AGENTS.md."""
     on_save: Annotated[Literal["off", "checks", "model"], CHOICE] = "checks"
-    """What saving a file in the editor starts. Only the user's own settings can choose `model`."""
+    """What saving a file starts: `off`, `checks` (no model) or `model`, which only the user layer can choose."""
 
 
 class PriceSettings(Section):
@@ -157,7 +168,7 @@ class AgentSettings(Section):
     model: ModelName | None = None
     """An alias (`haiku`, `sonnet`, `opus`, `fable`) or a model id."""
     effort: Annotated[Effort, CHOICE] | None = None
-    """How hard the model thinks."""
+    """How hard the model thinks: `low`, `medium`, `high`, `xhigh` or `max`."""
     allowed_tools: ToolNames | None = None
     """Replaces the agent's tools. `*` is a wildcard."""
     denied_tools: Annotated[ToolNames, AfterValidator(check_denied)] = ()
@@ -172,7 +183,12 @@ class AgentSettings(Section):
     """Whether the agent keeps notes between runs in a workspace."""
 
 
-Command = Annotated[Text | Annotated[tuple[Text, ...], Field(min_length=1)], Field(union_mode="left_to_right")]
+def _command(value: object) -> object:
+    """Checked ahead of the union, whose own error would name each of its branches."""
+    words = [value] if isinstance(value, str) else value
+    if not (isinstance(words, list | tuple) and words and all(isinstance(word, str) and word for word in words)):
+        raise ValueError("should be a command, or a list of a program and its arguments")
+    return value
 
 
 class Settings(Section):
@@ -181,13 +197,13 @@ class Settings(Section):
     model: ModelName | None = None
     """One model for every agent, in place of their own."""
     provider: Annotated[Literal["anthropic", "bedrock", "vertex"], CHOICE] = "anthropic"
-    """Which of the SDK's clients calls the model."""
-    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """`anthropic`, `bedrock` or `vertex`. The last two need the extra of that name."""
+    base_url: Annotated[Text, AfterValidator(_url)] | None = None
     """The endpoint, in place of the SDK's own."""
-    api_key_command: Command | None = None
-    """A command that prints the API key."""
+    api_key_command: Annotated[Text | tuple[Text, ...], BeforeValidator(_command)] | None = None
+    """A command that prints the API key: one string, or a list of a program and its arguments."""
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
-    """Prices by model id, in dollars per million tokens."""
+    """By model id: `input`, `output`, `cacheRead` and `cacheWrite`, in dollars per million tokens."""
     library_folders: Annotated[tuple[Text, ...], LIST] = ()
     """Folders outside the workspace that agents may read. They are not indexed."""
     expose_secrets: Globs = ()
@@ -198,5 +214,21 @@ class Settings(Section):
     """Whether one agent may have both the web and the workspace."""
     limits: LimitSettings = Field(default_factory=LimitSettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
-    subagents: dict[AgentName, AgentSettings] = Field(default_factory=dict)
+    subagents: dict[AgentName, AgentSettings] = Field(default_factory=dict, max_length=200)
     """Changes to agents, and new agents, by name."""
+
+    @classmethod
+    def section_of(cls, key: str) -> str | None:
+        """Where a key belongs that was put at the top, alone or as `limits.maxCostUsd`."""
+        last = fold(key.rpartition(".")[2])
+        sections: dict[str, type[Section]] = {
+            "limits": LimitSettings,
+            "review": ReviewSettings,
+            "subagents.NAME": AgentSettings,
+        }
+        return next((name for name, section in sections.items() if last in map(fold, section.spellings())), None)
+
+    @classmethod
+    def hint(cls, key: str) -> str:
+        section = cls.section_of(key)
+        return f" It belongs inside the object {section}." if section else super().hint(key)

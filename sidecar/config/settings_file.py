@@ -49,7 +49,7 @@ def read_editor(section: Mapping[str, Any]) -> Layer:
     origin = Origin(None)
     if not isinstance(section, Mapping):
         return Layer(origin, problems=(origin.problem((), "The section `sidecar` should be an object."),))
-    ours = {key: value for key, value in section.items() if nearest(key, Settings.spellings(), cutoff=0.8)}
+    ours = {key: value for key, value in section.items() if _meant_for_us(key)}
     return _validated(origin, _without_blanks(ours))
 
 
@@ -60,6 +60,10 @@ def _validated(origin: Origin, given: dict[str, Any]) -> Layer:
         return Layer(origin, problems=tuple(origin.explain(error)))
     values = settings.model_dump(mode="json", exclude_unset=True, exclude={"subagents"})
     return Layer(origin, values, tuple(Change(name, agent) for name, agent in settings.subagents.items()))
+
+
+def _meant_for_us(key: str) -> bool:
+    return bool(nearest(key.partition(".")[0], Settings.spellings(), cutoff=0.8) or Settings.section_of(key))
 
 
 def _without_blanks(section: Mapping[str, Any], depth: int = 4) -> dict[str, Any]:
@@ -87,7 +91,7 @@ def _our_keys(agent: dict[str, Any]) -> dict[str, Any]:
 
 
 def _claude_agent(agent: dict[str, Any]) -> dict[str, Any]:
-    tools = _get(agent, "tools")
+    tools = next((value for key, value in agent.items() if nearest(key, ["tools"], cutoff=0.8)), None)
     if tools is None:
         return _our_keys(agent)
     lists = tools if isinstance(tools, dict) else {"allowed": tools}

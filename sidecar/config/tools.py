@@ -50,7 +50,7 @@ def split_names(value: object) -> object:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         return value
-    return [name for item in items for found in _NAME.findall(item) if (name := found.strip("'\"`-"))]
+    return [name for item in items for found in _NAME.findall(item) if (name := found.strip("'\"`-“”‘’"))]
 
 
 def check_denied(patterns: tuple[str, ...]) -> tuple[str, ...]:
