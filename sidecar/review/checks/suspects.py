@@ -1,0 +1,112 @@
+"""The unchanged files that a change may have broken: those that mention both a name that it touched and its module."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from sidecar.index import Index
+from sidecar.review.checks.modules import Binding, Class, Function, Trail
+from sidecar.review.checks.program import Program, family_of
+from sidecar.workspace.snapshot import Snapshot
+
+_MAX_LINES = 200_000
+_WORDS_A_SEARCH = 200
+_CONSTRUCTORS = ("__init__", "__new__")
+
+
+def suspects(old: Program, new: Program, changed: Mapping[str, str | None], index: Index) -> set[str]:
+    words: dict[str, set[str]] = defaultdict(set)
+    homes: dict[str, set[str]] = defaultdict(set)
+    for path in {*changed, *filter(None, changed.values())}:
+        if (family := family_of(path)) and old.snapshot.exists(path) and (touched := set(_touched(old, new, path))):
+            words[family] |= touched
+            homes[family].add(path)
+    found: set[str] = set()
+    for family in words:
+        mentioning = _mentioning(new.snapshot, family, sorted(words[family]), index)
+        found |= _reaching(new, homes[family], mentioning, words[family])
+    return found
+
+
+def _touched(old: Program, new: Program, path: str) -> Iterator[str]:
+    """Words of which a file holds at least one, if it relies on something that is gone or different."""
+    if not new.snapshot.exists(path):
+        yield _stem(path)
+        yield from _all_names(old, path) if _is_entry(path) else ()
+    elif old.snapshot.text_or_none(path) != new.snapshot.text_or_none(path):
+        before, after = old.module(path), new.module(path)
+        lost = _all_names(old, path) - _all_names(new, path) if before.stars != after.stars else set()
+        for name in lost | set(_differing(before.names, after.names)):
+            yield name
+            if name == "default":
+                yield _stem(path)
+        if family_of(path) == "script":
+            classes = {name: bound for name, bound in before.scope.items() if isinstance(bound, Class)}
+            yield from _differing(classes, after.scope)
+
+
+def _differing(before: Mapping[str, Binding], after: Mapping[str, Binding]) -> Iterator[str]:
+    for name, was in before.items():
+        now = after.get(name)
+        if isinstance(was, Class) and isinstance(now, Class):
+            members = set(_differing(was.members, now.members))
+            yield from members.difference(_CONSTRUCTORS)
+            if was.bases != now.bases or any(was.members.get(one) != now.members.get(one) for one in _CONSTRUCTORS):
+                yield name
+        elif name not in after:
+            # Nobody takes `os` from a module that happens to import it.
+            if not name.startswith("*") and was != Trail(name):
+                yield name
+        elif was != now and isinstance(now, Function | Class | Trail):
+            yield name
+
+
+def _all_names(program: Program, path: str) -> set[str]:
+    return {name for file in program.starred(path) if file for name in program.module(file).names if name[:1] != "*"}
+
+
+def _mentioning(snapshot: Snapshot, family: str, words: list[str], index: Index) -> set[str]:
+    paths: set[str] = set()
+    for start in range(0, len(words), _WORDS_A_SEARCH):
+        pattern = rf"(?:^|\W)(?:{'|'.join(map(re.escape, words[start : start + _WORDS_A_SEARCH]))})(?:\W|$)"
+        found = index.grep(snapshot, pattern, lambda path: family_of(path) == family, _MAX_LINES, None)
+        paths.update(match.path for match in found.matches)
+    return paths
+
+
+def _reaching(program: Program, homes: set[str], paths: set[str], words: set[str]) -> set[str]:
+    """The paths that name one of `homes`, a package around one, or a file that passes the words on."""
+    found: set[str] = set()
+    while homes:
+        names = {_stem(path) for path in homes} | {name for path in homes for name in _packages(program, path)}
+        naming = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b|from \.+ import|['\"][./]+(?:index\S*)?['\"]")
+        reached = {path for path in paths - found if naming.search(program.snapshot.text_or_none(path) or "")}
+        found |= reached
+        homes = {path for path in reached if _passes_on(program, path, words)}
+    return found
+
+
+def _packages(program: Program, path: str) -> Iterator[str]:
+    """The names of the folders around a file whose entry points have its names through stars."""
+    folder = path
+    while folder := posixpath.dirname(folder):
+        for name in ("__init__.py", "index.ts", "index.js"):
+            if program.snapshot.exists(entry := f"{folder}/{name}") and path in program.starred(entry):
+                yield _stem(entry)
+
+
+def _passes_on(program: Program, path: str, words: set[str]) -> bool:
+    module = program.module(path, with_uses=True)
+    subclasses = any(isinstance(bound, Class) and bound.bases for bound in module.scope.values())
+    return bool(module.stars or words & module.names.keys() or subclasses)
+
+
+def _is_entry(path: str) -> bool:
+    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")
+
+
+def _stem(path: str) -> str:
+    """The word by which imports name a file."""
+    folder, name = posixpath.split(path)
+    return posixpath.basename(folder) if folder and _is_entry(path) else posixpath.splitext(name)[0]
