@@ -39,8 +39,8 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
     ]
     others = [] if scope.whole else [change for change in scope.changes if change.path not in paths]
     gone = [f"- {_name(change.path)}" for change in others if change.new_text is None][:_MAX_DELETED]
-    # The newest dismissals in these files come first, then those that only show the team's taste.
-    hints = sorted(dismissed[::-1], key=lambda dismissal: dismissal.path not in paths)[:_MAX_HINTS]
+    # The newest dismissals in these files count most, then those that only show the author's taste.
+    hints = sorted(dismissed, key=lambda dismissal: dismissal.path in paths)[-_MAX_HINTS:]
     return _joined(
         "\n".join(filter(None, opening)),
         _rules(rule for piece in shard for rule in piece.rules),

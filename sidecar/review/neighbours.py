@@ -23,6 +23,7 @@ _TESTS_EACH = 2
 _CALLEE_LINES = 20
 _LINES_AROUND_USE = 3
 _LINE_CHARS = 200
+_TELLING_NAME = 8
 _NOT_CODE = ("section", "key", "text")
 _TEST = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\.\w+$")
 
@@ -87,8 +88,7 @@ class Neighbourhood:
         if definition.kind in _NOT_CODE:
             return
         name, seen = definition.name, set()
-        # A name that nothing else has needs no import to show whose it is.
-        unique = len(self._definitions(name)) == 1
+        rivals = {hit.path for hit in self._definitions(name) if hit.definition.kind not in _NOT_CODE} - {excerpt.path}
         for site in islice(self._uses(name), _MAX_SITES):
             facts = self._view.facts(site.path)
             if (
@@ -96,7 +96,7 @@ class Neighbourhood:
                 and (site.path, site.enclosing) not in seen
                 and not (site.path == excerpt.path and site.line in excerpt.lines)
                 and not (facts and any(each.line == site.line for each in facts.imports))
-                and (unique or site.imports or self._closeness(site.path, excerpt.path, name) > 1)
+                and self._means(site.path, excerpt.path, name, rivals)
             ):
                 seen.add((site.path, site.enclosing))
                 lines = {*range(site.line - _LINES_AROUND_USE, site.line + _LINES_AROUND_USE + 1)}
@@ -105,6 +105,12 @@ class Neighbourhood:
                 yield self._neighbour(site.path, f"{'tests' if tests else 'uses'} {name}", sorted(lines))
                 if len(seen) == (_TESTS_EACH if tests else _CALLERS_EACH):
                     return
+
+    def _means(self, user: str, home: str, name: str, rivals: set[str]) -> bool:
+        """A long name that no other file defines needs no import to show whose it is."""
+        if closeness := self._closeness(user, home, name):
+            return all(closeness >= self._closeness(user, rival, name) for rival in rivals)
+        return not rivals and len(name) >= _TELLING_NAME
 
     def _closeness(self, user: str, home: str, name: str) -> int:
         """How likely it is that a name in one file means the definition in another. 0 is a guess."""

@@ -21,6 +21,7 @@ from sidecar.review.neighbours import Neighbourhood
 from sidecar.review.rules import Rulebook
 from sidecar.review.scope import Scope
 from sidecar.review.shards import Piece, Room, Shard, pack
+from sidecar.tools import names
 from sidecar.workspace.globs import matcher
 from sidecar.workspace.text import counted
 
@@ -41,11 +42,11 @@ class Plan:
 
     @cached_property
     def finder(self) -> AgentSpec:
-        return self.job.prepare(self.scope.config.agent(self.job.request.agent))
+        return self._agent(self.job.request.agent)
 
     @cached_property
     def verifier(self) -> AgentSpec | None:
-        return None if self.thoroughness == "quick" else self.job.prepare(self.scope.config.agent("verify"))
+        return None if self.thoroughness == "quick" else self._agent("verify")
 
     @property
     def thoroughness(self) -> Thoroughness:
@@ -84,6 +85,12 @@ class Plan:
             return None if at_least(finding.severity, settings.min_severity) else "below review.minSeverity"
 
         return [reason(finding) for finding in distinguish(findings, self.job.dismissed)]
+
+    def _agent(self, name: str) -> AgentSpec:
+        """A brief is full of code, so even an agent with no tool for the workspace is kept from the web."""
+        spec = self.job.prepare(self.scope.config.agent(name))
+        withheld = () if self.scope.config.settings.allow_web_with_workspace else names.WEB
+        return replace(spec, tools=tuple(tool for tool in spec.tools if tool not in withheld))
 
 
 def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = None) -> Plan:

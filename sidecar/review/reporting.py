@@ -6,6 +6,7 @@ from itertools import groupby
 
 from sidecar.agents.loop import Outcome
 from sidecar.findings.board import Covered
+from sidecar.model.connect import HOW_TO_SET_A_KEY
 from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Status
 from sidecar.review.cache import Result
 from sidecar.review.merging import distinguish, merge
@@ -15,7 +16,6 @@ from sidecar.review.shards import Piece
 from sidecar.workspace.text import clip, counted
 
 _CHECKS_ONLY = "No model was used, so only the structural checks ran."
-_HOW_TO_SET_A_KEY = "For a full review, set ANTHROPIC_API_KEY, or apiKeyCommand in your settings."
 _MAX_PROSE_CHARS = 2_000
 
 
@@ -99,7 +99,7 @@ def _ending(plan: Plan, tally: Tally, missed: list[Omission]) -> tuple[Status, s
 def _verdict(plan: Plan, tally: Tally, report: Report, missed: list[Omission]) -> str:
     scope, found = plan.scope, _found(report.findings)
     if plan.job.request.no_model or not plan.job.runtime:
-        opening = _CHECKS_ONLY if plan.job.request.no_model else f"{_CHECKS_ONLY} {_HOW_TO_SET_A_KEY}"
+        opening = _CHECKS_ONLY if plan.job.request.no_model else f"{_CHECKS_ONLY} {HOW_TO_SET_A_KEY}"
         gap = f" The review is incomplete: {counted(len(missed), 'file')} could not be read." if missed else ""
         return f"{opening} Checked {scope.words} ({counted(len(scope.changes), 'file')}): {found}.{gap}"
     unfinished = {omission.path for omission in missed}

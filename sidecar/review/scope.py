@@ -131,11 +131,11 @@ def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, p
     config.check()
     excluded = set(filter(matcher(patterns), paths)) if (patterns := config.settings.review.exclude) else set()
     paths = paths - excluded
-    sizes = (entry.size for path in paths if (entry := new.tree.entries.get(path)))
-    if len(paths) > MAX_FILES or sum(size for size in sizes if size <= new.policy.max_file_bytes) > MAX_BYTES:
+    sizes = [entry.size for path in paths if (entry := new.tree.entries.get(path))]
+    if len(sizes) > MAX_FILES or sum(size for size in sizes if size <= new.policy.max_file_bytes) > MAX_BYTES:
         raise UsageError(
             f"A review takes at most {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB, and this scope, with "
-            f"{counted(len(paths), 'file')}, is larger. Name fewer paths, or leave some out with review.exclude."
+            f"{counted(len(sizes), 'file')}, is larger. Name fewer paths, or leave some out with review.exclude."
         )
     found = compare(old, new, paths)
     left_out = found.unreadable | dict.fromkeys(excluded, EXCLUDED)

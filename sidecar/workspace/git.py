@@ -35,6 +35,7 @@ class GitTree:
     others: dict[str, tuple[str, str]]
     commit: str | None = None
     unmerged: frozenset[str] = frozenset()
+    workspace: Tree | None = None
 
     def data(self, path: str) -> bytes:
         if (data := self.repository.blob(self.entries[path].stamp)) is None:
@@ -42,14 +43,14 @@ class GitTree:
         return data
 
     def ignores(self, path: str) -> bool:
-        return path in self.others
+        return path in self.others or bool(self.workspace and self.workspace.ignores(path))
 
     def within(self, workspace: Tree) -> "GitTree":
         """Without the files that git tracks although the workspace ignores them."""
         hidden = {path for path in self.entries.keys() - workspace.entries.keys() if workspace.ignores(path)}
         entries = {path: entry for path, entry in self.entries.items() if path not in hidden}
         others = self.others | {path: ("ignored", self.entries[path].stamp) for path in hidden}
-        return replace(self, entries=entries, others=others)
+        return replace(self, entries=entries, others=others, workspace=workspace)
 
     def differences(self, other: "GitTree") -> set[str]:
         """The paths that only one tree has, or that the two hold in different versions."""
@@ -142,7 +143,8 @@ class Repository:
 
     def touched(self, commit: str | None) -> set[str]:
         """The paths on disk that may differ from a commit, untracked ones too. A nested repository ends in `/`."""
-        untracked = self.run("ls-files", "-z", "--others", "--exclude-standard")
+        never = (f"--exclude={name}" for name in ALWAYS_IGNORED)
+        untracked = self.run("ls-files", "-z", "--others", "--exclude-standard", *never)
         tracked = self._changed(commit) if commit else self.run("ls-files", "-z").split("\0")
         return {*tracked, *untracked.split("\0")} - {""}
 
