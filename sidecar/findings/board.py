@@ -123,18 +123,18 @@ class Board:
     def _replace(
         self, path: str, older: Sequence[Version], text: str | None, found: list[Finding], covered: list[Covered]
     ) -> None:
-        renewed = {finding.id for finding in found}
+        renewed = set(map(_key, found))
         standing, dormant = [], []
         for version in older:
-            moved = {finding.id: finding for finding in follow(version.findings, version.text, text or "")}
+            moved = {_key(finding): finding for finding in follow(version.findings, version.text, text or "")}
             # A review leaves out what was dismissed, so that stays here for the day that it is restored.
             kept = tuple(
                 finding
                 for finding in version.findings
-                if finding.id not in renewed
-                and (self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(finding.id)))
+                if _key(finding) not in renewed
+                and (self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(_key(finding))))
             )
-            if any(finding.id in moved for finding in kept):
+            if any(_key(finding) in moved for finding in kept):
                 standing.append(version.but(findings=kept))
             elif kept:
                 dormant.append(version.but(findings=kept))
@@ -143,6 +143,11 @@ class Board:
             self._files.put(path, Versions(versions=versions))
         else:
             self._files.delete(path)
+
+
+def _key(finding: Finding) -> tuple[Origin, str]:
+    """A model and a check give the same id to the same kind of fault on one line."""
+    return finding.origin, finding.id
 
 
 def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:

@@ -1,0 +1,96 @@
+"""Code actions: fix, explain or dismiss a finding, and review a file or a selection. Offering them spends nothing."""
+
+import re
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from sidecar.lsp.capabilities import SOURCE_ACTION, offers
+from sidecar.lsp.diagnostics import Standing
+from sidecar.lsp.documents import Document
+from sidecar.lsp.edits import fix_edit
+from sidecar.lsp.roots import is_answer
+from sidecar.workspace.text import clip
+
+_LINK = re.compile(r"\[`+(?P<label>[^`]+)`+\]\((?P<uri>file:[^\s()#]+)#L(?P<line>[0-9]{1,9})\)")
+
+
+def code_actions(
+    params: types.CodeActionParams, document: Document, standing: list[Standing], client: types.ClientCapabilities
+) -> list[types.CodeAction] | list[types.Command]:
+    literals = bool(offers(client, "text_document.code_action.code_action_literal_support"))
+    only = params.context.only
+    if is_answer(document.file):
+        actions = _jumps(params.range.start, document)
+    else:
+        here = [each for each in standing if _on_the_lines(each.diagnostic.range, params.range)]
+        actions = [action for each in here for action in _for_finding(each, document, client, literals)]
+        if only or params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
+            actions.append(_review(params))
+    wanted = [action for action in actions if not only or any(_is_kind(action.kind or "", kind) for kind in only)]
+    return wanted if literals else [action.command for action in wanted if action.command]
+
+
+def _jumps(cursor: types.Position, page: Document) -> list[types.CodeAction]:
+    """The links on a line of an answer, nearest first, for editors that cannot follow one to its line."""
+
+    def distance(link: re.Match[str]) -> int:
+        place = page.range_of(cursor.line + 1, link.string[: link.start()], link[0])
+        return max(place.start.character - cursor.character, cursor.character - place.end.character + 1, 0)
+
+    def jump(link: re.Match[str]) -> types.CodeAction:
+        title = f"Go to {link['label']}"
+        command = types.Command(title=title, command="sidecar.open", arguments=[link["uri"], int(link["line"])])
+        return types.CodeAction(title=title, kind=SOURCE_ACTION, command=command)
+
+    line = "".join(page.lines[cursor.line : cursor.line + 1])
+    return [jump(link) for link in sorted(_LINK.finditer(line), key=distance)]
+
+
+def _for_finding(
+    standing: Standing, document: Document, client: types.ClientCapabilities, literals: bool
+) -> Iterator[types.CodeAction]:
+    root, finding, diagnostic = standing
+    subject = clip(" ".join(finding.title.split()), 60)
+
+    def action(verb: str, command: str) -> types.CodeAction:
+        title, arguments = f"{verb}: {subject}", [{"findingId": finding.id, "root": root.uri}]
+        return types.CodeAction(
+            title=title,
+            kind=types.CodeActionKind.QuickFix,
+            diagnostics=[diagnostic],
+            command=types.Command(title=title, command=f"sidecar.{command}", arguments=arguments),
+        )
+
+    if finding.fix:
+        fix = action("Fix", "apply")
+        if literals:
+            fix.edit, fix.command, fix.is_preferred = fix_edit(finding, document, client), None, True
+        yield fix
+    yield action("Explain", "explain")
+    yield action("Dismiss", "dismiss")
+
+
+def _review(params: types.CodeActionParams) -> types.CodeAction:
+    selected = _is_selection(params.range)
+    title = f"Review this {'selection' if selected else 'file'} with Sidecar"
+    arguments = [{"uri": params.text_document.uri, **({"range": params.range} if selected else {})}]
+    command = types.Command(title=title, command="sidecar.reviewFile", arguments=arguments)
+    return types.CodeAction(title=title, kind=SOURCE_ACTION, command=command)
+
+
+def _is_selection(asked: types.Range) -> bool:
+    """Helix's cursor is a range of one character, which may be two units wide or a line end."""
+    start, end = asked.start, asked.end
+    if start.line == end.line:
+        return end.character - start.character > 2
+    return end.line - start.line > 1 or end.character > 0 or start.character == 0
+
+
+def _on_the_lines(finding: types.Range, asked: types.Range) -> bool:
+    return finding.start.line <= asked.end.line and asked.start.line <= finding.end.line
+
+
+def _is_kind(kind: str, wanted: str) -> bool:
+    """Kinds form a tree: `source` holds `source.sidecar`, and the empty kind holds all."""
+    return not wanted or kind == wanted or kind.startswith(wanted + ".")

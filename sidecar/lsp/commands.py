@@ -1,0 +1,251 @@
+"""Every feature as a command, for editors with no plugin. A command returns at once, and its answer is pushed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from lsprotocol import types
+
+from sidecar.errors import SidecarError, StaleEdit, UsageError
+from sidecar.lsp import pages
+from sidecar.lsp import params as wire
+from sidecar.lsp.diagnostics import Standing
+from sidecar.lsp.documents import Document
+from sidecar.lsp.edits import fix_edit
+from sidecar.lsp.locations import Json
+from sidecar.lsp.params import parse
+from sidecar.lsp.requests import Requests
+from sidecar.lsp.roots import Root
+from sidecar.lsp.uris import is_uri
+from sidecar.report import Task
+from sidecar.threads import in_thread
+from sidecar.workspace.text import counted
+
+_QUESTION = ("task", "uri", "line")
+_EXPLAIN = """A review flagged the code below. Check the claim against the code, then explain whether it holds, \
+what goes wrong and when, and how to mend it.
+
+{title}
+{message}
+
+{quote}"""
+
+
+class Commands:
+    def __init__(self, requests: Requests) -> None:
+        self._requests = requests
+        self._connection = requests.connection
+        # What each does, and the params that its bare arguments stand for.
+        self._table: dict[str, tuple[Callable[[Json], Awaitable[object]], tuple[str, ...]]] = {
+            "explore": (partial(self._ask, "explore"), _QUESTION),
+            "plan": (partial(self._ask, "plan"), _QUESTION),
+            "research": (partial(self._ask, "research"), ("task",)),
+            "ask": (partial(self._ask, "ask"), _QUESTION),
+            "run": (self._run, ("agent", *_QUESTION)),
+            "followUp": (self._follow_up, ("task", "followUp")),
+            "search": (self._search, ("query",)),
+            "open": (self._open, ("uri", "line")),
+            "review": (self._review, ("uri", "task")),
+            "reviewFile": (self._review_file, ("uri", "task")),
+            "reviewChanges": (partial(self._review, scope="changes"), ("task",)),
+            "reviewStaged": (partial(self._review, scope="staged"), ("task",)),
+            "reviewBranch": (partial(self._review, scope="branch"), ("ref", "task")),
+            "tasks": (self._tasks, ("taskId",)),
+            "cancel": (self._cancel, ("taskId",)),
+            "apply": (self._apply, ("taskId",)),
+            "usage": (self._usage, ()),
+            "agents": (self._agents, ()),
+            "clear": (requests.clear, ("uri",)),
+            "dismiss": (requests.dismiss, ("findingId",)),
+            "dismissals": (self._dismissals, ()),
+            "restore": (self._restore, ("findingId",)),
+            "explain": (self._explain, ("findingId",)),
+        }
+
+    async def execute(self, params: types.ExecuteCommandParams) -> object:
+        try:
+            if not (entry := self._table.get(params.command.removeprefix("sidecar."))):
+                raise UsageError(f"There is no command {params.command!r}.", "command")
+            return await entry[0](_as_params(params.arguments or (), entry[1]))
+        except Exception as error:
+            # Helix shows an error response only in its log.
+            self._connection.show_error(error)
+            raise
+
+    async def _ask(self, agent: str, params: Json) -> Json:
+        if not params.get("task"):
+            name = agent if agent in self._table else f"run {agent}"
+            raise UsageError(f'The task is missing. Give it as an argument: sidecar.{name} "..."', "task")
+        return await self._start(params | {"agent": agent})
+
+    async def _run(self, params: Json) -> Json:
+        if "task" not in params and isinstance(words := params.get("agent"), str):
+            agent, _, task = words.strip().partition(" ")
+            params = params | {"agent": agent, "task": task}
+        return await self._start(params)
+
+    async def _follow_up(self, params: Json) -> Json:
+        if id := params.get("followUp") or params.get("taskId"):
+            _, earlier = await self._requests.find_task(parse(wire.Rooted, params), str(id), "followUp")
+        else:
+            earlier = await self._latest(params, "There is no answer to follow up.", _is_answer)
+        # A question about a review is not another review.
+        agent = "explore" if earlier.agent == "review" else earlier.agent
+        return await self._ask(agent, params | {"followUp": earlier.task_id})
+
+    async def _review(self, params: Json, scope: str | None = None) -> Json:
+        if scope is None and params.get("uri") in ("changes", "staged", "branch"):
+            scope, params = params["uri"], params | {"uri": None}
+        return await self._start(params | {"agent": "review"} | ({"scope": scope} if scope else {}))
+
+    async def _review_file(self, params: Json) -> Json:
+        if not params.get("uri") and not params.get("uris"):
+            if not (current := self._requests.roots.current()):
+                raise UsageError("No file is open. Give its path as an argument.", "uri")
+            params = params | {"uri": current.uri}
+        return await self._review(params, "files")
+
+    async def _explain(self, params: Json) -> Json:
+        (root, finding, _), document = await self._standing(params)
+        task = _EXPLAIN.format(title=finding.title, message=finding.message, quote=finding.quote[:2000])
+        place = {"root": root.uri, "uri": document.uri, "lines": [finding.start_line, finding.end_line]}
+        return await self._start({"agent": "explore", "task": task, "label": finding.title, **place})
+
+    async def _start(self, params: Json) -> Json:
+        task = await self._requests.runs.start(*await self._requests.request_for(parse(wire.Run, params)), self._push)
+        return {"taskId": task.task_id}
+
+    async def _push(self, root: Root, task: Task) -> None:
+        if _is_answer(task):
+            await self._show(f"{task.agent} {task.label}", partial(pages.task_page, task, root))
+        if not _is_answer(task) or task.state != "completed":
+            self._requests.announce(task)
+        if task.report and task.report.edits:
+            self._connection.show(f"Edits to {counted(len(task.report.edits), 'file')} wait for sidecar.apply.")
+
+    async def _search(self, params: Json) -> None:
+        asked = parse(wire.Search, params)
+        root = await self._requests.root_for(asked)
+
+        async def search() -> None:
+            references = await root.engine.search(asked.query, asked.limit)
+            await self._show(f"search {asked.query}", partial(pages.search_page, asked.query, references, root))
+
+        self._connection.start(search())
+
+    async def _open(self, params: Json) -> None:
+        place = parse(wire.Place, params)
+        if not (file := self._requests.roots.file(place.uri, None, "uri")) or not file.is_file():
+            raise UsageError(f"There is no file {place.uri}.", "uri")
+        start = types.Position(line=place.lines[0] - 1, character=0)
+        uri, selection = place.uri if is_uri(place.uri) else file.as_uri(), types.Range(start=start, end=start)
+        self._connection.start(self._reveal(types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection)))
+
+    async def _tasks(self, params: Json) -> None:
+        if id := params.get("taskId"):
+            root, task = await self._requests.find_task(parse(wire.Rooted, params), str(id))
+            page = partial(pages.task_page, task, root) if task.report else partial(pages.tasks_page, [task])
+        else:
+            page = partial(pages.tasks_page, await self._all_tasks(params))
+        self._connection.start(self._show("tasks", page))
+
+    async def _cancel(self, params: Json) -> object:
+        if params.get("taskId"):
+            return await self._requests.cancel(params)
+        running = [task for task in await self._all_tasks(params) if not task.ended and not task.parent_id]
+        if not running:
+            self._connection.show("No task is running.")
+        return {"tasks": await asyncio.gather(*(self._requests.cancel({"taskId": task.task_id}) for task in running))}
+
+    async def _apply(self, params: Json) -> None:
+        if params.get("findingId"):
+            (_, finding, _), document = await self._standing(params)
+            if not finding.fix:
+                raise UsageError("That finding has no fix.", "findingId")
+            edit = fix_edit(finding, document, self._requests.client)
+        else:
+            if not params.get("taskId"):
+                task = await self._latest(params, "No task has proposed edits.", _has_edits)
+                params = params | {"taskId": task.task_id}
+            edit = await self._requests.edit(params)
+        self._connection.start(self._apply_edit(edit))
+
+    async def _apply_edit(self, edit: types.WorkspaceEdit) -> None:
+        asked = self._connection.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit=edit, label="Sidecar"))
+        # The editor may be asking its user.
+        result = await self._connection.ask(asked, seconds=600)
+        if not (result and result.applied):
+            raise SidecarError(f"The editor did not apply the edit. {(result and result.failure_reason) or ''}".strip())
+
+    async def _usage(self, params: Json) -> Json:
+        usage = await self._requests.usage(params)
+        self._connection.start(self._show("usage", partial(pages.usage_page, usage)))
+        return usage
+
+    async def _agents(self, params: Json) -> Json:
+        agents = await self._requests.agents(params)
+        self._connection.start(self._show("agents", partial(pages.agents_page, agents)))
+        return agents
+
+    async def _dismissals(self, params: Json) -> Json:
+        dismissed = [each for _, each in await self._requests.dismissed(parse(wire.Rooted, params))]
+        self._connection.start(self._show("dismissals", partial(pages.dismissals_page, dismissed)))
+        return await self._requests.dismissals(params)
+
+    async def _restore(self, params: Json) -> Json:
+        if not params.get("findingId"):
+            if not (dismissed := await self._requests.dismissed(parse(wire.Rooted, params))):
+                raise UsageError("No finding has been dismissed.")
+            params = params | {"findingId": dismissed[-1][1].id}
+        return await self._requests.restore(params)
+
+    async def _standing(self, params: Json) -> tuple[Standing, Document]:
+        root, made = await self._requests.find_finding(parse(wire.OfFinding, params))
+        document = await in_thread(self._requests.documents.read, root.path / made.path, root.uri_of(made.path))
+        for standing in await self._requests.diagnostics.standing(document):
+            if standing.finding.id == made.id:
+                return standing, document
+        raise StaleEdit("That finding was dismissed, or its code has changed.")
+
+    async def _all_tasks(self, params: Json) -> list[Task]:
+        roots = await self._requests.roots_for(parse(wire.Rooted, params))
+        tasks = [task for root in roots for task in await root.engine.tasks.list()]
+        return sorted(tasks, key=lambda task: task.times.created)
+
+    async def _latest(self, params: Json, absent: str, fits: Callable[[Task], bool]) -> Task:
+        if tasks := [task for task in await self._all_tasks(params) if not task.parent_id and fits(task)]:
+            return tasks[-1]
+        raise UsageError(absent)
+
+    async def _show(self, name: str, page: Callable[[], str]) -> None:
+        file = await in_thread(lambda: pages.write_page(name, page()))
+        # With the focus, Helix would put the page in the code's place, not beside it.
+        if not await self._reveal(types.ShowDocumentParams(uri=file.as_uri(), take_focus=False)):
+            self._connection.show(f"The answer is in {file}")
+
+    async def _reveal(self, params: types.ShowDocumentParams) -> bool:
+        """Helix obeys this without announcing that it does, so every editor is asked."""
+        result = await self._connection.ask(self._connection.window_show_document_async(params))
+        return bool(result and result.success)
+
+
+def _as_params(arguments: Sequence[object], names: tuple[str, ...]) -> Json:
+    """Objects are params. Any other argument stands for the next of `names`."""
+    bare = [each for each in arguments if not isinstance(each, dict)]
+    if len(bare) > len(names):
+        raise UsageError(f"Too many arguments. It takes: {', '.join(names) or 'none'}. Put a text in quotes.")
+    params: Json = {name: value for name, value in zip(names, bare, strict=False) if value != ""}
+    for each in arguments:
+        params |= each if isinstance(each, dict) else {}
+    if (line := params.pop("line", None)) is not None:
+        params.setdefault("lines", [line, line])
+    return params
+
+
+def _is_answer(task: Task) -> bool:
+    """Whether a task has a page to read. A review speaks through its diagnostics."""
+    return task.agent != "review" and task.state in ("completed", "partial")
+
+
+def _has_edits(task: Task) -> bool:
+    return bool(task.report and task.report.edits)

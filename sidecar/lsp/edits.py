@@ -1,0 +1,81 @@
+"""Fixes and proposals as a WorkspaceEdit, which the editor applies only to the version that it was made for."""
+
+import os
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from lsprotocol import types
+
+from sidecar.errors import SidecarError, StaleEdit
+from sidecar.lsp.capabilities import offers
+from sidecar.lsp.documents import Document, Documents
+from sidecar.lsp.roots import Root
+from sidecar.lsp.uris import real
+from sidecar.report import Edit, Finding
+
+_Change = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
+
+
+def fix_edit(finding: Finding, document: Document, client: types.ClientCapabilities) -> types.WorkspaceEdit:
+    """`finding` has a fix, and stands in `document`."""
+    assert finding.fix
+    place = document.range_of(finding.start_line, finding.before, finding.quote)
+    edit = types.TextEdit(range=place, new_text=document.with_own_line_ends(finding.fix.replacement))
+    return _for_client([_versioned(document, [edit])], client)
+
+
+def proposal_edit(
+    edits: Sequence[Edit], root: Root, documents: Documents, client: types.ClientCapabilities
+) -> types.WorkspaceEdit:
+    """Blocking. Raises `StaleEdit` if any file is no longer what the task saw."""
+    texts = {edit: documents.read(root.path / edit.path, root.uri_of(edit.path)) for edit in edits}
+    if stale := [edit.path for edit, document in texts.items() if not _unchanged(edit, document)]:
+        raise StaleEdit(f"Changed since the task read it: {', '.join(stale)}. Nothing was applied. Run the task again.")
+    changes: list[_Change] = []
+    for edit, document in texts.items():
+        if edit.old_text is None:
+            changes.append(types.CreateFile(uri=document.uri))
+        if edit.new_text is None:
+            changes.append(types.DeleteFile(uri=document.uri))
+        else:
+            changes.append(_versioned(document, _hunks(document, edit.new_text)))
+    return _for_client(changes, client)
+
+
+def _unchanged(edit: Edit, document: Document) -> bool:
+    exists = os.path.lexists(document.file)
+    # A link that has since taken a file's or a folder's place would lead the edit elsewhere.
+    if real(document.file) != document.file or document.text != (edit.old_text or ""):
+        return False
+    return not exists if edit.old_text is None else exists or document.version is not None
+
+
+def _hunks(document: Document, new_text: str) -> list[types.TextEdit]:
+    """Only the lines that differ, so that marks, folds and the other lines' ends stay."""
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (document.text, new_text))
+    return [
+        types.TextEdit(
+            range=document.range_of(a + 1, "", "".join(old[a:b])),
+            new_text=document.with_own_line_ends("".join(new[c:d])),
+        )
+        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _versioned(document: Document, edits: list[types.TextEdit]) -> types.TextDocumentEdit:
+    name = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
+    return types.TextDocumentEdit(text_document=name, edits=edits)
+
+
+def _for_client(changes: list[_Change], client: types.ClientCapabilities) -> types.WorkspaceEdit:
+    able = offers(client, "workspace.workspace_edit.resource_operations") or ()
+    needed = {change.kind for change in changes if not isinstance(change, types.TextDocumentEdit)}
+    if missing := sorted(needed.difference(able)):
+        raise SidecarError(f"This editor cannot {' or '.join(missing)} files in an edit, so nothing was applied.")
+    if needed or offers(client, "workspace.workspace_edit.document_changes"):
+        return types.WorkspaceEdit(document_changes=changes)
+    texts = (change for change in changes if isinstance(change, types.TextDocumentEdit))
+    plain = {text.text_document.uri: [e for e in text.edits if isinstance(e, types.TextEdit)] for text in texts}
+    return types.WorkspaceEdit(changes=plain)

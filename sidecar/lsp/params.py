@@ -1,0 +1,100 @@
+"""The params of the `subagent/` requests."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import ConfigDict, Field, StrictInt, ValidationError
+
+from sidecar.errors import UsageError
+from sidecar.report import Record
+from sidecar.request import MAX_TASK_CHARS, Scope, Thoroughness
+
+P = TypeVar("P", bound=Record)
+Words = Annotated[str, Field(max_length=MAX_TASK_CHARS)]
+Line = Annotated[int, Field(ge=1, lt=2**31)]
+Name = Annotated[str, Field(min_length=1, max_length=10_000)]
+
+
+def parse(shape: type[P], params: object) -> P:
+    """Raises `UsageError`, which names the field. A null is an absent field, as some editors cannot omit one."""
+    # An empty Lua table is sent as a list.
+    if not isinstance(params := {} if params in (None, []) else params, dict):
+        raise UsageError("params must be an object.", "params")
+    try:
+        return shape.model_validate({key: value for key, value in params.items() if value is not None})
+    except ValidationError as error:
+        faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
+        words = " ".join(f"{field}: {message}." for field, message in faults)
+        raise UsageError(words, faults[0][0].partition(".")[0]) from error
+
+
+class Position(Record):
+    line: int = Field(ge=0, lt=2**31)
+    character: int = Field(ge=0, lt=2**31)
+
+
+class Range(Record):
+    start: Position
+    end: Position
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """Inclusive, and from 1. A selection that ends where a line starts does not hold that line."""
+        start, end = sorted((self.start, self.end), key=lambda each: (each.line, each.character))
+        return start.line + 1, max(start.line + 1, end.line + bool(end.character))
+
+
+class Rooted(Record):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    root: Name | None = None
+    uri: Name | None = None
+
+
+class Run(Rooted):
+    agent: Name
+    task: Words = ""
+    thoroughness: Thoroughness | None = None
+    range: Range | None = None
+    lines: tuple[Line, Line] | None = None
+    follow_up: Name | None = None
+    scope: Scope | None = None
+    uris: tuple[Name, ...] = ()
+    ref: Name | None = None
+    model: Name | None = None
+    fresh: bool = False
+    no_model: bool = False
+    read_only: bool = False
+    label: Words | None = None
+    tools: tuple[Name, ...] | None = None
+    work_done_token: StrictInt | str | None = None
+
+    @property
+    def selection(self) -> tuple[int, int] | None:
+        return self.range.lines if self.range else self.lines and (min(self.lines), max(self.lines))
+
+
+class Search(Rooted):
+    query: Words
+    limit: int = Field(default=10, ge=1, le=1000)
+
+
+class Wait(Rooted):
+    task_ids: tuple[Name, ...] | None = None
+    timeout: float = Field(default=120, ge=0)
+
+
+class OfTask(Rooted):
+    task_id: Name
+
+
+class OfFinding(Rooted):
+    finding_id: Name
+
+
+class Place(Record):
+    uri: Name
+    lines: tuple[Line, Line] = (1, 1)
+
+
+class Clear(Rooted):
+    uris: tuple[Name, ...] | None = None

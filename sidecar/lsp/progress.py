@@ -1,0 +1,86 @@
+"""Work-done progress. Work never waits for the editor, and whatever begins also ends."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from lsprotocol import types
+
+from sidecar.lsp.capabilities import offers
+from sidecar.lsp.connection import Connection
+
+Token = int | str
+
+
+class Bar:
+    """One piece of work, as the editor shows it."""
+
+    def __init__(self, connection: Connection, title: str, token: Token, cancellable: bool) -> None:
+        self.token = token
+        self.outcome: str | None = None
+        self._connection = connection
+        self._title = title
+        self._cancellable = cancellable
+        self._state: tuple[str | None, int | None] = (None, None)
+        self._begun = self._ended = False
+
+    def begin(self) -> None:
+        message, percentage = self._state
+        self._begun = True
+        self._send(
+            types.WorkDoneProgressBegin(
+                title=self._title, cancellable=self._cancellable, message=message, percentage=percentage
+            )
+        )
+        # The editor took longer to make the token than the work did. It holds the token until it sees an end.
+        if self._ended:
+            self.end()
+
+    def report(self, message: str, percentage: int | None = None) -> None:
+        if message and (message, percentage) != self._state and not self._ended:
+            self._state = message, percentage
+            self._send(types.WorkDoneProgressReport(message=message, percentage=percentage))
+
+    def end(self) -> None:
+        self._ended = True
+        self._send(types.WorkDoneProgressEnd(message=self.outcome))
+
+    def _send(self, value: object) -> None:
+        if self._begun:
+            self._connection.progress(types.ProgressParams(token=self.token, value=value))
+
+
+class Bars:
+    def __init__(self, connection: Connection, client: types.ClientCapabilities) -> None:
+        self._connection = connection
+        self._can_create = bool(offers(client, "window.work_done_progress"))
+        self._cancels: dict[Token, Callable[[], object]] = {}
+
+    @contextmanager
+    def show(self, title: str, token: Token | None = None, cancel: Callable[[], object] | None = None) -> Iterator[Bar]:
+        """Uses the token of the editor's request, or else asks the editor for one."""
+        bar = Bar(self._connection, title, str(uuid.uuid4()) if token is None else token, cancel is not None)
+        if cancel:
+            self._cancels[bar.token] = cancel
+        if token is not None:
+            bar.begin()
+        elif self._can_create:
+            self._connection.start(self._create(bar))
+        try:
+            yield bar
+        finally:
+            self._cancels.pop(bar.token, None)
+            bar.end()
+
+    def cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
+        if cancel := self._cancels.get(params.token):
+            cancel()
+
+    async def _create(self, bar: Bar) -> None:
+        async def created() -> bool:
+            params = types.WorkDoneProgressCreateParams(token=bar.token)
+            await self._connection.window_work_done_progress_create_async(params)
+            return True
+
+        if await self._connection.ask(created()):
+            bar.begin()

@@ -1,0 +1,217 @@
+"""The `subagent/` requests: each checks its params, calls an engine and converts the result."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from lsprotocol import types
+
+from sidecar import __version__
+from sidecar.errors import UsageError
+from sidecar.findings.board import Dismissal
+from sidecar.lsp import params as wire
+from sidecar.lsp.connection import Connection
+from sidecar.lsp.diagnostics import Diagnostics
+from sidecar.lsp.documents import Documents
+from sidecar.lsp.edits import proposal_edit
+from sidecar.lsp.locations import Json, located
+from sidecar.lsp.pages import task_page, write_page
+from sidecar.lsp.params import parse
+from sidecar.lsp.roots import Root, Roots
+from sidecar.lsp.runs import Runs, outcome
+from sidecar.report import Finding, Task
+from sidecar.request import Request
+from sidecar.threads import in_thread
+
+_LEVELS = {"failed": types.MessageType.Error, "partial": types.MessageType.Warning}
+
+
+@dataclass(frozen=True)
+class Requests:
+    connection: Connection
+    client: types.ClientCapabilities
+    documents: Documents
+    roots: Roots
+    diagnostics: Diagnostics
+    runs: Runs
+    announces_tasks: bool
+
+    def handlers(self) -> dict[str, Callable[[object], Awaitable[object]]]:
+        return {agent: partial(self.run, agent=agent) for agent in ("explore", "plan", "research", "review")} | {
+            "run": self.run,
+            "search": self.search,
+            "spawn": self.spawn,
+            "wait": self.wait,
+            "list": self.list_tasks,
+            "check": self.check,
+            "cancel": self.cancel,
+            "render": self.render,
+            "edit": self.edit,
+            "dismiss": self.dismiss,
+            "restore": self.restore,
+            "dismissals": self.dismissals,
+            "clear": self.clear,
+            "agents": self.agents,
+            "usage": self.usage,
+            "status": self.status,
+        }
+
+    async def run(self, params: object, agent: str | None = None) -> Json:
+        if agent and (isinstance(params, dict) or not params):
+            params = {**(params or {}), "agent": agent}  # type: ignore[dict-item]
+        asked = parse(wire.Run, params)
+        root, report = await self.runs.run(asked.agent, self.request_for(asked), asked.work_done_token)
+        return (await located([report], root, self.documents))[0]
+
+    async def search(self, params: object) -> Json:
+        asked = parse(wire.Search, params)
+        root = await self.root_for(asked)
+        return {"references": await located(await root.engine.search(asked.query, asked.limit), root, self.documents)}
+
+    async def spawn(self, params: object) -> Json:
+        async def ended(_: Root, task: Task) -> None:
+            if self.announces_tasks:
+                self.announce(task)
+
+        task = await self.runs.start(*await self.request_for(parse(wire.Run, params)), ended)
+        return {"taskId": task.task_id}
+
+    async def wait(self, params: object) -> Json:
+        asked = parse(wire.Wait, params)
+        if asked.task_ids is None:
+            roots = await self.roots_for(asked)
+            waited = await asyncio.gather(*(root.engine.tasks.wait(None, asked.timeout) for root in roots))
+            return await self._tasks(list(zip(roots, waited, strict=True)))
+        roots = [(await self.find_task(asked, id, "taskIds"))[0] for id in asked.task_ids]
+        waits = (root.engine.tasks.wait([id], asked.timeout) for root, id in zip(roots, asked.task_ids, strict=True))
+        return await self._tasks(list(zip(roots, await asyncio.gather(*waits), strict=True)))
+
+    async def list_tasks(self, params: object) -> Json:
+        roots = await self.roots_for(parse(wire.Rooted, params))
+        return await self._tasks([(root, await root.engine.tasks.list()) for root in roots])
+
+    async def check(self, params: object) -> Json:
+        return await self._task(*await self._named_task(params))
+
+    async def cancel(self, params: object) -> Json:
+        root, task = await self._named_task(params)
+        return await self._task(root, await root.engine.tasks.cancel(task.task_id))
+
+    async def render(self, params: object) -> Json:
+        root, task = await self._named_task(params)
+        if not task.report:
+            raise UsageError(f"Task {task.task_id} has not ended yet.", "taskId")
+        markdown = await in_thread(task_page, task, root)
+        page = await in_thread(write_page, f"{task.agent} {task.label}", markdown)
+        return {"uri": page.as_uri(), "markdown": markdown}
+
+    async def edit(self, params: object) -> types.WorkspaceEdit:
+        root, task = await self._named_task(params)
+        if not (task.report and task.report.edits):
+            raise UsageError(f"Task {task.task_id} has proposed no edits.", "taskId")
+        return await in_thread(proposal_edit, task.report.edits, root, self.documents, self.client)
+
+    async def dismiss(self, params: object) -> Json:
+        asked = parse(wire.OfFinding, params)
+        root, _ = await self.find_finding(asked)
+        return await self._on_board(root, root.engine.board.dismiss, asked.finding_id)
+
+    async def restore(self, params: object) -> Json:
+        asked = parse(wire.OfFinding, params)
+        for root, dismissal in await self.dismissed(asked):
+            if dismissal.id == asked.finding_id:
+                return await self._on_board(root, root.engine.board.restore, dismissal.id)
+        raise UsageError(f"No dismissed finding has the id {asked.finding_id!r}.", "findingId")
+
+    async def dismissals(self, params: object) -> Json:
+        dismissed = await self.dismissed(parse(wire.Rooted, params))
+        return {"dismissals": [dismissal.to_json() | {"root": root.uri} for root, dismissal in dismissed]}
+
+    async def clear(self, params: object) -> None:
+        asked = parse(wire.Clear, params)
+        names = [asked.uri] if asked.uris is None and asked.uri else asked.uris
+        files = [file for name in names or () if (file := self.roots.file(name, asked.root, "uris"))]
+        roots = await self.roots.pick_all(asked.root)
+        for root in roots:
+            stored = await in_thread(root.engine.board.paths)
+            named = [path for path in stored if any((root.path / path).is_relative_to(file) for file in files)]
+            await in_thread(root.engine.board.clear, None if names is None else named)
+        await self.diagnostics.refresh(roots).wait()
+
+    async def agents(self, params: object) -> Json:
+        return await (await self.root_for(parse(wire.Rooted, params))).engine.agents()
+
+    async def usage(self, params: object) -> Json:
+        return await (await self.root_for(parse(wire.Rooted, params))).engine.usage()
+
+    async def status(self, params: object) -> Json:
+        root = await self.root_for(parse(wire.Rooted, params))
+        return {"credentials": await root.engine.credentials() is not None, "version": __version__}
+
+    async def request_for(self, asked: wire.Run) -> tuple[Root, Request]:
+        field, names = ("uris", asked.uris) if asked.uris else ("uri", [asked.uri] if asked.uri else [])
+        named = {name: self.roots.file(name, asked.root, field) for name in names}
+        files = [file for file in named.values() if file]
+        scope = asked.scope
+        if asked.agent == "review":
+            scope = scope or ("files" if names else "changes")
+            if scope == "files" and (unsaved := [name for name, file in named.items() if not file]):
+                raise UsageError(f"{unsaved[0]} is not a file of a project. Save it in one first.", field)
+            if scope == "files" and not files:
+                raise UsageError("The scope files needs uris.", "uris")
+            if asked.selection and len(files) != 1:
+                raise UsageError("A range needs exactly one file.", "range")
+        if asked.follow_up and not asked.root:
+            root, _ = await self.find_task(wire.Rooted(), asked.follow_up, "followUp")
+        else:
+            root = await self.roots.pick(asked.root, files[0] if files else None)
+        # With any other scope, a lone `uri` only says which folder is meant.
+        if asked.agent == "review" and scope != "files" and not asked.uris:
+            files = []
+        shared = asked.model_dump(by_alias=False, include=Request.model_fields.keys() - {"scope", "lines"})
+        lines = asked.selection if files else None
+        return root, Request(**shared, scope=scope, paths=tuple(map(root.relative, files)), lines=lines)
+
+    async def root_for(self, asked: wire.Rooted) -> Root:
+        return await self.roots.pick(asked.root, self.roots.file(asked.uri, asked.root, "uri") if asked.uri else None)
+
+    async def roots_for(self, asked: wire.Rooted) -> list[Root]:
+        return [await self.root_for(asked)] if asked.uri else await self.roots.pick_all(asked.root)
+
+    async def find_task(self, asked: wire.Rooted, id: str, field: str = "taskId") -> tuple[Root, Task]:
+        for root in await self.roots_for(asked):
+            with suppress(UsageError):
+                return root, await root.engine.tasks.check(id)
+        raise UsageError(f"No task has the id {id!r}.", field)
+
+    async def find_finding(self, asked: wire.OfFinding) -> tuple[Root, Finding]:
+        for root in await self.roots_for(asked):
+            if finding := await in_thread(root.engine.board.find, asked.finding_id):
+                return root, finding
+        raise UsageError(f"No finding has the id {asked.finding_id!r}.", "findingId")
+
+    async def dismissed(self, asked: wire.Rooted) -> list[tuple[Root, Dismissal]]:
+        roots = await self.roots_for(asked)
+        return [(root, each) for root in roots for each in await in_thread(root.engine.board.dismissals)]
+
+    def announce(self, task: Task) -> None:
+        self.connection.show(outcome(task), _LEVELS.get(task.state, types.MessageType.Info))
+
+    async def _named_task(self, params: object) -> tuple[Root, Task]:
+        asked = parse(wire.OfTask, params)
+        return await self.find_task(asked, asked.task_id)
+
+    async def _on_board(self, root: Root, change: Callable[[str], Dismissal], id: str) -> Json:
+        dismissal = await in_thread(change, id)
+        await self.diagnostics.refresh([root.path / dismissal.path]).wait()
+        return dismissal.to_json()
+
+    async def _task(self, root: Root, task: Task) -> Json:
+        told: Json = (await self._tasks([(root, [task])]))["tasks"][0]
+        return told
+
+    async def _tasks(self, by_root: list[tuple[Root, list[Task]]]) -> Json:
+        await self.runs.settled([task for _, tasks in by_root for task in tasks if task.ended])
+        return {"tasks": [task for root, tasks in by_root for task in await located(tasks, root, self.documents)]}

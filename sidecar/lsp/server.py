@@ -1,0 +1,154 @@
+"""The life of the process: start fast, read messages in order, and exit with the editor."""
+
+import asyncio
+import importlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, BinaryIO
+
+from lsprotocol import types
+
+from sidecar import __version__
+from sidecar.lsp.capabilities import capabilities_for
+from sidecar.lsp.connection import Connection, Message
+from sidecar.lsp.framing import Oversized, read_frames
+
+if TYPE_CHECKING:
+    from sidecar.lsp.session import Session
+
+# How long the process may take to end once it has been told to.
+GRACE_SECONDS = 5
+
+
+def serve(client_process_id: int | None = None) -> int:
+    """Serves one editor on standard input and output. Returns 0 if it asked for `shutdown` first, else 1."""
+    source, output = _claim_standard_streams()
+    return asyncio.run(_Server(Connection(output), client_process_id).run(source))
+
+
+class _Server:
+    def __init__(self, connection: Connection, editor: int | None) -> None:
+        self._connection = connection
+        self._editor = editor
+        self._params: types.InitializeParams | None = None
+        self._session: Session | None = None
+        self._shut_down = False
+        self._frames: asyncio.Queue[bytes | Oversized | None] = asyncio.Queue()
+        connection.on_request(types.INITIALIZE, self._initialize)
+        connection.on_request(types.SHUTDOWN, self._shutdown)
+
+    async def run(self, source: BinaryIO) -> int:
+        self._loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self._stop())
+        _in_background(lambda: self._read(source))
+        if self._editor:
+            self._watch(self._editor)
+        try:
+            while (frame := await self._frames.get()) is not None:
+                if message := self._connection.parse(frame):
+                    if message.get("method") == types.EXIT and "id" not in message:
+                        break
+                    await self._take(message)
+                # Lets a request's handler start before the next message changes what it sees.
+                await asyncio.sleep(0)
+        finally:
+            self._stop()
+            await self._close()
+        return self._status()
+
+    async def _take(self, message: Message) -> None:
+        method = message.get("method")
+        if method and (refusal := self._refusal(method)):
+            if "id" in message:
+                self._connection.refuse(message["id"], *refusal)
+            return
+        if self._params and not self._session and not self._shut_down:
+            # The engine's imports take longer than all the rest of start-up, so they follow the first answer.
+            await asyncio.to_thread(importlib.import_module, "sidecar.lsp.session")
+            from sidecar.lsp.session import Session
+
+            self._session = Session(self._connection, self._params)
+        self._connection.dispatch(message)
+
+    def _refusal(self, method: str) -> tuple[int, str] | None:
+        if self._shut_down:
+            return types.ErrorCodes.InvalidRequest, "The server has been shut down."
+        if method == types.INITIALIZE:
+            return (types.ErrorCodes.InvalidRequest, "The server is already initialized.") if self._params else None
+        return None if self._params else (types.ErrorCodes.ServerNotInitialized, "Send initialize first.")
+
+    async def _initialize(self, params: types.InitializeParams) -> types.InitializeResult:
+        self._params = params
+        if params.process_id and not self._editor:
+            self._watch(params.process_id)
+        info = types.ServerInfo(name="sidecar", version=__version__)
+        return types.InitializeResult(capabilities=capabilities_for(params.capabilities), server_info=info)
+
+    async def _shutdown(self, _: object) -> None:
+        self._shut_down = True
+        await self._close()
+
+    async def _close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            await session.close()
+
+    def _read(self, source: BinaryIO) -> None:
+        with suppress(OSError):
+            for frame in read_frames(source):
+                self._hand_over(frame)
+        self._stop()
+
+    def _watch(self, editor: int) -> None:
+        """A child of the editor may keep our input open after the editor has died."""
+
+        def watch() -> None:
+            import psutil
+
+            try:
+                process = psutil.Process(editor)
+            except (psutil.Error, ValueError, OverflowError):
+                return  # From inside a container, the editor's process cannot be seen.
+            with suppress(psutil.NoSuchProcess):
+                while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                    time.sleep(0.5)
+            self._stop()
+
+        _in_background(watch)
+
+    def _stop(self) -> None:
+        """Ends the process in order if it can, and by force if a thread holds it up. Any thread may call this."""
+
+        def force() -> None:
+            time.sleep(GRACE_SECONDS)
+            os._exit(self._status())
+
+        self._hand_over(None)
+        _in_background(force)
+
+    def _hand_over(self, frame: bytes | Oversized | None) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._frames.put_nowait, frame)
+
+    def _status(self) -> int:
+        return 0 if self._shut_down else 1
+
+
+def _in_background(work: Callable[[], None]) -> None:
+    with suppress(RuntimeError):  # The interpreter is already exiting.
+        threading.Thread(target=work, daemon=True).start()
+
+
+def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Takes the protocol off descriptors 0 and 1, where a stray print or a child process would corrupt it."""
+    source, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    os.dup2(2, 1)
+    return source, output

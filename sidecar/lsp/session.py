@@ -1,0 +1,151 @@
+"""One editor's session: puts the parts together, and keeps them in step with its documents, folders and settings."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from sidecar.lsp.actions import code_actions
+from sidecar.lsp.capabilities import encoding_for, offers
+from sidecar.lsp.chore import Chore
+from sidecar.lsp.commands import Commands
+from sidecar.lsp.connection import Connection
+from sidecar.lsp.diagnostics import Diagnostics
+from sidecar.lsp.documents import Documents
+from sidecar.lsp.progress import Bars
+from sidecar.lsp.requests import Requests
+from sidecar.lsp.roots import Root, Roots
+from sidecar.lsp.runs import Runs
+from sidecar.lsp.upkeep import Upkeep
+
+SECTION = "sidecar"
+
+
+class Session:
+    def __init__(self, connection: Connection, params: types.InitializeParams) -> None:
+        options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+        self._connection = connection
+        self._client = params.capabilities
+        self._pushed_settings = options.get(SECTION)
+        self._documents = Documents(encoding_for(self._client))
+        self._roots = Roots(self._documents, self._root_opened, self._root_closed)
+        self._diagnostics = Diagnostics(connection, self._documents, self._roots)
+        self._bars = Bars(connection, self._client)
+        self._runs = Runs(connection, self._documents, self._diagnostics, self._bars)
+        self._upkeep: dict[Root, Upkeep] = {}
+        self._configuring = Chore(connection, self._configure)
+        announces = options.get("announceTasks") is not False
+        self._register(
+            Requests(connection, self._client, self._documents, self._roots, self._diagnostics, self._runs, announces)
+        )
+        for uri in _folders(params):
+            self._roots.add_folder(uri)
+
+    async def close(self) -> None:
+        """Running tasks are cancelled, which also answers the requests that wait for them."""
+        await asyncio.gather(*(upkeep.close() for upkeep in self._upkeep.values()))
+        await self._connection.finish()
+        self._diagnostics.close()
+
+    def _register(self, requests: Requests) -> None:
+        connection = self._connection
+        for name, handler in requests.handlers().items():
+            connection.on_request(f"subagent/{name}", handler)
+        connection.on_request(types.WORKSPACE_EXECUTE_COMMAND, Commands(requests).execute)
+        connection.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
+        connection.on_notification(types.TEXT_DOCUMENT_DID_OPEN, self._did_open)
+        connection.on_notification(types.TEXT_DOCUMENT_DID_CHANGE, self._did_change)
+        connection.on_notification(types.TEXT_DOCUMENT_DID_SAVE, self._did_save)
+        connection.on_notification(types.TEXT_DOCUMENT_DID_CLOSE, self._did_close)
+        connection.on_notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
+        connection.on_notification(types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._did_change_settings)
+        connection.on_notification(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._bars.cancel)
+
+    def _did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        if document := self._documents.open(params.text_document):
+            self._roots.admit(document)
+            self._changed(document.file)
+
+    def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self._documents.get(params.text_document.uri):
+            self._documents.put(document.changed(params.content_changes, params.text_document.version))
+            self._changed(document.file)
+
+    def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        if document := self._documents.get(params.text_document.uri):
+            self._documents.put(document)
+            for root in self._roots.holding(document.file)[:1]:
+                self._upkeep[root].saved(document.file)
+            # The file may be the user's settings, which lie in no root.
+            self._reload()
+
+    def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        if document := self._documents.get(params.text_document.uri):
+            self._documents.close(document)
+            self._changed(document.file)
+
+    def _changed(self, file: Path) -> None:
+        self._roots.share(file)
+        self._diagnostics.touch(file)
+
+    async def _code_actions(self, params: types.CodeActionParams) -> object:
+        document = self._documents.get(params.text_document.uri)
+        if not document:
+            return []
+        return code_actions(params, document, await self._diagnostics.standing(document), self._client)
+
+    def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        for folder in params.event.removed:
+            self._roots.remove_folder(folder.uri)
+        for folder in params.event.added:
+            self._roots.add_folder(folder.uri)
+
+    def _root_opened(self, root: Root) -> None:
+        self._upkeep[root] = Upkeep(root, self._connection, self._diagnostics, self._bars, self._runs)
+        self._configuring.add([root])
+
+    def _root_closed(self, root: Root) -> None:
+        self._connection.start(self._upkeep.pop(root).close())
+        self._diagnostics.set_problems(root, [])
+        self._diagnostics.refresh([root])
+
+    def _did_change_settings(self, params: types.DidChangeConfigurationParams) -> None:
+        if isinstance(params.settings, dict) and SECTION in params.settings:
+            self._pushed_settings = params.settings[SECTION]
+        for root in self._roots:
+            root.configured.clear()
+        self._configuring.add(self._roots)
+
+    async def _configure(self, changed: set[Root]) -> None:
+        """An editor that can be asked knows each folder's settings. Any other has sent the same ones for all."""
+        roots = list(changed)
+        try:
+            pulled = await self._pull_settings(roots)
+            for root, section in zip(roots, [*pulled, *[None] * len(roots)], strict=False):
+                settings = self._pushed_settings if section is None else section
+                root.engine.editor_settings = settings if isinstance(settings, dict) else None
+        finally:
+            for root in roots:
+                root.configured.set()
+        self._reload()
+
+    async def _pull_settings(self, roots: list[Root]) -> list[Any]:
+        if not (roots and offers(self._client, "workspace.configuration")):
+            return []
+        items = [types.ConfigurationItem(scope_uri=root.uri, section=SECTION) for root in roots]
+        asked = self._connection.workspace_configuration_async(types.ConfigurationParams(items=items))
+        return list(await self._connection.ask(asked, seconds=5) or ())
+
+    def _reload(self) -> None:
+        for root, upkeep in self._upkeep.items():
+            if root.wanted.is_set():
+                upkeep.reload()
+
+
+def _folders(params: types.InitializeParams) -> list[str]:
+    if params.workspace_folders:
+        return [folder.uri for folder in params.workspace_folders]
+    if params.root_uri:
+        return [params.root_uri]
+    return [Path(params.root_path).absolute().as_uri()] if params.root_path else []

@@ -1,0 +1,131 @@
+"""What the server does for a root unasked: index it, watch it, read its settings, and check what is saved."""
+
+import asyncio
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from sidecar.config.load import Config
+from sidecar.errors import SidecarError
+from sidecar.lsp.chore import Chore
+from sidecar.lsp.connection import Connection
+from sidecar.lsp.diagnostics import Diagnostics
+from sidecar.lsp.progress import Bar, Bars
+from sidecar.lsp.roots import Root
+from sidecar.lsp.runs import Runs, outcome
+from sidecar.report import Task
+from sidecar.request import Request
+from sidecar.threads import in_thread
+from sidecar.workspace.roots import holds_home
+from sidecar.workspace.watch import changes
+
+# Fewer files than this are indexed before a progress bar could be read.
+SHOWN_FROM_FILES = 20
+
+
+class Upkeep:
+    def __init__(self, root: Root, connection: Connection, diagnostics: Diagnostics, bars: Bars, runs: Runs) -> None:
+        self._root = root
+        self._connection = connection
+        self._diagnostics = diagnostics
+        self._bars = bars
+        self._runs = runs
+        self._indexing: Chore[None] = Chore(connection, self._index)
+        self._settings: Chore[None] = Chore(connection, self._read_settings)
+        self._saves = Chore(connection, self._check)
+        self._reviews: dict[str, str] = {}
+        self._editor_problems: set[str] = set()
+        self._unsubscribe = root.engine.tasks.subscribe(self._updated)
+        self._job = connection.start(self._keep_current())
+
+    def reload(self) -> None:
+        """The engine reads the settings for each task. This only brings their diagnostics up to date."""
+        self._settings.add()
+
+    def saved(self, file: Path) -> None:
+        # Saving a stray file, in /etc say, is no reason to index its folder.
+        if self._root.wanted.is_set() or ((self._root.path / ".git").exists() and not holds_home(self._root.path)):
+            self._root.wanted.set()
+            self._saves.add([self._root.relative(file)])
+
+    async def close(self) -> None:
+        self._job.cancel()
+        for chore in (self._indexing, self._settings, self._saves):
+            chore.stop()
+        await self._root.engine.close()
+        self._unsubscribe()
+
+    async def _keep_current(self) -> None:
+        await self._root.wanted.wait()
+        self._diagnostics.refresh([self._root])
+        self.reload()
+        if holds_home(self._root.path):
+            return
+        config = await self._config()
+        self._indexing.add()
+        async for paths in changes(self._root.path, config.policy.max_files):
+            self._diagnostics.refresh(self._root.path / path for path in paths)
+            self._indexing.add()
+            self.reload()
+
+    async def _index(self, _: set[None]) -> None:
+        loop, bar, over = asyncio.get_running_loop(), None, False
+
+        def show(done: int, total: int) -> None:
+            nonlocal bar
+            if total >= SHOWN_FROM_FILES and not over:
+                shown: Bar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
+                shown.report(f"{done:,} of {total:,} files", 100 * done // total)
+                bar = shown
+
+        def from_thread(done: int, total: int) -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(show, done, total)
+
+        with ExitStack() as stack:
+            try:
+                await self._root.engine.refresh(from_thread)
+            except SidecarError:
+                # A bad settings file has its own diagnostic.
+                if not (await self._config()).errors:
+                    raise
+            finally:
+                over = True
+
+    async def _read_settings(self, _: set[None]) -> None:
+        problems = (await self._config()).problems
+        self._diagnostics.set_problems(self._root, problems)
+        fileless = {str(problem) for problem in problems if not problem.file}
+        for words in sorted(fileless - self._editor_problems):
+            self._connection.warn(words)
+        self._editor_problems = fileless
+        for words in self._root.engine.store.problems:
+            self._connection.show_once(words)
+
+    async def _check(self, paths: set[str]) -> None:
+        config = await self._config()
+        mode = "off" if config.errors else config.settings.review.on_save
+        if mode != "off":
+            report = await self._root.engine.check_saved(sorted(paths))
+            self._diagnostics.refresh([self._root])
+            if report.status == "failed":
+                self._connection.show_once(f"The checks on save failed: {report.summary}")
+        for path in sorted(paths) if mode == "model" else ():
+            if earlier := self._reviews.pop(path, None):
+                await self._root.engine.tasks.cancel(earlier)
+            request = Request(agent="review", scope="files", paths=(path,), label=f"{path} on save")
+            self._reviews[path] = (await self._runs.start(self._root, request, self._reviewed)).task_id
+
+    async def _reviewed(self, _: Root, task: Task) -> None:
+        self._reviews = {path: id for path, id in self._reviews.items() if id != task.task_id}
+        if task.state in ("partial", "failed"):
+            self._connection.show_once(outcome(task))
+
+    async def _config(self) -> Config:
+        await self._root.configured.wait()
+        return await in_thread(self._root.engine.config)
+
+    def _updated(self, task: Task) -> None:
+        self._runs.updated(self._root, task)
+        # The user's own files are not watched, and the task has just read them.
+        if task.ended and not task.parent_id:
+            self.reload()

@@ -1,0 +1,72 @@
+"""The base protocol's framing, and what is answered to a message that is not well formed."""
+
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sidecar.lsp.connection import Connection
+from sidecar.lsp.framing import Oversized, read_frames
+
+
+def frame(body):
+    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+def frames(data, **options):
+    return list(read_frames(io.BytesIO(data), **options))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"content-length: 2\r\n\r\n{}",
+        b"Content-Length:2\n\n{}",
+        b"Content-Type: application/vscode-jsonrpc; charset=utf-8\r\nContent-Length: 2\r\n\r\n{}",
+        b"Content-Length: 2\r\nContent-Type: application/vscode-jsonrpc; charset=utf8\r\n\r\n{}",
+        b"\xef\xbb\xbf\r\nContent-Length: 2\r\n\r\n{}\r\n",
+        b"Content-Length: many\r\n\r\n[1]" + frame(b"{}"),
+        b"Content-Length: -1\r\n\r\n" + frame(b"{}"),
+        b"Content-Length: " + b"9" * 5000 + b"\r\n\r\n" + frame(b"{}"),
+        b"x" * (64 * 1024 - 5) + frame(b"{}"),
+    ],
+    ids=lambda data: repr(data[:40]),
+)
+def test_odd_headers_do_not_jam_the_stream(data):
+    assert frames(data + frame(b"[]")) == [b"{}", b"[]"]
+
+
+def test_a_length_that_is_too_short_loses_only_its_own_message():
+    assert frames(b'Content-Length: 3\r\n\r\n{"a": 1}' + frame(b"[]")) == [b'{"a', b"[]"]
+
+
+def test_a_message_that_the_end_of_the_stream_cuts_is_dropped():
+    assert frames(frame(b"{}") + frame(b"[1, 2]")[:-1]) == [b"{}"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.binary(max_size=30), st.binary(max_size=30)), max_size=5))
+def test_any_body_arrives_after_any_noise(parts):
+    assert frames(b"".join(noise + frame(body) for noise, body in parts)) == [body for _, body in parts]
+
+
+@pytest.mark.parametrize(
+    ("message", "answered"),
+    [
+        ({"jsonrpc": "2.0", "id": 4, "method": "x", "params": {"id": 9, "text": "x" * 900}}, 4),
+        ({"jsonrpc": "2.0", "method": "x", "params": {"id": 9, "text": "x" * 900}, "id": "last"}, "last"),
+        ({"params": {"text": "x" * 900}, "id": 5, "jsonrpc": "2.0"}, 5),
+        ({"jsonrpc": "2.0", "method": "x", "params": {"text": "x" * 900, "id": 9}}, None),
+    ],
+)
+def test_a_message_over_the_limit_is_skipped_and_refused(message, answered):
+    skipped, following = frames(frame(json.dumps(message).encode()) + frame(b"[]"), limit=500)
+    assert isinstance(skipped, Oversized) and following == b"[]"
+
+    output = io.BytesIO()
+    assert Connection(output).parse(skipped) is None
+    [reply] = map(json.loads, frames(output.getvalue()))
+    assert reply.get("id") == answered
+    assert "over the limit" in (reply.get("error") or reply["params"])["message"]

@@ -1,0 +1,135 @@
+"""What the server does unasked: indexing, checks on save, and diagnostics for settings."""
+
+from sidecar.folders import cache_folder, config_folder
+from tests.support.api import Failure, reviewer
+
+
+async def test_a_save_runs_the_structural_checks_and_no_model(shop, api, launch):
+    shop.commit()
+    cart, checkout = shop.uri("shop/cart.py"), shop.uri("shop/checkout.py")
+    editor = await launch(shop.uri())
+    editor.open(cart, shop.read("shop/cart.py"))
+
+    editor.replace(cart, "def total", "def amount")
+    editor.save(shop, "shop/cart.py")
+    [first, *_] = await editor.until(lambda: editor.published(checkout)["diagnostics"])
+    assert "total" in editor.covered(shop.read("shop/checkout.py"), first["range"])
+
+    editor.replace(cart, "def amount", "def total")
+    editor.save(shop, "shop/cart.py")
+    await editor.diagnostics(checkout, 0)
+    assert not api.requests and not editor.messages() and (await editor.request("subagent/list"))["tasks"] == []
+
+
+async def test_only_the_user_turns_on_model_review_on_save(shop, api, launch, user_settings):
+    shop.commit('#- .sidecar/config.json\n{"review": {"onSave": "model"}}\n')
+    api.script(reviewer(shop.marks[0].finding()))
+    cart, editor = shop.uri("shop/cart.py"), await launch(shop.uri())
+    editor.open(cart, shop.read("shop/cart.py"))
+    editor.replace(cart, "def total", "def amount")
+    editor.save(shop, "shop/cart.py")
+    await editor.until(lambda: editor.published(shop.uri("shop/checkout.py"))["diagnostics"])
+    assert not api.requests
+
+    user_settings(review={"onSave": "model"})
+    editor.save(shop, "shop/cart.py")
+    await editor.diagnostics(cart, 1)
+
+    api.script(lambda _: Failure(401))
+    editor.replace(cart, "label", "name")
+    editor.save(shop, "shop/cart.py")
+    assert (await editor.message("on save"))["type"] == 2
+    await editor.diagnostics(cart, 1)
+
+
+async def test_bad_settings_and_agent_files_are_diagnostics_until_they_are_mended(shop, launch, user_settings):
+    shop.write("""
+        #- .sidecar/config.json
+        {
+          "limits": {"concurrency": "many"}
+        }
+        #- .sidecar/agents/docs.md
+        ---
+        name: docs
+        maxIterations: lots
+        ---
+        Write docs.
+    """)
+    editor, settings = await launch(shop.uri()), shop.uri(".sidecar/config.json")
+
+    [problem] = await editor.diagnostics(settings, 1)
+    assert (problem["range"]["start"]["line"], problem["severity"]) == (1, 1) and "concurrency" in problem["message"]
+    assert await editor.until(lambda: editor.published(shop.uri(".sidecar/agents/docs.md"))["diagnostics"])
+    error = await editor.error("subagent/explore", task="pay")
+    assert error["code"] == -32803 and "config.json:2" in error["message"]
+
+    shop.write("#- .sidecar/config.json\n{}\n")
+    await editor.diagnostics(settings, 0)
+    assert (await editor.request("subagent/explore", task="pay"))["status"] == "completed"
+
+    user_settings(limits=5)
+    users = config_folder() / "config.json"
+    editor.open(users.as_uri(), users.read_text())
+    editor.notify("textDocument/didSave", textDocument={"uri": users.as_uri()})
+    await editor.diagnostics(users.as_uri(), 1)
+    assert not editor.messages()
+
+
+async def test_the_editors_settings_are_pushed_or_pulled(shop, launch):
+    async def explore_model(editor):
+        agents = (await editor.request("subagent/agents"))["agents"]
+        return next(agent["model"] for agent in agents if agent["name"] == "explore")
+
+    def section(model):
+        return {"subagents": {"explore": {"model": model}}}
+
+    editor = await launch(shop.uri(), initializationOptions={"sidecar": section("first")})
+    assert await explore_model(editor) == "first"
+    editor.notify("workspace/didChangeConfiguration", settings={"sidecar": section("pushed")})
+    assert await explore_model(editor) == "pushed"
+    editor.client.set_configuration(section("pulled"), section="sidecar", scope_uri=shop.uri())
+    editor.notify("workspace/didChangeConfiguration", settings=None)
+    assert await explore_model(editor) == "pulled"
+
+    editor.client.set_configuration({"limits": 5}, section="sidecar", scope_uri=shop.uri())
+    editor.notify("workspace/didChangeConfiguration", settings=None)
+    await editor.message("The editor's settings: limits")
+
+
+async def test_the_index_is_built_in_the_background_with_progress(project, launch):
+    project.write("".join(f"#- m{n}.py\ndef function_{n}(): pass\n" for n in range(60)))
+    editor = await launch(project.uri())
+
+    [created] = await editor.until(lambda: editor.received("window/workDoneProgress/create"))
+    await editor.until(lambda: editor.progress(created["token"])[-1:] == [{"kind": "end"}])
+
+    begin = editor.progress(created["token"])[0]
+    assert begin["title"] == "Indexing project" and "of 60 files" in begin["message"]
+
+
+async def test_a_file_in_no_workspace_folder_works_from_its_repository_or_folder(shop, tmp_path, launch):
+    shop.commit()
+    stray = type(shop)(tmp_path / "stray").write("#- note.py\ndef lonely(): pass\n")
+    editor = await launch()
+    editor.open("untitled:Untitled-1", "x")
+    editor.open(shop.uri("not/yet/saved.py"), "def unsaved_name(): pass\n")
+
+    report = await editor.request("subagent/explore", task="unsaved_name", uri="untitled:Untitled-1")
+    assert (report["root"], report["references"][0]["path"]) == (str(shop.root), "not/yet/saved.py")
+    report = await editor.request("subagent/explore", task="lonely", uri=stray.uri("note.py"))
+    assert (report["root"], report["references"][0]["path"]) == (str(stray.root), "note.py")
+
+
+async def test_a_home_folder_is_never_indexed_but_a_project_in_it_works(project, home, launch):
+    inner = type(project)(home / "code")
+    inner.commit("#- a.py\ndef inner(): pass\n")
+    (home / "private.py").write_text("def private(): pass\n")
+    editor = await launch(home.as_uri(), cwd=home)
+    editor.open((home / "private.py").as_uri(), "def private(): pass\n")
+    editor.notify("textDocument/didSave", textDocument={"uri": (home / "private.py").as_uri()})
+
+    assert "home folder" in (await editor.error("subagent/search", query="private"))["message"]
+    assert not [file for file in cache_folder().rglob("*") if file.is_file()]
+    editor.open(inner.uri("a.py"), inner.read("a.py"))
+    assert (await editor.request("subagent/search", query="inner"))["references"][0]["path"] == "a.py"
+    assert not editor.messages()
