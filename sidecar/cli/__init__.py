@@ -1,5 +1,6 @@
 """The `sidecar` command. An editor waits for `sidecar lsp`, so that starts before any other command is imported."""
 
+import os
 import re
 import sys
 
@@ -7,11 +8,12 @@ _AS_EDITORS_START_IT = re.compile(r"lsp(?: --stdio| --clientProcessId[= ]([0-9]+
 
 
 def main() -> None:
-    if found := _AS_EDITORS_START_IT.fullmatch(" ".join(sys.argv[1:])):
+    found = _AS_EDITORS_START_IT.fullmatch(" ".join(sys.argv[1:]))
+    if found and not os.environ.get("SIDECAR_VERBOSE"):
         from sidecar.lsp import serve
 
-        serve(int(found[1]) if found[1] else None)
+        sys.exit(serve(int(found[1]) if found[1] else None))
     else:
         from sidecar.cli.program import program
 
-        program(prog_name="sidecar")
+        program()

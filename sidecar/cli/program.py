@@ -1,11 +1,94 @@
-"""The list of commands."""
+"""The list of commands, and the exit status of each way in which one can fail."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 import click
 
 from sidecar import __version__
+from sidecar.cli.session import Session
+from sidecar.cli.status import Exit
+from sidecar.cli.streams import set_up_streams, tell
+from sidecar.errors import GitError, SettingsError, SidecarError, UsageError
+
+# Each command's module under `commands`, which is imported only when it is needed.
+SECTIONS = {
+    "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents") | {"review": "review"},
+    "Findings": dict.fromkeys(["findings", "dismiss", "dismissals", "restore"], "findings"),
+    "Index": {"search": "search", "index": "index"},
+    "Status": {"tasks": "tasks"} | dict.fromkeys(["agents", "usage", "notes"], "lists") | {"doctor": "doctor"},
+    "Servers": dict.fromkeys(["lsp", "mcp"], "servers"),
+}
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+log = logging.getLogger(__name__)
 
 
-@click.group()
-@click.version_option(__version__)
+class Program(click.Group):
+    """Click ends with status 1 after an interrupt, a closed pipe or a crash. Here that status means findings."""
+
+    def main(self, args: Sequence[str] | None = None, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
+        set_up_streams()
+        sys.exit(self._run(list(sys.argv[1:] if args is None else args)))
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _MODULES:
+            raise click.NoSuchCommand(cmd_name, possibilities=_MODULES, ctx=ctx)
+        module = importlib.import_module(f"sidecar.cli.commands.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", self.get_command(ctx, name).get_short_help_str(70)) for name in names]
+                )
+
+    def _run(self, arguments: list[str]) -> int:
+        try:
+            with self.make_context("sidecar", arguments, obj=Session()) as context:
+                return self.invoke(context) or Exit.COMPLETED
+        except click.exceptions.Exit as stop:
+            return stop.exit_code
+        except click.exceptions.NoArgsIsHelpError as error:
+            tell(error.format_message())
+            return Exit.BAD_USAGE
+        except click.UsageError as error:
+            tell(error.format_message(), label="error")
+            tell(f"Try '{error.ctx.command_path if error.ctx else 'sidecar'} --help'.")
+            return Exit.BAD_USAGE
+        except SidecarError as error:
+            tell(str(error), label="error")
+            return Exit.BAD_USAGE if isinstance(error, UsageError | SettingsError | GitError) else Exit.FAILED
+        except KeyboardInterrupt:
+            return Exit.INTERRUPTED
+        except BrokenPipeError:
+            # Python flushes both streams as it exits, and would complain.
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            return Exit.CLOSED_PIPE
+        except OSError as error:
+            tell(str(error), label="error")
+            return Exit.FAILED
+        except Exception:
+            log.exception("This is a bug in Sidecar.")
+            return Exit.FAILED
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="sidecar %(version)s")
 def program() -> None:
-    """Sub-agents that explore and review code, with every citation checked."""
+    """Sub-agents that explore and review code, with every citation checked.
+
+    \b
+      sidecar explore "where are requests retried?"
+      sidecar review --staged
+    """

@@ -1,0 +1,90 @@
+"""The commands that give an agent a question or a task."""
+
+from typing import Any
+
+import click
+
+from sidecar.cli.arguments import fail_on_option, run_options, words
+from sidecar.cli.places import given_paths
+from sidecar.cli.running import run_request
+from sidecar.cli.session import Session, options, shared_options
+from sidecar.cli.status import Exit
+from sidecar.request import Request
+
+_task = click.argument("task", metavar="TASK", nargs=-1, required=True, callback=words)
+_file = click.option("--file", "files", metavar="PATH[:LINES]", multiple=True, help="The code that you are looking at.")
+_editing = options(
+    click.option("--apply", is_flag=True, help="Apply the edits that are proposed."),
+    click.option("--read-only", is_flag=True, help="Give no agent a tool that edits or executes."),
+)
+_common = options(
+    click.option("--follow-up", metavar="ID", help="Continue from an earlier task's report."),
+    run_options,
+    shared_options(),
+    click.pass_obj,
+)
+
+
+@click.command()
+@click.argument("task", metavar="QUESTION", nargs=-1, required=True, callback=words)
+@_file
+@_common
+def explore(session: Session, **given: Any) -> Exit:
+    """Answer a question about the code.
+
+    With no credentials, the answer comes from the index. `-` reads the question from standard input.
+    """
+    return _run(session, agent="explore", **given)
+
+
+@click.command()
+@_task
+@_file
+@_common
+def plan(session: Session, **given: Any) -> Exit:
+    """Break a change into ordered steps."""
+    return _run(session, agent="plan", **given)
+
+
+@click.command()
+@_task
+@_common
+def research(session: Session, **given: Any) -> Exit:
+    """Answer from the web, with sources. No code is sent."""
+    return _run(session, agent="research", **given)
+
+
+@click.command()
+@_task
+@_file
+@_editing
+@_common
+def ask(session: Session, **given: Any) -> Exit:
+    """Let a coordinator hand the work to other agents."""
+    return _run(session, agent="ask", **given)
+
+
+@click.command()
+@click.argument("agent")
+@_task
+@_file
+@_editing
+@fail_on_option
+@_common
+def run(session: Session, **given: Any) -> Exit:
+    """Run any agent, such as general or one of your own."""
+    return _run(session, **given)
+
+
+def _run(
+    session: Session,
+    background: bool,
+    files: tuple[str, ...] = (),
+    apply: bool = False,
+    fail_on: str = "error",
+    **fields: Any,
+) -> Exit:
+    if apply and fields["read_only"]:
+        raise click.UsageError("--apply and --read-only contradict each other.")
+    paths, lines = given_paths(files)
+    return run_request(session, Request(paths=paths, lines=lines, **fields), background, apply, fail_on)

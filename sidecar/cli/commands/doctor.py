@@ -1,0 +1,136 @@
+"""The doctor command: what Sidecar finds here, and what to do about what is missing. It calls no model."""
+
+import os
+import platform
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import click
+from rich.console import Group
+from rich.text import Text
+
+from sidecar import __version__
+from sidecar.cli.indexing import refresh
+from sidecar.cli.results import show_listing
+from sidecar.cli.session import shared_options, with_engine
+from sidecar.cli.status import Exit
+from sidecar.cli.terminal import Hanging, show
+from sidecar.cli.views.listing import Listing
+from sidecar.config.load import Config
+from sidecar.engine import Engine
+from sidecar.errors import SidecarError
+from sidecar.folders import cache_folder, config_folder
+from sidecar.tools import sandbox
+from sidecar.workspace.roots import enclosing_repository
+from sidecar.workspace.text import counted
+
+_MARKS = {"ok": ("✓", "good"), "off": ("–", "dim"), "warning": ("!", "warning"), "error": ("✗", "error")}
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "off", "warning", "error"]
+    detail: str
+
+
+@click.command()
+@shared_options()
+@with_engine
+async def doctor(engine: Engine, format: str) -> Exit:
+    """Check the settings, credentials, git and the index."""
+    config = engine.config()
+    checks = [
+        Check("sidecar", "ok", f"{__version__}, on Python {platform.python_version()}"),
+        Check("root", "ok", str(engine.root)),
+        *_settings(config),
+        await _credentials(engine),
+        *_models(config),
+        _git(engine),
+        *await _index(engine),
+        *await _store(engine),
+        _execution(config),
+    ]
+    if format == "text":
+        show(
+            Group(*(Hanging(it.detail, Text.assemble(_MARKS[it.status], (f" {it.name:12} ", "bold"))) for it in checks))
+        )
+    else:
+        as_json = {"checks": [check._asdict() for check in checks]}
+        show_listing(Listing(["check", "status", "detail"], checks, ""), format, as_json)
+    return Exit.BAD_USAGE if any(check.status == "error" for check in checks) else Exit.COMPLETED
+
+
+def _settings(config: Config) -> Iterator[Check]:
+    faulty = {problem.file for problem in config.problems if problem.severity == "error"}
+    if read := [str(file) for file in config.files if file not in faulty]:
+        yield Check("settings", "ok", "\n".join(read))
+    elif not config.files:
+        yield Check("settings", "ok", f"the defaults; yours would go in {config_folder() / 'config.json'}")
+    for problem in config.problems:
+        yield Check("settings", "error" if problem.severity == "error" else "warning", str(problem))
+
+
+async def _credentials(engine: Engine) -> Check:
+    try:
+        source = await engine.credentials()
+    except SidecarError as error:
+        return Check("credentials", "error", str(error))
+    if source:
+        return Check("credentials", "ok", f"{source} (present, not tried)")
+    advice = "Set ANTHROPIC_API_KEY, or apiKeyCommand in your settings."
+    return Check("credentials", "warning", f"none, so explore and review use only the index and the checks. {advice}")
+
+
+def _models(config: Config) -> Iterator[Check]:
+    # An address may hold a password or a token, so only its host is shown.
+    address = config.settings.base_url or os.environ.get("ANTHROPIC_BASE_URL")
+    host = address and re.split("[/?#]", address.rpartition("@")[2].rpartition("//")[2])[0]
+    yield Check("endpoint", "ok", config.settings.provider + (f", at {host}" if host else ""))
+    users: dict[str, list[str]] = {}
+    for name, spec in config.agents.items():
+        users.setdefault(config.model_id(spec.model), []).append(name)
+    yield Check("models", "ok", "\n".join(f"{model} for {', '.join(names)}" for model, names in users.items()))
+
+
+def _git(engine: Engine) -> Check:
+    without = "so only files and folders can be reviewed"
+    try:
+        answer = subprocess.run(
+            ["git", "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return Check("git", "warning", f"not installed, {without}")
+    if not enclosing_repository(engine.root):
+        return Check("git", "warning", f"this folder is in no repository, {without}")
+    return Check("git", "ok", answer.stdout.strip().removeprefix("git "))
+
+
+async def _index(engine: Engine) -> list[Check]:
+    try:
+        stats = await refresh(engine)
+    except SidecarError as error:
+        return [Check("index", "error", str(error))]
+    size = f"{counted(stats.files, 'file')}, {counted(stats.definitions, 'definition')}, in {cache_folder()}"
+    here = [f"{name} ({count:,})" for name, count in Counter(stats.languages).most_common()]
+    return [
+        Check("index", "ok", size),
+        *(Check("index", "warning", problem) for problem in engine.index.problems()),
+        Check("languages", "ok", ", ".join(here)) if here else Check("languages", "off", "none here is parsed"),
+    ]
+
+
+async def _store(engine: Engine) -> list[Check]:
+    await engine.tasks.list()
+    problems = [Check("store", "warning", problem) for problem in engine.store.problems]
+    return problems or [Check("store", "ok", str(engine.store.file))]
+
+
+def _execution(config: Config) -> Check:
+    if not config.settings.allow_execution:
+        return Check("execution", "off", "off, since allowExecution is not set in your own settings")
+    if reason := sandbox.unavailable():
+        return Check("execution", "warning", f"allowed, but off: {reason}")
+    return Check("execution", "ok", "allowed, in a sandbox")

@@ -1,0 +1,75 @@
+"""The review command and its dry run."""
+
+import asyncio
+from typing import Any
+
+import click
+
+from sidecar.cli.arguments import fail_on_option, optional_text, run_options
+from sidecar.cli.places import given_paths
+from sidecar.cli.running import run_request
+from sidecar.cli.session import FORMATS, Session, open_engine, shared_options
+from sidecar.cli.status import Exit
+from sidecar.cli.streams import write, write_json
+from sidecar.cli.terminal import show
+from sidecar.cli.views.preview import preview_markdown, preview_view
+from sidecar.request import Request, Scope
+
+
+@click.command()
+@click.argument("typed", metavar="[PATH]...", nargs=-1)
+@click.option("--staged", is_flag=True, help="Review what is staged.")
+@click.option("--branch", is_flag=True, help="Review this branch against the default branch.")
+@click.option("--base", metavar="REF", help="Review this branch against its merge base with REF.")
+@click.option("--commit", metavar="REF", help="Review one commit.")
+@click.option("--task", metavar="FOCUS", callback=optional_text, help="What to look for, such as security.")
+@fail_on_option
+@click.option("--fix", is_flag=True, help="Apply the fixes that are proposed.")
+@click.option("--dry-run", is_flag=True, help="Show the scope, the shards and the likely cost. Spend nothing.")
+@run_options
+@shared_options((*FORMATS, "sarif", "rdjson"))
+@click.pass_obj
+def review(
+    session: Session,
+    typed: tuple[str, ...],
+    staged: bool,
+    branch: bool,
+    base: str | None,
+    commit: str | None,
+    fail_on: str,
+    fix: bool,
+    dry_run: bool,
+    background: bool,
+    **fields: Any,
+) -> Exit:
+    """Review uncommitted changes, a branch, a commit or files.
+
+    PATH is a file, a folder, or lines of a file, as in app.py:10-40. With --staged, --branch, --base or --commit it
+    narrows the review to the changes there.
+    """
+    asked: dict[Scope, bool] = {"staged": staged, "branch": branch or base is not None, "commit": commit is not None}
+    scopes = [scope for scope, wanted in asked.items() if wanted]
+    if len(scopes) > 1:
+        raise click.UsageError("Choose one of --staged, --base (or --branch) and --commit.")
+    if "" in (base, commit):
+        raise click.UsageError("REF is empty.")
+    paths, lines = given_paths(typed)
+    scope = scopes[0] if scopes else "files" if paths else "changes"
+    request = Request(agent="review", scope=scope, ref=base or commit, paths=paths, lines=lines, **fields)
+    if not dry_run:
+        return run_request(session, request, background, fix, fail_on)
+    if fix or background or session.format not in FORMATS:
+        raise click.UsageError("--dry-run finds nothing, so it cannot go with --fix, --background, sarif or rdjson.")
+    asyncio.run(_dry_run(session, request))
+    return Exit.COMPLETED
+
+
+async def _dry_run(session: Session, request: Request) -> None:
+    async with open_engine(session.root) as engine:
+        preview = await engine.preview(request)
+    if session.format == "json":
+        write_json(preview.to_json())
+    elif session.format == "markdown":
+        write(preview_markdown(preview, str(engine.root)))
+    else:
+        show(preview_view(preview, str(engine.root)))

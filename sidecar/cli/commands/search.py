@@ -1,0 +1,34 @@
+"""The search command."""
+
+import click
+
+from sidecar.cli.arguments import words
+from sidecar.cli.indexing import refresh
+from sidecar.cli.results import links
+from sidecar.cli.session import shared_options, with_engine
+from sidecar.cli.streams import tell, write, write_json
+from sidecar.cli.terminal import show
+from sidecar.cli.views.report import paragraphs, reference_views
+from sidecar.engine import Engine
+from sidecar.markdown import references_markdown
+
+_EXCERPT_LINES = 3
+
+
+@click.command()
+@click.argument("query", metavar="QUERY", nargs=-1, required=True, callback=words)
+@click.option("--limit", type=click.IntRange(1, 1000), metavar="N", default=10, help="Default: 10.")
+@shared_options()
+@with_engine
+async def search(engine: Engine, format: str, query: str, limit: int) -> None:
+    """Search the code by words or names, best first. No model is used."""
+    await refresh(engine)
+    references = await engine.search(query, limit)
+    if format == "json":
+        write_json({"references": [reference.to_json() for reference in references]})
+    elif not references:
+        tell("Nothing matches.")
+    elif format == "markdown":
+        write(references_markdown(references, links(engine.root)))
+    else:
+        show(paragraphs(*reference_views(references, str(engine.root), _EXCERPT_LINES)))

@@ -1,0 +1,41 @@
+"""Bringing the index up to date, with a bar on a terminal if there is enough to do."""
+
+import contextlib
+import sys
+from typing import TYPE_CHECKING
+
+from sidecar.cli.streams import is_live, tell
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from sidecar.engine import Engine
+    from sidecar.index import Stats
+
+# Fewer files than this are parsed before a bar could be read.
+_WORTH_SHOWING = 50
+
+
+async def refresh(engine: "Engine") -> "Stats":
+    counts: list[int] = []
+
+    def progress(done: int, total: int) -> None:
+        if total < _WORTH_SHOWING:
+            return
+        first, counts[:] = not counts, [done, total]
+        if first and is_live(sys.stderr):
+            from sidecar.cli.terminal import live
+
+            display.enter_context(live(lambda: _bar(*counts)))
+        elif first:
+            tell(f"indexing {total:,} files")
+
+    with contextlib.ExitStack() as display:
+        return await engine.refresh(progress)
+
+
+def _bar(done: int, total: int) -> "RenderableType":
+    from rich.text import Text
+
+    full = 30 * done // total
+    return Text.assemble("indexing ", ("━" * full, "cyan"), ("─" * (30 - full), "dim"), f" {done:,} of {total:,} files")

@@ -1,0 +1,38 @@
+"""Paths as the user types and sees them, relative to the current folder, and as the engine has them."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sidecar.errors import UsageError
+
+if TYPE_CHECKING:
+    from sidecar.report import Finding
+
+_WITH_LINES = re.compile(r"(.+?):([0-9]{1,9})(?:-([0-9]{1,9}))?")
+
+
+def given_paths(typed: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[int, int] | None]:
+    """The absolute paths, and the lines if one was typed as `PATH:10` or `PATH:10-20`."""
+    selections = [found for path in typed if not os.path.lexists(path) and (found := _WITH_LINES.fullmatch(path))]
+    if not selections:
+        return tuple(str(Path(path).absolute()) for path in typed), None
+    path, first, last = selections[0].groups()
+    if len(typed) > 1:
+        raise UsageError(f"{selections[0][0]} names lines, so it has to be the only path.")
+    if not 1 <= int(first) <= int(last or first):
+        raise UsageError(f"{typed[0]}: lines count from 1, and the first comes before the last.")
+    return (str(Path(path).absolute()),), (int(first), int(last or first))
+
+
+def shown_path(root: Path | str, path: str = "") -> str:
+    """A spelling that opens the file from the current folder: relative inside the root or above it, else absolute."""
+    here, file = Path.cwd(), Path(root, path)
+    near = file.is_relative_to(here) or (here.is_relative_to(root) and file.is_relative_to(root))
+    return Path(os.path.relpath(file, here) if near else file).as_posix()
+
+
+def quote_end(finding: "Finding") -> tuple[int, str]:
+    """The line on which a finding's quote ends, and that line's text up to there."""
+    return finding.start_line + finding.quote.count("\n"), (finding.before + finding.quote).rpartition("\n")[2]

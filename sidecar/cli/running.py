@@ -1,0 +1,75 @@
+"""Running one request from the command line: here or detached, then applying what it proposes if the user asked."""
+
+import asyncio
+import sys
+
+from sidecar.cli.background import detach
+from sidecar.cli.progress import task_progress
+from sidecar.cli.proposals import apply_proposals, offer
+from sidecar.cli.results import show_report, status_of
+from sidecar.cli.session import Session, open_engine
+from sidecar.cli.status import Exit
+from sidecar.cli.streams import tell, write, write_json
+from sidecar.cli.views.report import last_line
+from sidecar.engine import Engine
+from sidecar.errors import SidecarError, UsageError
+from sidecar.report import Report
+from sidecar.request import Request
+
+
+def run_request(session: Session, request: Request, background: bool, apply: bool, fail_on: str = "error") -> Exit:
+    if not background:
+        return asyncio.run(_run_here(session, request, apply, fail_on))
+    if apply:
+        raise UsageError("A run in the background changes no file. When it has ended, use `sidecar tasks apply ID`.")
+    task_id = detach(session.root, request)
+    if session.format == "json":
+        write_json({"taskId": task_id})
+    else:
+        write(task_id)
+    if sys.stdout.isatty():
+        tell(f"Running in the background. Follow it with: sidecar tasks show {task_id} --follow")
+    return Exit.COMPLETED
+
+
+async def _run_here(session: Session, request: Request, apply: bool, fail_on: str) -> Exit:
+    async with open_engine(session.root) as engine:
+        report = await _run(engine, request)
+        if report.stop_reason == "bad_request":
+            raise UsageError(report.summary)
+        hints = offer(report)
+        # Half of a change is worse than none.
+        if apply and report.edits and report.status != "completed":
+            apply, hints = False, ["The run did not complete, so its edits were not applied.", *hints]
+        if not apply:
+            show_report(report, session.format, hints)
+            return status_of(report, fail_on)
+        try:
+            applied = await apply_proposals(engine, report)
+        except SidecarError:
+            show_report(report, session.format)
+            raise
+        show_report(report, session.format, [applied.words])
+        # A fix changes the file on disk. What is staged or committed still has the fault.
+        mended = applied.fixed if request.scope in (None, "changes", "files") else ()
+        return status_of(report.but(findings=[it for it in report.findings if it not in mended]), fail_on)
+
+
+async def _run(engine: Engine, request: Request) -> Report:
+    task = await engine.spawn(request)
+    for problem in engine.config().problems:
+        tell(str(problem), "warning")
+    try:
+        with task_progress() as update:
+            update(task)
+            unsubscribe = engine.tasks.subscribe(update)
+            try:
+                [task] = await engine.tasks.wait([task.task_id], None)
+            finally:
+                unsubscribe()
+    except asyncio.CancelledError:
+        if report := (await engine.tasks.cancel(task.task_id)).report:
+            tell(last_line(report).plain)
+        raise
+    assert task.report
+    return task.report

@@ -1,0 +1,93 @@
+"""What every command has: the options that they share, an engine on the root, and a way to show a result."""
+
+import functools
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sidecar.workspace.roots import enclosing_repository
+
+if TYPE_CHECKING:
+    from sidecar.engine import Engine
+
+FORMATS = ("text", "json", "markdown")
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass
+class Session:
+    """The shared options land here, so that they may stand before or after the `show` of `tasks show`."""
+
+    folder: Path | None = None
+    format: str = "text"
+
+    @property
+    def root(self) -> Path:
+        return self.folder or enclosing_repository(Path.cwd()) or Path.cwd()
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator."""
+    return lambda function: functools.reduce(lambda done, decorate: decorate(done), reversed(decorators), function)
+
+
+def shared_options(formats: tuple[str, ...] = FORMATS) -> Callable[[F], F]:
+    folder = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+    choice = click.Choice(formats, case_sensitive=False)
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep}
+    root_help = "The workspace. Default: the enclosing repository, else this folder."
+    return options(
+        click.option("--root", "folder", type=folder, metavar="DIR", help=root_help, **kept),
+        *([click.option("--format", type=choice, help="Default: text.", **kept)] if formats else []),
+        verbose_option,
+    )
+
+
+def with_engine(command: Callable[..., Coroutine[Any, Any, int | None]]) -> Callable[..., int | None]:
+    """Runs a command that takes the engine and the format first, and returns its exit status or None."""
+
+    @functools.wraps(command)
+    def run(**arguments: object) -> int | None:
+        import asyncio
+
+        session: Session = click.get_current_context().obj
+
+        async def inside() -> int | None:
+            async with open_engine(session.root) as engine:
+                return await command(engine, session.format, **arguments)
+
+        return asyncio.run(inside())
+
+    return run
+
+
+def open_engine(root: Path) -> "Engine":
+    from sidecar.engine import Engine
+
+    return Engine(root)
+
+
+def _keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value is not None:
+        setattr(context.obj, str(parameter.name), value)
+
+
+def _log_more(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    if value:
+        logging.getLogger("sidecar").setLevel(logging.INFO)
+
+
+verbose_option = click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    envvar="SIDECAR_VERBOSE",
+    expose_value=False,
+    callback=_log_more,
+    help="Log each turn and tool call.",
+)

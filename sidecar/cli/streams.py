@@ -1,0 +1,66 @@
+"""Plain writing to the standard streams. No character that could command a terminal gets through."""
+
+import contextlib
+import io
+import json
+import logging
+import os
+import re
+import sys
+from typing import TextIO
+
+import click
+
+# C0 and C1 controls but tab and line feed, the controls that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LABEL_COLORS = {"error": "red", "warning": "yellow"}
+
+
+def printable(text: str) -> str:
+    """The text with a visible sign, such as ␛, in the place of each control character."""
+    return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+
+
+def is_live(stream: TextIO) -> bool:
+    """Whether what is written there can be redrawn."""
+    return stream.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def write(text: str) -> None:
+    """Writes a result."""
+    print(printable(text), flush=True)
+
+
+def write_json(value: object) -> None:
+    write(json.dumps(value, indent=2))
+
+
+def tell(text: str, label: str = "") -> None:
+    """Writes progress, a warning or an error. The work goes on if nobody reads them."""
+    prefix = f"{label}: " if label else ""
+    if label and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
+        prefix = click.style(prefix, fg=_LABEL_COLORS[label], bold=True)
+    with contextlib.suppress(BrokenPipeError):
+        click.echo(prefix + printable(text), file=sys.stderr)
+
+
+def set_up_streams() -> None:
+    """Results are UTF-8 in a pipe on every platform, and warnings that are logged are told."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    logging.getLogger().addHandler(_TELLER)
+    logging.getLogger("sidecar").setLevel(logging.WARNING)
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "error" if record.levelno >= logging.ERROR else "warning" if record.levelno >= logging.WARNING else ""
+        tell(self.format(record), label)
+
+
+_TELLER = _Teller()

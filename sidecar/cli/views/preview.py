@@ -1,0 +1,46 @@
+"""What a review would do: its scope, its shards, and what it would cost."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Group
+from rich.text import Text
+
+from sidecar.cli.places import shown_path
+from sidecar.cli.views import figures
+from sidecar.cli.views.listing import Listing
+from sidecar.cli.views.report import paragraphs
+from sidecar.markdown import plain
+from sidecar.workspace.text import counted
+
+if TYPE_CHECKING:
+    from sidecar.review import Preview
+
+
+def preview_view(preview: "Preview", root: str) -> Group:
+    return paragraphs(Text(_scope(preview)), _files(preview, root), Text(_estimate(preview)))
+
+
+def preview_markdown(preview: "Preview", root: str) -> str:
+    return "\n\n".join([plain(_scope(preview)), _files(preview, root).markdown(), _estimate(preview)])
+
+
+def _scope(preview: "Preview") -> str:
+    return f"Scope: {preview.scope}"
+
+
+def _files(preview: "Preview", root: str) -> Listing:
+    rows = [
+        ["" if at else str(number), "" if at else figures.amount(shard.input_tokens), shown_path(root, path)]
+        for number, shard in enumerate(preview.shards, 1)
+        for at, path in enumerate(shard.paths)
+    ]
+    rows += [["cached", "", shown_path(root, path)] for path in preview.cached]
+    rows += [["skipped", "", f"{shown_path(root, it.path)} ({it.reason})"] for it in preview.skipped]
+    return Listing(["shard", "tokens", "file"], rows, "There is nothing for a model to review.", numeric=["tokens"])
+
+
+def _estimate(preview: "Preview") -> str:
+    cost = preview.estimated_cost_usd
+    price = "the model's price is unknown" if cost is None else f"about {figures.money(cost)}"
+    tokens = figures.amount(sum(shard.input_tokens for shard in preview.shards))
+    return f"{counted(len(preview.shards), 'shard')} · {tokens} tokens to start with · {price} · nothing was spent"

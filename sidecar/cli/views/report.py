@@ -1,0 +1,132 @@
+"""A report: its summary, findings laid out like a compiler's errors, references with their code, and a last line."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from rich.console import Group, RenderableType
+from rich.style import Style
+from rich.text import Text
+
+from sidecar.cli.places import shown_path
+from sidecar.cli.streams import one_line
+from sidecar.cli.terminal import Hanging
+from sidecar.cli.views import code, figures
+from sidecar.cli.views.prose import prose
+from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Source, Step
+from sidecar.workspace.edits import diff_of
+from sidecar.workspace.text import counted
+
+MAX_EXCERPT_LINES = 5
+MAX_OMISSIONS = 15
+STATE_MARKS = {
+    "queued": ("○", "dim"),
+    "running": ("●", "cyan"),
+    "completed": ("✓", "good"),
+    "partial": ("!", "warning"),
+    "failed": ("✗", "error"),
+    "cancelled": ("–", "dim"),
+}
+
+
+def report_view(report: Report, hints: Sequence[str] = ()) -> Group:
+    """`hints` say what was done with the report, or what can be."""
+    root = report.root
+    # The index's own answer describes each of its references, so only the best is worth showing again, as code.
+    references = report.references[:1] if report.stop_reason == "no_model" else report.references
+    return paragraphs(
+        Hanging(prose(report.summary, root)),
+        *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
+        *(finding_view(finding, root) for finding in report.findings),
+        *reference_views(references, root),
+        *([_sources(report.sources)] if report.sources else []),
+        *([code.diff(diff_of(report.edits))] if report.edits else []),
+        *_omissions("Rejected", report.rejected, root),
+        *_omissions("Skipped", report.skipped, root),
+        Group(*(Text(hint) for hint in hints), last_line(report)),
+    )
+
+
+def paragraphs(*views: RenderableType) -> Group:
+    return Group(*[part for view in views for part in (Text(), view)][1:])
+
+
+def last_line(report: Report) -> Text:
+    mark, style = STATE_MARKS[report.status]
+    outcome = Text(f"{mark} {report.agent} {report.status}", style)
+    if report.stop_reason not in ("submitted", "no_model", report.status):
+        outcome.append(f" ({report.stop_reason.replace('_', ' ')})")
+    found = [tally(report.findings)] if report.findings else []
+    facts = [
+        *(["cached"] if report.cached else []),
+        report.model or "no model",
+        figures.duration(report.usage.duration_ms / 1000),
+        *figures.spending(report.usage),
+        f"task {report.task_id}",
+    ]
+    return Text.assemble((" · ", "dim")).join([outcome, *found, Text(" · ".join(facts), "dim")])
+
+
+def tally(findings: Sequence[Finding]) -> Text:
+    counts = Counter(finding.severity for finding in findings)
+    words = {severity: counted(n, "note" if severity == "info" else severity) for severity, n in counts.items()}
+    return Text(", ").join(Text(words[severity], severity) for severity in SEVERITIES if severity in words)
+
+
+def finding_view(finding: Finding, root: str) -> Group:
+    width = len(str(finding.end_line + (finding.fix.replacement.count("\n") if finding.fix else 0)))
+    label = Text.assemble((f"{finding.severity}[{finding.category}]", finding.severity), (": ", "bold"))
+    where = code.place(root, finding.path, finding.start_line, len(finding.before) + 1)
+    bar = code.gutter("", width)
+    trust = "structural check" if finding.origin == "check" else "verified" if finding.verified else "not verified"
+    lines: list[RenderableType] = [
+        Hanging(Text(one_line(finding.title), "bold"), label),
+        code.gutter("", width, "╭─") + where,
+        *code.quoted(finding, width),
+        Hanging(prose(finding.message), bar, bar),
+    ]
+    for related in finding.related:
+        lines.append(Hanging(_heading(related, root), code.gutter("", width, "├─ see"), bar))
+    if finding.fix:
+        lines += [Hanging("", code.gutter("", width, "├─ fix")), *code.fixed(finding, finding.fix.replacement, width)]
+    return Group(*lines, code.gutter("", width, "╰─") + Text(f"{trust} · id {finding.id}", "dim"))
+
+
+def reference_views(references: Sequence[Reference], root: str, limit: int = MAX_EXCERPT_LINES) -> Iterator[Group]:
+    width = max((len(str(reference.start_line + limit)) for reference in references), default=0) + 2
+    for reference in references:
+        yield Group(_heading(reference, root), code.excerpt(reference, width, limit))
+
+
+def _heading(reference: Reference, root: str) -> Text:
+    note = one_line(reference.note)
+    return code.place(root, reference.path, reference.start_line) + (f"  {note}" if note else "")
+
+
+def _step(number: int, step: Step, root: str) -> Hanging:
+    after = f", after {', '.join(map(str, step.depends_on))}" if step.depends_on else ""
+    title = Text.assemble((one_line(step.title), "bold"), (f"  {step.size}{after}", "dim"))
+    detail = [prose(step.detail)] if step.detail.strip() else []
+    body = Group(title, *detail, *(_heading(reference, root) for reference in step.references))
+    return Hanging(body, Text(f"{number}. ", "bold"))
+
+
+def _sources(sources: Sequence[Source]) -> Group:
+    lines = [Text("Sources", "bold")]
+    for source in sources:
+        url = quote(source.url, safe="%/:?#[]@!$&'()*+,;=")
+        link = Style(color="cyan", link=url if url.startswith(("https://", "http://")) else None)
+        lines.append(Text.assemble("  ", (url, link), f"  {one_line(source.title)}".rstrip()))
+    return Group(*lines)
+
+
+def _omissions(title: str, omissions: Sequence[Omission], root: str) -> Iterator[Group]:
+    if not omissions:
+        return
+    lines: list[RenderableType] = [Text(title, "bold")]
+    for omission in omissions[:MAX_OMISSIONS]:
+        path = one_line(shown_path(root, omission.path))
+        lines.append(Hanging(Text.assemble(path, (f"  {one_line(omission.reason)}", "dim")), "  "))
+    if len(omissions) > MAX_OMISSIONS:
+        lines.append(Text(f"  and {len(omissions) - MAX_OMISSIONS:,} more, which --format json lists", "dim"))
+    yield Group(*lines)

@@ -1,0 +1,96 @@
+"""Tasks as a tree, each under the one that started it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from rich.console import Group
+from rich.text import Text
+
+from sidecar.cli.streams import one_line
+from sidecar.cli.views import figures
+from sidecar.cli.views.listing import Listing
+from sidecar.cli.views.report import STATE_MARKS
+from sidecar.report import Task
+from sidecar.workspace.text import clip
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+
+def task_table(tasks: Sequence[Task], animated: bool = False) -> Listing:
+    rows = [
+        [
+            Text.assemble((branch, "dim"), task.task_id),
+            Text(one_line(task.agent)),
+            Text.assemble(_mark(task, animated), (f" {task.state}", STATE_MARKS[task.state][1])),
+            _started(task),
+            figures.duration(_seconds(task)),
+            figures.amount(task.usage.tokens),
+            figures.money(task.usage.cost_usd).removeprefix("cost "),
+            Text.assemble(clip(one_line(task.label), 80 if task.ended else 32), (_doing(task, "  "), "dim")),
+        ]
+        for branch, task in tree(tasks)
+    ]
+    headings = ["task", "agent", "state", "started", "time", "tokens", "cost", "label"]
+    return Listing(headings, rows, "No tasks in this workspace yet.", numeric=["time", "tokens", "cost"])
+
+
+def progress_view(tasks: Sequence[Task]) -> Group:
+    """A line for a running task, and one for each task under it."""
+    lines = []
+    for branch, task in tree(tasks):
+        facts = [figures.duration(_seconds(task))]
+        if task.usage.tokens:
+            facts += [f"{figures.amount(task.usage.tokens)} tokens", figures.money(task.usage.cost_usd)]
+        label = f" {clip(one_line(task.label), 32)}" if branch else ""
+        name = (one_line(task.agent), "bold")
+        parts = [(branch, "dim"), _mark(task, True), " ", name, label, (f"  {' · '.join(facts)}", "dim")]
+        lines.append(Text.assemble(*parts, _doing(task, "  "), no_wrap=True, overflow="ellipsis"))
+    return Group(*lines)
+
+
+def tree(tasks: Sequence[Task]) -> Iterator[tuple[str, Task]]:
+    """The tasks in order, each with the branches to draw before it."""
+    known = {task.task_id for task in tasks}
+
+    def under(parent: Task, stem: str) -> Iterator[tuple[str, Task]]:
+        children = [task for task in tasks if task.parent_id == parent.task_id]
+        for child in children:
+            last = child is children[-1]
+            yield stem + ("└ " if last else "├ "), child
+            yield from under(child, stem + ("  " if last else "│ "))
+
+    for task in tasks:
+        if task.parent_id not in known:
+            yield "", task
+            yield from under(task, "")
+
+
+def family(tasks: Sequence[Task], ids: Sequence[str]) -> list[Task]:
+    """The tasks with those ids, and all that they started."""
+    members = set(ids)
+    for _, task in tree(tasks):
+        if task.parent_id in members:
+            members.add(task.task_id)
+    return [task for task in tasks if task.task_id in members]
+
+
+def _mark(task: Task, animated: bool) -> tuple[str, str]:
+    mark, style = STATE_MARKS[task.state]
+    spins = animated and task.state == "running"
+    return _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)] if spins else mark, style
+
+
+def _doing(task: Task, gap: str) -> str:
+    doing = "" if task.ended else one_line(str(task.progress))
+    return doing and gap + doing
+
+
+def _seconds(task: Task) -> float:
+    now = datetime.now(UTC)
+    return ((task.times.ended or now) - (task.times.started or task.times.ended or now)).total_seconds()
+
+
+def _started(task: Task) -> str:
+    created = task.times.created.astimezone()
+    return f"{created:%H:%M}" if created.date() == datetime.now().date() else f"{created:%b %d}"

@@ -1,0 +1,233 @@
+"""The MCP face: a coding agent hands work to Sidecar's agents, or uses its index directly."""
+
+import asyncio
+import contextlib
+import functools
+import inspect
+import itertools
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from sidecar import __version__
+from sidecar.engine import Engine
+from sidecar.errors import SidecarError
+from sidecar.markdown import report_markdown
+from sidecar.report import Task
+from sidecar.request import MAX_TASK_CHARS, Request, Scope, Thoroughness
+
+# Clients give up on a call that is silent for long, and a model may think for minutes.
+HEARTBEAT_SECONDS = 10
+
+INSTRUCTIONS = """\
+Sidecar's agents read this workspace in contexts of their own and return a short report whose citations were checked
+against the code. Use explore for a question that would take you several searches, and review before you finish a
+change. They call a model, which costs money. code_search, find_symbol, find_references and file_outline answer from
+an index, at once and for free. Nothing here changes a file. Paths are relative to the workspace's root."""
+
+Brief = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=MAX_TASK_CHARS,
+        description="All that the agent needs to know. It sees nothing of your conversation.",
+    ),
+]
+Depth = Annotated[Thoroughness | None, Field(description="How far to go. More is slower and costs more.")]
+FollowUp = Annotated[str | None, Field(description="The id of an earlier task, to continue from its report.")]
+Background = Annotated[bool, Field(description="Return the task's id at once. Get its report with wait_for_tasks.")]
+Symbol = Annotated[str, Field(min_length=1, max_length=1000, description="A plain name, or Class.method.")]
+
+
+async def serve(root: Path) -> None:
+    async with Engine(root) as engine:
+        await make_server(engine).run_stdio_async()
+
+
+def make_server(engine: Engine) -> MCPServer:
+    server = MCPServer("sidecar", instructions=INSTRUCTIONS, version=__version__, log_level=None)
+    tools = Tools(engine)
+    local = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
+    local += [tools.list_agents, tools.wait_for_tasks, tools.cancel_task]
+    for tool in [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent, *local]:
+        hints = ToolAnnotations(read_only_hint=tool != tools.cancel_task, open_world_hint=tool not in local)
+        server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
+    return server
+
+
+class Tools:
+    """Each public method is a tool, and its docstring is what the calling model reads."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    async def explore(
+        self,
+        context: Context,
+        task: Brief,
+        thoroughness: Depth = None,
+        follow_up: FollowUp = None,
+        background: Background = False,
+    ) -> CallToolResult:
+        """Answer a question about the code, such as where something is done or how it works, with references."""
+        return await self.run_agent(context, "explore", task, thoroughness, follow_up, background)
+
+    async def review(
+        self,
+        context: Context,
+        scope: Annotated[
+            Scope | None, Field(description="Default: files if paths are given, else changes (uncommitted).")
+        ] = None,
+        paths: Annotated[tuple[str, ...], Field(max_length=10_000, description="Files or folders.")] = (),
+        ref: Annotated[str | None, Field(description="The base of a branch, or the commit.")] = None,
+        task: Annotated[str, Field(max_length=MAX_TASK_CHARS, description="A focus, such as security.")] = "",
+        thoroughness: Depth = None,
+        no_model: Annotated[bool, Field(description="Run only the structural checks, which are free.")] = False,
+        background: Background = False,
+    ) -> CallToolResult:
+        """Review code for bugs. Each finding quotes real code, and may offer a fix, which is not applied."""
+        request = Request(
+            agent="review", scope=scope, paths=paths, ref=ref, task=task, thoroughness=thoroughness, no_model=no_model
+        )
+        return await self._run(context, request, background)
+
+    async def plan(
+        self,
+        context: Context,
+        task: Brief,
+        thoroughness: Depth = None,
+        follow_up: FollowUp = None,
+        background: Background = False,
+    ) -> CallToolResult:
+        """Break a change into ordered steps, each with the code that it touches."""
+        return await self.run_agent(context, "plan", task, thoroughness, follow_up, background)
+
+    async def research(
+        self,
+        context: Context,
+        task: Brief,
+        thoroughness: Depth = None,
+        follow_up: FollowUp = None,
+        background: Background = False,
+    ) -> CallToolResult:
+        """Answer a question from the web, with sources. Put no private code in the task."""
+        return await self.run_agent(context, "research", task, thoroughness, follow_up, background)
+
+    async def run_agent(
+        self,
+        context: Context,
+        agent: Annotated[str, Field(max_length=1000, description="A name from list_agents.")],
+        task: Brief,
+        thoroughness: Depth = None,
+        follow_up: FollowUp = None,
+        background: Background = False,
+        read_only: Annotated[bool, Field(description="Give no agent a tool that edits or executes.")] = False,
+    ) -> CallToolResult:
+        """Run any agent, such as general, ask or one of the user's own. Edits come back as a diff, unapplied."""
+        request = Request(agent=agent, task=task, thoroughness=thoroughness, follow_up=follow_up, read_only=read_only)
+        return await self._run(context, request, background)
+
+    async def code_search(self, query: Annotated[str, Field(min_length=1, max_length=MAX_TASK_CHARS)]) -> str:
+        """Ranked search for definitions and text, by plain words or by names."""
+        return await self._engine.call_tool("code_search", {"query": query})
+
+    async def find_symbol(self, name: Symbol) -> str:
+        """Find where a function, class or other name is defined."""
+        return await self._engine.call_tool("find_symbol", {"name": name})
+
+    async def find_references(self, name: Symbol) -> str:
+        """Find where a name is used."""
+        return await self._engine.call_tool("find_references", {"name": name})
+
+    async def file_outline(
+        self, path: Annotated[str, Field(max_length=4096, description="A file or a folder.")]
+    ) -> str:
+        """List the definitions in a file or a folder, with their lines."""
+        return await self._engine.call_tool("file_outline", {"path": path})
+
+    async def list_agents(self) -> CallToolResult:
+        """List the agents that run_agent can run."""
+        roster = await self._engine.agents()
+        return _result("\n".join(f"- {it['name']}: {it['description']}" for it in roster["agents"]), roster)
+
+    async def wait_for_tasks(
+        self,
+        context: Context,
+        task_ids: Annotated[list[str], Field(min_length=1, max_length=500)],
+        timeout: Annotated[float, Field(ge=0, le=3600, description="Seconds. 0 only checks.")] = 50,
+    ) -> CallToolResult:
+        """Wait for tasks and return their reports. A task that has not ended by the time-out goes on running."""
+        tasks = await self._wait(context, task_ids, timeout)
+        pages = (f"# Task {task.task_id} ({task.agent})\n\n{_page(task)}" for task in tasks)
+        return _result("\n\n".join(pages), {"tasks": [task.to_json() for task in tasks]})
+
+    async def cancel_task(self, task_id: str) -> CallToolResult:
+        """Cancel a task, and all that it started."""
+        task = await self._engine.tasks.cancel(task_id)
+        return _result(f"Task {task.task_id} is {task.state}.", task.to_json())
+
+    async def _run(self, context: Context, request: Request, background: bool) -> CallToolResult:
+        task = await self._engine.spawn(request)
+        if background:
+            return _result(f"Started task {task.task_id}.", {"taskId": task.task_id})
+        try:
+            [task] = await self._wait(context, [task.task_id], None)
+        except asyncio.CancelledError:
+            await asyncio.shield(self._engine.tasks.cancel(task.task_id))
+            raise
+        assert task.report
+        return _result(_page(task), task.report.to_json(), failed=task.state in ("failed", "cancelled"))
+
+    async def _wait(self, context: Context, ids: list[str], timeout: float | None) -> list[Task]:
+        """Waits, and reports what the tasks and their children do meanwhile."""
+        family, news = set(ids), asyncio.Queue[str]()
+
+        def heard(task: Task) -> None:
+            if task.task_id in family or task.parent_id in family:
+                family.add(task.task_id)
+                news.put_nowait(f"{task.agent}: {task.state if task.ended else str(task.progress) or task.state}")
+
+        async def relay() -> None:
+            message, steps = "waiting", itertools.count(1)
+            while True:
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        while (latest := await news.get()) == message:
+                            pass
+                    message = latest
+                await context.report_progress(next(steps), message=message)
+
+        unsubscribe, relaying = self._engine.tasks.subscribe(heard), asyncio.create_task(relay())
+        try:
+            return await self._engine.tasks.wait(ids, timeout)
+        finally:
+            unsubscribe()
+            relaying.cancel()
+
+
+def _explaining(tool: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+    """The SDK hides the message of any error but its own."""
+
+    @functools.wraps(tool)
+    async def call(**arguments: object) -> Any:
+        try:
+            return await tool(**arguments)
+        except SidecarError as error:
+            raise ToolError(str(error)) from error
+
+    return call
+
+
+def _page(task: Task) -> str:
+    if not task.report:
+        return f"Still {task.state}. {task.progress}".strip()
+    return report_markdown(task.report, lambda path, line: None)
+
+
+def _result(text: str, data: dict[str, Any], failed: bool = False) -> CallToolResult:
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data, is_error=failed)
