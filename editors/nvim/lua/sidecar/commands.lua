@@ -1,0 +1,290 @@
+-- The :Sidecar command: its subcommands and their completion.
+
+local notify = require("sidecar.notify")
+local progress = require("sidecar.progress")
+local reports = require("sidecar.reports")
+local server = require("sidecar.server")
+
+local M = {}
+
+local SCOPES = { "file", "changes", "staged", "branch", "commit" }
+local FLAGS = {
+  ["--quick"] = { thoroughness = "quick" },
+  ["--thorough"] = { thoroughness = "very_thorough" },
+  ["--fresh"] = { fresh = true },
+  ["--no-model"] = { noModel = true },
+}
+
+local function first_word(text)
+  return text:match("^%s*(%S*)%s*(.*)$")
+end
+
+--- Takes the leading flags off `text`, and adds them to `params`.
+local function take_flags(text, params)
+  local word, rest = first_word(text)
+  if not FLAGS[word] then
+    return text, params
+  end
+  return take_flags(rest, vim.tbl_extend("force", params, FLAGS[word]))
+end
+
+--- What the user is looking at: the file, and the lines if the command had a range.
+local function view_of(call)
+  local view = { uri = server.file_of(0) and vim.uri_from_bufnr(0) }
+  if view.uri and call.range > 0 then
+    view.range = { start = { line = call.line1 - 1, character = 0 }, ["end"] = { line = call.line2, character = 0 } }
+  end
+  return view
+end
+
+local function with_text(text, prompt, callback)
+  if text ~= "" then
+    return callback(text)
+  end
+  vim.ui.input({ prompt = prompt }, function(typed)
+    if typed and typed:match("%S") then
+      callback(typed)
+    end
+  end)
+end
+
+local function pick(items, prompt, describe, callback)
+  vim.ui.select(items, { prompt = prompt, format_item = describe }, function(item)
+    if item then
+      callback(item)
+    end
+  end)
+end
+
+local function start(client, agent, params)
+  server.request(client, "subagent/run", vim.tbl_extend("force", params, { agent = agent }), function(report)
+    reports.show(client, report)
+  end)
+end
+
+local function asks(agent, prompt)
+  return function(text, view)
+    local words, params = take_flags(text, view)
+    with_text(words, prompt, function(task)
+      server.when_ready(function(client)
+        start(client, agent, vim.tbl_extend("force", params, { task = task }))
+      end)
+    end)
+  end
+end
+
+local function executes(command)
+  return function()
+    server.when_ready(function(client)
+      server.execute(client, command)
+    end)
+  end
+end
+
+--- Calls `callback(client, task)` with the task whose report was shown last.
+local function with_last(callback)
+  local id = reports.last[server.root()]
+  if not id then
+    return notify.warn("there is no answer yet")
+  end
+  server.when_ready(function(client)
+    server.request(client, "subagent/check", { taskId = id }, function(task)
+      callback(client, task)
+    end)
+  end)
+end
+
+local subcommands = {
+  explore = asks("explore", "Explore: "),
+  plan = asks("plan", "Plan: "),
+  research = asks("research", "Research: "),
+  ask = asks("ask", "Ask: "),
+  usage = executes("sidecar.usage"),
+  agents = executes("sidecar.agents"),
+}
+
+function subcommands.review(text, view)
+  local words, params = take_flags(text, {})
+  local scope, rest = first_word(words)
+  rest, params = take_flags(rest, params)
+  scope = scope ~= "" and scope or view.uri and "file" or "changes"
+  if not vim.list_contains(SCOPES, scope) then
+    return notify.error("review takes one of: " .. table.concat(SCOPES, ", "))
+  elseif view.range and scope ~= "file" then
+    return notify.error("a range goes only with `review file`")
+  elseif scope == "file" and not view.uri then
+    return notify.error("this buffer is not a file")
+  elseif scope == "file" then
+    params.uris, params.range = { view.uri }, view.range
+  elseif scope == "branch" or scope == "commit" then
+    local ref
+    ref, rest = first_word(rest)
+    params.ref = ref ~= "" and ref or scope == "commit" and "HEAD" or nil
+  end
+  params.scope, params.task = scope == "file" and "files" or scope, rest ~= "" and rest or nil
+  server.when_ready(function(client)
+    start(client, "review", params)
+  end)
+end
+
+function subcommands.run(text, view)
+  local agent, task = first_word(text)
+  if agent ~= "" then
+    return asks(agent, agent .. ": ")(task, view)
+  end
+  server.when_ready(function(client)
+    server.request(client, "subagent/agents", {}, function(result)
+      pick(result.agents, "Agent", function(item)
+        return ("%s: %s"):format(item.name, item.description:match("[^\n]*"))
+      end, function(item)
+        asks(item.name, item.name .. ": ")("", view)
+      end)
+    end)
+  end)
+end
+
+function subcommands.followup(text, view)
+  with_last(function(_, task)
+    asks(task.agent, "Follow up: ")(text, vim.tbl_extend("force", view, { followUp = task.taskId }))
+  end)
+end
+
+function subcommands.answer()
+  with_last(function(client, task)
+    reports.open(client, task.report)
+  end)
+end
+
+function subcommands.apply()
+  with_last(function(client, task)
+    server.request(client, "subagent/edit", { taskId = task.taskId }, function(edit)
+      vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
+      notify.info("applied; :wall saves the changes")
+    end)
+  end)
+end
+
+function subcommands.search(text)
+  with_text(text, "Search: ", function(query)
+    server.when_ready(function(client)
+      server.request(client, "subagent/search", { query = query, limit = 20 }, function(result)
+        if #result.references == 0 then
+          return notify.info("nothing matches")
+        end
+        reports.list(client, "search", result.references)
+        reports.open_list()
+      end)
+    end)
+  end)
+end
+
+function subcommands.tasks()
+  server.when_ready(function(client)
+    server.request(client, "subagent/list", {}, function(result)
+      if #result.tasks == 0 then
+        return notify.info("no tasks yet")
+      end
+      pick(vim.iter(result.tasks):rev():take(20):totable(), "Open a task, or cancel a running one", function(task)
+        return ("%-9s  %-8s  %s"):format(task.state, task.agent, task.label:match("[^\n]*"))
+      end, function(task)
+        if progress.is_running(task) then
+          server.request(client, "subagent/cancel", { taskId = task.taskId })
+        elseif task.report then
+          reports.open(client, task.report)
+        end
+      end)
+    end)
+  end)
+end
+
+function subcommands.cancel()
+  local any = false
+  for _, client in ipairs(server.clients()) do
+    any = server.stop_waiting(client) or any
+    -- The request covers a task that the server has not announced yet; the task, one that a code action started.
+    for id, request in pairs(client.requests) do
+      if request.method == "subagent/run" and request.type == "pending" then
+        any = client:cancel_request(id) or any
+      end
+    end
+    for _, task in ipairs(progress.tasks(client.id)) do
+      server.request(client, "subagent/cancel", { taskId = task.taskId })
+      any = true
+    end
+  end
+  notify.info(any and "cancelled" or "nothing is running")
+end
+
+function subcommands.clear()
+  server.when_ready(function(client)
+    server.request(client, "subagent/clear", {}, function()
+      notify.info("findings cleared")
+    end)
+  end)
+end
+
+function subcommands.restore()
+  server.when_ready(function(client)
+    server.request(client, "subagent/dismissals", {}, function(result)
+      if #result.dismissals == 0 then
+        return notify.info("no finding has been dismissed")
+      end
+      pick(result.dismissals, "Restore a dismissed finding", function(item)
+        return ("%s: %s"):format(item.path, item.title)
+      end, function(item)
+        server.request(client, "subagent/restore", { findingId = item.id })
+      end)
+    end)
+  end)
+end
+
+local function names()
+  return vim.fn.sort(vim.tbl_keys(subcommands))
+end
+
+---@param call table What Neovim gives a user command.
+function M.run(call)
+  local name, text = first_word(call.args)
+  local view = view_of(call)
+  if name == "" then
+    pick(names(), "Sidecar", tostring, function(chosen)
+      subcommands[chosen]("", view)
+    end)
+  elseif subcommands[name] then
+    subcommands[name](text, view)
+  else
+    notify.error(("no command `%s`. See :help :Sidecar"):format(name))
+  end
+end
+
+--- Completion cannot wait, so this gives up on a server that is not up or is slow.
+local function agent_names()
+  local root = server.root()
+  local client = vim.iter(vim.lsp.get_clients({ name = "sidecar" })):find(function(client)
+    return client.root_dir == root
+  end)
+  local response = client and client:request_sync("subagent/agents", vim.empty_dict(), 3000)
+  return vim.tbl_map(function(agent)
+    return agent.name
+  end, response and response.result and response.result.agents or {})
+end
+
+---@param line string The command line up to the cursor.
+function M.complete(lead, line)
+  local before = vim.split(line:sub(1, #line - #lead):match("%u%a*(.*)$"), "%s+", { trimempty = true })
+  local choices = {}
+  if #before == 0 then
+    choices = names()
+  elseif vim.startswith(lead, "-") then
+    choices = vim.fn.sort(vim.tbl_keys(FLAGS))
+  elseif #before == 1 and before[1] == "review" then
+    choices = SCOPES
+  elseif #before == 1 and before[1] == "run" then
+    choices = agent_names()
+  end
+  return vim.tbl_filter(function(choice)
+    return vim.startswith(choice, lead)
+  end, choices)
+end
+
+return M

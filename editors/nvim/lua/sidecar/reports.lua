@@ -1,0 +1,87 @@
+-- Showing a report: its words in the split, and its places in the quickfix list.
+
+local answer = require("sidecar.answer")
+local notify = require("sidecar.notify")
+local server = require("sidecar.server")
+
+local M = {}
+
+--- By root: the id of the task whose report was shown last, for a follow-up or its edits.
+M.last = {}
+
+--- Makes a new quickfix list of findings or references.
+function M.list(client, title, places)
+  local items = vim.tbl_map(function(place)
+    local item = vim.lsp.util.locations_to_items({ place.location }, client.offset_encoding)[1]
+    return {
+      filename = item.filename,
+      lnum = item.lnum,
+      col = item.col,
+      text = place.title or place.note ~= "" and place.note or item.text,
+      type = place.severity and place.severity:sub(1, 1):upper(),
+    }
+  end, places)
+  vim.fn.setqflist({}, " ", { title = "Sidecar " .. title, items = items })
+end
+
+--- Opens the quickfix window, and leaves the cursor where it is.
+function M.open_list()
+  if vim.fn.getcmdwintype() == "" then
+    local height = math.min(vim.fn.getqflist({ size = 0 }).size, 10)
+    vim.api.nvim_win_call(0, function()
+      vim.cmd.copen({ count = height, mods = { split = "botright" } })
+    end)
+  end
+end
+
+local function counted(count, noun)
+  return ("%s %s%s"):format(count == 0 and "no" or count, noun, count == 1 and "" or "s")
+end
+
+local function outcome(report)
+  local words = { report.agent == "review" and counted(#report.findings, "finding") or counted(#report.references, "reference") }
+  if #(report.edits or {}) > 0 then
+    words = { counted(#report.edits, "file") .. " to change with :Sidecar apply" }
+  end
+  if #report.skipped > 0 then
+    table.insert(words, counted(#report.skipped, "file") .. " skipped")
+  end
+  if type(report.usage.costUsd) == "number" and report.usage.costUsd > 0 then
+    table.insert(words, report.usage.costUsd < 0.01 and "under $0.01" or ("$%.2f"):format(report.usage.costUsd))
+  end
+  return table.concat(words, ", ")
+end
+
+function M.open(client, report)
+  M.last[client.root_dir] = report.taskId
+  server.request(client, "subagent/render", { taskId = report.taskId }, function(rendered)
+    answer.show(client.root_dir, rendered.markdown)
+  end)
+end
+
+--- Tells the user that a task has ended. A whole review needs no split: its findings are in the code.
+function M.show(client, report)
+  if report.status == "cancelled" then
+    return notify.info(report.agent .. " cancelled")
+  end
+  local places = vim.list_extend(vim.list_slice(report.findings), report.references)
+  if #places > 0 then
+    M.list(client, report.agent, places)
+  end
+  if report.agent ~= "review" or report.status ~= "completed" then
+    M.open(client, report)
+  end
+  M.last[client.root_dir] = report.taskId
+  if #report.findings > 0 then
+    M.open_list()
+  end
+  if report.status == "completed" then
+    notify.info(("%s done: %s"):format(report.agent, outcome(report)))
+  elseif report.status == "partial" then
+    notify.warn(("%s is incomplete: %s"):format(report.agent, outcome(report)))
+  else
+    notify.error(report.agent .. " failed")
+  end
+end
+
+return M

@@ -1,0 +1,106 @@
+"""The Helix settings in a real Helix, with the real server and the scripted API."""
+
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.api import Failure, hang, reviewer
+from tests.support.editors import PATIENCE, find_editor
+from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TITLE, Terminal, shop_answer, shop_finding
+
+SETTINGS = Path(__file__).parents[2] / "editors" / "helix"
+
+
+@pytest.fixture
+def editor(project, home, api):
+    """Helix with the settings as they are shipped. Its own list for Python starts `ruff server` too."""
+    helix = find_editor("helix", "hx")
+    project.commit(SHOP)
+    shutil.copytree(SETTINGS, home / ".config" / "helix")
+    terminal = Terminal(["COLORTERM=truecolor", helix, "shop/cart.py"], project.root)
+    try:
+        wait_for_server(terminal, "def total")
+        yield terminal
+    finally:
+        terminal.close()
+
+
+def wait_for_server(editor, text):
+    """Helix drops a command for a server that is not up, so this asks until completion knows one of ours."""
+    editor.see(text)
+    editor.type(":lsp-workspace-command sidecar.usag")
+    editor.wait(lambda: "sidecar.usage" in editor.screen() or editor.press("BSpace", "g"))
+    editor.press("C-c")
+    editor.see_no("lsp-workspace-command")
+
+
+def test_a_finding_is_drawn_moved_and_fixed_beside_ruff(editor, project, api):
+    api.script(reviewer(shop_finding(project)))
+
+    editor.type(" vr")
+    editor.see_squiggle(QUOTE, r" 5 +label")
+    editor.see_squiggle("os", "import os")
+    editor.type(" d")
+    editor.see(TITLE, RUFF_SAYS)
+    editor.press("C-c")
+
+    # The finding's own line is cut and put back, which leaves nothing for Helix to move by itself.
+    editor.type("5ggxd")
+    editor.see_no(QUOTE)
+    editor.type("Pgg[ ")
+    editor.see_squiggle(QUOTE, r" 6 +label")
+
+    editor.type("6gg a")
+    choose(editor, f"Fix: {TITLE}")
+    editor.see(f'café", {FIXED}')
+    editor.see_no_squiggle("label")
+    editor.see_squiggle("os", "import os")
+    assert QUOTE in project.read("shop/cart.py")
+
+
+def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(editor, project, api):
+    api.script(*shop_answer(project))
+
+    editor.type(" ve")
+    editor.enter("where is tax added?")
+    editor.see("Tax is added in one place.", "def total")
+    assert "where is tax added?" in api.requests[0].brief
+
+    editor.enter("/tâx.py:8")
+    editor.type(" a")
+    choose(editor, "Go to shop/my tâx.py:8")
+    editor.see("RATE = 0.2")
+    editor.wait(lambda: " 8:1" in editor.screen())
+
+    api.script(hang())
+    editor.type(" vf")
+    editor.enter("and then?")
+    request = api.wait_for_request(3)
+    assert "Tax is added in one place." in request.everything
+    editor.see("turn 1 of")
+    editor.type(" vk")
+    assert request.dropped.wait(PATIENCE)
+    editor.see("cancelled")
+
+    api.script(Failure(401))
+    editor.type("x vl")
+    editor.see("failed", "ANTHROPIC_API_KEY")
+    assert "def with_tax" in api.requests[3].brief
+
+
+def test_the_settings_keep_each_languages_own_servers():
+    helix = find_editor("helix", "hx")
+    for language in tomllib.loads((SETTINGS / "languages.toml").read_text())["language"]:
+        health = subprocess.check_output([helix, "--health", language["name"]], stdin=subprocess.DEVNULL, text=True)
+        servers = re.sub(r"\x1b\[[\d;]*m", "", health).partition("Configured debug adapter")[0]
+        assert language["language-servers"] == [*re.findall(r"^ +\S ([\w-]+):", servers, re.MULTILINE), "sidecar"]
+
+
+def choose(editor, action):
+    """Picks a code action that is first in the menu."""
+    editor.see(action)
+    editor.press("Enter")

@@ -1,0 +1,183 @@
+"""The Neovim plugin in a real Neovim, with the real server and the scripted API."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.api import Failure, call, hang, reviewer, submit
+from tests.support.editors import PATIENCE, find_editor, unavailable
+from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TITLE, Terminal, shop_answer, shop_finding
+
+PLUGIN = Path(__file__).parents[2] / "editors" / "nvim"
+RUFF = 'vim.lsp.config("ruff", { cmd = { "ruff", "server" }, filetypes = { "python" } }) vim.lsp.enable("ruff")'
+
+
+@pytest.fixture
+def nvim():
+    program = find_editor("nvim", "nvim")
+    version = re.search(r"v(\d+)\.(\d+)", subprocess.check_output([program, "--version"], text=True))
+    if (int(version[1]), int(version[2])) < (0, 11):
+        unavailable(f"{program} is {version[0]}, and the plugin needs 0.11")
+    return program
+
+
+@pytest.fixture
+def start(nvim, project, home, api):
+    project.write(SHOP)
+    started = []
+
+    def start(*arguments, options="{}", also=""):
+        init = home / "init.lua"
+        init.write_text(f'vim.opt.rtp:append([[{PLUGIN}]])\nrequire("sidecar").setup({options})\n{also}\n')
+        started.append(Terminal([nvim, "-n", "-u", init, "shop/cart.py", *arguments], project.root))
+        started[-1].see("def total")
+        return started[-1]
+
+    yield start
+    for terminal in started:
+        terminal.close()
+
+
+def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_ruff(start, project, api):
+    project.commit()
+    api.script(reviewer(shop_finding(project)))
+    # The command runs as Neovim starts, so it has to wait for the server.
+    editor = start("+set number", "+Sidecar review", also=RUFF)
+
+    editor.see("review done: 1 finding", "shop/cart.py|5 col", TITLE)
+    editor.see_squiggle(QUOTE, r" 5 +label")
+    editor.see_squiggle("os", "import os")
+    editor.enter(":lua vim.diagnostic.config({ virtual_text = true })")
+    editor.see(RUFF_SAYS)
+
+    # Replacing every line leaves nothing for Neovim to move by itself.
+    editor.enter(r""":call setline(1, ["# 🧾"] + map(getline(1, "$"), {_, l -> substitute(l, "🛒", "🛒🛒", "")}))""")
+    editor.see_squiggle(QUOTE, r" 6 +label.*🛒🛒")
+
+    editor.type("6Ggra")
+    choose(editor, f"Dismiss: {TITLE}")
+    editor.see_no_squiggle("label")
+    editor.enter(":Sidecar restore")
+    choose(editor, f"shop/cart.py: {TITLE}")
+    editor.see_squiggle(QUOTE)
+
+    editor.type("gra")
+    choose(editor, f"Fix: {TITLE}")
+    editor.see(f'"🛒🛒 café", {FIXED}')
+    editor.see_no_squiggle("label")
+    editor.see_squiggle("os", "import os")
+    assert QUOTE in project.read("shop/cart.py")
+
+
+def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, api):
+    project.commit()
+    api.script(*shop_answer(project))
+    editor = start()
+
+    editor.enter(":Sidecar explore")
+    editor.see("Explore:")
+    editor.enter("where is 20% | tax added?")
+    editor.see("Tax is added in one place.", "shop/my tâx.py:8 applies the rate", "explore done: 1 reference")
+    assert "where is 20% | tax added?" in api.requests[0].brief
+    assert "file://" not in editor.screen()
+    assert "import os" in editor.cursor_line()
+
+    editor.enter(":cfirst")
+    editor.wait(lambda: editor.cursor_line().startswith("def with_tax"))
+    editor.enter(":buffer cart | wincmd w | call search('applies')")
+    editor.see("def total")
+    editor.press("Enter")
+    editor.wait(lambda: editor.cursor_line().startswith("def with_tax"))
+
+    api.script(hang())
+    editor.enter(":Sidecar followup and then?")
+    request = api.wait_for_request(3)
+    assert "Tax is added in one place." in request.everything
+    editor.see("explore · turn 1 of")
+    editor.enter(":Sidecar cancel")
+    assert request.dropped.wait(PATIENCE)
+    editor.see("cancelled")
+    editor.see_no("explore · ")
+
+    api.script(Failure(401))
+    editor.enter(":Sidecar review")
+    editor.see("Sidecar: review failed", "ANTHROPIC_API_KEY")
+
+    editor.enter(":Sidecar tasks")
+    editor.see("failed", "cancelled")
+    choose(editor, "completed  explore")
+    editor.see("Tax is added in one place.")
+
+    api.script(hang())
+    editor.enter(":Sidecar plan a crash")
+    editor.see("plan · turn 1 of")
+    [server] = editor.servers()
+    server.kill()
+    editor.see_no("plan · ")
+    editor.see("See :checkhealth sidecar")
+    editor.enter(":Sidecar search net")
+    editor.see("shop/my tâx.py|4 col")
+
+
+def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start, project, api):
+    editor = start("+call append(0, '# unsaved')", "+checkhealth sidecar", "+tabprevious")
+    editor.type("gt")
+    editor.see("No server is running")
+    editor.type("gt")
+
+    api.script(reviewer())
+    editor.enter(":5,6Sidecar review --quick file the sum")
+    editor.see("review done: no findings")
+    assert all(words in api.requests[0].everything for words in ("# unsaved", "the sum"))
+
+    edit = call("edit_file", path="shop/cart.py", old_text=QUOTE, new_text=FIXED)
+    api.script([edit, call("create_file", path="new/file.py", content="NEW = 1\n")], submit("Mended."))
+    editor.type(":Sidecar ru\t gen\t")
+    editor.see(":Sidecar run general")
+    editor.enter(" mend it")
+    editor.see("2 files to change with :Sidecar apply")
+    editor.enter(":Sidecar apply")
+    editor.see("applied")
+    assert QUOTE in project.read("shop/cart.py")
+    editor.enter(":wall")
+    editor.wait(lambda: FIXED in project.read("shop/cart.py") and project.read("new/file.py") == "NEW = 1\n")
+
+    editor.enter(":checkhealth sidecar")
+    editor.see("is running for", "It has credentials")
+
+
+def test_mistakes_and_a_missing_server_are_explained(start, project):
+    project.commit()
+    editor = start(options='{ cmd = { "no-such-sidecar", "lsp" } }')
+
+    for command, words in [
+        ("Sidecar explode", "no command `explode`"),
+        ("Sidecar review everything", "review takes one of: file, changes"),
+        ("1,2Sidecar review staged", "a range goes only with `review file`"),
+        ("Sidecar apply", "there is no answer yet"),
+        ("Sidecar cancel", "nothing is running"),
+        ("Sidecar explore why?", "cannot run `no-such-sidecar`"),
+        ("checkhealth sidecar", "`no-such-sidecar` is not a program on PATH"),
+        ("help :Sidecar", "sidecar.txt"),
+    ]:
+        editor.enter(f":{command}")
+        editor.see(words)
+
+
+def test_the_help_page_has_current_tags_and_every_subcommand(nvim, tmp_path):
+    doc = shutil.copytree(PLUGIN / "doc", tmp_path / "doc")
+    names = 'lua io.write(table.concat(require("sidecar.commands").complete("", "Sidecar "), " "))'
+    command = [nvim, "--clean", "--headless", "--cmd", f"set rtp+={PLUGIN}", f"+helptags {doc}", f"+{names}", "+quit"]
+    subcommands = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True).split()
+
+    tags = (doc / "tags").read_text()
+    assert tags == (PLUGIN / "doc" / "tags").read_text()
+    assert re.findall(r"^:Sidecar-(\w+)", tags, re.MULTILINE) == subcommands
+
+
+def choose(editor, item):
+    """Answers Neovim's own numbered list."""
+    editor.enter(editor.wait(lambda: re.search(rf"(\d+): {re.escape(item)}", editor.screen()))[1])

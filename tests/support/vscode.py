@@ -1,0 +1,198 @@
+"""VS Code as a user has it: code-server with the packaged extension, driven in Chromium."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.editors import PATIENCE, find_editor, unavailable, wait_until
+
+EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
+SIDECAR = shutil.which("sidecar", path=sysconfig.get_path("scripts"))
+
+QUIET = {
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "extensions.autoCheckUpdates": False,
+    "extensions.ignoreRecommendations": True,
+    "workbench.enableExperiments": False,
+    "json.schemaDownload.enable": False,
+    "npm.fetchOnlinePackageInfo": False,
+    "typescript.disableAutomaticTypeAcquisition": True,
+    "chat.disableAIFeatures": True,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
+    "security.workspace.trust.startupPrompt": "never",
+    "files.autoSave": "off",
+    "editor.minimap.enabled": False,
+}
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+]
+
+
+@contextlib.contextmanager
+def open_vscode(folder, root, machine, user=None):
+    """A window on `root`, in Restricted Mode. `folder` becomes its home, and `machine` and `user` its settings."""
+    wrapper = find_editor("code-server", "code-server")
+    chromium = find_editor("chromium", "chromium")
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8", "EXTENSIONS_GALLERY": "{}"}
+    data = folder / "code-server"
+    write_json(data / "User" / "settings.json", QUIET | (user or {}))
+    write_json(data / "Machine" / "settings.json", machine)
+    command = [*_launcher(wrapper), "--user-data-dir", data, "--extensions-dir", folder / "extensions"]
+    _run([*command, "--install-extension", _package(folder / "build", env)], env)
+    with _serve(command, folder / "code-server.log", env) as url, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=env)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(PATIENCE * 1000)
+        expect.set_options(timeout=PATIENCE * 1000)
+        page.goto(f"{url}?folder={root}")
+        yield Window(page, data / "Machine" / "settings.json")
+        browser.close()
+
+
+def write_json(file, value):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(value))
+
+
+class Window:
+    """What a user sees and does. The properties are Playwright locators, which wait."""
+
+    def __init__(self, page, machine_settings):
+        self.page = page
+        self.machine_settings = machine_settings
+        self.status = page.locator(".statusbar-item[id='sidecar.sidecar.sidecar']")
+        self.input = page.locator(".quick-input-box input")
+        self.choices = page.locator(".quick-input-list .monaco-list-row")
+        self.problems = page.locator(".markers-panel .monaco-list-row")
+        self.tasks = page.get_by_role("tree", name="Sidecar Tasks").get_by_role("treeitem")
+        self.editor = page.locator(".editor-group-container").first
+        self.position = page.locator(".statusbar-item[id='status.editor.selection']")
+        self.answer = page.frame_locator("iframe.webview").frame_locator("#active-frame").locator("main")
+
+    def command(self, title):
+        self.page.locator(".part.statusbar").focus()
+        self.page.keyboard.press("F1")
+        self.input.fill(f">{title}")
+        self.choose(title)
+
+    def choose(self, label):
+        self.choices.filter(has=self.page.get_by_text(label, exact=True)).first.click()
+
+    def type_in(self, title, text):
+        """Fills the input box that has this title."""
+        expect(self.page.locator(".quick-input-title")).to_have_text(title)
+        self.input.fill(text)
+        self.input.press("Enter")
+
+    def ask(self, title, question):
+        self.command(f"Sidecar: {title}…")
+        self.type_in(title, question)
+
+    def open(self, name):
+        self.command("Go to File...")
+        self.input.fill(name)
+        self.choose(name)
+        expect(self.editor.locator(".tab.active")).to_contain_text(name)
+        expect(self.editor.locator(".view-line").first).to_be_visible()
+
+    def message(self, text):
+        return self.page.locator(".notifications-center .monaco-list-row, .notification-toast").filter(has_text=text)
+
+    def press(self, message, button):
+        self.message(message).get_by_role("button", name=button, exact=True).click()
+
+    def quick_fix(self, problem, title):
+        problem.click(button="right")
+        self.menu(title)
+
+    def menu(self, title):
+        item = self.page.get_by_role("menuitem", name=title)
+        item.hover()
+        self.page.keyboard.press("Enter")
+
+    def reset(self):
+        self.page.keyboard.press("Escape")
+        self.command("File: Save All Files")
+        self.command("View: Close All Editor Groups")
+        self.command("Notifications: Clear All Notifications")
+
+    def code(self):
+        lines = self.editor.locator(".view-lines").first.evaluate(_LINES)
+        return "\n".join(lines).replace("\xa0", " ")
+
+    def squiggled(self, severity):
+        """The texts that are drawn with a squiggle under them, found by where the squiggles lie on the screen."""
+        return [text.replace("\xa0", " ") for text in self.editor.evaluate(_SQUIGGLED, severity)]
+
+
+_LINES = """lines => [...lines.children].sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"""
+
+_SQUIGGLED = """(editor, severity) => [...editor.querySelectorAll(`.squiggly-${severity}`)].map(squiggle => {
+    const box = squiggle.getBoundingClientRect();
+    const nodes = document.createTreeWalker(editor.querySelector(".view-lines"), NodeFilter.SHOW_TEXT);
+    let text = "";
+    while (nodes.nextNode()) {
+        for (let at = 0; at < nodes.currentNode.length; at++) {
+            const letter = new Range();
+            letter.setStart(nodes.currentNode, at);
+            letter.setEnd(nodes.currentNode, at + 1);
+            const { left, right, top, bottom } = letter.getBoundingClientRect();
+            const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+            if (box.left < x && x < box.right && box.top < y && y < box.bottom) text += letter.toString();
+        }
+    }
+    return text;
+})"""
+
+
+def _launcher(wrapper):
+    """conda-forge's wrapper script would take the Node on PATH, which code-server's modules were not built for."""
+    entry = wrapper.parents[1] / "share" / "code-server" / "out" / "node" / "entry.js"
+    return [wrapper.with_name("node"), entry] if entry.exists() else [wrapper]
+
+
+def _package(folder, env):
+    """Builds a copy, so that tests that run side by side do not overwrite each other's bundle."""
+    if not (EXTENSION / "node_modules").is_dir():
+        unavailable("the extension's build tools are missing: run `npm --prefix editors/vscode install`")
+    shutil.copytree(EXTENSION, folder, ignore=shutil.ignore_patterns("node_modules", "dist", "*.vsix"))
+    (folder / "node_modules").symlink_to(EXTENSION / "node_modules")
+    _run(["npm", "--prefix", folder, "--no-update-notifier", "run", "package"], env)
+    return folder / "sidecar.vsix"
+
+
+def _run(command, env):
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@contextlib.contextmanager
+def _serve(command, log, env):
+    options = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
+    with log.open("w") as output:
+        server = psutil.Popen(
+            [*command, *options, "--disable-proxy"], env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+    try:
+        yield wait_until(lambda: re.search(r"listening on (http://\S+/)", log.read_text()), log.read_text)[1]
+    finally:
+        # Its extension host waits hours for the browser to come back.
+        for process in [server, *server.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        server.wait()
