@@ -208,7 +208,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, turn):
         usage = {"input_tokens": len(self.received.everything) // 4, "output_tokens": 20} | turn.usage
-        message = {"id": "msg", "type": "message", "model": self.received.body["model"], **_assistant([])}
+        message = {"id": "msg", "type": "message", "model": self.received.body.get("model"), **_assistant([])}
         self._head(200, "text/event-stream", {"transfer-encoding": "chunked"})
         self._event("message_start", message=message | {"usage": usage | {"output_tokens": 1}})
         if turn.gate or turn.fault == "silence":

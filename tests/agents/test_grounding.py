@@ -1,0 +1,178 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sidecar.agents.citations import check_summary, citations
+from sidecar.agents.claims import Submission
+from sidecar.agents.grounding import ground
+from sidecar.agents.quotes import locate, squeeze
+from sidecar.index import Index
+from sidecar.tools.tool import Workbench
+from sidecar.workspace.edits import edits_for_fixes
+from sidecar.workspace.text import line_range
+
+CODE = """
+#- src/calc.py
+def total(items):
+    result = 0
+    for item in items:
+        result += «item.price * item.count»
+    return result
+
+
+def again(items):
+    return result
+#- .env
+TOKEN=abc
+"""
+
+
+@pytest.fixture
+def check(project, tmp_path):
+    project.write(CODE)
+    index = Index(project.root, tmp_path / "cache")
+    yield lambda base=None, **fields: ground(
+        Submission(summary="", **fields), Workbench(project.snapshot(), index), base
+    )
+    index.close()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"start_line": 900, "end_line": 901},
+        {"start_line": -1, "end_line": 0},
+        {"quote": "item.price*item.count\n"},
+        {"path": "./src/../src/calc.py"},
+        {"path": "calc.py"},
+        {"severity": "Error"},
+    ],
+)
+def test_a_true_quote_decides_the_place(check, project, changes):
+    [mark] = project.marks
+    [found] = check(findings=[mark.finding(**changes)]).findings
+    assert (found.path, found.start_line, found.before, found.quote) == (
+        mark.path,
+        mark.start_line,
+        mark.before,
+        mark.quote,
+    )
+
+
+def test_line_numbers_copied_with_the_code_do_no_harm(check, project):
+    [found] = check(references=[project.marks[0].claim(quote="2\t    result = 0\n3\t    for item")]).references
+    assert (found.start_line, found.end_line) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"path": "nowhere.py"}, "no such file"),
+        ({"path": "../outside.py"}, "outside the workspace"),
+        ({"path": ".env", "quote": "TOKEN=abc"}, "secret"),
+        ({"quote": "item.cost"}, "not in the file"),
+        ({"quote": "404"}, "not in the file"),
+        ({"quote": " "}, "no quote"),
+    ],
+)
+def test_what_is_not_there_is_rejected(check, project, changes, reason):
+    result = check(findings=[project.marks[0].finding(**changes)], references=[project.marks[0].claim(**changes)])
+    assert not result.findings
+    assert not result.references
+    assert [reason in claim.reason for claim in result.rejected] == [True, True]
+
+
+@pytest.mark.parametrize(("claimed", "found"), [(1, 5), (6, 5), (8, 9), (900, 9)])
+def test_of_several_places_the_nearest_wins(check, project, claimed, found):
+    claim = project.marks[0].claim(quote="return result", start_line=claimed, end_line=claimed)
+    assert check(references=[claim]).references[0].start_line == found
+
+
+def test_a_range_that_holds_the_quote_is_kept_up_to_the_end_of_the_file(check, project):
+    [found] = check(references=[project.marks[0].claim(start_line=1, end_line=900)]).references
+    assert (found.start_line, found.end_line) == (1, 9)
+
+
+def test_a_quote_of_removed_lines_anchors_where_they_were_and_has_no_fix(check, project):
+    now = project.read("src/calc.py")
+    base = project.snapshot({"src/calc.py": now.replace("    for item", "    validate(items)\n    for item")})
+    [found] = check(base, findings=[project.marks[0].finding(quote="validate(items)", replacement="x")]).findings
+    assert (found.quote, found.fix) == ("for item in items:", None)
+
+
+@pytest.mark.parametrize(
+    ("quote", "replacement", "line"),
+    [
+        ("item.count", "item.amount", "        result += item.price * item.amount"),
+        ("        result += item.price * item.count\n", "        result += 1\n", "        result += 1"),
+        ("result += item.price * item.count", "        result += 1", "        result += 1"),
+        ("    result = 0", "    result = 0\n    seen = []", "    seen = []"),
+        ("        result += item.price * item.count", "      result += 1", "      result += 1"),
+    ],
+)
+def test_a_fix_keeps_the_indentation(check, project, quote, replacement, line):
+    findings = check(findings=[project.marks[0].finding(quote=quote, replacement=replacement)]).findings
+    [edit] = edits_for_fixes(findings, project.snapshot())
+    assert line in edit.new_text.split("\n")
+    assert "" not in edit.new_text.split("\n")[:5]
+
+
+@pytest.mark.parametrize(("path", "content"), [("a.py", "x = f(1)\n"), ("a.txt", "x = f(1)\n")])
+def test_a_fix_with_an_unbalanced_bracket_is_dropped_and_the_finding_stays(check, project, path, content):
+    project.write_bytes(path, content.encode())
+    [found] = check(findings=[project.marks[0].finding(path=path, quote="f(1)", replacement="f((1)")]).findings
+    assert found.fix is None
+
+
+def test_an_id_survives_shifts_and_rewording_and_tells_twins_apart(check, project):
+    def id_at(line, **words):
+        claim = project.marks[0].finding(**{"quote": "return result", "start_line": line, "end_line": line} | words)
+        return check(findings=[claim]).findings[0].id
+
+    first, second = id_at(5), id_at(9)
+    project.write_bytes("src/calc.py", b"def early():\n    return result\n" + project.read("src/calc.py").encode())
+    assert id_at(7, title="Other words", quote="result") == first != second
+
+
+@pytest.mark.parametrize(
+    ("said", "shown", "linked"),
+    [
+        ("See src/calc.py:4.", "See src/calc.py:4.", ["src/calc.py:4"]),
+        ("In `calc.py:1-5`, yes", "In `src/calc.py:1-5`, yes", ["src/calc.py:1-5"]),
+        ("At `src/calc.py:900`.", "At `src/calc.py:900` (unverified).", []),
+        ("At src/calc.py:0 and gone.py:2:7", "At src/calc.py:0 (unverified) and gone.py:2:7 (unverified)", []),
+        ("In .env:1 or ../x.py:1", "In .env:1 (unverified) or ../x.py:1 (unverified)", []),
+        ("In `my notes.md:1`", "In `my notes.md:1`", ["my notes.md:1"]),
+        ("http://a.com:80/x at 12:30, xs[a.b:3]", "http://a.com:80/x at 12:30, xs[a.b:3]", []),
+        ("```\ngone.py:1\n```", "```\ngone.py:1\n```", []),
+    ],
+)
+def test_mentions_in_a_summary(project, said, shown, linked):
+    snapshot = project.write(CODE).write_bytes("my notes.md", b"a\n").snapshot()
+    assert check_summary(said, snapshot) == shown == check_summary(shown, snapshot)
+    assert [shown[found.span.start : found.span.end] for found in citations(shown)] == linked
+
+
+CHARACTERS = st.text("ab( \t\n\x0c\u2028😀1:+", max_size=40)
+
+
+@given(CHARACTERS, CHARACTERS, st.integers(-2, 12))
+def test_grounding_gives_only_text_that_is_in_the_file(text, quote, line):
+    if place := locate(text, quote, line, line):
+        found = text[place.span.start : place.span.end]
+        assert found == found.strip() != ""
+        assert line_range(text, place.span) == (place.start_line, place.end_line)
+        assert squeeze(found).strip("1:+") in squeeze(quote) or "\n" in quote
+
+
+@given(CHARACTERS, st.data())
+def test_every_true_quote_is_found_at_its_lines(text, data):
+    start = data.draw(st.integers(0, len(text)))
+    quote = text[start : data.draw(st.integers(start, len(text)))]
+    first = text.count("\n", 0, start) + 1
+    place = locate(text, quote, first, last := first + quote.count("\n"))
+    assert bool(place) == bool(quote.strip())
+    if place:
+        assert squeeze(text[place.span.start : place.span.end]) == squeeze(quote)
+        assert place.distance(first, last) == 0
