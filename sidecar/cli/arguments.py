@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from sidecar.cli.session import options
+from sidecar.cli.invocation import options
 from sidecar.errors import UsageError
 from sidecar.report import SEVERITIES
 from sidecar.request import MAX_TASK_CHARS, Thoroughness

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sidecar.cli.session import open_engine
+from sidecar.cli.invocation import open_engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.request import Request
 

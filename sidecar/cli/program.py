@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from sidecar import __version__
-from sidecar.cli.session import Session
+from sidecar.cli.invocation import Invocation
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import set_up_streams, tell
 from sidecar.errors import GitError, SettingsError, SidecarError, UsageError
@@ -54,7 +54,7 @@ class Program(click.Group):
 
     def _run(self, arguments: list[str]) -> int:
         try:
-            with self.make_context("sidecar", arguments, obj=Session()) as context:
+            with self.make_context("sidecar", arguments, obj=Invocation()) as context:
                 return self.invoke(context) or Exit.COMPLETED
         except click.exceptions.Exit as stop:
             return stop.exit_code

@@ -4,10 +4,10 @@ import asyncio
 import sys
 
 from sidecar.cli.background import detach
+from sidecar.cli.invocation import Invocation, open_engine
 from sidecar.cli.progress import task_progress
 from sidecar.cli.proposals import apply_proposals, offer
 from sidecar.cli.results import show_report, status_of
-from sidecar.cli.session import Session, open_engine
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import tell, write, write_json
 from sidecar.cli.views.report import last_line
@@ -17,13 +17,15 @@ from sidecar.report import Report
 from sidecar.request import Request
 
 
-def run_request(session: Session, request: Request, background: bool, apply: bool, fail_on: str = "error") -> Exit:
+def run_request(
+    invocation: Invocation, request: Request, background: bool, apply: bool, fail_on: str = "error"
+) -> Exit:
     if not background:
-        return asyncio.run(_run_here(session, request, apply, fail_on))
+        return asyncio.run(_run_here(invocation, request, apply, fail_on))
     if apply:
         raise UsageError("A run in the background changes no file. When it has ended, use `sidecar tasks apply ID`.")
-    task_id = detach(session.root, request)
-    if session.format == "json":
+    task_id = detach(invocation.root, request)
+    if invocation.format == "json":
         write_json({"taskId": task_id})
     else:
         write(task_id)
@@ -32,8 +34,8 @@ def run_request(session: Session, request: Request, background: bool, apply: boo
     return Exit.COMPLETED
 
 
-async def _run_here(session: Session, request: Request, apply: bool, fail_on: str) -> Exit:
-    async with open_engine(session.root) as engine:
+async def _run_here(invocation: Invocation, request: Request, apply: bool, fail_on: str) -> Exit:
+    async with open_engine(invocation.root) as engine:
         report = await _run(engine, request)
         if report.stop_reason == "bad_request":
             raise UsageError(report.summary)
@@ -42,14 +44,14 @@ async def _run_here(session: Session, request: Request, apply: bool, fail_on: st
         if apply and report.edits and report.status != "completed":
             apply, hints = False, ["The run did not complete, so its edits were not applied.", *hints]
         if not apply:
-            show_report(report, session.format, hints)
+            show_report(report, invocation.format, hints)
             return status_of(report, fail_on)
         try:
             applied = await apply_proposals(engine, report)
         except SidecarError:
-            show_report(report, session.format)
+            show_report(report, invocation.format)
             raise
-        show_report(report, session.format, [applied.words])
+        show_report(report, invocation.format, [applied.words])
         # A fix changes the file on disk. What is staged or committed still has the fault.
         mended = applied.fixed if request.scope in (None, "changes", "files") else ()
         return status_of(report.but(findings=[it for it in report.findings if it not in mended]), fail_on)

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from sidecar.cli.arguments import fail_on_option, run_options, words
+from sidecar.cli.invocation import Invocation, options, shared_options
 from sidecar.cli.places import given_paths
 from sidecar.cli.running import run_request
-from sidecar.cli.session import Session, options, shared_options
 from sidecar.cli.status import Exit
 from sidecar.request import Request
 
@@ -29,29 +29,29 @@ _common = options(
 @click.argument("task", metavar="QUESTION", nargs=-1, required=True, callback=words)
 @_file
 @_common
-def explore(session: Session, **given: Any) -> Exit:
+def explore(invocation: Invocation, **given: Any) -> Exit:
     """Answer a question about the code.
 
     With no credentials, the answer comes from the index. `-` reads the question from standard input.
     """
-    return _run(session, agent="explore", **given)
+    return _run(invocation, agent="explore", **given)
 
 
 @click.command()
 @_task
 @_file
 @_common
-def plan(session: Session, **given: Any) -> Exit:
+def plan(invocation: Invocation, **given: Any) -> Exit:
     """Break a change into ordered steps."""
-    return _run(session, agent="plan", **given)
+    return _run(invocation, agent="plan", **given)
 
 
 @click.command()
 @_task
 @_common
-def research(session: Session, **given: Any) -> Exit:
+def research(invocation: Invocation, **given: Any) -> Exit:
     """Answer from the web, with sources. No code is sent."""
-    return _run(session, agent="research", **given)
+    return _run(invocation, agent="research", **given)
 
 
 @click.command()
@@ -59,9 +59,9 @@ def research(session: Session, **given: Any) -> Exit:
 @_file
 @_editing
 @_common
-def ask(session: Session, **given: Any) -> Exit:
+def ask(invocation: Invocation, **given: Any) -> Exit:
     """Let a coordinator hand the work to other agents."""
-    return _run(session, agent="ask", **given)
+    return _run(invocation, agent="ask", **given)
 
 
 @click.command()
@@ -71,13 +71,13 @@ def ask(session: Session, **given: Any) -> Exit:
 @_editing
 @fail_on_option
 @_common
-def run(session: Session, **given: Any) -> Exit:
+def run(invocation: Invocation, **given: Any) -> Exit:
     """Run any agent, such as general or one of your own."""
-    return _run(session, **given)
+    return _run(invocation, **given)
 
 
 def _run(
-    session: Session,
+    invocation: Invocation,
     background: bool,
     files: tuple[str, ...] = (),
     apply: bool = False,
@@ -87,4 +87,4 @@ def _run(
     if apply and fields["read_only"]:
         raise click.UsageError("--apply and --read-only contradict each other.")
     paths, lines = given_paths(files)
-    return run_request(session, Request(paths=paths, lines=lines, **fields), background, apply, fail_on)
+    return run_request(invocation, Request(paths=paths, lines=lines, **fields), background, apply, fail_on)

@@ -14,8 +14,8 @@ from rich.text import Text
 
 from sidecar import __version__
 from sidecar.cli.indexing import refresh
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import show_listing
-from sidecar.cli.session import shared_options, with_engine
 from sidecar.cli.status import Exit
 from sidecar.cli.terminal import Hanging, show
 from sidecar.cli.views.listing import Listing

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.places import shown_path
 from sidecar.cli.results import links, show_listing
-from sidecar.cli.session import shared_options, with_engine
 from sidecar.cli.streams import one_line, write, write_json
 from sidecar.cli.terminal import show
 from sidecar.cli.views.listing import Listing

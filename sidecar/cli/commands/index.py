@@ -5,7 +5,7 @@ import time
 import click
 
 from sidecar.cli.indexing import refresh
-from sidecar.cli.session import shared_options, with_engine
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.streams import tell, write, write_json
 from sidecar.engine import Engine
 from sidecar.workspace.text import counted

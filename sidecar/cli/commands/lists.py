@@ -6,9 +6,9 @@ import click
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.places import shown_path
 from sidecar.cli.results import show_listing
-from sidecar.cli.session import shared_options, with_engine
 from sidecar.cli.streams import one_line, tell, write, write_json
 from sidecar.cli.terminal import Hanging, show
 from sidecar.cli.views import figures

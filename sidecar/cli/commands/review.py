@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from sidecar.cli.arguments import fail_on_option, optional_text, run_options
+from sidecar.cli.invocation import FORMATS, Invocation, open_engine, shared_options
 from sidecar.cli.places import given_paths
 from sidecar.cli.running import run_request
-from sidecar.cli.session import FORMATS, Session, open_engine, shared_options
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import write, write_json
 from sidecar.cli.terminal import show
@@ -30,7 +30,7 @@ from sidecar.request import Request, Scope
 @shared_options((*FORMATS, "sarif", "rdjson"))
 @click.pass_obj
 def review(
-    session: Session,
+    invocation: Invocation,
     typed: tuple[str, ...],
     staged: bool,
     branch: bool,
@@ -57,19 +57,19 @@ def review(
     scope = scopes[0] if scopes else "files" if paths else "changes"
     request = Request(agent="review", scope=scope, ref=base or commit, paths=paths, lines=lines, **fields)
     if not dry_run:
-        return run_request(session, request, background, fix, fail_on)
-    if fix or background or session.format not in FORMATS:
+        return run_request(invocation, request, background, fix, fail_on)
+    if fix or background or invocation.format not in FORMATS:
         raise click.UsageError("--dry-run finds nothing, so it cannot go with --fix, --background, sarif or rdjson.")
-    asyncio.run(_dry_run(session, request))
+    asyncio.run(_dry_run(invocation, request))
     return Exit.COMPLETED
 
 
-async def _dry_run(session: Session, request: Request) -> None:
-    async with open_engine(session.root) as engine:
+async def _dry_run(invocation: Invocation, request: Request) -> None:
+    async with open_engine(invocation.root) as engine:
         preview = await engine.preview(request)
-    if session.format == "json":
+    if invocation.format == "json":
         write_json(preview.to_json())
-    elif session.format == "markdown":
+    elif invocation.format == "markdown":
         write(preview_markdown(preview, str(engine.root)))
     else:
         show(preview_view(preview, str(engine.root)))

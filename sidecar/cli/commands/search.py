@@ -4,8 +4,8 @@ import click
 
 from sidecar.cli.arguments import words
 from sidecar.cli.indexing import refresh
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import links
-from sidecar.cli.session import shared_options, with_engine
 from sidecar.cli.streams import tell, write, write_json
 from sidecar.cli.terminal import show
 from sidecar.cli.views.report import paragraphs, reference_views

@@ -5,7 +5,7 @@ import importlib.util
 
 import click
 
-from sidecar.cli.session import Session, shared_options, verbose_option
+from sidecar.cli.invocation import Invocation, shared_options, verbose_option
 from sidecar.errors import UsageError
 
 
@@ -23,10 +23,10 @@ def lsp(client: int | None) -> int:
 @click.command()
 @shared_options(formats=())
 @click.pass_obj
-def mcp(session: Session) -> None:
+def mcp(invocation: Invocation) -> None:
     """Serve a coding agent over the Model Context Protocol."""
     if not importlib.util.find_spec("mcp"):
         raise UsageError("The MCP server needs an extra. Install Sidecar again as `subagent-sidecar[mcp]`.")
     from sidecar.mcp_server import serve
 
-    asyncio.run(serve(session.root))
+    asyncio.run(serve(invocation.root))

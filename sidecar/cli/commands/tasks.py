@@ -11,10 +11,10 @@ import click
 from rich.console import RenderableType
 
 from sidecar.cli.arguments import fail_on_option
+from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.progress import task_progress
 from sidecar.cli.proposals import apply_proposals, offer
 from sidecar.cli.results import markdown_of, show_listing, status_of
-from sidecar.cli.session import shared_options, with_engine
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import is_live, one_line, tell, write, write_json
 from sidecar.cli.terminal import live, show

@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass
-class Session:
+class Invocation:
     """The shared options land here, so that they may stand before or after the `show` of `tasks show`."""
 
     folder: Path | None = None
@@ -55,11 +55,11 @@ def with_engine(command: Callable[..., Coroutine[Any, Any, int | None]]) -> Call
     def run(**arguments: object) -> int | None:
         import asyncio
 
-        session: Session = click.get_current_context().obj
+        invocation: Invocation = click.get_current_context().obj
 
         async def inside() -> int | None:
-            async with open_engine(session.root) as engine:
-                return await command(engine, session.format, **arguments)
+            async with open_engine(invocation.root) as engine:
+                return await command(engine, invocation.format, **arguments)
 
         return asyncio.run(inside())
 
