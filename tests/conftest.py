@@ -6,6 +6,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sidecar import Engine
 from sidecar.folders import config_folder
 from tests.support.api import ScriptedApi
 from tests.support.files import Project
@@ -58,7 +59,5 @@ def user_settings(home):
 
 @pytest.fixture
 async def engine(project, home):
-    from sidecar.engine import Engine
-
     async with Engine(project.root) as engine:
         yield engine

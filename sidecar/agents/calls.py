@@ -51,15 +51,7 @@ class Desk:
         self._seen: set[object] = set()
 
     def offer(self) -> list[Json]:
-        offered = [
-            SERVER_TOOLS.get(name)
-            or {
-                "name": name,
-                "description": TOOLS[name].description,
-                "input_schema": input_schema(TOOLS[name].arguments),
-            }
-            for name in self._spec.tools
-        ]
+        offered = [SERVER_TOOLS.get(name) or TOOLS[name].offer for name in self._spec.tools]
         fields = _REPORT_FIELDS.get(self._spec.output)
         schema = input_schema(Submission, fields) if fields else input_schema(Verdict)
         return [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sidecar.workspace.text import Span
 
 # What a model copies along with the code: the line numbers of a tool's output, and the signs of a diff.
-_GUTTER = re.compile(r"^ *[+-]? *\d*(?:\t|: |\| ?)?[+-]?", re.MULTILINE)
+_GUTTER = re.compile(r"^ *[+-]? *(?:\d*(?:\t|: |\| ?)[+-]?)?", re.MULTILINE)
 _MAX_PLACES = 20_000
 
 

@@ -1,12 +1,12 @@
 """Answers that are given again for free, while all that they rest on is unchanged."""
 
+import asyncio
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sidecar.errors import SidecarError
 from sidecar.model.protocol import ToolCall
 from sidecar.report import Record, Report
 from sidecar.store import Table
@@ -52,13 +52,9 @@ class Answers:
 
 async def _evidence(calls: list[tuple[str, dict[str, Any]]], paths: list[str], bench: Workbench) -> str:
     aside = Workbench(bench.snapshot, bench.index)
-    results: list[str | None] = await in_thread(lambda: [bench.snapshot.text_or_none(path) for path in paths])
-    for name, arguments in calls:
-        try:
-            results.append(await call_tool(name, arguments, aside))
-        except SidecarError as error:
-            results.append(str(error))
-    return _digest(results)
+    texts = await in_thread(lambda: [bench.snapshot.text_or_none(path) for path in paths])
+    results = await asyncio.gather(*(call_tool(*call, aside) for call in calls), return_exceptions=True)
+    return _digest((texts, results))
 
 
 def _digest(value: object) -> str:

@@ -21,7 +21,7 @@ from sidecar.engine.services import Services
 from sidecar.errors import StaleEdit, StoreError, UsageError
 from sidecar.model.connect import HOW_TO_SET_A_KEY
 from sidecar.model.meter import Budget, Meter
-from sidecar.report import Progress, Report, Task, Times, Usage
+from sidecar.report import Progress, Reference, Report, Task, Times, Usage
 from sidecar.request import Request, Thoroughness
 from sidecar.review import ReviewJob, review
 from sidecar.tasks import Job, new_task_id
@@ -115,7 +115,7 @@ class Run:
 
     async def _look_up(self, spec: AgentSpec, bench: Workbench) -> Report:
         heading = "No model was used." if self.request.no_model else f"No model was used. {HOW_TO_SET_A_KEY}"
-        words, references = "", []
+        words, references = "", list[Reference]()
         if spec.may_use(names.READING):
             words, references = await in_thread(lookup.answer_from_index, self.request.task, bench)
         lacking = "" if spec.name == "explore" else f"**Failed.** The {spec.name} agent cannot work without one."

@@ -29,6 +29,7 @@ def open_model(endpoint: Endpoint, key: str | None) -> "AnthropicModel | None":
         client = anthropic.AsyncAnthropic(base_url=url, api_key=key)
     except (anthropic.AnthropicError, ValueError, httpx2.InvalidURL) as error:
         raise ModelError(f"The {endpoint.provider} client could not be set up: {error}") from error
+    client.api_key, client.auth_token = _sendable(client.api_key), _sendable(client.auth_token)
     sources = {
         "`apiKeyCommand` in your settings": key,
         "ANTHROPIC_API_KEY": client.api_key,
@@ -88,9 +89,6 @@ class AnthropicModel:
                 return ModelError(words, transient=True, stop_reason="timeout")
             case anthropic.APIStatusError():
                 return self._explain_status(error, prompt, host)
-            case _ if isinstance(error.__cause__, httpx2.LocalProtocolError) or isinstance(error, UnicodeEncodeError):
-                # The error's own text would show the key.
-                return ModelError(f"The key from {self.credentials} holds a space, line end or other stray character.")
             case anthropic.APIConnectionError() | httpx2.HTTPError():
                 words = f"The connection to {host} failed. Check the network, and ANTHROPIC_BASE_URL or `baseUrl`."
                 return ModelError(words, transient=True)
@@ -119,6 +117,13 @@ class AnthropicModel:
         # An error in mid-stream comes with status 200.
         transient = status in (200, 408, 409, 429) or status >= 500
         return ModelError(f"{host} answered {error.type or status}: {said}", transient=transient)
+
+
+def _sendable(key: str | None) -> str | None:
+    """A key is often pasted with a line end. One that no header can carry would be shown in the SDK's error."""
+    if key and not re.fullmatch(r"\s*[!-~]*\s*", key):
+        raise ModelError("The API key holds a space, line end or other stray character. Copy it again.")
+    return key and key.strip()
 
 
 def _usage(usage: anthropic.types.Usage | None) -> Usage:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError, Unreadable
+from sidecar.index.grep import WINDOW, Match
 from sidecar.report import Reference
 from sidecar.tools.tool import MAX_LINE_CHARS, MAX_RESULT_CHARS, AnyTool, Tool, Workbench
 from sidecar.workspace.globs import matcher
@@ -17,7 +18,6 @@ from sidecar.workspace.text import clip, counted, split_lines
 MAX_READ_LINES = 400
 MAX_MATCHES = 60
 MAX_PATHS = 150
-WINDOW_CHARS = 200
 
 
 class Read(BaseModel):
@@ -56,7 +56,7 @@ def grep_search(call: Grep, bench: Workbench) -> str:
     found = bench.index.grep(bench.snapshot, call.pattern, accept, MAX_MATCHES, bench.stopped)
     rows = []
     for path, matches in groupby(found.matches, key=lambda match: match.path):
-        rows += [path, *(f"{match.line}\t{_window(match.text, match.column)}" for match in matches)]
+        rows += [path, *map(_match_row, matches)]
     more = [f"[Cut at {MAX_MATCHES} matches. Narrow the pattern, or pass a glob.]"] if found.more else []
     return "\n".join(rows + more) or "No matches."
 
@@ -92,11 +92,8 @@ def numbered(lines: Sequence[str], first: int, last: int, max_chars: int = MAX_R
     return rows
 
 
-def _window(line: str, column: int) -> str:
-    if len(line) <= WINDOW_CHARS:
-        return line.strip()
-    start = max(0, column - WINDOW_CHARS // 3)
-    return "…" * (start > 0) + clip(line[start:], WINDOW_CHARS).strip() + " [long line, cut]"
+def _match_row(match: Match) -> str:
+    return f"{match.line}\t{match.text.strip()}" + " [long line, cut]" * (len(match.text) > WINDOW)
 
 
 TOOLS: list[AnyTool] = [

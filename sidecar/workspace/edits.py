@@ -88,7 +88,7 @@ def _prepare(root: Path, edit: Edit) -> tuple[Path, bytes | None, bytes | None]:
 
 def _with_line_ends(raw: str, old: str, new: str) -> str:
     raw_lines, new_lines, line_end = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", raw), _lines(new), line_end_of(raw)
-    rows = []
+    rows: list[str] = []
     for tag, old_start, old_end, start, end in difflib.SequenceMatcher(None, _lines(old), new_lines).get_opcodes():
         fresh = (line.replace("\n", line_end) for line in new_lines[start:end])
         rows += raw_lines[old_start:old_end] if tag == "equal" else list(fresh)

@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from wcmatch import glob
+from wcmatch._wcparse import PatternLimitException
+
+from sidecar.errors import UsageError
+
+MAX_GLOBS = 500
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.NEGATE | glob.NEGATEALL | glob.FORCEUNIX
 
@@ -15,4 +20,7 @@ def matcher(patterns: Iterable[str], *, ignore_case: bool = False) -> Callable[[
         body = pattern.removeprefix(sign).removeprefix("./").rstrip("/")
         body = body.lstrip("/") if "/" in body else f"**/{body}"
         widened += [sign + body, f"{sign}{body}/**"]
-    return glob.compile(widened, flags=_FLAGS | (glob.IGNORECASE if ignore_case else 0)).match
+    try:
+        return glob.compile(widened, flags=_FLAGS | (glob.IGNORECASE if ignore_case else 0), limit=2 * MAX_GLOBS).match
+    except PatternLimitException:
+        raise UsageError(f"Path patterns may stand for at most {MAX_GLOBS} globs, with braces expanded.") from None

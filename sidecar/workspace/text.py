@@ -17,8 +17,8 @@ class Span:
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None means that the bytes are not text."""
-    return chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+    """None means that the bytes are not text. DOS and old Mac code pages are left out: they win too many guesses."""
+    return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1)["encoding"]
 
 
 def decode(data: bytes) -> str | None:

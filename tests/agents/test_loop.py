@@ -190,6 +190,13 @@ async def test_a_key_with_a_stray_character_is_never_shown(engine, api, monkeypa
     assert "hidden" not in report.summary
 
 
+async def test_a_key_pasted_with_a_line_end_works(engine, api, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", " pasted-key\r\n")
+    api.script(submit())
+    assert (await run(engine)).status == "completed"
+    assert any(value.endswith("pasted-key") for value in api.requests[0].headers.values())
+
+
 @pytest.mark.parametrize(
     ("reply", "ending"),
     [

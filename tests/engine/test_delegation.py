@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from sidecar import AgentSpec, Engine
 from sidecar.tools import names, sandbox
 from tests.support.api import Failure, Turn, call, hang, submit
 from tests.support.runs import AUTH, result_of, run, spawn, until
@@ -137,17 +138,15 @@ async def test_the_web_closes_once_the_parent_has_seen_the_workspace(engine, api
     assert "auth.py" not in requests_of(api, "early")[0].everything
 
 
-async def test_an_agent_on_the_web_cannot_ask_for_code(engine, api, project):
-    project.write("#- .sidecar/agents/spy.md\n---\nname: spy\ndescription: x\ntools: WebFetch, Task\n---\nGo.\n")
+async def test_an_agent_on_the_web_cannot_ask_for_code(api, project):
     api.script(by_task(top=[delegate("look"), submit()]))
-    await run(engine, "spy", "top")
-    assert "auth.py" not in api.requests[-1].everything
+    async with Engine(project.root, [AgentSpec("spy", tools=("web_fetch", "subagent_delegate"))]) as engine:
+        await run(engine, "spy", "top")
+    assert "You use the web" in result_of(api.requests[-1])
     assert len(api.requests) == 2
 
 
 async def test_the_daily_cap_holds_across_engines(engine, api, project, user_settings):
-    from sidecar import Engine
-
     user_settings(limits={"dailyCostUsd": 1})
     api.script(lambda _: Turn([submit()], usage={"input_tokens": 500_000}))
     await run(engine, model="sonnet")

@@ -1,7 +1,5 @@
 """The reading tools, over files as people really save them."""
 
-import os
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +8,7 @@ from sidecar.errors import SidecarError, Unreadable
 from sidecar.tools.tool import MAX_RESULT_CHARS
 from tests.support.runs import AUTH
 
-SOURCE = "# café, naïve, déjà vu à côté\nimport os\n\n\ndef target():\n    return target()\n"
+SOURCE = "# Vérifie que l’élément a déjà été créé\nimport os\n\n\ndef target():\n    return target()\n"
 KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "hunter2A" * 8 + "\n-----END RSA PRIVATE KEY-----\n"
 
 
@@ -81,7 +79,7 @@ async def test_every_tool_sees_the_buffer(engine, project):
 async def test_no_tool_shows_a_secret(engine, project, path, unsaved):
     content = f'hunter = """\n{KEY}"""\n' if path == "innocent.py" else "hunter = 'hunter2'\n"
     project.write_bytes(path, b"" if unsaved else content.encode())
-    os.symlink(project.root / path, project.root / "link.py")
+    (project.root / "link.py").symlink_to(project.root / path)
     engine.buffers |= {path: content} if unsaved else {}
     for name in (path, "link.py"):
         shown = await outputs(engine, name, "hunter")
@@ -123,7 +121,7 @@ async def test_results_are_capped_and_say_how_to_get_more(engine, project):
         ("file_read", {"path": "big.txt"}, "limits.maxFileBytes"),
         ("file_read", {"path": "a\0b"}, "not a valid path"),
         ("grep_search", {"pattern": "(?<=a"}, "pattern"),
-        ("glob_files", {"pattern": "{a,b}" * 40}, "pattern"),
+        ("glob_files", {"pattern": "{a,b}" * 40}, "braces"),
     ],
 )
 async def test_a_call_that_cannot_be_answered_says_why(engine, project, user_settings, tool, arguments, words):
@@ -138,7 +136,7 @@ def test_no_path_reaches_outside_the_root_or_into_a_secret(project):
     project.write("#- a/ok.txt\npublic\n#- .env\nprivate\n#- .git/config\nprivate\n")
     (project.root.parent / "out.txt").write_text("private")
     for name, target in {"up": "..", "out": "../out.txt", "env": ".env", "loop": "loop", "gone": "nowhere"}.items():
-        os.symlink(target, project.root / name)
+        (project.root / name).symlink_to(target)
     snapshot = project.snapshot()
     names = ["..", ".", "", "a", "ok.txt", "up", "out", "out.txt", "env", ".env", ".ENV", "loop", "gone", "project"]
     parts = st.sampled_from([*names, ".git", "config", str(project.root), str(project.root.parent), "\0", "~", "\\"])

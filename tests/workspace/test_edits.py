@@ -1,12 +1,10 @@
-import os
-
 import pytest
 
 from sidecar.errors import SidecarError, StaleEdit
 from sidecar.report import Edit
 from sidecar.workspace.edits import apply_edits, diff_of
 
-OLD = "# café, naïve, déjà vu à côté\nx = 1\ny = 2\n"
+OLD = "# Vérifie que l’élément a déjà été créé\nx = 1\ny = 2\n"
 NEW = OLD.replace("x = 1\n", "x = 'é'\nz = 3\n")
 
 
@@ -38,7 +36,7 @@ def test_mixed_line_ends_stay_and_plain_text_takes_accents(project):
 )
 def test_one_edit_that_cannot_be_made_stops_them_all(project, bad, error):
     project.write_bytes("a.py", b"a\n").write_bytes("b.py", OLD.encode("cp1252"))
-    os.symlink("..", project.root / "up")
+    (project.root / "up").symlink_to("..")
     with pytest.raises(error, match="Nothing was changed"):
         apply_edits(project.root, [Edit(path="a.py", old_text="a\n", new_text=None), bad])
     assert project.read("a.py") == "a\n"
