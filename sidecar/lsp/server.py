@@ -18,7 +18,7 @@ from sidecar.lsp.connection import Connection, Message
 from sidecar.lsp.framing import Oversized, read_frames
 
 if TYPE_CHECKING:
-    from sidecar.lsp.session import Session
+    from sidecar.lsp.editor import Editor
 
 # How long the process may take to end once it has been told to.
 GRACE_SECONDS = 5
@@ -31,11 +31,11 @@ def serve(client_process_id: int | None = None) -> int:
 
 
 class _Server:
-    def __init__(self, connection: Connection, editor: int | None) -> None:
+    def __init__(self, connection: Connection, editor_pid: int | None) -> None:
         self._connection = connection
-        self._editor = editor
+        self._editor_pid = editor_pid
         self._params: types.InitializeParams | None = None
-        self._session: Session | None = None
+        self._editor: Editor | None = None
         self._shut_down = False
         self._frames: asyncio.Queue[bytes | Oversized | None] = asyncio.Queue()
         connection.on_request(types.INITIALIZE, self._initialize)
@@ -46,8 +46,8 @@ class _Server:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self._stop())
         _in_background(lambda: self._read(source))
-        if self._editor:
-            self._watch(self._editor)
+        if self._editor_pid:
+            self._watch(self._editor_pid)
         try:
             while (frame := await self._frames.get()) is not None:
                 if message := self._connection.parse(frame):
@@ -67,12 +67,12 @@ class _Server:
             if "id" in message:
                 self._connection.refuse(message["id"], *refusal)
             return
-        if self._params and not self._session and not self._shut_down:
+        if self._params and not self._editor and not self._shut_down:
             # The engine's imports take longer than all the rest of start-up, so they follow the first answer.
-            await asyncio.to_thread(importlib.import_module, "sidecar.lsp.session")
-            from sidecar.lsp.session import Session
+            await asyncio.to_thread(importlib.import_module, "sidecar.lsp.editor")
+            from sidecar.lsp.editor import Editor
 
-            self._session = Session(self._connection, self._params)
+            self._editor = Editor(self._connection, self._params)
         self._connection.dispatch(message)
 
     def _refusal(self, method: str) -> tuple[int, str] | None:
@@ -84,7 +84,7 @@ class _Server:
 
     async def _initialize(self, params: types.InitializeParams) -> types.InitializeResult:
         self._params = params
-        if params.process_id and not self._editor:
+        if params.process_id and not self._editor_pid:
             self._watch(params.process_id)
         info = types.ServerInfo(name="sidecar", version=__version__)
         return types.InitializeResult(capabilities=capabilities_for(params.capabilities), server_info=info)
@@ -94,9 +94,9 @@ class _Server:
         await self._close()
 
     async def _close(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            await session.close()
+        editor, self._editor = self._editor, None
+        if editor:
+            await editor.close()
 
     def _read(self, source: BinaryIO) -> None:
         with suppress(OSError):
@@ -104,14 +104,14 @@ class _Server:
                 self._hand_over(frame)
         self._stop()
 
-    def _watch(self, editor: int) -> None:
+    def _watch(self, editor_pid: int) -> None:
         """A child of the editor may keep our input open after the editor has died."""
 
         def watch() -> None:
             import psutil
 
             try:
-                process = psutil.Process(editor)
+                process = psutil.Process(editor_pid)
             except (psutil.Error, ValueError, OverflowError):
                 return  # From inside a container, the editor's process cannot be seen.
             with suppress(psutil.NoSuchProcess):

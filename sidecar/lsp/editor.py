@@ -1,4 +1,4 @@
-"""One editor's session: puts the parts together, and keeps them in step with its documents, folders and settings."""
+"""Puts the parts together for one editor, and keeps them in step with its documents, folders and settings."""
 
 import asyncio
 from pathlib import Path
@@ -22,7 +22,7 @@ from sidecar.lsp.upkeep import Upkeep
 SECTION = "sidecar"
 
 
-class Session:
+class Editor:
     def __init__(self, connection: Connection, params: types.InitializeParams) -> None:
         options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
         self._connection = connection
