@@ -6,15 +6,15 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from sidecar.errors import SidecarError, Unreadable
+from sidecar.errors import Unreadable
 from sidecar.index import workers
 from sidecar.index.corpus import Corpus
+from sidecar.index.crew import Crew
 from sidecar.index.digest import Digest, digest_file
 from sidecar.index.languages import language_of
 from sidecar.index.storage import Record, Storage, Version
@@ -27,6 +27,9 @@ Progress = Callable[[int, int], None]
 _COMMIT_SECONDS = 1.0
 _COMMIT_FILES = 500
 _FILES_PER_WORKER = 16
+_LARGE_BYTES = 200_000
+_AHEAD_BYTES = 1_000_000
+_LEAST_WEIGHT = 5_000
 _UNSAVED_KEPT = 500
 
 
@@ -42,7 +45,7 @@ class Builder:
     """What a corpus needs is not pruned while it is alive."""
 
     def __init__(self, storage: Storage) -> None:
-        self.closed = False
+        self.closed = threading.Event()
         self._storage = storage
         self._alive: WeakKeyDictionary[Corpus, dict[Version, int]] = WeakKeyDictionary()
         self._lock = threading.Lock()
@@ -61,7 +64,7 @@ class Builder:
                 generation = self._catch_up()
                 if not (missing := [one for one in versions if one not in self._known and one not in tried]):
                     break
-                count, unread = self._store(snapshot, missing, progress)
+                count, unread = self._store(snapshot, missing, progress or (lambda done, total: None))
                 parsed += count
                 tried |= unread
                 self._prune(versions)
@@ -95,10 +98,10 @@ class Builder:
                 self._known, self._generation = self._storage.versions(), generation
         return generation
 
-    def _store(self, snapshot: Snapshot, missing: list[Version], progress: Progress | None) -> tuple[int, set[Version]]:
+    def _store(self, snapshot: Snapshot, missing: list[Version], progress: Progress) -> tuple[int, set[Version]]:
+        """Returns how many files were parsed, and those that could not be read."""
         unread, batch, parsed, committed = set(missing), [], 0, time.monotonic()
-        if progress:
-            progress(0, len(missing))
+        progress(0, len(missing))
         for number, done in enumerate(self._digest_all(snapshot, missing), 1):
             if done:
                 batch.append(done)
@@ -107,46 +110,34 @@ class Builder:
             if number == len(missing) or len(batch) >= _COMMIT_FILES or time.monotonic() > committed + _COMMIT_SECONDS:
                 self._commit(snapshot, batch)
                 batch, committed = [], time.monotonic()
-            if progress:
-                progress(number, len(missing))
+            progress(number, len(missing))
         return parsed, unread
 
     def _digest_all(self, snapshot: Snapshot, missing: list[Version]) -> Iterator[_Done | None]:
+        """Reads ahead of the workers, so that they have work while a batch is committed."""
+        entries, policy = snapshot.tree.entries, replace(snapshot.policy, expose_secrets=())
         # Processes that build at once go in different orders, so each finds the others' work done.
-        waiting = iter(random.Random().sample(missing, len(missing)))
-        threads = min(workers.CORES, 1 + len(missing) // _FILES_PER_WORKER)
-        running: set[Future[_Done | None]] = set()
-        pool = ThreadPoolExecutor(threads, "sidecar-index")
-        try:
-            while True:
-                room = _COMMIT_FILES // 2 - len(running)
-                running |= {pool.submit(self._digest_one, snapshot, version) for version in islice(waiting, room)}
-                if not running:
-                    return
-                finished, running = wait(running, timeout=0.1)
-                if self.closed:
-                    raise SidecarError("The index was closed.")
-                yield from (future.result() for future in finished)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-    def _digest_one(self, snapshot: Snapshot, version: Version) -> _Done | None:
-        path = version[0]
-        if self.closed:
-            return None
-        try:
-            data = snapshot.tree.data(path)
-        except Unreadable:
-            return None
-        language = language_of(path)
-        key = hashlib.sha256(f"{language and language.name}\0".encode() + data).digest()[:16]
-        with self._storage.transaction():
-            stored = self._storage.find(key)
-        policy = replace(snapshot.policy, expose_secrets=())
-        if stored and not policy.is_secret(path):
-            return _Done(version, key)
-        digest = _digest(path, data, policy)
-        return _Done(version, digest and key, digest)
+        # Large files come first, so that no core is left alone with one at the end.
+        shuffled = random.Random().sample(missing, len(missing))
+        with Crew[_Done](min(workers.CORES, 1 + len(missing) // _FILES_PER_WORKER), self.closed) as crew:
+            for version in sorted(shuffled, key=lambda version: entries[version[0]].size < _LARGE_BYTES):
+                path = version[0]
+                try:
+                    data = snapshot.tree.data(path)
+                except Unreadable:
+                    yield None
+                    continue
+                key = _key(path, data)
+                with self._storage.transaction():
+                    stored = self._storage.find(key)
+                if policy.is_secret(path):
+                    yield _Done(version, None)
+                elif stored:
+                    yield _Done(version, key)
+                else:
+                    crew.add(partial(_parse, version, key, data, policy), weight=max(len(data), _LEAST_WEIGHT))
+                yield from crew.results(leaving=_AHEAD_BYTES * workers.CORES)
+            yield from crew.results(leaving=0)
 
     def _commit(self, snapshot: Snapshot, batch: list[_Done]) -> None:
         added: dict[Version, Record | None] = {}
@@ -169,6 +160,16 @@ def _versions_of(snapshot: Snapshot) -> dict[Version, int]:
     """The saved files of a snapshot, with their sizes."""
     entries, overlay = snapshot.tree.entries, snapshot.overlay
     return {(path, entries[path].stamp): entries[path].size for path in snapshot.paths if path not in overlay}
+
+
+def _key(path: str, data: bytes) -> bytes:
+    language = language_of(path)
+    return hashlib.sha256(f"{language and language.name}\0".encode() + data).digest()[:16]
+
+
+def _parse(version: Version, key: bytes, data: bytes, policy: Policy) -> _Done:
+    digest = _digest(version[0], data, policy)
+    return _Done(version, digest and key, digest)
 
 
 def _digest(path: str, content: bytes | str, policy: Policy) -> Digest | None:

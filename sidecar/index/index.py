@@ -73,5 +73,5 @@ class Index:
 
     def close(self) -> None:
         """A build that is under way raises `SidecarError`. What it has stored is kept."""
-        self._builder.closed = True
+        self._builder.closed.set()
         self._storage.close()

@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS generation AS SELECT random() AS value;
 PRAGMA user_version = 1;
 COMMIT;
 """
+_LIBRARIES = ("tree_sitter", "chardet", "pystemmer")
 _ROW_BYTES = 2000
 _WAIT_SECONDS = 30
 
@@ -233,7 +234,10 @@ def _format() -> str:
     sources = [here / f"{name}.py" for name in ("storage", "digest", "terms")]
     sources += [here.parent / "workspace" / f"{name}.py" for name in ("policy", "text")]
     code = zlib.crc32(b"".join(source.read_bytes() for source in sources))
-    return f"{sys.version_info[:2]} {code} {languages.fingerprint()}"
+    # The names of these folders hold the libraries' versions. importlib.metadata would take twenty times as long.
+    installed = {found.name.lower() for folder in sys.path for found in Path(folder).glob("*.dist-info")}
+    libraries = sorted(name for name in installed if name.startswith(_LIBRARIES))
+    return f"{sys.version_info[:2]} {code} {languages.fingerprint()} {libraries}"
 
 
 # A file's name need not be valid Unicode.

@@ -1,16 +1,17 @@
 """Child processes for work that may crash or stall. One pool serves the whole process, as its cores do."""
 
-import atexit
+import faulthandler
 import os
 import pickle
 import queue
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
+
+from sidecar.errors import SidecarError
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 STALL_SECONDS = 30.0
@@ -21,7 +22,8 @@ T = TypeVar("T")
 # Not multiprocessing: `fork` hangs under threads, and `spawn` runs the host program's main module again.
 # -P keeps the working folder, which may be an untrusted repository, off the import path.
 _START = ("-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()")
-_TICK_SECONDS = 0.25
+_READY = b"\0ready\n"
+_STALLED = 1  # the status with which faulthandler ends a process
 
 # One more than a build uses, so that a single call never queues behind it.
 _slots = threading.Semaphore(CORES + 1)
@@ -34,8 +36,11 @@ class WorkerLost(Exception):
 
 
 def call(function: Callable[..., T], *arguments: object) -> T:
-    """Runs a module-level function in a worker. Raises what it raises, or `WorkerLost`."""
-    job = pickle.dumps((function, arguments))
+    """Runs a module-level function in a worker. Raises what it raises, or `WorkerLost`.
+
+    Raises `SidecarError` if no worker starts, which is no fault of the call.
+    """
+    job = STALL_SECONDS, pickle.dumps((function, arguments))
     with _slots:
         with _lock:
             worker = _idle.pop() if _idle else None
@@ -49,24 +54,17 @@ def call(function: Callable[..., T], *arguments: object) -> T:
             raise WorkerLost("stalled" if worker.stalled else "crashed")
         with _lock:
             _idle.append(worker)
-    error, result = reply
+    error, result = pickle.loads(reply)
     if error:
         raise error
     return result  # type: ignore[no-any-return]
-
-
-@atexit.register
-def stop_idle() -> None:
-    with _lock:
-        while _idle:
-            _idle.pop().stop()
 
 
 def serve() -> None:
     """A worker's whole life. Its input closes when the parent ends, however that happens."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
@@ -76,58 +74,73 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    while True:
-        try:
-            function, arguments = pickle.loads(jobs.get())
-            reply = pickle.dumps((None, function(*arguments)))
-        except Exception as error:
-            reply = pickle.dumps((error, None))
-        pickle.dump(reply, replies)
-        replies.flush()
+    replies.write(_READY)
+    replies.flush()
+    try:
+        while True:
+            seconds, job = jobs.get(timeout=IDLE_SECONDS)
+            # This watchdog needs neither the interpreter's lock, which a stalled call may hold, nor a living parent.
+            faulthandler.dump_traceback_later(seconds, exit=True)
+            reply = _outcome(job)
+            faulthandler.cancel_dump_traceback_later()
+            _send(reply, replies)
+    finally:
+        os._exit(0)
+
+
+def _outcome(job: bytes) -> bytes:
+    try:
+        function, arguments = pickle.loads(job)
+        return pickle.dumps((None, function(*arguments)))
+    except Exception as error:
+        return pickle.dumps((error, None))
+
+
+def _send(message: Any, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
 
 
 class _Worker:
     def __init__(self) -> None:
-        self.stalled = False
-        self._waited = 0.0
-        self._process = subprocess.Popen(
-            [sys.executable, *_START, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is for the parent
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        threading.Thread(target=self._watch, name="sidecar-worker", daemon=True).start()
-
-    def run(self, job: bytes) -> tuple[Exception | None, Any] | None:
-        assert self._process.stdin and self._process.stdout
-        self._waited = 0
         try:
-            pickle.dump(job, self._process.stdin)
-            self._process.stdin.flush()
-            reply = pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.stop()
-            return None
-        self._waited = 0
-        return pickle.loads(reply)  # type: ignore[no-any-return]
+            self._process = subprocess.Popen(
+                [sys.executable, *_START, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the parent
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise SidecarError(f"Could not start a parse worker: {error}.") from error
+        # Python's own start-up may print something first.
+        if not any(line.endswith(_READY) for line in self._process.stdout or ()):
+            self._stop()
+            raise SidecarError(f"A parse worker ended as it started. Check that {sys.executable} can import sidecar.")
+        threading.Thread(target=self._reap, name="sidecar-worker", daemon=True).start()
 
-    def stop(self) -> None:
-        self._process.kill()
+    @property
+    def stalled(self) -> bool:
+        return self._process.returncode == _STALLED
+
+    def run(self, job: tuple[float, bytes]) -> bytes | None:
+        """None means that the worker has ended."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            _send(job, self._process.stdin)
+            return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._stop()
+            return None
+
+    def _stop(self) -> None:
         with suppress(OSError), self._process:  # closes the pipes, and waits
             pass
 
-    def _watch(self) -> None:
-        # Ticks are counted, and no clock is read, so that a laptop's sleep is not taken for a stall.
-        while self._process.poll() is None:
-            time.sleep(_TICK_SECONDS)
-            self._waited += _TICK_SECONDS
-            with _lock:
-                if self in _idle:
-                    if self._waited > IDLE_SECONDS:
-                        _idle.remove(self)
-                        self.stop()
-                elif self._waited > STALL_SECONDS:
-                    self.stalled = True
-                    self._process.kill()
+    def _reap(self) -> None:
+        self._process.wait()
+        with _lock:
+            if self in _idle:
+                _idle.remove(self)
+                self._stop()
