@@ -1,14 +1,16 @@
 """Searches the text of a snapshot for a regular expression, in linear time. It needs no index."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import re2
 
 from sidecar.errors import ToolError, Unreadable
+from sidecar.index.prefilter import may_match, needs_of, vocabulary
 from sidecar.workspace.policy import Policy
-from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.snapshot import Entry, Snapshot, Tree
 
 MAX_PATTERN = 10_000
 WINDOW = 300
@@ -31,13 +33,21 @@ class Matches(NamedTuple):
     more: bool
 
 
+class _File(NamedTuple):
+    stamp: str
+    text: bytes
+    words: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + len(self.words)
+
+
 class Grep:
     """Keeps the latest version of each file in memory, as UTF-8."""
 
     def __init__(self) -> None:
-        self._texts: dict[str, tuple[str, Policy, bytes]] = {}
-        self._size = 0
-        self._lock = threading.Lock()
+        self._shelf = _Shelf(Policy())
 
     def search(
         self,
@@ -47,45 +57,58 @@ class Grep:
         limit: int,
         stopped: threading.Event | None,
     ) -> Matches:
-        regex = _compile(pattern)
-        self._forget_missing(snapshot)
+        regex, needs = _compile(pattern), needs_of(pattern)
+        if (shelf := self._shelf).policy != snapshot.policy:
+            shelf = self._shelf = _Shelf(snapshot.policy)
+        entries, overlay, kept = snapshot.tree.entries, snapshot.overlay, shelf.files
+        shelf.keep_only(entries)
         matches: list[Match] = []
         for path in filter(accept, snapshot.paths):
             if stopped and stopped.is_set():
                 return Matches(matches, True)
-            for match in _scan(regex, path, self._text(snapshot, path)):
+            if path in overlay:
+                text = (snapshot.text_or_none(path) or "").encode(errors="replace")
+            else:
+                file = kept.get(path)
+                if not file or file.stamp != entries[path].stamp:
+                    file = shelf.load(snapshot.tree, path)
+                if not may_match(needs, file.words):
+                    continue
+                text = file.text
+            for match in _scan(regex, path, text):
                 if len(matches) >= limit:
                     return Matches(matches, True)
                 matches.append(match)
         return Matches(matches, False)
 
-    def _text(self, snapshot: Snapshot, path: str) -> bytes:
-        if path in snapshot.overlay:
-            return (snapshot.text_or_none(path) or "").encode(errors="replace")
-        stamp, policy = snapshot.tree.entries[path].stamp, snapshot.policy
-        kept = self._texts.get(path)
-        if kept and kept[:2] == (stamp, policy):
-            return kept[2]
-        try:
-            data = snapshot.tree.data(path)
-        except Unreadable:
-            return b""
-        try:
-            text = policy.admit(path, data).encode(errors="replace")
-        except Unreadable:
-            text = b""
-        with self._lock:
-            if old := self._texts.pop(path, None):
-                self._size -= len(old[2])
-            if self._size + len(text) <= CACHE_BYTES:
-                self._texts[path] = (stamp, policy, text)
-                self._size += len(text)
-        return text
 
-    def _forget_missing(self, snapshot: Snapshot) -> None:
+class _Shelf:
+    """The files as one policy admits them, up to `CACHE_BYTES`. The rest are read for each search."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.files: dict[str, _File] = {}
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def load(self, tree: Tree, path: str) -> _File:
+        data, text = None, ""
+        with suppress(Unreadable):
+            data = tree.data(path)
+            text = self.policy.admit(path, data)
+        file = _File(tree.entries[path].stamp, text.encode(errors="replace"), vocabulary(text))
         with self._lock:
-            for path in self._texts.keys() - snapshot.tree.entries.keys():
-                self._size -= len(self._texts.pop(path)[2])
+            if old := self.files.pop(path, None):
+                self._size -= old.size
+            if data is not None and self._size + file.size <= CACHE_BYTES:
+                self.files[path] = file
+                self._size += file.size
+        return file
+
+    def keep_only(self, entries: Mapping[str, Entry]) -> None:
+        with self._lock:
+            for path in self.files.keys() - entries.keys():
+                self._size -= self.files.pop(path).size
 
 
 def _compile(pattern: str) -> Any:
