@@ -1,23 +1,32 @@
 """The files on disk that no ignore rule leaves out."""
 
+import logging
 import os
 import stat
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 import rignore
 
 from sidecar.errors import Unreadable, UsageError
+from sidecar.workspace.roots import enclosing_repository, holds_home
 from sidecar.workspace.snapshot import Entry
 
 # Never a project's own code, with or without a .gitignore that says so.
 ALWAYS_IGNORED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"}
 )
+_OVERRIDES = [f"!{name}" for name in ALWAYS_IGNORED]
 
 # A file's times move in steps of up to this, so two writes within one step may leave the same stamp.
 _CLOCK_STEP_NS = 20_000_000
+_SECOND_NS = 1_000_000_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,14 +36,16 @@ class Disk:
     folders: frozenset[str]
 
     def data(self, path: str) -> bytes:
-        file = self.root / path
-        # A link may have taken the file's place since it was listed.
-        if Path(os.path.realpath(file)) != file:
-            raise Unreadable(path, "no longer a regular file")
+        file = str(self.root / path)
         try:
-            return file.read_bytes()
+            # A link or a pipe may have taken the file's place since it was listed.
+            if os.path.realpath(file) == file:
+                with open(file, "rb", opener=_open_without_waiting) as stream:
+                    if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+                        return stream.read()
         except OSError as error:
             raise Unreadable(path, str(error.strerror)) from error
+        raise Unreadable(path, "no longer a regular file")
 
     def ignores(self, path: str) -> bool:
         place = PurePosixPath(path)
@@ -50,33 +61,69 @@ class Disk:
 
 def list_disk(root: Path, max_files: int) -> Disk:
     """Walks `root`, which has no links in it. Raises `UsageError` for a folder that is not one project."""
-    if Path.home().resolve().is_relative_to(root):
+    if holds_home(root):
         raise UsageError(f"{root} holds your home folder, not a project. Open a project's folder, or pass --root.")
+    if not root.is_dir():
+        raise UsageError(f"{root} is no longer a folder.")
     entries: dict[str, Entry] = {}
     folders = {"."}
     prefix, latest = len(str(root / "_")) - 1, 0
-    for file in rignore.walk(root, ignore_hidden=False, require_git=False, should_exclude_entry=_is_always_ignored):
-        name = str(file)
-        try:
-            status = os.lstat(name)
-        except OSError:
-            continue
+    for name, status in _walk(root):
         path = name[prefix:].replace(os.sep, "/") or "."
         if stat.S_ISDIR(status.st_mode):
             folders.add(path)
         elif stat.S_ISREG(status.st_mode):
-            entries[path] = Entry(status.st_size, f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}")
-            if (written := max(status.st_mtime_ns, status.st_ctime_ns)) > latest and written <= time.time_ns():
+            stamp = f"{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_ino:x}:{status.st_size:x}"
+            written, now = max(status.st_mtime_ns, status.st_ctime_ns), time.time_ns()
+            if written % _SECOND_NS == 0 and 0 <= now - written < 2 * _SECOND_NS:
+                # This file system counts in seconds, which is too long to wait: no later listing has this stamp.
+                stamp += f":{now:x}"
+            if latest < written <= now:
                 latest = written
+            entries[path] = Entry(status.st_size, stamp)
+            if path.endswith((".gitignore", ".ignore")):
+                _check_rules(name, stamp)
         if len(entries) > max_files:
             raise UsageError(
                 f"{root} holds more than {max_files:,} files. "
                 "Ignore some in .gitignore or .ignore, open a smaller folder, or raise limits.maxFiles."
             )
     # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
-    time.sleep(max(0, latest + _CLOCK_STEP_NS - time.time_ns()) / 1e9)
+    time.sleep(max(0, latest + _CLOCK_STEP_NS - time.time_ns()) / _SECOND_NS)
     return Disk(root, entries, frozenset(folders))
 
 
-def _is_always_ignored(file: Path) -> bool:
-    return file.name.lower() in ALWAYS_IGNORED
+def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    # As in git, no rule from above the repository counts: a home folder's .gitignore often says `*`.
+    versioned = bool(enclosing_repository(root))
+    walker = rignore.walk(
+        root, ignore_hidden=False, require_git=versioned, read_parents_ignores=versioned, overrides=_OVERRIDES
+    )
+    while True:
+        try:
+            name = str(next(walker))
+            yield name, os.lstat(name)
+        except StopIteration:
+            return
+        except ValueError:
+            _warn_once(f"A file in {root} is left out, since its name is not valid UTF-8.")
+        except OSError:  # it has gone, or may not be read
+            continue
+
+
+@lru_cache(maxsize=4096)
+def _check_rules(name: str, stamp: str) -> None:
+    try:
+        with suppress(OSError):
+            Path(name).read_text("utf-8")
+    except UnicodeDecodeError:
+        _warn_once(f"Some rules in {name} are not obeyed, since it is not valid UTF-8. Save it as UTF-8.")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
+
+
+def _open_without_waiting(name: str, flags: int) -> int:
+    return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
