@@ -10,25 +10,22 @@ from sidecar import Engine
 from sidecar.folders import config_folder
 from tests.support.api import ScriptedApi
 from tests.support.files import Project
+from tests.support.home import clean_environment
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 
-KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "CI", "PYTEST_", "SIDECAR_TEST_")
-
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
-    for name in list(os.environ):
-        if not name.startswith(KEPT):
-            monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
-        monkeypatch.setenv(name, str(folder))
-    monkeypatch.setenv("LANG", "C.UTF-8")
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    clean = clean_environment(folder)
+    for name in os.environ.keys() - clean.keys():
+        monkeypatch.delenv(name)
+    for name, value in clean.items():
+        monkeypatch.setenv(name, value)
     return folder
 
 
