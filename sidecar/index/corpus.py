@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from sidecar.index.digest import Digest, Outline, read_facts, read_outline, read_postings, symbol_token
+from sidecar.index.digest import Digest, Outline, read_facts, read_names, read_outline, read_terms, symbol_token
 from sidecar.index.facts import Facts
 from sidecar.index.storage import Record, Storage
 
@@ -17,11 +17,10 @@ class Corpus:
         self.generation = generation
         self.files = files
 
-    def counts(self, term: str) -> Iterator[tuple[list[str], int, int]]:
-        """Groups of paths, with how often the term is in their text and in the names that they define."""
+    def counts(self, term: str) -> Iterator[tuple[list[str], int]]:
+        """Groups of paths, with how often the term is in the text of each."""
         for token, paths in self._holders(term + "_"):
-            _, count, names = token.split("_")
-            yield paths, int(count), int(names)
+            yield paths, int(token.rpartition("_")[2])
 
     def with_symbol(self, role: str, name: str) -> list[str]:
         """The paths that define ("d") or use ("u") a name, and now and then one that does not."""
@@ -33,8 +32,13 @@ class Corpus:
     def facts(self, path: str) -> Facts:
         return read_facts(self._part(path, "outline"), self._part(path, "links"))
 
-    def postings(self, path: str, terms: list[str]) -> dict[str, dict[int, int]]:
-        return read_postings(self._part(path, "postings"), terms)
+    def names(self, path: str) -> tuple[list[str], list[str]]:
+        """The qualified names and the kinds of the passages. Far quicker than the outline."""
+        return read_names(self._part(path, "names"))
+
+    def terms(self, path: str) -> bytes:
+        """A line for each passage: see `term_lines`."""
+        return read_terms(self._part(path, "terms"))
 
     @cached_property
     def _paths(self) -> dict[str, list[str]]:

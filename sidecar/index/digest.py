@@ -3,13 +3,13 @@
 import marshal
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from sidecar.errors import Unreadable
 from sidecar.index.facts import BrokenLanguage, Definition, Facts, Import
-from sidecar.index.terms import count_terms
+from sidecar.index.terms import term_lines
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import clip, split_lines
 
@@ -21,9 +21,9 @@ _PREAMBLE = re.compile(r"\s*(?:#|//|/\*|\*|--|@|\[)")
 
 
 class Digest(NamedTuple):
-    """`tokens` find the file, and the three packed parts are each read only by the questions that need them.
+    """`tokens` find the file, and the packed parts are each read only by the questions that need them.
 
-    A token is `term_count_names`: how often the term is in the text, and in defined names. See also `symbol_token`.
+    A token is `term_count`: how often the term is in the text. See also `symbol_token`.
     """
 
     length: int
@@ -32,7 +32,8 @@ class Digest(NamedTuple):
     tokens: str
     outline: bytes
     links: bytes
-    postings: bytes
+    names: bytes
+    terms: bytes
 
 
 class Outline(NamedTuple):
@@ -42,7 +43,6 @@ class Outline(NamedTuple):
     """
 
     passages: list[tuple[Any, ...]]
-    lengths: list[int]
     definitions: int
 
 
@@ -65,27 +65,20 @@ def digest_file(
     if not facts.definitions:
         text = text[:_LONGEST_DATA]
     passages, texts = _passages(split_lines(text), list(facts.definitions))
-    totals: dict[str, int] = defaultdict(int)
-    postings: dict[str, str] = defaultdict(str)
-    lengths = []
-    for number, passage in enumerate(texts):
-        counts = count_terms(passage)
-        lengths.append(counts.total())
-        for term, count in counts.items():
-            totals[term] += count
-            postings[term] += f" {number} {count}"
-    names = count_terms(" ".join(definition.name for definition in facts.definitions))
-    tokens = [f"{term}_{count}_{names.get(term, 0)}" for term, count in totals.items()]
+    terms = term_lines(texts)
+    counts = Counter(terms.decode().split())
+    tokens = [f"{term}_{count}" for term, count in counts.items()]
     tokens += {symbol_token("d", definition.name) for definition in facts.definitions}
     tokens += {symbol_token("u", name) for name in (*facts.uses, *(found.name for found in facts.imports))}
     return Digest(
-        length=sum(lengths),
+        length=counts.total(),
         definitions=len(facts.definitions),
         problem=problem,
         tokens=f" {' '.join(tokens)} ",
-        outline=_pack(([tuple(passage) for passage in passages], lengths, len(facts.definitions))),
+        outline=_pack(([tuple(passage) for passage in passages], len(facts.definitions))),
         links=_pack((dict(facts.uses), [tuple(found) for found in facts.imports], facts.errors)),
-        postings=zlib.compress("".join(f"\n{term}{places}" for term, places in postings.items()).encode() + b"\n", 1),
+        names=_pack(([passage.qualified_name for passage in passages], [passage.kind for passage in passages])),
+        terms=zlib.compress(terms, 1),
     )
 
 
@@ -108,20 +101,18 @@ def read_outline(outline: bytes) -> Outline:
 
 
 def read_facts(outline: bytes, links: bytes) -> Facts:
-    passages, _, definitions = _unpack(outline)
+    passages, definitions = _unpack(outline)
     uses, imports, errors = _unpack(links)
     return Facts([*map(Definition._make, passages[:definitions])], uses, [*map(Import._make, imports)], errors)
 
 
-def read_postings(postings: bytes, terms: list[str]) -> dict[str, dict[int, int]]:
-    """How often each term is in each passage."""
-    data = zlib.decompress(postings)
-    found = {}
-    for term in terms:
-        if (start := data.find(f"\n{term} ".encode())) >= 0:
-            numbers = map(int, data[start : data.index(b"\n", start + 1)].split()[1:])
-            found[term] = dict(zip(numbers, numbers, strict=True))
-    return found
+def read_names(names: bytes) -> tuple[list[str], list[str]]:
+    qualified_names, kinds = _unpack(names)
+    return qualified_names, kinds
+
+
+def read_terms(terms: bytes) -> bytes:
+    return zlib.decompress(terms)
 
 
 def _passages(lines: list[str], definitions: list[Definition]) -> tuple[list[Definition], list[str]]:

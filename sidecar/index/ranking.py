@@ -29,18 +29,19 @@ def search(corpus: Corpus, query: str, limit: int) -> list[Hit]:
     rarity = {}
     for term in terms:
         groups = list(corpus.counts(term))
-        rarity[term] = math.log(1 + len(corpus.files) / (1 + sum(len(paths) for paths, _, _ in groups)))
-        for paths, count, names in groups:
+        rarity[term] = math.log(1 + len(corpus.files) / (1 + sum(len(paths) for paths, _ in groups)))
+        for paths, count in groups:
             for path in paths:
                 norm = 0.3 + 0.9 * corpus.files[path].length / average
-                scores[path] += rarity[term] * (count / (count + norm) + names / (names + 1)) / (1 + is_aside(path))
+                scores[path] += rarity[term] * count / (count + norm) / (1 + is_aside(path))
     hits = []
     for path in sorted(scores, key=lambda path: (-scores[path], path))[:limit]:
         passages = corpus.outline(path).passages
         inner: dict[int, float] = defaultdict(float)
-        for term, counts in corpus.postings(path, terms).items():
-            for number, count in counts.items():
-                inner[number] += rarity[term] * (count / (count + 1) + (term in count_terms(passages[number][0])))
+        for number, line in enumerate(corpus.terms(path).split(b"\n")):
+            for term in terms:
+                if count := line.count(f" {term} ".encode()):
+                    inner[number] += rarity[term] * (count / (count + 1) + (term in count_terms(passages[number][0])))
         for place, number in enumerate(sorted(inner, key=lambda number: -inner[number])[:3]):
             score = scores[path] * inner[number] / max(inner.values()) * 0.6**place
             hits.append(Hit(path, Definition._make(passages[number]), score))

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
-CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, outline, postings, links);
+CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, outline, links, names, terms);
 CREATE TABLE IF NOT EXISTS versions (path, stamp, size, digest, UNIQUE (path, stamp));
 CREATE VIRTUAL TABLE IF NOT EXISTS tokens USING fts5(text, detail=none, columnsize=0, tokenize="ascii tokenchars _");
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(tokens, instance);
@@ -108,7 +108,7 @@ class Storage:
             return record
         self._rows("INSERT INTO digests VALUES (NULL, ?, ?, ?, ?)", key, *digest[:3])
         [(number,)] = self._rows("SELECT last_insert_rowid()")
-        self._rows("INSERT INTO parts VALUES (?, ?, ?, ?)", number, digest.outline, digest.postings, digest.links)
+        self._rows("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", number, *digest[4:])
         self._rows("INSERT INTO tokens (rowid, text) VALUES (?, ?)", number, digest.tokens)
         return Record(number, *digest[:3])
 

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable
 
 import Stemmer
 
@@ -12,15 +11,23 @@ _IDEOGRAPH = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _IDEOGRAPH_PAIR = re.compile(f"(?=({_IDEOGRAPH}{{2}}))")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _LONGEST_WORD = 80
+_WORDS_KEPT = 150_000
+_BLANKS = bytes(byte if byte > 127 or _WORD.match(chr(byte)) else 32 for byte in range(256))
+_BREAK = b"\xff"  # never part of UTF-8
 
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
 def count_terms(text: str) -> Counter[str]:
-    return Counter(chain.from_iterable(map(terms_of, _WORD.findall(text))))
+    return Counter(term_lines([text]).decode().split())
 
 
-@lru_cache(maxsize=50_000)
+def term_lines(texts: Iterable[str]) -> bytes:
+    """A line for each text, with its terms in order and a space on both sides of each. No step runs Python per word."""
+    words = (b" %s " % _BREAK).join([text.encode(errors="replace") for text in texts]).translate(_BLANKS).split()
+    return b" " + b"".join(map(_spellings.__getitem__, words))
+
+
 def terms_of(word: str) -> tuple[str, ...]:
     """The stems of a word's parts, then of the whole: `parseHeaders` and `parse_headers` give the same three."""
     if not word.isascii() and (pairs := _IDEOGRAPH_PAIR.findall(word)):
@@ -28,6 +35,25 @@ def terms_of(word: str) -> tuple[str, ...]:
         return (*pairs, *count_terms(re.sub(_IDEOGRAPH, " ", word)))
     if len(word) > _LONGEST_WORD or (word.isdigit() and not 3 <= len(word) <= 5):
         return ()
+    if word.isalpha() and word.islower():
+        return (_stem(word),) if len(word) > 1 else ()
     parts = [part.lower() for part in _PART.findall(word)]
     whole = ["".join(parts)] if len(parts) > 1 else []
     return tuple(_stem(part) for part in parts + whole if len(part) > 1)
+
+
+class _Spellings(dict[bytes, bytes]):
+    """From a run of the bytes that words are made of, to its terms."""
+
+    def __missing__(self, run: bytes) -> bytes:
+        if run == _BREAK:
+            return b"\n "
+        if len(self) > _WORDS_KEPT:
+            self.clear()
+        spelling = "".join([f"{term} " for word in _WORD.findall(run.decode()) for term in terms_of(word)]).encode()
+        if len(run) <= _LONGEST_WORD:
+            self[run] = spelling
+        return spelling
+
+
+_spellings = _Spellings()
