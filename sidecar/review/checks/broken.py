@@ -6,10 +6,9 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from sidecar.index import Index
-from sidecar.review.checks.modules import Call, Class, Function, Module, Use
+from sidecar.review.checks.locate import stem_of
+from sidecar.review.checks.modules import FIXTURE, Call, Class, Function, Module, Use
 from sidecar.review.checks.program import Found, Gap, Program, family_of
-
-_MEMBERS = ("method", "property", "field", "constant")
 
 
 class Breakage(NamedTuple):
@@ -35,7 +34,7 @@ class Comparison:
             if isinstance(now, Gap) and use.spelled:
                 was = self._old.follow(old_path, use.trail)
                 if isinstance(was, Found) and not self._supplied_elsewhere(path, use, now):
-                    yield self._missing(path, use, was, now)
+                    yield Breakage(use, *self._missing(path, use, was, now))
             elif use.call and (callee := _callee(self._new, now)) and (problem := _misfit(callee, use.call)):
                 before = _callee(self._old, self._old.follow(old_path, use.trail))
                 if before and not _misfit(before, use.call):
@@ -45,33 +44,47 @@ class Comparison:
                     yield Breakage(use, title, message, (callee.path, callee.value.line))
 
     def _supplied_elsewhere(self, path: str, use: Use, gap: Gap) -> bool:
-        """An object may get a member from a subclass, a mixin or an assignment, of which a trail knows nothing."""
-        if not gap.holder or not isinstance(gap.holder.value, Class):
-            return False
-        snapshot, family = self._new.snapshot, family_of(path)
-        if gap.holder.through != "class":
-            hits = self._index.view(snapshot).definitions(use.word)
-            if any(family_of(hit.path) == family and hit.definition.kind in _MEMBERS for hit in hits):
-                return True
-        assigned = rf"\.{re.escape(use.word)}\s*(,[^=()]*|:[^=()]*)?=[^=>]"
-        return bool(self._index.grep(snapshot, assigned, lambda other: family_of(other) == family, 1, None).matches)
+        """A name may come from an assignment, a subclass, a mixin or a plugin, of which a trail knows nothing."""
+        word = re.escape(use.word)
+        assigned = rf"\.{word}\s*(,[^=()]*|:[^=()]*)?=[^=>]"
+        match gap.holder:
+            case None if _is_fixture(use):
+                added = self._new.locator.dependencies - self._old.locator.dependencies
+                if any(name.startswith("pytest_") for name in added):
+                    return True
+                pattern = rf"""\bdef {word}\b|["'](?:\w+, *)*{word}["',]|\b(?:import|as) .*\b{word}\b|^{word} ="""
+            case Found(value=Class(), through="instance"):
+                pattern = rf"{assigned}|^\s+(?:\w+ )*{word}[?!]?\s*[(:=<]"
+            case Found(value=Class()):
+                pattern = assigned
+            case Found(path=home):
+                pattern = rf"\b{re.escape(stem_of(home))}{assigned}"
+            case _:
+                return False
+        family = family_of(path)
+        return bool(self._index.grep(self._new.snapshot, pattern, lambda file: family_of(file) == family, 1).matches)
 
-    def _missing(self, path: str, use: Use, was: Found, gap: Gap) -> Breakage:
+    def _missing(self, path: str, use: Use, was: Found, gap: Gap) -> tuple[str, str]:
+        """A title and a message."""
+        if _is_fixture(use):
+            message = f"The fixture `{use.word}` was removed from {was.path}, and this code still asks for it."
+            return f"The fixture `{use.word}` no longer exists", message
         if not gap.holder or (isinstance(was.value, Module) and not self._new.snapshot.exists(was.path)):
-            moved = next((new for new, old in self._changed.items() if old == was.path and new != old), None)
-            if self._new.snapshot.exists(was.path):
-                fate = "is no longer where this import leads"
-            else:
-                fate = f"was moved to {moved}" if moved else "was deleted"
-            return Breakage(use, f"The module `{use.word}` is no longer there", f"{was.path} {fate}.")
+            return f"The module `{use.word}` is no longer there", f"{was.path} {self._fate(was.path)}."
         name, home = use.trail.steps[-1], gap.holder.path
         subject = "The default export" if name == "default" and family_of(path) == "script" else f"`{name}`"
-        member = isinstance(gap.holder.value, Class)
-        place = "this file" if home == path and not member else f"its class in {home}" if member else home
+        place = "this file" if home == path else home
+        if not self._old.snapshot.exists(self._changed.get(home) or home):
+            return f"{subject} is no longer there", f"{subject} came from {was.path}, but is now sought in {home}."
         message = f"{subject} was removed from {place}, and this code still uses it."
         if successor := self._successor(name, gap.holder):
             message += f" It may have been renamed to `{successor}`."
-        return Breakage(use, f"{subject} no longer exists", message)
+        return f"{subject} no longer exists", message
+
+    def _fate(self, path: str) -> str:
+        if self._new.snapshot.exists(path):
+            return "is no longer where this import leads"
+        return next((f"was moved to {new}" for new, old in self._changed.items() if old == path != new), "was deleted")
 
     def _successor(self, name: str, holder: Found) -> str | None:
         """A similar name that is new in the same file."""
@@ -79,8 +92,19 @@ class Comparison:
         old_words = set(re.findall(r"[\w$]+", old_text))
         match holder.value:
             case Class(members=names) | Module(names=names):
-                return next(iter(get_close_matches(name, sorted(names.keys() - old_words), n=1)), None)
+                return next(
+                    iter(
+                        get_close_matches(
+                            name, [new for new in sorted(names.keys() - old_words) if " " not in new], n=1
+                        )
+                    ),
+                    None,
+                )
         return None
+
+
+def _is_fixture(use: Use) -> bool:
+    return use.trail.steps == (FIXTURE + use.word,)
 
 
 def _callee(program: Program, end: Found | Gap | None) -> Found | None:

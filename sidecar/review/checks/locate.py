@@ -47,7 +47,8 @@ class Locator:
         roots = [folder for folder in likely if folder in regular] or (regular if len(regular) == 1 else []) or likely
         if roots:
             return self._python_file(posixpath.join(roots[0], *dotted.split(".")))
-        return None if holders or top.lower() in self._dependencies else ""
+        compiled = any(posixpath.join(folder, top) in self._stems for folder in (own, "", "src"))
+        return None if holders or compiled or top.lower() in self.dependencies else ""
 
     def _python_file(self, stem: str) -> str | None:
         package = posixpath.join(stem, "__init__.py")
@@ -145,10 +146,20 @@ class Locator:
         return {re.sub(r"(\.(d|native|web|ios|android|js|py))?\.[^./]*$", "", path) for path in paths}
 
     @cached_property
-    def _dependencies(self) -> set[str]:
+    def dependencies(self) -> set[str]:
         """Words of the manifests, since a module that was copied in may since have become a dependency."""
         texts = [self._snapshot.text_or_none(path) or "" for path in self._snapshot.paths if _MANIFEST.fullmatch(path)]
         return set(re.findall(r"\w+", " ".join(texts).lower().replace("-", "_")))
+
+
+def is_entry(path: str) -> bool:
+    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")
+
+
+def stem_of(path: str) -> str:
+    """The word by which imports name a file."""
+    folder, name = posixpath.split(path)
+    return posixpath.basename(folder) if folder and is_entry(path) else posixpath.splitext(name)[0]
 
 
 def _folders(path: str) -> Iterator[str]:

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 # Steps of a trail that are no names.
 INSTANCE = "()"
 SUPER = "super()"
+# Before the name of a pytest fixture.
+FIXTURE = "fixture "
 
 
 class Trail(NamedTuple):

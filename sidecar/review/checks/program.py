@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from sidecar.index import Index
 from sidecar.index.languages import language_of
+from sidecar.review.checks.fixtures import providers
 from sidecar.review.checks.locate import Locator
-from sidecar.review.checks.modules import INSTANCE, SUPER, Binding, Class, Function, Module, Trail
+from sidecar.review.checks.modules import FIXTURE, INSTANCE, SUPER, Binding, Class, Function, Module, Trail
 from sidecar.review.checks.python import read_python
 from sidecar.review.checks.script import read_script
 from sidecar.workspace.snapshot import Snapshot
@@ -78,6 +79,9 @@ class Program:
         if not trail.steps:
             return self._file(self.locator.locate(path, trail.module))
         name = trail.steps[-1]
+        if name.startswith(FIXTURE):
+            homes = (file for file in providers(path) if self.snapshot.exists(file) and name in self.module(file).names)
+            return next((Found(home, None) for home in homes), Gap(None))
         if not trail.module and len(trail.steps) == 1:
             return self._named(path, name, inside=True)
         holder = self.follow(path, Trail(trail.module, trail.steps[:-1]))

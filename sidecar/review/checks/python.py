@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sidecar.review.checks.modules import INSTANCE, SUPER, Binding, Call, Module, Trail, Use, any_word_of
-from sidecar.review.checks.python_names import Def, bindings, last_name, module_of, trail_of
+from sidecar.review.checks.fixtures import fixtures_in, requested_by
+from sidecar.review.checks.modules import FIXTURE, INSTANCE, SUPER, Binding, Call, Module, Trail, Use, any_word_of
+from sidecar.review.checks.python_names import Def, bindings, last_name, module_of, served_by, trail_of
 
 _DYNAMIC = re.compile(
-    r"^(?:def )?__getattr__\b|\bsys\.modules\[__name__\]|\bsys\.modules\[.*\] *=[^=]|\bsys\.meta_path\b|^__path__\b"
+    r"\bsys\.modules\[__name__\]|\bsys\.modules\[.*\] *=[^=]|\bsys\.meta_path\b|^__path__\b"
     r"|\bglobals\(\)(?:\[.*\] *=[^=]|\.update|\.setdefault|$)|^(?:locals|vars)\(\)|^exec\b",
     re.MULTILINE,
 )
@@ -29,11 +30,16 @@ def read_python(text: str, with_uses: bool) -> Module:
         names = bindings(tree.body, lines)
         for declared in _GLOBAL.findall(text):
             names |= any_word_of(declared)
+        if "__getattr__" in names:
+            served = served_by(tree)
+            dynamic |= served is None
+            names |= dict.fromkeys(served or ())
+        names |= fixtures_in(tree)
         stars = tuple(name[1:] for name in names if name.startswith("*"))
         uses = _Walk(names, lines).uses_in(tree) if with_uses else ()
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         words = any_word_of(text)
-        return Module(words, words, open=dynamic or bool(_STAR.search(text)))
+        return Module(words, words, open=dynamic or "__getattr__" in words or bool(_STAR.search(text)))
     return Module(names, names, stars, dynamic, uses)
 
 
@@ -76,7 +82,10 @@ class _Walk:
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
                     pending += [*node.decorator_list, node.args, *filter(None, [node.returns])]
                     self._visit(node.body, self._inside(node, node.body, place))
+                    for one in () if place.local else requested_by(node):
+                        self._uses.append(Use(Trail("", (FIXTURE + one.arg,)), one.arg, one.lineno, one.col_offset))
                 case ast.Lambda():
+                    pending.append(node.args)
                     self._visit([node.body], self._inside(node, [node.body], place))
                 case ast.ClassDef():
                     pending += [*node.decorator_list, *node.bases, *node.keywords]

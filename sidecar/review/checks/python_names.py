@@ -53,6 +53,26 @@ def module_of(node: ast.ImportFrom) -> str:
     return "." * node.level + (node.module or "")
 
 
+def served_by(tree: ast.Module) -> list[str] | None:
+    """The names that a module's `__getattr__` gives, if it only compares with them and else raises."""
+    hooks = [node for node in tree.body if isinstance(node, Def) and node.name == "__getattr__"]
+    if len(hooks) != 1 or not isinstance(hooks[0].body[-1], ast.Raise):
+        return None
+    names: list[str] = []
+    pending = list(hooks[0].body)
+    for node in pending:
+        match node:
+            case ast.If(test=ast.Compare(left=ast.Name(), ops=[ast.Eq() | ast.In()], comparators=[given])):
+                options = given.elts if isinstance(given, ast.Tuple | ast.List | ast.Set) else [given]
+                if not all(isinstance(option, ast.Constant) for option in options):
+                    return None
+                names += [str(ast.literal_eval(option)) for option in options]
+                pending += node.orelse
+            case _ if not isinstance(node, ast.Import | ast.ImportFrom | ast.Expr | ast.Assign | ast.Raise):
+                return None
+    return names
+
+
 def _bound(body: Iterable[ast.AST], lines: list[str]) -> Iterator[tuple[str, Binding]]:
     pending = list(body)
     while pending:

@@ -1,11 +1,11 @@
 """Reads a JavaScript or TypeScript file into a `Module`. A grammar can crash, so this runs in a worker.
 
-There is no analysis of scopes: a name that the file declares twice is one of which nothing is known.
+There is no analysis of scopes: nothing is known of a name that the file declares or assigns in two different ways.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.parse import Node, syntax_tree
@@ -17,7 +17,9 @@ from sidecar.review.checks.script_names import (
     exports_of,
     field,
     imported_by,
+    loaded_by,
     required_by,
+    taken_by,
     text_of,
 )
 
@@ -25,7 +27,12 @@ _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "sho
 _PATTERNS = {"formal_parameters", "array_pattern", "rest_pattern", "infer_type", "import_alias"}
 _IMPORTS = {"import_clause", "namespace_import", "import_specifier", "import_require_clause"}
 _NAMED_USES = {"generic_type", "jsx_opening_element", "jsx_self_closing_element", "export_specifier"}
-_DECLARING = {("pair_pattern", "value"), ("assignment_pattern", "left"), ("for_in_statement", "left")}
+_DECLARING = {
+    ("pair_pattern", "value"),
+    ("assignment_pattern", "left"),
+    ("for_in_statement", "left"),
+    ("assignment_expression", "left"),
+}
 _OWN_THIS = {"function_expression", "function_declaration", "generator_function", "object", "class_static_block"}
 _EXCUSED = re.compile(r"@ts-(?:ignore|expect-error)")
 _UNREADABLE_EXPORTS = re.compile(r"\bexport\s*(?:type\s*)?[*=]|\bexports\b")
@@ -70,7 +77,7 @@ def _use(trail: Trail, node: Node) -> Use:
     return Use(trail, text_of(node), node.start_point[0] + 1, node.start_point[1])
 
 
-def _imports(imports: list[tuple[str, Trail, Node | None]]) -> Iterator[Use]:
+def _imports(imports: Iterable[tuple[str, Trail, Node | None]]) -> Iterator[Use]:
     return (_use(trail, node) for _, trail, node in imports if node)
 
 
@@ -83,7 +90,8 @@ class _Walk:
     def __init__(self, root: Node, scope: dict[str, Binding]) -> None:
         self._scope = scope
         self._declared: Counter[str] = Counter()
-        self._values: dict[str, Node] = {}
+        self._values: dict[str, list[Node]] = defaultdict(list)
+        self._trails: dict[str, Trail | None] = {}
         self._mentions: list[tuple[Node, Trail | None]] = []
         self._required: list[Use] = []
         pending: list[tuple[Node, Trail | None, bool]] = [(root, None, False)]
@@ -103,8 +111,10 @@ class _Walk:
         kind = node.type
         if kind in ("member_expression", "nested_type_identifier"):
             self._mentions.append((node, this))
-        elif kind == "variable_declarator" and (value := field(node, "value")):
-            self._values[text_of(field(node, "name"))] = value
+        elif kind in ("variable_declarator", "required_parameter", "optional_parameter"):
+            if value := field(node, "type") or (field(node, "value") if kind == "variable_declarator" else None):
+                self._values[text_of(field(node, "name") or field(node, "pattern"))].append(value)
+            self._required += () if tried else _imports(taken_by(node))
         elif kind == "call_expression" and not tried and (source := required_by(node)):
             self._required.append(_use(Trail(text_of(source)), source))
         elif kind in CLASSES:
@@ -140,14 +150,26 @@ class _Walk:
                 return this
             case "super":
                 return this and Trail("", (this.steps[0], SUPER))
-            case "call_expression" if text_of(field(node, "function")) == "require":
-                return Trail(text_of(source)) if (source := required_by(node)) else None
-            case "identifier" if self._declared[name := text_of(node)] == 1:
-                if name in self._scope:
-                    bound = self._scope[name]
-                    return bound if isinstance(bound, Trail) and bound.module else Trail("", (name,))
-                return self._trail(self._values.get(name), None, depth + 1)
+            case "type_annotation":
+                start = self._trail(node.named_children[-1], None, depth + 1)
+                return start and start.then(INSTANCE)
+            case "generic_type" | "parenthesized_expression":
+                return self._trail(node.named_children[0], this, depth + 1)
+            case "call_expression" | "await_expression" if source := loaded_by(node):
+                return Trail(text_of(source))
+            case "identifier" | "type_identifier":
+                if (name := text_of(node)) not in self._trails:
+                    self._trails[name] = None
+                    self._trails[name] = self._meaning(name, depth)
+                return self._trails[name]
         return None
+
+    def _meaning(self, name: str, depth: int) -> Trail | None:
+        if self._declared[name] == 1 and name in self._scope:
+            bound = self._scope[name]
+            return bound if isinstance(bound, Trail) and bound.module else Trail("", (name,))
+        trails = [self._trail(value, None, depth + 1) for value in self._values[name]]
+        return trails[0] if len(trails) == self._declared[name] and len(set(trails)) == 1 else None
 
 
 def _declares(parent: str, role: str | None, name: Node) -> bool:

@@ -11,6 +11,7 @@ CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
 _COMMON_JS = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
 _OTHER_EXPORTS = re.compile(r"(?<![\w$.])(?:module\.)?exports\b(?!\.[\w$]+\b(?!\s*=[^=]))")
 _DYNAMIC = re.compile(r"\b(?:assign|defineProperty|defineProperties)\(\s*this\b|\bthis\[|\bnew Proxy\b")
+_OF_EVERY_OBJECT = ("constructor", "hasOwnProperty", "length", "name", "toLocaleString", "toString", "valueOf")
 _BORROWED = re.compile(r"\brequire\(|^(?:await import|global|globalThis|window)\b")
 
 
@@ -46,15 +47,27 @@ def imported_by(statement: Node) -> Iterator[tuple[str, Trail, Node | None]]:
             elif part.type.endswith("_specifier") and (name := field(part, "name")):
                 yield text_of(field(part, "alias") or name) if local else "", module.then(text_of(name)), name
     for declarator in statement.named_children:
-        value = field(declarator, "value") if declarator.type == "variable_declarator" else None
-        if (source := required_by(value)) and text_of(value).startswith("require"):
-            module, target = Trail(text_of(source)), declarator.named_children[0]
-            if target.type == "identifier":
-                yield text_of(target), module, None
-            for part in target.named_children if target.type == "object_pattern" else ():
-                if part.type in ("shorthand_property_identifier_pattern", "pair_pattern"):
-                    key = field(part, "key") or part
-                    yield text_of(field(part, "value") or part), module.then(text_of(key)), key
+        if declarator.type == "variable_declarator":
+            yield from taken_by(declarator)
+
+
+def loaded_by(node: Node | None) -> Node | None:
+    """The string in `require("...")` or `await import("...")`, whose value is the module."""
+    if node and node.type == "await_expression":
+        return required_by(node.named_children[-1])
+    return required_by(node) if text_of(node and field(node, "function")) == "require" else None
+
+
+def taken_by(declarator: Node) -> Iterator[tuple[str, Trail, Node | None]]:
+    """As `imported_by`, for `a = require("...")` and `{ a, b: c } = require("...")`."""
+    if source := loaded_by(field(declarator, "value")):
+        module, target = Trail(text_of(source)), declarator.named_children[0]
+        if target.type == "identifier":
+            yield text_of(target), module, None
+        for part in target.named_children if target.type == "object_pattern" else ():
+            if part.type in ("shorthand_property_identifier_pattern", "pair_pattern"):
+                key = field(part, "key") or part
+                yield text_of(field(part, "value") or part), module.then(text_of(key)), key
 
 
 def declared_by(statement: Node) -> Iterator[tuple[str, Binding]]:
@@ -84,7 +97,7 @@ def class_of(node: Node) -> Class:
     parents = [part for part in _parts(node, {"class_heritage"}) if part.is_named and part.parent != node]
     bases = [_dotted(field(part, "value") or part) for part in parents if part.type != "implements_clause"]
     dynamic = any(part.type in ("decorator", "index_signature") for part in [*node.named_children, *body])
-    members: dict[str, Binding] = {text_of(name): None for name in names if name}
+    members: dict[str, Binding] = dict.fromkeys([*_OF_EVERY_OBJECT, *map(text_of, filter(None, names))])
     return Class(members, tuple(bases), dynamic or bool(_DYNAMIC.search(text_of(node))))
 
 
@@ -112,7 +125,9 @@ def _exported_by(statement: Node) -> Iterator[tuple[str, Binding]]:
     source = text_of(field(statement, "source"))
     declaration = field(statement, "declaration")
     if any(part.type == "default" for part in statement.children):
-        yield "default", _dotted(field(declaration, "name") if declaration else field(statement, "value"))
+        value = field(declaration, "name") if declaration else field(statement, "value")
+        entries = _entries(value) if value else None
+        yield "default", _dotted(value) if entries is None else Class(dict.fromkeys([*_OF_EVERY_OBJECT, *entries]))
     elif declaration:
         for part in [declaration, *_parts(declaration, {"lexical_declaration", "variable_declaration"})]:
             if target := field(part, "name"):
@@ -133,8 +148,11 @@ def _assigned_exports(statement: Node) -> dict[str, Binding] | None:
     value = field(assignment, "right") if assignment.type == "assignment_expression" else None
     if not value or not (target := _COMMON_JS.fullmatch(text_of(field(assignment, "left")))):
         return None
-    if target[1]:
-        return {target[1]: _dotted(value)}
+    return {target[1]: _dotted(value)} if target[1] else _entries(value)
+
+
+def _entries(value: Node) -> dict[str, Binding] | None:
+    """For an object whose keys are all written out."""
     if value.type != "object":
         return None
     entries = [entry for entry in value.named_children if entry.type != "comment"]

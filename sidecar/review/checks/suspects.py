@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from sidecar.index import Index
-from sidecar.review.checks.modules import Binding, Class, Function, Trail
+from sidecar.review.checks.locate import is_entry, stem_of
+from sidecar.review.checks.modules import FIXTURE, Binding, Class, Function, Trail
 from sidecar.review.checks.program import Program, family_of
 from sidecar.workspace.snapshot import Snapshot
 
@@ -24,23 +25,24 @@ def suspects(old: Program, new: Program, changed: Mapping[str, str | None], inde
             homes[family].add(path)
     found: set[str] = set()
     for family in words:
-        mentioning = _mentioning(new.snapshot, family, sorted(words[family]), index)
-        found |= _reaching(new, homes[family], mentioning, words[family])
+        fixtures = {word for word in words[family] if word.startswith(FIXTURE)}
+        found |= _mentioning(new.snapshot, family, sorted(name.removeprefix(FIXTURE) for name in fixtures), index)
+        found |= _reaching(new, homes[family], family, words[family] - fixtures, index)
     return found
 
 
 def _touched(old: Program, new: Program, path: str) -> Iterator[str]:
     """Words of which a file holds at least one, if it relies on something that is gone or different."""
     if not new.snapshot.exists(path):
-        yield _stem(path)
-        yield from _all_names(old, path) if _is_entry(path) else ()
+        yield stem_of(path)
+        yield from _all_names(old, path) if is_entry(path) or stem_of(path) == "conftest" else ()
     elif old.snapshot.text_or_none(path) != new.snapshot.text_or_none(path):
         before, after = old.module(path), new.module(path)
         lost = _all_names(old, path) - _all_names(new, path) if before.stars != after.stars else set()
         for name in lost | set(_differing(before.names, after.names)):
             yield name
             if name == "default":
-                yield _stem(path)
+                yield stem_of(path)
         if family_of(path) == "script":
             classes = {name: bound for name, bound in before.scope.items() if isinstance(bound, Class)}
             yield from _differing(classes, after.scope)
@@ -75,15 +77,20 @@ def _mentioning(snapshot: Snapshot, family: str, words: list[str], index: Index)
     return paths
 
 
-def _reaching(program: Program, homes: set[str], paths: set[str], words: set[str]) -> set[str]:
-    """The paths that name one of `homes`, a package around one, or a file that passes the words on."""
+def _reaching(program: Program, homes: set[str], family: str, words: set[str], index: Index) -> set[str]:
+    """The files that mention a word and name one of `homes`, a package around one, or a file that passes it on."""
+    paths = _mentioning(program.snapshot, family, sorted(words), index)
     found: set[str] = set()
     while homes:
-        names = {_stem(path) for path in homes} | {name for path in homes for name in _packages(program, path)}
+        names = {stem_of(path) for path in homes} | {name for path in homes for name in _packages(program, path)}
         naming = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b|from \.+ import|['\"][./]+(?:index\S*)?['\"]")
         reached = {path for path in paths - found if naming.search(program.snapshot.text_or_none(path) or "")}
         found |= reached
         homes = {path for path in reached if _passes_on(program, path, words)}
+        if aliases := {alias for path in reached for alias in _aliases(program, path, words)} - words:
+            homes |= {path for path in reached if aliases & program.module(path).names.keys()}
+            words = words | aliases
+            paths |= _mentioning(program.snapshot, family, sorted(aliases), index)
     return found
 
 
@@ -93,20 +100,16 @@ def _packages(program: Program, path: str) -> Iterator[str]:
     while folder := posixpath.dirname(folder):
         for name in ("__init__.py", "index.ts", "index.js"):
             if program.snapshot.exists(entry := f"{folder}/{name}") and path in program.starred(entry):
-                yield _stem(entry)
+                yield stem_of(entry)
+
+
+def _aliases(program: Program, path: str, words: set[str]) -> Iterator[str]:
+    for name, bound in program.module(path, with_uses=True).names.items():
+        if isinstance(bound, Trail) and bound.module and words.intersection(bound.steps) and name != "default":
+            yield name
 
 
 def _passes_on(program: Program, path: str, words: set[str]) -> bool:
     module = program.module(path, with_uses=True)
     subclasses = any(isinstance(bound, Class) and bound.bases for bound in module.scope.values())
     return bool(module.stars or words & module.names.keys() or subclasses)
-
-
-def _is_entry(path: str) -> bool:
-    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")
-
-
-def _stem(path: str) -> str:
-    """The word by which imports name a file."""
-    folder, name = posixpath.split(path)
-    return posixpath.basename(folder) if folder and _is_entry(path) else posixpath.splitext(name)[0]

@@ -1,0 +1,194 @@
+"""Measures the structural checks on real history. docs/benchmarks.md gives the method.
+
+    python -m tests.bench.structural CLONE... [--commits 100] [--replays 15] [--depth 1500]
+
+Every alarm and every miss is printed, to be read: the program cannot tell a false alarm from a true one.
+"""
+
+import argparse
+import hashlib
+import os
+import re
+import tempfile
+import time
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from statistics import median, quantiles
+from typing import NamedTuple
+
+from sidecar.index import Index
+from sidecar.review.checks import run_checks
+from sidecar.workspace.git import GitTree, Repository
+from sidecar.workspace.policy import Policy
+from sidecar.workspace.snapshot import Snapshot
+
+SOURCES = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+BUILT = re.compile(r"(^|/)(dist|build)/|\.(min|umd|esm)\.")
+
+# Replays are chosen by these expressions alone, so that the choice owes nothing to the code that is measured.
+PYTHON_PROSE = re.compile(r"""#.*|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+SCRIPT_PROSE = re.compile(r"""//.*|/\*(?s:.*?)\*/|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+PYTHON_DEFINITION = re.compile(
+    r"^(?:(?:async def|def|class) (\w+)|(\w+)(?:: [^=\n]+)? = | {4}(?:async )?def (\w+)\(\s*(?:self|cls)\b)", re.M
+)
+SCRIPT_DEFINITION = re.compile(
+    r"^(?:(?:(?:export|default|declare|abstract|async) )*(?:function\*?|class|interface|type|enum|const enum) ([\w$]+)"
+    r"|(?:export )?(?:const|let|var) ([\w$]+)\b(?! = require)"
+    r"|(?:\t| {2}| {4})(?:(?:public|private|protected|static|async|get) )*([\w$]+)(?:<.*>)?\([^()]*\)(?:: .*)? \{$)",
+    re.M,
+)
+
+
+class Commit(NamedTuple):
+    """`changed` is as `run_checks` takes it."""
+
+    id: str
+    parent: str
+    changed: dict
+    blobs: dict
+
+
+class Replay(NamedTuple):
+    """`names` maps what the old `caller` mentions, and the commit took away, to its kind."""
+
+    commit: Commit
+    caller: str
+    names: dict
+
+
+class UnbuiltIndex(Index):
+    """Only the id of a finding needs the built index, and building one for each commit would take most of the time."""
+
+    def view(self, snapshot, progress=None):
+        return super().view(Snapshot(snapshot.root, GitTree(None, {}, {}), snapshot.policy))
+
+
+def is_source(path):
+    return path.endswith(SOURCES) and not BUILT.search(path)
+
+
+def history(repository):
+    """The commits that change source, newest first and without merges."""
+    for line in repository.run("rev-list", "--no-merges", "--min-parents=1", "--parents", "HEAD").splitlines():
+        commit, parent = line.split()
+        # Only exact renames are looked for, since a partial clone may lack the files that git would compare.
+        fields = iter(repository.run("diff-tree", "-r", "-z", "-M100%", parent, commit).split("\0")[:-1])
+        changed, blobs = {}, {}
+        for row in fields:
+            *_, old_blob, new_blob, status = row.split()
+            old = next(fields)
+            path = next(fields) if status.startswith("R") else old
+            changed[path] = None if status == "A" else old
+            if is_source(path):
+                blobs[path] = (old_blob, new_blob)
+        if blobs:
+            yield Commit(commit, parent, changed, blobs)
+
+
+def text_of(repository, blob):
+    return (repository.blob(blob) or b"").decode(errors="replace").replace("\r\n", "\n")
+
+
+def code_of(path, text):
+    return (PYTHON_PROSE if path.endswith(".py") else SCRIPT_PROSE).sub('""', text)
+
+
+def defined_in(path, code):
+    pattern = PYTHON_DEFINITION if path.endswith(".py") else SCRIPT_DEFINITION
+    return {found[found.lastindex]: "method" if found.lastindex == 3 else "top" for found in pattern.finditer(code)}
+
+
+def own_names(path, code):
+    nested = re.findall(r"\b(?:def|class|function|interface|type|const|let|var) ([\w$]+)\b(?! = require| *[,}])", code)
+    return {*defined_in(path, code), *nested}
+
+
+def words_in(code):
+    return set(re.findall(r"[\w$]+", code))
+
+
+def replay_of(repository, commit):
+    """A commit qualifies if a name that it stops defining is gone from all code, and another file had to drop it."""
+    if len(commit.blobs) < 2:
+        return None
+    texts = {path: [text_of(repository, blob) for blob in pair] for path, pair in commit.blobs.items()}
+    codes = {path: [code_of(path, text) for text in pair] for path, pair in texts.items()}
+    defined = {path: defined_in(path, old) for path, (old, _) in codes.items()}
+    kept = words_in(" ".join(new for _, new in codes.values()))
+    # A name that its file still holds in a string is usually served by a deprecation hook.
+    gone = {path: names.keys() - kept - words_in(texts[path][1]) for path, names in defined.items()}
+    lost = {name: defined[path][name] for path, names in gone.items() for name in names}
+    callers = {path: words_in(old) & lost.keys() - own_names(path, old) for path, (old, new) in codes.items() if new}
+    if not any(callers.values()):
+        return None
+    tree, unsure = repository.tree(commit.id), set().union(*callers.values())
+    for path in tree.entries.keys() - codes.keys():
+        text = text_of(repository, tree.entries[path].stamp) if is_source(path) else ""
+        if any(name in text for name in unsure):
+            unsure -= words_in(code_of(path, text))
+    paths = [path for path in callers if callers[path] & unsure]
+    if not paths:
+        return None
+    caller = min(paths, key=lambda path: hashlib.sha256(f"{commit.id}{path}".encode()).digest())
+    return Replay(commit, caller, {name: lost[name] for name in sorted(callers[caller] & unsure)})
+
+
+def snapshots(repository, commit):
+    return [Snapshot(repository.root, repository.tree(one), Policy()) for one in (commit.parent, commit.id)]
+
+
+def count_alarms(repository, index, commits, totals, seconds):
+    for commit in commits:
+        old, new = snapshots(repository, commit)
+        start = time.perf_counter()
+        findings = run_checks(old, new, commit.changed, index).findings
+        seconds.append(time.perf_counter() - start)
+        totals.update({"commits": 1, "commits with alarms": bool(findings), "alarms": len(findings)})
+        for finding in findings:
+            print(f"  alarm {commit.id[:10]} {finding.path}:{finding.start_line} {finding.message}", flush=True)
+
+
+def count_catches(repository, index, replays, totals):
+    """A catch is a finding in the caller's file, on a line that mentions one of the lost names."""
+    for commit, caller, names in replays:
+        old, new = snapshots(repository, commit)
+        new.tree.entries[caller] = old.tree.entries[caller]
+        changed = {path: was for path, was in commit.changed.items() if path != caller}
+        findings = [found for found in run_checks(old, new, changed, index).findings if found.path == caller]
+        caught = any(words_in(found.before + found.quote + found.after) & names.keys() for found in findings)
+        kind = "top-level" if "top" in names.values() else "method"
+        totals.update({"replays": 1, "caught": caught, f"{kind} replays": 1, f"{kind} caught": caught})
+        if not caught:
+            print(f"  miss {commit.id[:10]} {caller} ({kind}) {' '.join(names)}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clones", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=100, help="how many of each clone's newest commits to check")
+    parser.add_argument("--replays", type=int, default=15, help="how many of its newest removals to replay, at most")
+    parser.add_argument("--depth", type=int, default=1500, help="how many commits to search for those")
+    options = parser.parse_args()
+    overall, seconds = Counter(), []
+    with tempfile.TemporaryDirectory() as home:
+        kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+        os.environ.clear()
+        os.environ.update(kept, HOME=home, GIT_CONFIG_NOSYSTEM="1")
+        for number, clone in enumerate(options.clones):
+            totals, index = Counter(), UnbuiltIndex(clone.resolve(), Path(home, str(number)))
+            with Repository(clone.resolve()) as repository:
+                print(clone.name, repository.commit("HEAD")[:10], flush=True)
+                count_alarms(repository, index, islice(history(repository), options.commits), totals, seconds)
+                replays = (replay_of(repository, commit) for commit in islice(history(repository), options.depth))
+                count_catches(repository, index, islice(filter(None, replays), options.replays), totals)
+            index.close()
+            print(" ", dict(totals), flush=True)
+            overall.update(totals)
+    print("all", dict(overall))
+    if len(seconds) > 1:
+        print(f"a commit: {median(seconds):.2f} s (median), {quantiles(seconds, n=20)[-1]:.2f} s (95th percentile)")
+
+
+if __name__ == "__main__":
+    main()
