@@ -33,7 +33,7 @@ def report_markdown(report: Report, link: Link) -> str:
     """`link` gives the address of a path and line, or None to show the place as plain code."""
     sections = {
         "Steps": [_step(number, step, link) for number, step in enumerate(report.steps or (), 1)],
-        "Findings": [_finding(finding, link) for finding in report.findings],
+        "Findings": [finding_markdown(finding, link) for finding in report.findings],
         "References": [references_markdown(report.references, link)] if report.references else [],
         "Proposed edits": [fenced(diff_of(report.edits), "diff")] if report.edits else [],
         "Sources": _listed(map(_source, report.sources or ())),
@@ -97,7 +97,7 @@ def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:.2f}"
 
 
-def _finding(finding: Finding, link: Link) -> str:
+def finding_markdown(finding: Finding, link: Link) -> str:
     facts = [finding.severity, finding.category, *["unverified"] * (finding.origin == "model" and not finding.verified)]
     parts = [
         f"### {plain(finding.title)}",
