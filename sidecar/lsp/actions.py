@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from sidecar.lsp.capabilities import SOURCE_ACTION, offers
+from sidecar.lsp.capabilities import SOURCE_ACTION, Client
 from sidecar.lsp.diagnostics import Standing
 from sidecar.lsp.documents import Document
 from sidecar.lsp.edits import fix_edit
+from sidecar.lsp.params import CodeActions, Position, Range
 from sidecar.lsp.roots import is_answer
 from sidecar.workspace.text import clip
 
@@ -16,22 +17,21 @@ _LINK = re.compile(r"\[`+(?P<label>[^`]+)`+\]\((?P<uri>file:[^\s()#]+)#L(?P<line
 
 
 def code_actions(
-    params: types.CodeActionParams, document: Document, standing: list[Standing], client: types.ClientCapabilities
+    params: CodeActions, document: Document, standing: list[Standing], client: Client
 ) -> list[types.CodeAction] | list[types.Command]:
-    literals = bool(offers(client, "text_document.code_action.code_action_literal_support"))
     only = params.context.only
     if is_answer(document.file):
         actions = _jumps(params.range.start, document)
     else:
         here = [each for each in standing if _on_the_lines(each.diagnostic.range, params.range)]
-        actions = [action for each in here for action in _for_finding(each, document, client, literals)]
+        actions = [action for each in here for action in _for_finding(each, document, client)]
         if only or params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
             actions.append(_review(params))
     wanted = [action for action in actions if not only or any(_is_kind(action.kind or "", kind) for kind in only)]
-    return wanted if literals else [action.command for action in wanted if action.command]
+    return wanted if client.takes_action_literals else [action.command for action in wanted if action.command]
 
 
-def _jumps(cursor: types.Position, page: Document) -> list[types.CodeAction]:
+def _jumps(cursor: Position, page: Document) -> list[types.CodeAction]:
     """The links on a line of an answer, nearest first, for editors that cannot follow one to its line."""
 
     def distance(link: re.Match[str]) -> int:
@@ -47,9 +47,7 @@ def _jumps(cursor: types.Position, page: Document) -> list[types.CodeAction]:
     return [jump(link) for link in sorted(_LINK.finditer(line), key=distance)]
 
 
-def _for_finding(
-    standing: Standing, document: Document, client: types.ClientCapabilities, literals: bool
-) -> Iterator[types.CodeAction]:
+def _for_finding(standing: Standing, document: Document, client: Client) -> Iterator[types.CodeAction]:
     root, finding, diagnostic = standing
     subject = clip(" ".join(finding.title.split()), 60)
 
@@ -64,22 +62,22 @@ def _for_finding(
 
     if finding.fix:
         fix = action("Fix", "apply")
-        if literals:
+        if client.takes_action_literals:
             fix.edit, fix.command, fix.is_preferred = fix_edit(finding, document, client), None, True
         yield fix
     yield action("Explain", "explain")
     yield action("Dismiss", "dismiss")
 
 
-def _review(params: types.CodeActionParams) -> types.CodeAction:
+def _review(params: CodeActions) -> types.CodeAction:
     selected = _is_selection(params.range)
     title = f"Review this {'selection' if selected else 'file'} with Sidecar"
-    arguments = [{"uri": params.text_document.uri, **({"range": params.range} if selected else {})}]
+    arguments = [{"uri": params.text_document.uri, **({"range": params.range.to_json()} if selected else {})}]
     command = types.Command(title=title, command="sidecar.reviewFile", arguments=arguments)
     return types.CodeAction(title=title, kind=SOURCE_ACTION, command=command)
 
 
-def _is_selection(asked: types.Range) -> bool:
+def _is_selection(asked: Range) -> bool:
     """Helix's cursor is a range of one character, which may be two units wide or a line end."""
     start, end = asked.start, asked.end
     if start.line == end.line:
@@ -87,7 +85,7 @@ def _is_selection(asked: types.Range) -> bool:
     return end.line - start.line > 1 or end.character > 0 or start.character == 0
 
 
-def _on_the_lines(finding: types.Range, asked: types.Range) -> bool:
+def _on_the_lines(finding: types.Range, asked: Range) -> bool:
     return finding.start.line <= asked.end.line and asked.start.line <= finding.end.line
 
 

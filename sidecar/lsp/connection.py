@@ -26,6 +26,9 @@ Message = dict[str, Any]
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+# lsprotocol refuses a value that it does not know, where the specification says to ignore it. And the params of
+# `shutdown` say nothing: editors send them as null, as `{}` or not at all.
+_UNTYPED = (types.INITIALIZE, types.TEXT_DOCUMENT_CODE_ACTION, types.SHUTDOWN)
 _ID = rb'"id"\s*:\s*(-?[0-9]{1,18}|"[\w .:/-]*")'
 _PLAIN_MEMBERS = rb'(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*'
 _LEADING_ID = re.compile(rb"\A\s*\{" + _PLAIN_MEMBERS + rb"\s*" + _ID)
@@ -33,7 +36,7 @@ _TRAILING_ID = re.compile(_ID + rb'(?:\s*,\s*"\w+"\s*:\s*"[^"\\]*")*\s*\}\s*\Z')
 
 
 class Connection(LanguageServer):
-    """A handler gets an lsprotocol object for a standard method, and plain JSON for one of ours."""
+    """A handler gets an lsprotocol object for most standard methods, and plain JSON for the others and for ours."""
 
     def __init__(self, output: BinaryIO) -> None:
         super().__init__("sidecar", __version__, protocol_cls=_Protocol)
@@ -182,8 +185,7 @@ class Connection(LanguageServer):
 
 class _Protocol(LanguageServerProtocol):
     def get_message_type(self, method: str) -> type[Any] | None:
-        """The params of these say nothing, and editors send them as null, as `{}` or not at all."""
-        return None if method in (types.INITIALIZED, types.SHUTDOWN, types.EXIT) else super().get_message_type(method)
+        return None if method in _UNTYPED else super().get_message_type(method)
 
 
 class _Writer(StdoutWriter):

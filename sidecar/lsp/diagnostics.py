@@ -46,6 +46,8 @@ class Diagnostics:
         # Typing waits neither for a sweep of many files, nor for threads that agents' tools keep busy.
         self._typed = Chore(connection, self._publish_files)
         self._swept = Chore(connection, self._sweep)
+        # Both publish, and what one made from older findings must not land after the other's.
+        self._turn = asyncio.Lock()
         self._threads = ThreadPoolExecutor(3, "diagnostics")
 
     def touch(self, file: Path) -> None:
@@ -85,12 +87,13 @@ class Diagnostics:
 
     async def _publish_files(self, files: set[Path]) -> None:
         for file in sorted(files):
-            opened, roots = self._documents.of(file), self._roots.holding(file)
-            problems = [each for problems in self._problems.values() for each in problems.get(file, ())]
-            made = await self._off_loop(self._make, file, opened, roots, list(dict.fromkeys(problems)))
-            # If the text has changed meanwhile, another round is on its way.
-            if opened == self._documents.of(file):
-                self._publish(file, made)
+            async with self._turn:
+                opened, roots = self._documents.of(file), self._roots.holding(file)
+                problems = [each for problems in self._problems.values() for each in problems.get(file, ())]
+                made = await self._off_loop(self._make, file, opened, roots, list(dict.fromkeys(problems)))
+                # If the text has changed meanwhile, another round is on its way.
+                if set(opened) == set(self._documents.of(file)):
+                    self._publish(file, made)
 
     def _publish(self, file: Path, made: dict[Document, list[types.Diagnostic]]) -> None:
         before = self._published.pop(file, {})

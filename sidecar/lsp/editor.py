@@ -7,12 +7,13 @@ from typing import Any
 from lsprotocol import types
 
 from sidecar.lsp.actions import code_actions
-from sidecar.lsp.capabilities import encoding_for, offers
+from sidecar.lsp.capabilities import Client
 from sidecar.lsp.chore import Chore
 from sidecar.lsp.commands import Commands
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import Diagnostics
 from sidecar.lsp.documents import Documents
+from sidecar.lsp.params import CodeActions, parse
 from sidecar.lsp.progress import Bars
 from sidecar.lsp.requests import Requests
 from sidecar.lsp.roots import Root, Roots
@@ -23,24 +24,25 @@ SECTION = "sidecar"
 
 
 class Editor:
-    def __init__(self, connection: Connection, params: types.InitializeParams) -> None:
-        options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+    def __init__(self, connection: Connection, client: Client) -> None:
         self._connection = connection
-        self._client = params.capabilities
-        self._pushed_settings = options.get(SECTION)
-        self._documents = Documents(encoding_for(self._client))
+        self._client = client
+        self._pushed_settings = client.says(f"initializationOptions.{SECTION}")
+        self._documents = Documents(client.encoding)
         self._roots = Roots(self._documents, self._root_opened, self._root_closed)
         self._diagnostics = Diagnostics(connection, self._documents, self._roots)
         self._bars = Bars(connection, self._client)
         self._runs = Runs(connection, self._documents, self._diagnostics, self._bars)
         self._upkeep: dict[Root, Upkeep] = {}
         self._configuring = Chore(connection, self._configure)
-        announces = options.get("announceTasks") is not False
+        announces = client.says("initializationOptions.announceTasks") is not False
         self._register(
             Requests(connection, self._client, self._documents, self._roots, self._diagnostics, self._runs, announces)
         )
-        for uri in _folders(params):
+        for uri in client.folders:
             self._roots.add_folder(uri)
+        if client.offers("workspace.didChangeConfiguration.dynamicRegistration"):
+            connection.start(self._subscribe_to_settings())
 
     async def close(self) -> None:
         """Running tasks are cancelled, which also answers the requests that wait for them."""
@@ -89,11 +91,12 @@ class Editor:
         self._roots.share(file)
         self._diagnostics.touch(file)
 
-    async def _code_actions(self, params: types.CodeActionParams) -> object:
-        document = self._documents.get(params.text_document.uri)
+    async def _code_actions(self, params: object) -> object:
+        asked = parse(CodeActions, params)
+        document = self._documents.get(asked.text_document.uri)
         if not document:
             return []
-        return code_actions(params, document, await self._diagnostics.standing(document), self._client)
+        return code_actions(asked, document, await self._diagnostics.standing(document), self._client)
 
     def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         for folder in params.event.removed:
@@ -109,6 +112,12 @@ class Editor:
         self._connection.start(self._upkeep.pop(root).close())
         self._diagnostics.set_problems(root, [])
         self._diagnostics.refresh([root])
+
+    async def _subscribe_to_settings(self) -> None:
+        """Such an editor may tell of a change only the servers that have asked."""
+        wanted = types.Registration(id=SECTION, method=types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        params = types.RegistrationParams(registrations=[wanted])
+        await self._connection.ask(self._connection.client_register_capability_async(params))
 
     def _did_change_settings(self, params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and SECTION in params.settings:
@@ -131,7 +140,7 @@ class Editor:
         self._reload()
 
     async def _pull_settings(self, roots: list[Root]) -> list[Any]:
-        if not (roots and offers(self._client, "workspace.configuration")):
+        if not (roots and self._client.offers("workspace.configuration")):
             return []
         items = [types.ConfigurationItem(scope_uri=root.uri, section=SECTION) for root in roots]
         asked = self._connection.workspace_configuration_async(types.ConfigurationParams(items=items))
@@ -141,11 +150,3 @@ class Editor:
         for root, upkeep in self._upkeep.items():
             if root.wanted.is_set():
                 upkeep.reload()
-
-
-def _folders(params: types.InitializeParams) -> list[str]:
-    if params.workspace_folders:
-        return [folder.uri for folder in params.workspace_folders]
-    if params.root_uri:
-        return [params.root_uri]
-    return [Path(params.root_path).absolute().as_uri()] if params.root_path else []

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from lsprotocol import types
 
 from sidecar.errors import SidecarError, StaleEdit
-from sidecar.lsp.capabilities import offers
+from sidecar.lsp.capabilities import Client
 from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root
 from sidecar.lsp.uris import real
@@ -17,7 +17,7 @@ from sidecar.report import Edit, Finding
 _Change = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
 
 
-def fix_edit(finding: Finding, document: Document, client: types.ClientCapabilities) -> types.WorkspaceEdit:
+def fix_edit(finding: Finding, document: Document, client: Client) -> types.WorkspaceEdit:
     """`finding` has a fix, and stands in `document`."""
     assert finding.fix
     place = document.range_of(finding.start_line, finding.before, finding.quote)
@@ -25,9 +25,7 @@ def fix_edit(finding: Finding, document: Document, client: types.ClientCapabilit
     return _for_client([_versioned(document, [edit])], client)
 
 
-def proposal_edit(
-    edits: Sequence[Edit], root: Root, documents: Documents, client: types.ClientCapabilities
-) -> types.WorkspaceEdit:
+def proposal_edit(edits: Sequence[Edit], root: Root, documents: Documents, client: Client) -> types.WorkspaceEdit:
     """Blocking. Raises `StaleEdit` if any file is no longer what the task saw."""
     texts = {edit: documents.read(root.path / edit.path, root.uri_of(edit.path)) for edit in edits}
     if stale := [edit.path for edit, document in texts.items() if not _unchanged(edit, document)]:
@@ -69,12 +67,12 @@ def _versioned(document: Document, edits: list[types.TextEdit]) -> types.TextDoc
     return types.TextDocumentEdit(text_document=name, edits=edits)
 
 
-def _for_client(changes: list[_Change], client: types.ClientCapabilities) -> types.WorkspaceEdit:
-    able = offers(client, "workspace.workspace_edit.resource_operations") or ()
+def _for_client(changes: list[_Change], client: Client) -> types.WorkspaceEdit:
+    able = client.offers("workspace.workspaceEdit.resourceOperations") or ()
     needed = {change.kind for change in changes if not isinstance(change, types.TextDocumentEdit)}
     if missing := sorted(needed.difference(able)):
         raise SidecarError(f"This editor cannot {' or '.join(missing)} files in an edit, so nothing was applied.")
-    if needed or offers(client, "workspace.workspace_edit.document_changes"):
+    if needed or client.offers("workspace.workspaceEdit.documentChanges"):
         return types.WorkspaceEdit(document_changes=changes)
     texts = (change for change in changes if isinstance(change, types.TextDocumentEdit))
     plain = {text.text_document.uri: [e for e in text.edits if isinstance(e, types.TextEdit)] for text in texts}

@@ -1,4 +1,4 @@
-"""The params of the `subagent/` requests."""
+"""The params of the requests that come as plain JSON."""
 
 from typing import Annotated, TypeVar
 
@@ -41,6 +41,21 @@ class Range(Record):
         """Inclusive, and from 1. A selection that ends where a line starts does not hold that line."""
         start, end = sorted((self.start, self.end), key=lambda each: (each.line, each.character))
         return start.line + 1, max(start.line + 1, end.line + bool(end.character))
+
+
+class CodeActions(Record):
+    """The context also holds other servers' diagnostics, which are not read, and so cannot fail the request."""
+
+    class Document(Record):
+        uri: str
+
+    class Context(Record):
+        only: tuple[str, ...] | None = None
+        trigger_kind: int | None = None
+
+    text_document: Document
+    range: Range
+    context: Context
 
 
 class Rooted(Record):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from lsprotocol import types
 
-from sidecar.lsp.capabilities import offers
+from sidecar.lsp.capabilities import Client
 from sidecar.lsp.connection import Connection
 
 Token = int | str
@@ -51,9 +51,9 @@ class Bar:
 
 
 class Bars:
-    def __init__(self, connection: Connection, client: types.ClientCapabilities) -> None:
+    def __init__(self, connection: Connection, client: Client) -> None:
         self._connection = connection
-        self._can_create = bool(offers(client, "window.work_done_progress"))
+        self._can_create = bool(client.offers("window.workDoneProgress"))
         self._cancels: dict[Token, Callable[[], object]] = {}
 
     @contextmanager

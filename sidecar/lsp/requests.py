@@ -12,6 +12,7 @@ from sidecar import __version__
 from sidecar.errors import UsageError
 from sidecar.findings.board import Dismissal
 from sidecar.lsp import params as wire
+from sidecar.lsp.capabilities import Client
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import Diagnostics
 from sidecar.lsp.documents import Documents
@@ -31,7 +32,7 @@ _LEVELS = {"failed": types.MessageType.Error, "partial": types.MessageType.Warni
 @dataclass(frozen=True)
 class Requests:
     connection: Connection
-    client: types.ClientCapabilities
+    client: Client
     documents: Documents
     roots: Roots
     diagnostics: Diagnostics

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from lsprotocol import types
 
 from sidecar import __version__
-from sidecar.lsp.capabilities import capabilities_for
+from sidecar.lsp.capabilities import Client, capabilities_for
 from sidecar.lsp.connection import Connection, Message
 from sidecar.lsp.framing import Oversized, read_frames
 
@@ -34,7 +34,7 @@ class _Server:
     def __init__(self, connection: Connection, editor_pid: int | None) -> None:
         self._connection = connection
         self._editor_pid = editor_pid
-        self._params: types.InitializeParams | None = None
+        self._client: Client | None = None
         self._editor: Editor | None = None
         self._shut_down = False
         self._frames: asyncio.Queue[bytes | Oversized | None] = asyncio.Queue()
@@ -67,27 +67,27 @@ class _Server:
             if "id" in message:
                 self._connection.refuse(message["id"], *refusal)
             return
-        if self._params and not self._editor and not self._shut_down:
+        if self._client and not self._editor and not self._shut_down:
             # The engine's imports take longer than all the rest of start-up, so they follow the first answer.
             await asyncio.to_thread(importlib.import_module, "sidecar.lsp.editor")
             from sidecar.lsp.editor import Editor
 
-            self._editor = Editor(self._connection, self._params)
+            self._editor = Editor(self._connection, self._client)
         self._connection.dispatch(message)
 
     def _refusal(self, method: str) -> tuple[int, str] | None:
         if self._shut_down:
             return types.ErrorCodes.InvalidRequest, "The server has been shut down."
         if method == types.INITIALIZE:
-            return (types.ErrorCodes.InvalidRequest, "The server is already initialized.") if self._params else None
-        return None if self._params else (types.ErrorCodes.ServerNotInitialized, "Send initialize first.")
+            return (types.ErrorCodes.InvalidRequest, "The server is already initialized.") if self._client else None
+        return None if self._client else (types.ErrorCodes.ServerNotInitialized, "Send initialize first.")
 
-    async def _initialize(self, params: types.InitializeParams) -> types.InitializeResult:
-        self._params = params
-        if params.process_id and not self._editor_pid:
-            self._watch(params.process_id)
+    async def _initialize(self, params: object) -> types.InitializeResult:
+        self._client = client = Client(params)
+        if isinstance(pid := client.says("processId"), int) and pid > 0 and not self._editor_pid:
+            self._watch(pid)
         info = types.ServerInfo(name="sidecar", version=__version__)
-        return types.InitializeResult(capabilities=capabilities_for(params.capabilities), server_info=info)
+        return types.InitializeResult(capabilities=capabilities_for(client), server_info=info)
 
     async def _shutdown(self, _: object) -> None:
         self._shut_down = True

@@ -12,7 +12,7 @@ import pytest
 
 from sidecar.lsp.framing import MAX_MESSAGE_BYTES, read_frames
 from tests.support.api import hang
-from tests.support.lsp import COMMAND, PATIENCE
+from tests.support.lsp import COMMAND, PATIENCE, survivors
 
 
 class Wire:
@@ -97,6 +97,28 @@ def test_every_request_gets_one_response_whatever_its_shape(shop, wire):
     assert server.process.wait(PATIENCE) == 0 and list(server.frames) == []
 
 
+def test_values_from_a_newer_protocol_and_empty_lua_tables_are_passed_over(shop, wire):
+    server, uri = wire(), shop.uri("shop/cart.py")
+    capabilities = {
+        "general": {"positionEncodings": ["utf-7", "utf-32"]},
+        "window": [],
+        "workspace": {"workspaceEdit": {"resourceOperations": ["create", "copy"], "failureHandling": "shrug"}},
+        "textDocument": {"documentSymbol": {"symbolKind": {"valueSet": [1, 99]}}, "hover": {"contentFormat": ["html"]}},
+    }
+    started = server.initialize(None, rootPath=str(shop.root), capabilities=capabilities, trace="all", processId=-1)
+    assert started["capabilities"]["positionEncoding"] == "utf-32"
+
+    item = {"uri": uri, "languageId": "unheard-of", "version": 1, "text": "x\n"}
+    server.send({"method": "textDocument/didOpen", "params": {"textDocument": item}})
+    place = dict.fromkeys(["start", "end"], {"line": 0, "character": 0})
+    foreign = {"range": place, "message": "Another server's.", "severity": 0, "tags": [7]}
+    params = {"textDocument": {"uri": uri}, "range": place, "context": {"diagnostics": [foreign], "triggerKind": 9}}
+    _, [action] = server.ask({"id": 1, "method": "textDocument/codeAction", "params": params})
+    assert action["command"] == "sidecar.reviewFile"
+    _, found = server.ask({"id": 2, "method": "subagent/search", "params": {"query": "pay"}})
+    assert found["references"][0]["path"] == "shop/checkout.py"
+
+
 def test_initialize_is_answered_before_the_engine_is_imported(shop, wire):
     blocked = "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'sidecar.engine', 'anthropic', 'click']))"
     server = wire([sys.executable, "-c", f"{blocked}; from sidecar.cli import main; main()", "lsp", "--stdio"])
@@ -141,15 +163,7 @@ def test_the_server_and_its_workers_end_and_the_model_call_is_dropped(shop, api,
         assert server.process.wait(PATIENCE) == 1
         editor.kill()
     assert request.dropped.wait(PATIENCE)
-    _, alive = psutil.wait_procs([each for each in family if running(each)], 5)
-    assert not [each for each in alive if running(each)]
-
-
-def running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    assert not survivors(family)
 
 
 async def test_shutdown_answers_the_requests_that_are_still_open(shop, api, launch):

@@ -83,8 +83,11 @@ async def test_the_editors_settings_are_pushed_or_pulled(shop, launch):
     def section(model):
         return {"subagents": {"explore": {"model": model}}}
 
-    editor = await launch(shop.uri(), initializationOptions={"sidecar": section("first")})
+    on_request = {"workspace": {"configuration": True, "didChangeConfiguration": {"dynamicRegistration": True}}}
+    editor = await launch(shop.uri(), capabilities=on_request, initializationOptions={"sidecar": section("first")})
     assert await explore_model(editor) == "first"
+    [asked] = editor.received("client/registerCapability")
+    assert [each["method"] for each in asked["registrations"]] == ["workspace/didChangeConfiguration"]
     editor.notify("workspace/didChangeConfiguration", settings={"sidecar": section("pushed")})
     assert await explore_model(editor) == "pushed"
     editor.client.set_configuration(section("pulled"), section="sidecar", scope_uri=shop.uri())

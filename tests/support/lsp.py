@@ -1,11 +1,13 @@
-"""An editor for tests: pytest-lsp's client on the real `sidecar lsp`, speaking plain JSON and keeping an ordered log."""
+"""An editor for tests: pytest-lsp's client on the real `sidecar lsp`, with plain JSON and an ordered log."""
 
 import asyncio
 import re
 import sys
 import time
+from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
+import psutil
 from lsprotocol import types
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage, default_converter
 from pytest_lsp import LanguageClient
@@ -41,10 +43,15 @@ class Editor:
         register_lsp_features(self.client)
         self.client.feature("subagent/didUpdateTask")(lambda _: None)
         self.client.feature(types.WORKSPACE_APPLY_EDIT)(lambda _: types.ApplyWorkspaceEditResult(applied=True))
-        self.log = self.client.protocol.log = []
+        self.client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda _: None)
+        self.client.protocol.hear = self._hear
+        self.log = []
+        self.responses = {}
         self.texts = {}
         self.versions = {}
-        self._ids = 0
+        self.sent = 0
+        self._published = {}
+        self._heard = asyncio.Event()
 
     async def start(self, *folders, encoding="utf-16", capabilities=CAPABILITIES, cwd=None, **params):
         await self.client.start_io(*COMMAND, cwd=cwd)
@@ -65,15 +72,15 @@ class Editor:
 
     def send(self, method, params=None, /, **fields):
         """Sends a request, and returns its id for `response`."""
-        self._ids += 1
+        self.sent += 1
         params = fields if params is None else params
         if isinstance(params, dict) and "workDoneToken" in params:
             self.client.progress_reports[params["workDoneToken"]] = []
-        self.client.protocol._send_data({"jsonrpc": "2.0", "id": self._ids, "method": method, "params": params})
-        return self._ids
+        self.client.protocol._send_data({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": params})
+        return self.sent
 
     async def response(self, id):
-        return await self.until(lambda: next((m for m in self.log if m.get("id") == id and "method" not in m), None))
+        return await self.until(lambda: self.responses.get(id))
 
     async def request(self, method, params=None, /, **fields):
         response = await self.response(self.send(method, params, **fields))
@@ -93,8 +100,10 @@ class Editor:
         """Returns the condition's first true value."""
         end = time.monotonic() + PATIENCE
         while not (value := condition()):
-            assert time.monotonic() < end and self.process.returncode is None, f"waited in vain: {self.log[-8:]}"
-            await asyncio.sleep(0.005)
+            assert time.monotonic() < end and self.process.returncode is None, f"waited in vain: {self.log[1:][-8:]}"
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.2):
+                    await self._heard.wait()
         return value
 
     def received(self, method):
@@ -145,8 +154,7 @@ class Editor:
 
     def published(self, uri):
         """The latest publishDiagnostics for a URI."""
-        each = (m["params"] for m in reversed(self.log) if m.get("method") == "textDocument/publishDiagnostics")
-        return next((params for params in each if params["uri"] == uri), {"diagnostics": []})
+        return self._published.get(uri, {"diagnostics": []})
 
     async def diagnostics(self, uri, count):
         """Waits for that many diagnostics, made for the buffer as it is now."""
@@ -183,11 +191,35 @@ class Editor:
             text = text[:start] + new + text[end:]
         return text
 
+    def _hear(self, message):
+        self.log.append(message)
+        if "method" not in message:
+            self.responses[message["id"]] = message
+        elif message["method"] == types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS:
+            self._published[message["params"]["uri"]] = message["params"]
+        self._heard.set()
+        self._heard.clear()
+
+
+def _is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def survivors(processes):
+    """Those that have not ended after a while."""
+    end = time.monotonic() + PATIENCE
+    while (alive := list(filter(_is_running, processes))) and time.monotonic() < end:
+        time.sleep(0.05)
+    return alive
+
 
 class _Protocol(LanguageClientProtocol):
     def structure_message(self, data):
         if "jsonrpc" in data:
-            self.log.append(dict(data))
+            self.hear(dict(data))
         return super().structure_message(data)
 
     def _handle_response(self, msg_id, result=None, error=None):
