@@ -3,7 +3,7 @@
     python -m tests.bench.turns REPOSITORY
 
 A scripted API answers at once, so the time from one request to the next is all the client's. In each turn the agent
-reads a file, greps for one of its names and looks that name up. The peer sends the very same requests, and runs nothing.
+reads a file, greps for one of its names and looks that name up. The peer sends the same requests, and runs no tool.
 """
 
 import argparse
