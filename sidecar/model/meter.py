@@ -60,6 +60,18 @@ class Meter:
             return "limits.maxTokens" if budget.held_tokens + calls * estimate.tokens > budget.tokens else None
         return "limits.maxCostUsd" if needed > budget.dollars else None
 
+    def affordable_output(self, model: str, estimate: Usage, most: int) -> int:
+        """The longest reply, up to `most` tokens, that the budget covers once it covers the estimate."""
+        budget = self.budget
+        cost, longest = self.price(model, estimate), self.price(model, estimate.but(output_tokens=most))
+        if cost is None or longest is None:
+            spare = float(budget.tokens - budget.held_tokens - estimate.tokens)
+        elif longest > cost:
+            spare = (budget.dollars - budget.held_dollars - cost) / (longest - cost) * (most - estimate.output_tokens)
+        else:
+            return most
+        return int(min(most, estimate.output_tokens + spare))
+
     @contextmanager
     def holding(self, model: str, estimate: Usage) -> Iterator[None]:
         """Sets the price of a call aside while it runs, so that calls side by side cannot spend the same money."""

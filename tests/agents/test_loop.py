@@ -264,3 +264,11 @@ async def test_each_turn_and_call_is_logged(engine, api, caplog):
     await run(engine)
     assert "turn 2 on claude-haiku-5-5" in caplog.text
     assert 'file_read {"path": "app.py"}' in caplog.text
+
+
+@pytest.mark.parametrize(("model", "most"), [("sonnet", 5_000), ("home-made", 9_000)])
+async def test_no_reply_may_be_longer_than_the_cap_covers(engine, api, user_settings, model, most):
+    user_settings(limits={"maxCostUsd": 0.05, "maxTokens": 9_000})
+    api.script(submit())
+    await run(engine, model=model)
+    assert 1_000 < api.requests[0].body["max_tokens"] < most
