@@ -57,7 +57,7 @@ class Roots:
 
     def add_folder(self, uri: str) -> None:
         """A home folder is left out, so that each file in it works from its own project."""
-        if (path := path_of(uri)) and path.is_dir() and not holds_home(real(path)):
+        if (path := path_of(uri)) and _is_folder(path) and not holds_home(real(path)):
             root = self._open(uri, real(path))
             root.uri, root.named = uri, True
             root.wanted.set()
@@ -116,7 +116,7 @@ class Roots:
     def _pick(self, name: str | None, file: Path | None) -> Root:
         if name is not None:
             path = path_of(name) if is_uri(name) else Path(name)
-            if not (path and path.is_absolute() and path.is_dir()):
+            if not (path and path.is_absolute() and _is_folder(path)):
                 raise UsageError(f"{name} is not a folder on this machine.", "root")
             return self._open(path.as_uri(), real(path))
         if file is None and (first := next((root for root in self if root.named), None)):
@@ -126,7 +126,7 @@ class Roots:
 
     def _owner(self, file: Path, spelled: Path | None = None) -> Root:
         # A new file's folder may not exist until it is saved.
-        folder = next((each for each in (file, *file.parents) if os.path.isdir(each)), file)  # noqa: PTH112
+        folder = next((each for each in (file, *file.parents) if _is_folder(each)), file)
         found = enclosing_repository(folder) or folder
         # A folder that was only found from a file does not take in the projects below it.
         for root in self.holding(file):
@@ -146,3 +146,7 @@ class Roots:
 
 def is_answer(file: Path) -> bool:
     return file.parent == answers_folder()
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (`Path.is_dir` raises for a name that is too long)

@@ -110,7 +110,7 @@ def test_values_from_a_newer_protocol_and_empty_lua_tables_are_passed_over(shop,
 
     item = {"uri": uri, "languageId": "unheard-of", "version": 1, "text": "x\n"}
     server.send({"method": "textDocument/didOpen", "params": {"textDocument": item}})
-    place = dict.fromkeys(["start", "end"], {"line": 0, "character": 0})
+    place = {end: {"line": 0, "character": 0} for end in ("start", "end")}
     foreign = {"range": place, "message": "Another server's.", "severity": 0, "tags": [7]}
     params = {"textDocument": {"uri": uri}, "range": place, "context": {"diagnostics": [foreign], "triggerKind": 9}}
     _, [action] = server.ask({"id": 1, "method": "textDocument/codeAction", "params": params})
