@@ -1,6 +1,5 @@
 """The arguments and options of the commands that run an agent."""
 
-import os
 import sys
 from typing import get_args
 
@@ -18,7 +17,7 @@ _TOO_LONG = f"The text is longer than {MAX_TASK_CHARS:,} characters. Name files 
 
 def given_text(typed: str) -> str:
     """The text as typed, or standard input for `-`. Input past the limit is refused without being read to its end."""
-    text = _standard_input() if typed == "-" else os.fsencode(typed).decode(errors="replace")
+    text = _standard_input() if typed == "-" else typed
     if len(text) > MAX_TASK_CHARS:
         raise UsageError(_TOO_LONG)
     return text.strip()

@@ -1,7 +1,8 @@
-"""Bringing the index up to date, with a bar on a terminal if there is enough to do."""
+"""The progress of indexing: a bar on a terminal and one line in a pipe, if there is enough to do."""
 
 import contextlib
 import sys
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from sidecar.cli.streams import is_live, tell
@@ -9,14 +10,13 @@ from sidecar.cli.streams import is_live, tell
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from sidecar.engine import Engine
-    from sidecar.index import Stats
-
 # Fewer files than this are parsed before a bar could be read.
 _WORTH_SHOWING = 50
 
 
-async def refresh(engine: "Engine") -> "Stats":
+@contextlib.contextmanager
+def index_progress() -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the files done and to do."""
     counts: list[int] = []
 
     def progress(done: int, total: int) -> None:
@@ -31,7 +31,7 @@ async def refresh(engine: "Engine") -> "Stats":
             tell(f"indexing {total:,} files")
 
     with contextlib.ExitStack() as display:
-        return await engine.refresh(progress)
+        yield progress
 
 
 def _bar(done: int, total: int) -> "RenderableType":

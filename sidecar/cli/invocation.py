@@ -28,7 +28,7 @@ class Invocation:
 
     @property
     def root(self) -> Path:
-        return self.folder or enclosing_repository(Path.cwd()) or Path.cwd()
+        return self.folder or enclosing_repository(here := Path.cwd().resolve()) or here
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -33,7 +33,9 @@ class Program(click.Group):
 
     def main(self, args: Sequence[str] | None = None, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
         set_up_streams()
-        sys.exit(self._run(list(sys.argv[1:] if args is None else args)))
+        # Bytes that were not text arrive as halves of surrogate pairs, which can be neither stored nor sent.
+        given = [word.encode(errors="replace").decode() for word in (sys.argv[1:] if args is None else args)]
+        sys.exit(self._run(given))
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)

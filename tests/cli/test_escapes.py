@@ -73,4 +73,4 @@ def test_arguments_that_are_not_utf8(shop, terminal):
     check("explore", "caf\udce9", "--label", "caf\udce9", terminal=terminal, expected="completed")
     check("review", "caf\udce9.py", terminal=terminal, expected="no such file")
     check("review", "--base", "caf\udce9", terminal=terminal, expected="caf")
-    check("tasks", "show", "caf\udce9", terminal=terminal, expected="No task")
+    check("tasks", "show", "caf\udce9", terminal=terminal, expected="no task caf?")

@@ -86,7 +86,7 @@ def test_doctor_exits_2_for_bad_settings(shop):
     ("module", "heavy"),
     [
         ("sidecar.cli", ["click", "pydantic", "asyncio"]),
-        ("sidecar.cli.commands.index", ["rich", "anthropic", "pygls", "mcp"]),
+        ("sidecar.cli.commands.index", ["rich", "anthropic", "pygls", "mcp", "asyncio", "sidecar.engine"]),
     ],
 )
 def test_what_is_timed_imports_nothing_heavy(module, heavy):

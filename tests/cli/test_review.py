@@ -133,7 +133,7 @@ def test_sarif_places_count_utf16_from_the_top_of_the_repository(shop, api):
     assert result["message"]["text"] == "Wrong result.\n\n{{0}} \\[a\\](1)"
     assert sarif["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "bug"
     assert result["fixes"][0]["artifactChanges"][0]["replacements"][0]["deletedRegion"] == place["region"]
-    assert result["partialFingerprints"]
+    assert result["partialFingerprints"]["primaryLocationLineHash"]
     assert sarif["invocations"][0]["executionSuccessful"]
 
 

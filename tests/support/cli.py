@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -70,7 +71,12 @@ def run(*arguments, stdin=b"", terminal=False):
 
 def start(*arguments, **options):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*COMMAND, *arguments], encoding="utf-8", **pipes | options)
+    # A shell's background job ignores SIGINT, and so would its children. A handler is not inherited.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *arguments], encoding="utf-8", **pipes | options)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
 
 
 class _Stream(io.TextIOWrapper):

@@ -1,5 +1,6 @@
 """The commands that give an agent a question or a task."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,10 +10,11 @@ from sidecar.cli.invocation import Invocation, options, shared_options
 from sidecar.cli.places import given_paths
 from sidecar.cli.running import run_request
 from sidecar.cli.status import Exit
+from sidecar.errors import UsageError
 from sidecar.request import Request
 
 _task = click.argument("task", metavar="TASK", nargs=-1, required=True, callback=words)
-_file = click.option("--file", "files", metavar="PATH[:LINES]", multiple=True, help="The code that you are looking at.")
+_file = click.option("--file", metavar="PATH[:LINES]", help="The code that you are looking at.")
 _editing = options(
     click.option("--apply", is_flag=True, help="Apply the edits that are proposed."),
     click.option("--read-only", is_flag=True, help="Give no agent a tool that edits or executes."),
@@ -79,12 +81,15 @@ def run(invocation: Invocation, **given: Any) -> Exit:
 def _run(
     invocation: Invocation,
     background: bool,
-    files: tuple[str, ...] = (),
+    file: str | None = None,
     apply: bool = False,
     fail_on: str = "error",
     **fields: Any,
 ) -> Exit:
     if apply and fields["read_only"]:
         raise click.UsageError("--apply and --read-only contradict each other.")
-    paths, lines = given_paths(files)
+    paths, lines = given_paths(() if file is None else (file,))
+    for path in map(Path, paths):
+        if not path.is_file() or not path.resolve().is_relative_to(invocation.root):
+            raise UsageError(f"{file}: no such file in the workspace.")
     return run_request(invocation, Request(paths=paths, lines=lines, **fields), background, apply, fail_on)

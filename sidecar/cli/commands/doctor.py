@@ -13,7 +13,7 @@ from rich.console import Group
 from rich.text import Text
 
 from sidecar import __version__
-from sidecar.cli.indexing import refresh
+from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import show_listing
 from sidecar.cli.status import Exit
@@ -110,7 +110,8 @@ def _git(engine: Engine) -> Check:
 
 async def _index(engine: Engine) -> list[Check]:
     try:
-        stats = await refresh(engine)
+        with index_progress() as progress:
+            stats = await engine.refresh(progress)
     except SidecarError as error:
         return [Check("index", "error", str(error))]
     size = f"{counted(stats.files, 'file')}, {counted(stats.definitions, 'definition')}, in {cache_folder()}"

@@ -1,27 +1,34 @@
-"""The index command. With nothing changed it has to be quick, so it does without styled output."""
+"""The index command. With nothing changed, imports are most of its time, so it does without the engine and styles."""
 
 import time
+from contextlib import closing
 
 import click
 
-from sidecar.cli.indexing import refresh
-from sidecar.cli.invocation import shared_options, with_engine
+from sidecar.cli.indexing import index_progress
+from sidecar.cli.invocation import Invocation, shared_options
 from sidecar.cli.streams import tell, write, write_json
-from sidecar.engine import Engine
+from sidecar.config.load import load_config
+from sidecar.folders import cache_folder
+from sidecar.index import Index
+from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.text import counted
 
 
 @click.command()
 @shared_options()
-@with_engine
-async def index(engine: Engine, format: str) -> None:
+@click.pass_obj
+def index(invocation: Invocation) -> None:
     """Build or refresh the index."""
-    start = time.monotonic()
-    stats = await refresh(engine)
+    start, root = time.monotonic(), invocation.root
+    config = load_config(root, None)
+    config.check()
+    with closing(Index(root, cache_folder())) as index, index_progress() as progress:
+        stats = index.view(take_snapshot(root, config.policy), progress).stats
     seconds = time.monotonic() - start
-    for problem in engine.index.problems():
+    for problem in index.problems():
         tell(problem, "warning")
-    if format == "json":
+    if invocation.format == "json":
         write_json(stats._asdict() | {"durationMs": round(seconds * 1000)})
     else:
         size = f"{counted(stats.files, 'file')}, {counted(stats.definitions, 'definition')}"

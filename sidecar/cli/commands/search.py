@@ -3,7 +3,7 @@
 import click
 
 from sidecar.cli.arguments import words
-from sidecar.cli.indexing import refresh
+from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import links
 from sidecar.cli.streams import tell, write, write_json
@@ -22,7 +22,8 @@ _EXCERPT_LINES = 3
 @with_engine
 async def search(engine: Engine, format: str, query: str, limit: int) -> None:
     """Search the code by words or names, best first. No model is used."""
-    await refresh(engine)
+    with index_progress() as progress:
+        await engine.refresh(progress)
     references = await engine.search(query, limit)
     if format == "json":
         write_json({"references": [reference.to_json() for reference in references]})
