@@ -7,9 +7,7 @@ Every alarm and every miss is printed, to be read: the program cannot tell a fal
 
 import argparse
 import hashlib
-import os
 import re
-import tempfile
 import time
 from collections import Counter
 from itertools import islice
@@ -22,6 +20,7 @@ from sidecar.review.checks import run_checks
 from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
+from tests.support.home import clean_home
 
 SOURCES = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 BUILT = re.compile(r"(^|/)(dist|build)/|\.(min|umd|esm)\.")
@@ -101,7 +100,7 @@ def defined_in(path, code):
 
 def own_names(path, code):
     nested = re.findall(r"\b(?:def|class|function|interface|type|const|let|var) ([\w$]+)\b(?! = require| *[,}])", code)
-    return {*defined_in(path, code), *nested}
+    return {*defined_in(path, code), *nested, *re.findall(r"^ +(\w+) = ", code, re.MULTILINE)}
 
 
 def words_in(code):
@@ -171,10 +170,7 @@ def main():
     parser.add_argument("--depth", type=int, default=1500, help="how many commits to search for those")
     options = parser.parse_args()
     overall, seconds = Counter(), []
-    with tempfile.TemporaryDirectory() as home:
-        kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-        os.environ.clear()
-        os.environ.update(kept, HOME=home, GIT_CONFIG_NOSYSTEM="1")
+    with clean_home() as home:
         for number, clone in enumerate(options.clones):
             totals, index = Counter(), UnbuiltIndex(clone.resolve(), Path(home, str(number)))
             with Repository(clone.resolve()) as repository:

@@ -115,6 +115,14 @@ def test_a_use_in_the_same_file(project):
     check(project, SHOP + "total([])\n", RENAMED + "«total»([])\n__all__ = ['«total»']\n")
 
 
+def test_a_use_that_the_change_adds(project):
+    check(
+        project,
+        SHOP + "#- old.py\n",
+        RENAMED + "#- old.py\nimport shop\nshop.«total»\n#- new.py\nfrom shop import «total»\n",
+    )
+
+
 def test_a_removed_import_that_is_still_used(project):
     check(project, "#- a.py\nimport os\nos.getcwd()\n", "#- a.py\n«os».getcwd()\n")
 

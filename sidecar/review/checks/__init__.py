@@ -10,7 +10,7 @@ from sidecar.report import Finding, Reference
 from sidecar.review.checks.broken import Breakage, Comparison
 from sidecar.review.checks.conflicts import conflicts
 from sidecar.review.checks.modules import Use
-from sidecar.review.checks.program import Program, family_of
+from sidecar.review.checks.program import Program
 from sidecar.review.checks.suspects import suspects
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, span_of_lines
@@ -30,21 +30,20 @@ def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | 
 
     `changed` maps each new or deleted path to its old path, or to None if it was added.
     """
+    findings: list[Finding] = []
+    for path, old_path in changed.items():
+        if text := new.exists(path) and new.text_or_none(path):
+            old_text = old.text_or_none(old_path) if old and old_path else None
+            findings += _conflicts(new, path, text, old_text or "", index)
     paths = set(changed)
-    comparison = None
     if old:
         before, after = Program(old, index), Program(new, index)
-        paths |= suspects(before, after, changed, index)
         comparison = Comparison(before, after, changed, index)
-    findings: list[Finding] = []
-    for path in sorted(paths):
-        if text := new.exists(path) and new.text_or_none(path):
-            old_path = changed.get(path) or path
-            old_text = old.text_or_none(old_path) if old and old.exists(old_path) else None
-            findings += _conflicts(new, path, text, old_text or "", index)
-            if comparison and family_of(path):
+        for path in suspects(before, after, changed, index):
+            paths.add(path)
+            if text := new.exists(path) and new.text_or_none(path):
                 findings += _broken_uses(new, path, text, list(comparison.breakages(path)), index)
-    return Checked(findings, sorted(paths))
+    return Checked(sorted(findings, key=lambda finding: (finding.path, finding.start_line)), sorted(paths))
 
 
 def _conflicts(new: Snapshot, path: str, text: str, old_text: str, index: Index) -> Iterator[Finding]:

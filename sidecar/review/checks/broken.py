@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sidecar.index import Index
 from sidecar.review.checks.locate import stem_of
-from sidecar.review.checks.modules import FIXTURE, Call, Class, Function, Module, Use
+from sidecar.review.checks.modules import FIXTURE, Call, Class, Function, Module, Trail, Use
 from sidecar.review.checks.program import Found, Gap, Program, family_of
 
 
@@ -28,20 +28,26 @@ class Comparison:
         self._index = index
 
     def breakages(self, path: str) -> Iterator[Breakage]:
-        old_path = self._changed.get(path) or path
         for use in self._new.module(path, with_uses=True).uses:
             now = self._new.follow(path, use.trail)
             if isinstance(now, Gap) and use.spelled:
-                was = self._old.follow(old_path, use.trail)
+                was = self._formerly(path, use.trail)
                 if isinstance(was, Found) and not self._supplied_elsewhere(path, use, now):
                     yield Breakage(use, *self._missing(path, use, was, now))
             elif use.call and (callee := _callee(self._new, now)) and (problem := _misfit(callee, use.call)):
-                before = _callee(self._old, self._old.follow(old_path, use.trail))
+                before = _callee(self._old, self._formerly(path, use.trail))
                 if before and not _misfit(before, use.call):
                     assert isinstance(callee.value, Function)
                     title = f"The call no longer fits the parameters of `{use.word}`"
                     message = f"The parameters changed in {callee.path}, so this call raises TypeError: {problem}."
                     yield Breakage(use, title, message, (callee.path, callee.value.line))
+
+    def _formerly(self, path: str, trail: Trail) -> Found | Gap | None:
+        """Where a trail led in the old version, with the help of an import that is new, if it needs one."""
+        old_path = self._changed.get(path) or path
+        end = self._old.follow(old_path, trail)
+        start = None if end or trail.module else self._new.module(path).scope.get(trail.steps[0])
+        return self._old.follow(old_path, start.then(*trail.steps[1:])) if isinstance(start, Trail) else end
 
     def _supplied_elsewhere(self, path: str, use: Use, gap: Gap) -> bool:
         """A name may come from an assignment, a subclass, a mixin or a plugin, of which a trail knows nothing."""

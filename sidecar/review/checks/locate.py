@@ -130,7 +130,7 @@ class Locator:
     @cached_property
     def _holders(self) -> dict[str, set[str]]:
         """For the name of each Python module or package, the folders that hold one."""
-        holders = defaultdict(set)
+        holders: dict[str, set[str]] = defaultdict(set)
         for path in self._snapshot.paths:
             if path.endswith(".py"):
                 folder, _, name = path[:-3].rpartition("/")

@@ -14,6 +14,8 @@ from sidecar.review.checks.python import read_python
 from sidecar.review.checks.script import read_script
 from sidecar.workspace.snapshot import Snapshot
 
+MAX_CHARACTERS = 1_000_000
+
 _SCRIPTS = ("javascript", "typescript", "tsx")
 _UNKNOWN = Module({}, {}, open=True)
 _REMEMBERED = 300
@@ -142,16 +144,17 @@ class Program:
                 through = "class" if owner.through == "class" else "instance"
                 ends.append(self._inherited(base._replace(through=through), name, seen))
         answers = [end for end in ends if not isinstance(end, Gap)]
-        if found := next(filter(None, answers), None):
+        if first := next(filter(None, answers), None):
             # Which of several bases comes first is more than these few facts can tell.
-            return found if answers[0] and not any(answers[1:]) else Found(found.path, None)
+            return first if answers[0] and not any(answers[1:]) else Found(first.path, None)
         return None if answers or owner.value.open or name.startswith("__") else Gap(owner)
 
     def _read(self, path: str, with_uses: bool) -> Module:
         if path.endswith("__init__.py") and not self.snapshot.exists(path):
             return Module({}, {})
         text, language = self.snapshot.text_or_none(path), language_of(path)
-        if text is None or not language or not family_of(path) or ".d." in path.rpartition("/")[2]:
+        declares_only = ".d." in path.rpartition("/")[2]
+        if text is None or len(text) > MAX_CHARACTERS or not language or not family_of(path) or declares_only:
             return _UNKNOWN
         key = (language.name, with_uses, hashlib.sha256(text.encode(errors="replace")).digest())
         with _lock:

@@ -1,4 +1,4 @@
-"""The unchanged files that a change may have broken: those that mention both a name that it touched and its module."""
+"""The files that a change may have broken. Only their uses are read, so that most saves cost one parse."""
 
 import posixpath
 import re
@@ -17,18 +17,26 @@ _CONSTRUCTORS = ("__init__", "__new__")
 
 
 def suspects(old: Program, new: Program, changed: Mapping[str, str | None], index: Index) -> set[str]:
+    """Those that moved or lost a name of their own, and those that mention both a touched name and its module."""
     words: dict[str, set[str]] = defaultdict(set)
     homes: dict[str, set[str]] = defaultdict(set)
     for path in {*changed, *filter(None, changed.values())}:
         if (family := family_of(path)) and old.snapshot.exists(path) and (touched := set(_touched(old, new, path))):
             words[family] |= touched
             homes[family].add(path)
-    found: set[str] = set()
+    found = {path for path, was in changed.items() if was and family_of(path) and _unsettled(old, new, was, path)}
     for family in words:
         fixtures = {word for word in words[family] if word.startswith(FIXTURE)}
         found |= _mentioning(new.snapshot, family, sorted(name.removeprefix(FIXTURE) for name in fixtures), index)
         found |= _reaching(new, homes[family], family, words[family] - fixtures, index)
     return found
+
+
+def _unsettled(old: Program, new: Program, old_path: str, path: str) -> bool:
+    if old_path != path or not new.snapshot.exists(path):
+        return True
+    before, after = old.module(path), new.module(path)
+    return bool(before.scope.keys() - after.scope.keys()) or any(_differing(before.scope, after.scope))
 
 
 def _touched(old: Program, new: Program, path: str) -> Iterator[str]:
