@@ -12,6 +12,7 @@ class Language(NamedTuple):
 
     `queries` names files in queries/, by default the language's own. A document format has no grammar.
     `letters` are the characters that a name may hold besides letters, digits and the underscore.
+    `noise` is a regular expression for what the grammar cannot read, which it is shown as spaces.
     """
 
     name: str
@@ -19,6 +20,7 @@ class Language(NamedTuple):
     grammar: str = ""
     queries: tuple[str, ...] = ()
     letters: str = ""
+    noise: str = ""
 
     @property
     def code(self) -> bool:
@@ -30,6 +32,13 @@ class Language(NamedTuple):
 
 _JAVASCRIPT = ("ecmascript", "javascript")
 _TYPESCRIPT = ("ecmascript", "typescript")
+_CPP = ("c", "cpp")
+# Macros that stand for attributes: before a class's name, alone on a line, and after a declarator.
+_MACROS = (
+    r"(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?= (?!final\b)\w+(?: final)?\s*[:{])"
+    r"|^[A-Z]+(?:_[A-Z0-9]+)+$|\bQ_OBJECT$"
+    r"|(?<=\) )[A-Z]+(?:_[A-Z]+)+\([^()\n]*\)(?= ?[;{])|(?<=\w )[A-Z_]*GUARDED_BY\([^()\n]*\)(?=;| =)"
+)
 _ROWS = (
     Language("python", ".py .pyi .pyw", "tree_sitter_python:language"),
     Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript:language", _JAVASCRIPT, "$"),
@@ -40,8 +49,10 @@ _ROWS = (
     Language("java", ".java", "tree_sitter_java:language"),
     Language("c", ".c", "tree_sitter_c:language"),
     # A .h file may hold either language, and the grammar of C++ reads both.
-    Language("c-header", ".h", "tree_sitter_cpp:language", ("c", "cpp")),
-    Language("cpp", ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tpp .inl", "tree_sitter_cpp:language", ("c", "cpp")),
+    Language("c-header", ".h", "tree_sitter_cpp:language", _CPP, noise=_MACROS),
+    Language(
+        "cpp", ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tpp .inl", "tree_sitter_cpp:language", _CPP, noise=_MACROS
+    ),
     Language("csharp", ".cs .csx", "tree_sitter_c_sharp:language"),
     Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby:language", letters="?!"),
     Language("php", ".php .phtml", "tree_sitter_php:language_php"),

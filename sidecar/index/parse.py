@@ -1,6 +1,7 @@
 """Text to facts, with tree-sitter. A grammar can crash the process, so only a worker calls this."""
 
 import ast
+import re
 from functools import cache
 from pkgutil import resolve_name
 
@@ -20,7 +21,7 @@ def parse(language: str, text: str) -> Facts:
     if not LANGUAGES[language].code:
         return parse_document(language, text)
     data = _encoded(text)
-    root = tree_sitter.Parser(_grammar(language)).parse(data).root_node
+    root = _tree(language, data)
     query = _query(language)
     if isinstance(query, str):
         raise BrokenLanguage(query)
@@ -32,7 +33,7 @@ def parse(language: str, text: str) -> Facts:
 
 def syntax_tree(language: str, text: str) -> Node:
     """Raises `BrokenLanguage`."""
-    return tree_sitter.Parser(_grammar(language)).parse(_encoded(text)).root_node
+    return _tree(language, _encoded(text))
 
 
 def count_errors(language: str, text: str) -> int:
@@ -48,6 +49,12 @@ def count_errors(language: str, text: str) -> int:
     except (SyntaxError, ValueError, RecursionError, MemoryError, yaml.YAMLError):
         return errors + 1
     return errors
+
+
+def _tree(language: str, data: bytes) -> Node:
+    if noise := LANGUAGES[language].noise:
+        data = re.sub(noise.encode(), lambda found: b" " * len(found[0]), data, flags=re.MULTILINE)
+    return tree_sitter.Parser(_grammar(language)).parse(data).root_node
 
 
 def _encoded(text: str) -> bytes:

@@ -50,6 +50,39 @@ def test_definitions_and_imports(path):
     assert pickle.loads(pickle.dumps(facts)) == facts
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.py", "a = b = 1\n(c, d) = 1, 2\n", "a b c d"),
+        ("a.py", "try:\n    a = 1\nexcept E:\n    b = 1\nelse:\n    c = 1\n", "a b c"),
+        ("a.js", "export const { a, b: c } = make()", "a c"),
+        ("a.ts", "class A { constructor(private b?: string) {} }", "A A.constructor A.b"),
+        ("a.c", "void (*hook)(int);\nTEST(opens) {\n  int local;\n}\n", "hook opens"),
+        ("a.h", "class API Env {\n public:\n  Env();\n  ~Env();\n};", "Env Env.Env Env.~Env"),
+        ("a.h", "class IO final {\n  Q_OBJECT\n  int a GUARDED_BY(m);\n  void f() NO_LOCKS(m);\n};", "IO IO.a IO.f"),
+        ("a.cpp", "BEGIN_NAMESPACE\nstruct A { operator bool() { return 1; } };\nEND_NAMESPACE\n", "A A.operator"),
+        ("a.cs", "class A { public static implicit operator int(A a) => 1; }", "A A.operator"),
+    ],
+)
+def test_less_usual_definitions(path, text, expected):
+    facts = facts_of(path, text)
+    assert (names(facts), facts.errors) == (expected.split(), 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.py", "from __future__ import annotations", "1 import __future__ | annotations\n"),
+        ("a.js", "require('a')(1)\nuse(require('b'))", "1 import a\n2 import b\n"),
+        ("a.ts", "export * as b from './a'", "1 import ./a | as b\n"),
+        ("a.php", "<?php require __DIR__ . '/a.php';", "1 import /a.php\n"),
+        ("a.sh", ". $HERE/a.sh", "1 import $HERE/a.sh\n"),
+    ],
+)
+def test_less_usual_imports(path, text, expected):
+    assert shown(facts_of(path, text)) == expected
+
+
 @pytest.mark.parametrize("path", CODE)
 def test_uses_are_in_code_and_never_in_comments_or_strings(path):
     lines = split_lines(SAMPLES[path][0])

@@ -4,7 +4,7 @@
 
 (command
   name: (command_name) @_source
-  . argument: [(word) (string) (raw_string)] @import.module
+  . argument: [(word) (string) (raw_string) (concatenation)] @import.module
   (#any-of? @_source "source" ".")) @import
 
 ; A name may hold a hyphen, which these operators are no part of.

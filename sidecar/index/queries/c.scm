@@ -1,6 +1,7 @@
 ; C, and what C++ shares with it. A name lies under one declarator for each * or & of its type.
 
 (function_definition declarator: [
+  (parenthesized_declarator (identifier) @function) ; TEST(name) { ... }
   (function_declarator declarator: (identifier) @function)
   (_ (function_declarator declarator: (identifier) @function))
   (_ (_ (function_declarator declarator: (identifier) @function)))]) @definition
@@ -10,6 +11,7 @@
   (_ (_ (function_declarator declarator: (identifier) @declaration)))]) @definition
 (declaration declarator: [
   (identifier) @variable
+  (function_declarator declarator: (parenthesized_declarator (pointer_declarator (identifier) @variable)))
   (_ declarator: (identifier) @variable)
   (_ declarator: (_ declarator: (identifier) @variable))
   (_ declarator: (_ declarator: (_ declarator: (identifier) @variable)))]) @definition

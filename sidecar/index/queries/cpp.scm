@@ -2,10 +2,6 @@
 (class_specifier name: [(type_identifier) @class (qualified_identifier) @class (template_type name: (_) @class)] body: (_)) @definition
 [(alias_declaration name: (_) @type) (concept_definition name: (_) @type)] @definition
 
-; With a macro before its name, as in `class EXPORT Name {`, a class reads as a function.
-(function_definition type: (class_specifier) declarator: (identifier) @class) @definition
-(function_definition type: (struct_specifier) declarator: (identifier) @struct) @definition
-
 (function_definition declarator: [
   (function_declarator declarator: [(field_identifier) (operator_name) (destructor_name)] @function)
   (_ (function_declarator declarator: [(field_identifier) (operator_name)] @function))
@@ -14,6 +10,7 @@
   (function_declarator declarator: (qualified_identifier) @method)
   (_ (function_declarator declarator: (qualified_identifier) @method))
   (_ (_ (function_declarator declarator: (qualified_identifier) @method)))]) @definition
+(function_definition declarator: (operator_cast "operator" @function)) @definition
 (field_declaration declarator: [
   (function_declarator declarator: [(field_identifier) (operator_name)] @declaration)
   (_ (function_declarator declarator: [(field_identifier) (operator_name)] @declaration))

@@ -9,6 +9,7 @@
  (constructor_declaration name: (_) @method)
  (destructor_declaration name: (_) @method)
  (operator_declaration operator: _ @method)
+ (conversion_operator_declaration "operator" @method)
  (local_function_statement name: (_) @function)] @definition
 [(property_declaration name: (_) @property)
  (event_declaration name: (_) @property)

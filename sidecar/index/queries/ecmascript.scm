@@ -19,6 +19,9 @@
   (#not-match? @_value "^require\\("))
 (export_statement (lexical_declaration "const" (variable_declarator name: (identifier) @constant)))
 (export_statement (_ (variable_declarator name: (identifier) @variable) @definition))
+(export_statement (_ (variable_declarator name: (object_pattern [
+  (shorthand_property_identifier_pattern) @variable
+  (pair_pattern value: (identifier) @variable)])) @definition))
 
 ; a.b = function, A.prototype.b = function and module.exports = function b
 (assignment_expression
@@ -41,7 +44,7 @@
 
 [(import_statement source: (string) @import.module) (export_statement source: (string) @import.module)] @import
 (import_clause (identifier) @import.name)
-(namespace_import (identifier) @import.alias)
+[(namespace_import (identifier) @import.alias) (namespace_export (identifier) @import.alias)]
 (import_specifier name: (_) @import.name alias: (_)? @import.alias)
 (export_specifier name: (_) @import.name alias: (_)? @import.alias)
 (export_statement "*" @import.name)
@@ -57,7 +60,10 @@
 ([(expression_statement (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
   (member_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
   (assignment_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
+  (call_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
 ] @import (#eq? @_require "require"))
+((arguments (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)) @import)
+  (#eq? @_require "require"))
 
 [(string_fragment) (regex) "${"] @text
 (comment) @comment

@@ -12,6 +12,7 @@
 (source_file (property_declaration (variable_declaration . (identifier) @variable)) @definition)
 
 (ERROR "fun" . (identifier) @function @definition)
+(ERROR "class" . (identifier) @class @definition)
 
 (import (qualified_identifier (identifier) @import.module . (identifier))) @import
 (import (qualified_identifier) @import.module "*" @import.name) @import

@@ -19,10 +19,10 @@
 (namespace_use_declaration (namespace_name) @import.module) @import
 (namespace_use_group (namespace_use_clause . (name) @import.name))
 (namespace_use_clause alias: (_) @import.alias)
-[(require_expression [(string) (encapsed_string)] @import.module)
- (require_once_expression [(string) (encapsed_string)] @import.module)
- (include_expression [(string) (encapsed_string)] @import.module)
- (include_once_expression [(string) (encapsed_string)] @import.module)] @import
+[(require_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
+ (require_once_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
+ (include_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
+ (include_once_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])] @import
 
 [(string_content) (nowdoc_string) (text)] @text
 (comment) @comment

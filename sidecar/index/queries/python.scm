@@ -9,9 +9,14 @@
   (function_definition name: (identifier) @property)
   (#any-of? @_decorator "property" "cached_property" "setter" "deleter"))
 
-(module (expression_statement (assignment left: [(identifier) @variable (pattern_list (identifier) @variable)]) @definition))
+(module (expression_statement (assignment
+  left: [(identifier) @variable (pattern_list (identifier) @variable) (tuple_pattern (identifier) @variable)]) @definition))
+(module (expression_statement (assignment right: (assignment left: (identifier) @variable))))
 (class_definition body: (block (expression_statement (assignment left: (identifier) @variable) @definition)))
 (module (_ (block (expression_statement (assignment left: (identifier) @variable) @definition))))
+(module (_ [
+  (else_clause (block (expression_statement (assignment left: (identifier) @variable) @definition)))
+  (except_clause (block (expression_statement (assignment left: (identifier) @variable) @definition)))]))
 
 ; What is left of a definition that is still being typed.
 (ERROR "def" . (identifier) @function @definition)
@@ -22,6 +27,7 @@
 (import_from_statement module_name: (_) @import.module) @import
 (import_from_statement name: (dotted_name) @import.name)
 (import_from_statement name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
+(future_import_statement "__future__" @import.module name: (dotted_name) @import.name) @import
 (wildcard_import) @import.name
 
 (string_content) @text

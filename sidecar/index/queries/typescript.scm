@@ -10,7 +10,8 @@
 (abstract_method_signature name: (property_identifier) @method) @definition
 (public_field_definition name: [(property_identifier) (private_property_identifier)] @field) @definition
 (public_field_definition name: (_) @method value: [(arrow_function) (function_expression)])
-(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @member) @definition
+[(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @member)
+ (optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @member)] @definition
 (interface_body [
   (method_signature name: (property_identifier) @method)
   (property_signature name: (property_identifier) @field)] @definition)
