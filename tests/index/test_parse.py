@@ -135,6 +135,19 @@ def test_half_typed_source(path, text):
     assert facts.errors
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.rb", "class Cart\n  def add\n    push(a,\n"),
+        ("a.java", "class Cart {\n  void add() {\n    push(a,\n"),
+        ("a.cs", "class Cart {\n  void Add() {\n    Push(a,\n"),
+        ("a.kt", "class Cart {\n  fun add() {\n    push(a,\n"),
+    ],
+)
+def test_a_class_outlasts_a_half_typed_call(path, text):
+    assert "Cart" in names(facts_of(path, text))
+
+
 @pytest.mark.parametrize(("path", "text"), [("a.json", '{"a": 1'), ("a.toml", "a = [1")])
 def test_a_broken_document_has_an_error_and_its_keys(path, text):
     facts = facts_of(path, text)

@@ -22,6 +22,8 @@
   (#eq? @_const "const"))
 (record_declaration (parameter_list (parameter name: (_) @property) @definition))
 
+(ERROR "class" . (identifier) @class @definition)
+
 (using_directive name: (_)? @import.alias [(identifier) (qualified_name)] @import.module .) @import
 
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (string_content) (character_literal)] @text

@@ -11,6 +11,8 @@
 (constant_declaration declarator: (variable_declarator name: (_) @constant)) @definition
 (record_declaration parameters: (formal_parameters (formal_parameter name: (_) @field) @definition))
 
+(ERROR "class" . (identifier) @class @definition)
+
 (import_declaration (scoped_identifier scope: (_) @import.module name: (_) @import.name) .) @import
 (import_declaration [(scoped_identifier) (identifier)] @import.module (asterisk) @import.name) @import
 

@@ -15,6 +15,8 @@
   (#any-of? @_define "define_method" "alias_method")) @definition
 
 (ERROR "def" . (identifier) @function @definition)
+(ERROR "class" . (constant) @class @definition)
+(ERROR "module" . (constant) @module @definition)
 
 (call
   method: (identifier) @_require
