@@ -23,8 +23,8 @@
 
 (defconst sidecar--inline-markup
   (rx (or (seq "\\" (group-n 1 (any "!-/:-@[-`{-~")))
-          (seq "[" (group-n 2 (* (or (seq "\\" nonl) (not (any "]\\\n"))))) "](" (? "<")
-               (group-n 3 (or "file:" "http:" "https:") (* (not (any ">) \n")))) (? ">") ")")
+          (seq "[" (group-n 2 (* (or (seq "\\" nonl) (seq "`" (* (not (any "`\n"))) "`") (not (any "]\\`\n")))))
+               "](" (group-n 3 (or "file:" "http:" "https:") (* (not (any ") \n")))) ")")
           (seq (group-n 4 (+ "`")) (group-n 5 (+? nonl)) (backref 4))
           (seq "**" (group-n 6 (+? nonl)) "**")))
   "An escape (1), a link (2, 3), a code span (5) or bold text (6).")
@@ -103,7 +103,7 @@ and may have found it in a model's code block."
       ;; Never in the answer's own window.
       (let ((answer (current-buffer)))
         (pop-to-buffer (find-file-noselect (sidecar--file-of target))
-                       `((display-buffer-reuse-window display-buffer-use-some-window)
+                       `((display-buffer-reuse-window display-buffer-same-window display-buffer-use-some-window)
                          (inhibit-same-window . ,(eq (window-buffer) answer)))))
       (push-mark nil t)
       (widen)

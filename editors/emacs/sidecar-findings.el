@@ -134,7 +134,9 @@ The changed buffers are left unsaved."
   (seq-doseq (change (plist-get edit :documentChanges))
     (let ((file (and (plist-get change :uri) (sidecar--file-of (plist-get change :uri)))))
       (pcase (plist-get change :kind)
-        ("create" (make-directory (file-name-directory file) t) (find-file-noselect file))
+        ("create" (make-directory (file-name-directory file) t)
+         ;; An empty file too must be offered for saving.
+         (with-current-buffer (find-file-noselect file) (set-buffer-modified-p t)))
         ("delete" (delete-file file t))
         (_ (sidecar--edit-text (plist-get (plist-get change :textDocument) :uri) (plist-get change :edits)))))))
 

@@ -157,7 +157,9 @@ A remote, compressed or encrypted file is not one."
                             :window (:showDocument (:support t))
                             :workspace (:workspaceEdit ( :documentChanges t
                                                          :resourceOperations ["create" "delete"]))
-                            :textDocument (:publishDiagnostics (:versionSupport t :dataSupport t))))
+                            :textDocument ( :publishDiagnostics (:versionSupport t :dataSupport t)
+                                            :codeAction (:codeActionLiteralSupport
+                                                         (:codeActionKind (:valueSet ["quickfix"]))))))
      :timeout nil
      :success-fn (lambda (_) (sidecar--on-ready server)))
     server))

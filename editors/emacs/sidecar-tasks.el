@@ -24,6 +24,10 @@
 (cl-defmethod sidecar--handle (server (_method (eql 'subagent/didUpdateTask)) task)
   "Note how SERVER's TASK is going."
   (setf (alist-get (plist-get task :taskId) (sidecar--tasks server) nil t #'equal) (and (sidecar--running-p task) task))
+  ;; A task that one of the server's commands started is heard of only here.
+  (cl-destructuring-bind (&key report parentId state &allow-other-keys) task
+    (when (and report (not parentId) (not (equal state "cancelled")))
+      (setf (sidecar--last-report server) report)))
   (let ((doing (plist-get (plist-get task :progress) :message))
         (message-log-max nil))
     (when (and (sidecar--running-p task) (not (string-empty-p doing)) (not (active-minibuffer-window)))
@@ -39,11 +43,14 @@
 
 (defun sidecar--outcome (report)
   "What REPORT holds, in a few words."
-  (cl-destructuring-bind (&key agent findings references edits skipped usage &allow-other-keys) report
+  (cl-destructuring-bind (&key agent stopReason findings references edits skipped usage &allow-other-keys) report
     (let ((cost (or (plist-get usage :costUsd) 0)))
       (concat (cond ((length> edits 0) (concat (sidecar--counted edits "file") " to change with M-x sidecar-apply"))
-                    ((equal agent "review") (sidecar--counted findings "finding"))
+                    ((length> findings 0) (sidecar--counted findings "finding"))
+                    ((equal stopReason "nothing_to_review") "nothing to review")
+                    ((equal agent "review") "no findings")
                     (t (sidecar--counted references "reference")))
+              (and (equal stopReason "no_model") ", no model was used")
               (and (length> skipped 0) (format ", %s skipped" (sidecar--counted skipped "file")))
               (cond ((>= cost 0.01) (format ", $%.2f" cost)) ((> cost 0) ", under $0.01"))))))
 

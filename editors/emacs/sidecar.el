@@ -177,8 +177,9 @@ With a prefix argument it may take more turns."
 (defun sidecar-follow-up (question)
   "Ask QUESTION about the last answer."
   (interactive (list (sidecar--read "Follow up: ")))
-  (let ((report (sidecar--latest (sidecar--server))))
-    (sidecar--run (plist-get report :agent) `(:task ,question :followUp ,(plist-get report :taskId)))))
+  (cl-destructuring-bind (&key agent taskId &allow-other-keys) (sidecar--latest (sidecar--server))
+    ;; A question about a review is not another review.
+    (sidecar--run (if (equal agent "review") "explore" agent) `(:task ,question :followUp ,taskId))))
 
 (defun sidecar-apply ()
   "Make the edits that the last answer proposes, and leave the buffers unsaved."

@@ -8,9 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, call, hang, reviewer, submit
+from tests.support.api import Failure, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
-from tests.support.terminal import FIXED, QUOTE, SHOP, TITLE, Terminal, shop_answer, shop_finding
+from tests.support.terminal import (
+    FIXED,
+    QUOTE,
+    SHOP,
+    TITLE,
+    Terminal,
+    holds_new_files,
+    shop_answer,
+    shop_edits,
+    shop_finding,
+)
 
 PACKAGE = Path(__file__).parents[2] / "editors" / "emacs"
 INIT = f"""
@@ -21,7 +31,8 @@ INIT = f"""
 
     (setq inhibit-startup-screen t native-comp-jit-compilation nil python-indent-guess-indent-offset nil)
     (global-display-line-numbers-mode)
-    (dolist (face '(flymake-error flymake-warning)) (face-spec-set face '((t :underline t))))
+    (dolist (face '(flymake-error flymake-warning eglot-diagnostic-tag-unnecessary-face))
+      (face-spec-set face '((t :underline t))))
 """
 EGLOT = """
     (require 'eglot)
@@ -68,7 +79,8 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_eglot(start, projec
     editor.see_squiggle(QUOTE)
 
     # Replacing the whole text leaves nothing for Emacs to move by itself.
-    evaluate(editor, '(insert "#\\n" (string-replace "caf" "\\U0001F9FE caf" (delete-and-extract-region 1 (point-max))))')
+    whole = "(delete-and-extract-region 1 (point-max))"
+    evaluate(editor, rf'(insert "#\n" (string-replace "caf" "\U0001F9FE caf" {whole}))')
     editor.see_squiggle(QUOTE, r"^\W*6 +label.*🧾")
 
     editor.press("M-g", "g", "6", "Enter", "C-c", "s", "d")
@@ -78,11 +90,22 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_eglot(start, projec
     editor.press("Enter")
     editor.see_squiggle(QUOTE)
 
+    api.script(submit("It raises the total."), submit("Only this one."))
+    editor.press("C-c", "s", "y")
+    editor.see("It raises the total.")
+    editor.press("C-c", "s", "u")
+    editor.enter("any others?")
+    editor.see("Only this one.")
+    assert "It raises the total." in api.requests[-1].everything
+
     editor.press("C-c", "s", "f")
     editor.see(f'🧾 café", {FIXED}')
     editor.see_no_squiggle("label, due = .*🧾")
     editor.see_squiggle("os", "import os")
     assert QUOTE in project.read("shop/cart.py")
+
+    editor.press("C-c", "s", "i")
+    editor.see("review done: nothing to review")
 
 
 def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, api):
@@ -100,6 +123,7 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, a
     for key, line in [("n", "4 def total"), ("n", "8 def with_tax"), ("p", "4 def total")]:
         editor.press("M-g", key)
         editor.wait(lambda line=line: editor.cursor_line().lstrip().startswith(line))
+        editor.see("Tax is added in one place")
 
     api.script(hang())
     editor.press("C-c", "s", "u")
@@ -137,7 +161,8 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, a
 def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start, project, api):
     project.write_bytes("shop/cart.py", project.read("shop/cart.py").replace("\n", "\r\n").encode())
     # Neither a raw byte nor narrowing may change what the server is told.
-    editor = start("--eval", r'(progn (insert "# unsaved " #x3fffff "\n") (narrow-to-region (pos-bol 4) (point-max)))')
+    unsaved = r'(goto-char (pos-bol 4)) (insert "# unsaved " #x3fffff "\n") (narrow-to-region (pos-bol 0) (point-max))'
+    editor = start("--eval", f"(progn {unsaved})")
     assert not editor.servers()
 
     api.script(reviewer(shop_finding(project) | {"path": "cart.py"}))
@@ -145,20 +170,23 @@ def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start,
     editor.see_squiggle(QUOTE)
     assert "# unsaved \ufffd" in api.requests[0].everything
 
-    evaluate(editor, "(progn (widen) (delete-region 1 14) (goto-char 1))")
-    edit = call("edit_file", path="cart.py", old_text=QUOTE, new_text=FIXED)
-    api.script([edit, call("create_file", path="new/file.py", content="NEW = 1\n")], submit("Mended."))
+    api.script(submit("It is sound."))
+    editor.press("C-c", "s", "u")
+    editor.enter("why?")
+    editor.see("It is sound.", "explore done")
+
+    evaluate(editor, "(progn (goto-char (point-min)) (delete-line) (widen))")
+    api.script(*shop_edits("cart.py"))
     editor.press("C-c", "s", "x")
     editor.see("Agent:")
     editor.enter("gen\t")
     editor.enter("mend it")
-    editor.see("2 files to change with M-x sidecar-apply")
+    editor.see("3 files to change with M-x sidecar-apply")
     run(editor, "sidecar-apply")
     editor.see("applied")
     assert QUOTE in project.read("shop/cart.py")
     editor.press("C-u", "C-x", "s")
-    editor.wait(lambda: f"{FIXED}\r\n" in project.read("shop/cart.py") and (project.root / "shop/new/file.py").exists())
-    editor.wait(lambda: project.read("shop/new/file.py") == "NEW = 1\n")
+    editor.wait(lambda: f"{FIXED}\r\n" in project.read("shop/cart.py") and holds_new_files(project.root / "shop"))
 
 
 def test_mistakes_and_a_missing_server_are_explained(start, project):
@@ -172,7 +200,9 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
 
 def test_only_a_file_of_the_project_is_a_hidden_link(emacs, project):
     project.write(SHOP)
-    markdown = f"[`a[0].py:1`]({project.uri('shop/cart.py')}#L1) [b](file:///etc/hosts) [c](https://example.invalid/) \\<d"
+    markdown = (
+        f"[`a[0].py:1`]({project.uri('shop/cart.py')}#L1) [b](file:///etc/hosts) [c](https://example.invalid/) \\<d"
+    )
     program = f"""(progn (setq sidecar--answer-root {json.dumps(str(project.root))}) (insert {json.dumps(markdown)})
         (sidecar--render) (princ (buffer-string)) (goto-char 1)
         (cl-loop for b = (next-button 1 t) then (next-button b) while b do (princ (concat "|" (button-label b)))))"""

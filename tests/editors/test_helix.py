@@ -17,11 +17,14 @@ SETTINGS = Path(__file__).parents[2] / "editors" / "helix"
 
 @pytest.fixture
 def editor(project, home, api):
-    """Helix with the settings as they are shipped. Its own list for Python starts `ruff server` too."""
+    """Helix with the settings as they are shipped. Its own list for Python starts `ruff server` too.
+
+    It starts below the root, so the names that it gives its buffers are not relative to the root.
+    """
     helix = find_editor("helix", "hx")
     project.commit(SHOP)
     shutil.copytree(SETTINGS, home / ".config" / "helix")
-    terminal = Terminal(["COLORTERM=truecolor", helix, "shop/cart.py"], project.root)
+    terminal = Terminal(["COLORTERM=truecolor", helix, "cart.py"], project.root / "shop")
     try:
         wait_for_server(terminal, "def total")
         yield terminal
@@ -65,10 +68,10 @@ def test_a_finding_is_drawn_moved_and_fixed_beside_ruff(editor, project, api):
 def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(editor, project, api):
     api.script(*shop_answer(project))
 
-    editor.type(" ve")
-    editor.enter("where is tax added?")
+    editor.type("4gg vh")
+    editor.enter(r"where is the 20%% \"tax\" added?")
     editor.see("Tax is added in one place.", "def total")
-    assert "where is tax added?" in api.requests[0].brief
+    assert all(words in api.requests[0].brief for words in ('where is the 20% "tax" added?', "def total"))
 
     editor.enter("/tâx.py:8")
     editor.type(" a")
@@ -101,6 +104,6 @@ def test_the_settings_keep_each_languages_own_servers():
 
 
 def choose(editor, action):
-    """Picks a code action that is first in the menu."""
+    """Picks Sidecar's first code action. Ruff's may stand above it."""
     editor.see(action)
-    editor.press("Enter")
+    editor.press(*["Down"] * len(re.findall("Ruff[: ]", editor.screen().partition(action)[0])), "Enter")

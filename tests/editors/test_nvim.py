@@ -7,9 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, call, hang, reviewer, submit
+from tests.support.api import Failure, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
-from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TITLE, Terminal, shop_answer, shop_finding
+from tests.support.terminal import (
+    FIXED,
+    QUOTE,
+    RUFF_SAYS,
+    SHOP,
+    TITLE,
+    Terminal,
+    holds_new_files,
+    shop_answer,
+    shop_edits,
+    shop_finding,
+)
 
 PLUGIN = Path(__file__).parents[2] / "editors" / "nvim"
 RUFF = 'vim.lsp.config("ruff", { cmd = { "ruff", "server" }, filetypes = { "python" } }) vim.lsp.enable("ruff")'
@@ -64,12 +75,24 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_ruff(start, project
     choose(editor, f"shop/cart.py: {TITLE}")
     editor.see_squiggle(QUOTE)
 
+    api.script(submit("It raises the total."), submit("Only this one."))
+    editor.type("gra")
+    choose(editor, f"Explain: {TITLE}")
+    editor.see("It raises the total.")
+    editor.enter(":Sidecar followup any others?")
+    editor.see("Only this one.")
+    assert "It raises the total." in api.requests[-1].everything
+
     editor.type("gra")
     choose(editor, f"Fix: {TITLE}")
     editor.see(f'"🛒🛒 café", {FIXED}')
     editor.see_no_squiggle("label")
     editor.see_squiggle("os", "import os")
     assert QUOTE in project.read("shop/cart.py")
+
+    editor.enter(":Sidecar review staged")
+    editor.see("review done: nothing to review")
+    editor.see_no("Quickfix List")
 
 
 def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, api):
@@ -123,7 +146,7 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, a
 
 
 def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start, project, api):
-    editor = start("+call append(0, '# unsaved')", "+checkhealth sidecar", "+tabprevious")
+    editor = start("+call append(4, '    # unsaved')", "+checkhealth sidecar", "+tabprevious")
     editor.type("gt")
     editor.see("No server is running")
     editor.type("gt")
@@ -132,18 +155,20 @@ def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start,
     editor.enter(":5,6Sidecar review --quick file the sum")
     editor.see("review done: no findings")
     assert all(words in api.requests[0].everything for words in ("# unsaved", "the sum"))
+    api.script(submit("It is sound."))
+    editor.enter(":Sidecar followup why not?")
+    editor.see("It is sound.", "explore done")
 
-    edit = call("edit_file", path="shop/cart.py", old_text=QUOTE, new_text=FIXED)
-    api.script([edit, call("create_file", path="new/file.py", content="NEW = 1\n")], submit("Mended."))
+    api.script(*shop_edits("shop/cart.py"))
     editor.type(":Sidecar ru\t gen\t")
     editor.see(":Sidecar run general")
     editor.enter(" mend it")
-    editor.see("2 files to change with :Sidecar apply")
+    editor.see("3 files to change with :Sidecar apply")
     editor.enter(":Sidecar apply")
     editor.see("applied")
     assert QUOTE in project.read("shop/cart.py")
     editor.enter(":wall")
-    editor.wait(lambda: FIXED in project.read("shop/cart.py") and project.read("new/file.py") == "NEW = 1\n")
+    editor.wait(lambda: FIXED in project.read("shop/cart.py") and holds_new_files(project.root))
 
     editor.enter(":checkhealth sidecar")
     editor.see("is running for", "It has credentials")
@@ -160,7 +185,7 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
         ("Sidecar apply", "there is no answer yet"),
         ("Sidecar cancel", "nothing is running"),
         ("Sidecar explore why?", "cannot run `no-such-sidecar`"),
-        ("checkhealth sidecar", "`no-such-sidecar` is not a program on PATH"),
+        ("checkhealth sidecar", "is not a program on PATH"),
         ("help :Sidecar", "sidecar.txt"),
     ]:
         editor.enter(f":{command}")

@@ -33,6 +33,7 @@ SHOP = """
         return amount * (1 + RATE)
 """
 QUOTE, FIXED, TITLE = "sum(prices) + discount", "sum(prices) - discount", "The discount is added"
+NEW_FILES = {"new/file.py": "NEW = 1\n", "new/__init__.py": ""}
 RUFF_SAYS = "`os` imported but unused"
 
 
@@ -44,6 +45,16 @@ def shop_answer(project, summary="Tax is added in one place."):
     """The turns of an explore that ends with one reference, to `def with_tax`."""
     reference = project.marks[1].claim(note="applies the rate")
     return [call("grep_search", pattern="RATE"), submit(summary, references=[reference])]
+
+
+def shop_edits(path):
+    """The turns of an agent that mends the cart at `path`, and proposes the new files."""
+    created = [call("create_file", path=name, content=content) for name, content in NEW_FILES.items()]
+    return [[call("edit_file", path=path, old_text=QUOTE, new_text=FIXED), *created], submit("Mended.")]
+
+
+def holds_new_files(root):
+    return all((root / name).exists() and (root / name).read_text() == text for name, text in NEW_FILES.items())
 
 
 class Terminal:
@@ -108,7 +119,7 @@ class Terminal:
     def servers(self):
         """The Sidecar servers that the editor has started."""
         found = []
-        for child in self._editor.children():
+        for child in self._editor.children(recursive=True):
             with suppress(psutil.Error):
                 found += [child] * (child.cmdline()[-1:] == ["lsp"])
         return found

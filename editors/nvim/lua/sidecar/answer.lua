@@ -59,16 +59,17 @@ local function fill(buf, markdown)
     local row, column = place(link.first)
     local end_row, end_col = place(link.last)
     local look = { end_row = end_row, end_col = end_col, hl_group = "Underlined" }
-    targets[vim.api.nvim_buf_set_extmark(buf, namespace, row, column, look)] = link.target:match("^<(.*)>$") or link.target
+    targets[vim.api.nvim_buf_set_extmark(buf, namespace, row, column, look)] = link.target
   end
   return targets
 end
 
+--- The window of a file, the latest first; nil if there is none.
 local function code_window()
-  local windows = { vim.fn.win_getid(vim.fn.winnr("#")), unpack(vim.api.nvim_tabpage_list_wins(0)) }
+  local windows = { vim.fn.win_getid(), vim.fn.win_getid(vim.fn.winnr("#")), unpack(vim.api.nvim_tabpage_list_wins(0)) }
   return vim.iter(windows):find(function(window)
-    return window ~= 0 and vim.bo[vim.api.nvim_win_get_buf(window)].buftype == ""
-  end) or vim.api.nvim_open_win(0, false, { split = "left" })
+    return window ~= 0 and vim.fn.win_gettype(window) == "" and vim.bo[vim.api.nvim_win_get_buf(window)].buftype == ""
+  end)
 end
 
 --- Follows the link under the cursor, else the next on its line, else the last on its line.
@@ -85,7 +86,7 @@ local function follow(targets)
     vim.ui.open(target)
   elseif target:match("^file:") then
     local line = tonumber(target:match("#L(%d+)")) or 1
-    vim.api.nvim_set_current_win(code_window())
+    vim.api.nvim_set_current_win(code_window() or vim.api.nvim_open_win(0, false, { split = "left" }))
     vim.cmd("normal! m'")
     vim.api.nvim_win_set_buf(0, vim.uri_to_bufnr((target:gsub("#.*", ""))))
     vim.bo.buflisted = true
@@ -100,7 +101,9 @@ function M.show(root, markdown)
   local old = vim.fn.bufnr("^" .. NAME .. "$")
   local window = vim.fn.bufwinid(old)
   if window == -1 then
-    window = vim.api.nvim_open_win(buf, false, { win = -1, split = vim.o.columns >= 120 and "right" or "below" })
+    local code = code_window()
+    local width = code and vim.api.nvim_win_get_width(code) or vim.o.columns
+    window = vim.api.nvim_open_win(buf, false, { win = code or -1, split = width >= 120 and "right" or "below" })
   end
   vim.api.nvim_win_set_buf(window, buf)
   if vim.api.nvim_buf_is_valid(old) then

@@ -73,10 +73,11 @@ local function asks(agent, prompt)
   end
 end
 
+--- A subcommand that runs one of the server's commands, which shows its own result.
 local function executes(command)
   return function()
     server.when_ready(function(client)
-      server.execute(client, command)
+      server.request(client, "workspace/executeCommand", { command = command })
     end)
   end
 end
@@ -145,7 +146,9 @@ end
 
 function subcommands.followup(text, view)
   with_last(function(_, task)
-    asks(task.agent, "Follow up: ")(text, vim.tbl_extend("force", view, { followUp = task.taskId }))
+    -- A question about a review is not another review.
+    local agent = task.agent == "review" and "explore" or task.agent
+    asks(agent, "Follow up: ")(text, vim.tbl_extend("force", view, { followUp = task.taskId }))
   end)
 end
 
@@ -158,8 +161,7 @@ end
 function subcommands.apply()
   with_last(function(client, task)
     server.request(client, "subagent/edit", { taskId = task.taskId }, function(edit)
-      vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
-      notify.info("applied; :wall saves the changes")
+      reports.apply(client, edit)
     end)
   end)
 end

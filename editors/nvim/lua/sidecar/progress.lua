@@ -2,7 +2,7 @@
 
 local M = {}
 
--- Each is { client_id, text, task? }, oldest first. The one with no task stands for a server that is starting.
+-- Each is { client_id, text, task? }, oldest first. One with no task stands for work that has yet to begin.
 local rows = {}
 local window, buffer
 
@@ -54,6 +54,26 @@ function M.is_running(task)
   return task.state == "queued" or task.state == "running"
 end
 
+local function remove(unwanted)
+  local before = #rows
+  rows = vim.tbl_filter(function(row)
+    return not unwanted(row)
+  end, rows)
+  draw()
+  return #rows < before
+end
+
+--- Shows, or stops showing, that a command waits for its server.
+function M.waiting(client_id, waits)
+  remove(function(row)
+    return row.client_id == client_id and not row.task
+  end)
+  if waits then
+    table.insert(rows, { client_id = client_id, text = "waiting for Sidecar" })
+    draw()
+  end
+end
+
 function M.update(client_id, task)
   local at = vim.iter(ipairs(rows)):find(function(_, row)
     return row.task and row.task.taskId == task.taskId
@@ -63,29 +83,20 @@ function M.update(client_id, task)
   elseif at then
     table.remove(rows, at)
   end
-  draw()
+  M.waiting(client_id, false)
 end
 
 --- Removes a server's rows, and says whether it had any.
 function M.forget(client_id)
-  local before = #rows
-  rows = vim.tbl_filter(function(row)
-    return row.client_id ~= client_id
-  end, rows)
-  draw()
-  return #rows < before
+  return remove(function(row)
+    return row.client_id == client_id
+  end)
 end
 
-function M.starting(client_id)
-  M.forget(client_id)
-  table.insert(rows, { client_id = client_id, text = "starting Sidecar" })
-  draw()
-end
-
---- The running tasks of one server, or of all.
+--- The running tasks of one server.
 function M.tasks(client_id)
   return vim.iter(rows):map(function(row)
-    return (not client_id or row.client_id == client_id) and row.task or nil
+    return row.client_id == client_id and row.task or nil
   end):totable()
 end
 

@@ -9,6 +9,14 @@ local M = {}
 --- By root: the id of the task whose report was shown last, for a follow-up or its edits.
 M.last = {}
 
+--- Keeps `last` true for a task that a code action started, whose page the server shows by itself.
+function M.note(client_id, task)
+  local client = vim.lsp.get_client_by_id(client_id)
+  if client and task.report and type(task.parentId) ~= "string" and task.state ~= "cancelled" then
+    M.last[client.root_dir] = task.taskId
+  end
+end
+
 --- Makes a new quickfix list of findings or references.
 function M.list(client, title, places)
   local items = vim.tbl_map(function(place)
@@ -39,9 +47,16 @@ local function counted(count, noun)
 end
 
 local function outcome(report)
-  local words = { report.agent == "review" and counted(#report.findings, "finding") or counted(#report.references, "reference") }
+  local words = { counted(#report.references, "reference") }
   if #(report.edits or {}) > 0 then
     words = { counted(#report.edits, "file") .. " to change with :Sidecar apply" }
+  elseif report.stopReason == "nothing_to_review" and #report.findings == 0 then
+    words = { "nothing to review" }
+  elseif report.agent == "review" or #report.findings > 0 then
+    words = { counted(#report.findings, "finding") }
+  end
+  if report.stopReason == "no_model" then
+    table.insert(words, "no model was used")
   end
   if #report.skipped > 0 then
     table.insert(words, counted(#report.skipped, "file") .. " skipped")
@@ -59,6 +74,21 @@ function M.open(client, report)
   end)
 end
 
+--- Makes the changes in a workspace edit, and leaves the buffers unsaved.
+function M.apply(client, edit)
+  local created = {}
+  for _, change in ipairs(edit.documentChanges or {}) do
+    if change.kind == "create" then
+      created[change.uri] = true
+    elseif change.textDocument and created[change.textDocument.uri] and change.edits[1] then
+      -- An empty buffer has one line, which would stay at the end of the new file.
+      change.edits[1].range["end"] = { line = 1, character = 0 }
+    end
+  end
+  vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
+  notify.info("applied; :wall saves the changes")
+end
+
 --- Tells the user that a task has ended. A whole review needs no split: its findings are in the code.
 function M.show(client, report)
   if report.status == "cancelled" then
@@ -67,11 +97,14 @@ function M.show(client, report)
   local places = vim.list_extend(vim.list_slice(report.findings), report.references)
   if #places > 0 then
     M.list(client, report.agent, places)
+  elseif vim.fn.getqflist({ title = 0 }).title == "Sidecar " .. report.agent then
+    -- The list of an earlier run would pass for this one's.
+    M.list(client, report.agent, {})
+    vim.cmd("silent! cclose")
   end
   if report.agent ~= "review" or report.status ~= "completed" then
     M.open(client, report)
   end
-  M.last[client.root_dir] = report.taskId
   if #report.findings > 0 then
     M.open_list()
   end

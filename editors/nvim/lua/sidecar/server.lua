@@ -55,7 +55,7 @@ local function on_init(client)
   vim.schedule(function()
     local callbacks = waiting[client.id] or {}
     waiting[client.id] = nil
-    progress.forget(client.id)
+    progress.waiting(client.id, false)
     for _, callback in ipairs(callbacks) do
       callback(client)
     end
@@ -74,6 +74,11 @@ end
 local handlers = {
   ["subagent/didUpdateTask"] = function(_, task, context)
     progress.update(context.client_id, task)
+    require("sidecar.reports").note(context.client_id, task)
+  end,
+  ["window/showMessage"] = function(_, params)
+    local say = ({ notify.error, notify.warn })[params.type] or notify.info
+    say((params.message:gsub("^Sidecar: ", "")))
   end,
   -- Neovim's own handler would put the answer in place of the code.
   ["window/showDocument"] = function(_, params, context)
@@ -128,33 +133,28 @@ function M.when_ready(callback)
   end
   waiting[client.id] = waiting[client.id] or {}
   table.insert(waiting[client.id], callback)
-  progress.starting(client.id)
+  progress.waiting(client.id, true)
 end
 
 --- Drops the commands that wait for `client`, and says whether there were any.
 function M.stop_waiting(client)
   local any = waiting[client.id] ~= nil
-  if any then
-    waiting[client.id] = nil
-    progress.forget(client.id)
-  end
+  waiting[client.id] = nil
+  progress.waiting(client.id, false)
   return any
 end
 
 --- Sends a request. Its result goes to `callback`, and its error to the user.
 function M.request(client, method, params, callback)
+  progress.waiting(client.id, true)
   client:request(method, next(params) and params or vim.empty_dict(), function(failure, result)
+    progress.waiting(client.id, false)
     if failure then
       notify.error(failure.message)
     elseif callback then
       callback(result)
     end
   end)
-end
-
---- Runs one of the server's commands, which shows its own result.
-function M.execute(client, command, argument)
-  M.request(client, "workspace/executeCommand", { command = command, arguments = { argument } })
 end
 
 return M
