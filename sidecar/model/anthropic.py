@@ -13,25 +13,27 @@ from sidecar.workspace.text import clip
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
 
+_KEY_COMMAND = "`apiKeyCommand` in your settings"
 _TOO_LONG = re.compile(r"prompt is too long|context (?:size|window|length)", re.IGNORECASE)
+_WITHOUT_EFFORT = re.compile(r"claude-(?:haiku|sonnet)-4-5")
 _ABOUT_TOOLS = re.compile(r"tool|web.?(?:search|fetch)", re.IGNORECASE)
 
 
 def open_model(endpoint: Endpoint, key: str | None) -> "AnthropicModel | None":
-    url = endpoint.base_url
+    url, key = endpoint.base_url, _sendable(key)
     try:
         if endpoint.provider == "bedrock":
             bedrock = anthropic.AsyncAnthropicBedrockMantle(base_url=url, api_key=key)
-            return AnthropicModel(bedrock, "your AWS credentials", id_prefix="anthropic.")
+            return AnthropicModel(bedrock, _KEY_COMMAND if key else "your AWS credentials", id_prefix="anthropic.")
         if endpoint.provider == "vertex":
             vertex = anthropic.AsyncAnthropicVertex(base_url=url, access_token=key)
-            return AnthropicModel(vertex, "your Google Cloud credentials")
+            return AnthropicModel(vertex, _KEY_COMMAND if key else "your Google Cloud credentials")
         client = anthropic.AsyncAnthropic(base_url=url, api_key=key)
     except (anthropic.AnthropicError, ValueError, httpx2.InvalidURL) as error:
         raise ModelError(f"The {endpoint.provider} client could not be set up: {error}") from error
     client.api_key, client.auth_token = _sendable(client.api_key), _sendable(client.auth_token)
     sources = {
-        "`apiKeyCommand` in your settings": key,
+        _KEY_COMMAND: key,
         "ANTHROPIC_API_KEY": client.api_key,
         "ANTHROPIC_AUTH_TOKEN": client.auth_token,
         "your Anthropic profile": client.credentials,
@@ -56,7 +58,7 @@ class AnthropicModel:
                         message = stream.current_message_snapshot
                 if message:
                     message = stream.current_message_snapshot
-        except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, ImportError, RuntimeError) as error:
+        except Exception as error:  # the clouds' credential libraries raise errors of their own
             raise self._explain(error, prompt, idle_seconds) from error
         finally:
             if message:
@@ -79,7 +81,9 @@ class AnthropicModel:
             "messages": prompt.messages,
             "cache_control": {"type": "ephemeral"},
         }
-        return body | ({"output_config": {"effort": prompt.effort}} if prompt.effort else {})
+        if prompt.effort and not _WITHOUT_EFFORT.search(prompt.model):
+            body["output_config"] = {"effort": prompt.effort}
+        return body
 
     def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
         host = self._client.base_url.netloc.decode()

@@ -151,6 +151,8 @@ class ScriptedApi:
             return "a forced tool_choice is not supported"
         if "temperature" in body or "budget_tokens" in body.get("thinking", {}):
             return "temperature and budget_tokens are not supported"
+        if "output_config" in body and "haiku-4-5" in body.get("model", ""):
+            return "this model does not support the effort parameter"
         if messages[-1]["role"] == "assistant" and not any(
             "server_tool_use" in b["type"] for b in _blocks(messages[-1])
         ):
