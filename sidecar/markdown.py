@@ -21,7 +21,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIECE = re.compile(
     r"""(?P<escaped>\\[^\w\s])
       | (?P<code>(?<!`)(?P<ticks>`++)(?:(?!\n\n).){1,2000}?(?<!`)(?P=ticks)(?!`))
-      | !?\[(?P<label>[^\[\]<`\\\n]{0,300})\]\((?P<target>[^()`\s]{1,2000})\)
+      | !?\[(?P<label>[^\[\]<`\\\n]{0,300})\]\((?P<target>(?=[^()`\s]{0,100}?[:/])[^()`\s]{1,2000})\)
       | <?(?P<url>\b(?:[a-z][a-z0-9+.-]{1,20}://|www\.)[^\s<>`]*[^\s<>`.,;:!?)])>?
       | (?P<live><(?=\S)|\](?=[(:])|`)
     """,
@@ -40,8 +40,9 @@ def report_markdown(report: Report, link: Link) -> str:
         "Not reviewed": _listed(map(_omission, report.skipped)),
         "Rejected claims": _listed(map(_omission, report.rejected)),
     }
-    parts = [f"**{report.status.capitalize()}** ({plain(report.stop_reason)})."] * (report.status != "completed")
-    parts.append(prose(report.summary, link))
+    status = f"**{report.status.capitalize()}.**"
+    said = report.status == "completed" or status in report.summary or status.strip("*") == report.summary
+    parts = [prose(report.summary, link)] if said else [status, prose(report.summary, link)]
     for title, blocks in sections.items():
         parts += [f"## {title}", *blocks] if blocks else []
     return "\n\n".join(filter(None, [*parts, "---", _spending(report)])) + "\n"

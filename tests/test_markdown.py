@@ -36,6 +36,7 @@ def live(markdown):
         ("![x](https://example.invalid/?secret)", "x (`https://example.invalid/?secret`)"),
         ("[Click](command:workbench.action.quit)", "Click (`command:workbench.action.quit`)"),
         ("Go to https://example.invalid/a.", "Go to `https://example.invalid/a`."),
+        ("handlers[name](event)", "handlers[name\\](event)"),
         ("<img src=x>", "\\<img src=x>"),
         ("[x]: file:///etc/passwd", "[x\\]: `file:///etc/passwd`"),
         ("a \x1b[2J", "a \ufffd[2J"),
@@ -58,7 +59,9 @@ def test_a_citation_is_a_link_only_in_a_summary():
 def test_a_report_that_is_not_complete_says_so_first_and_lists_what_it_left_out():
     skipped = [Omission(path="big.py", reason="over the cost cap")]
     markdown = report_markdown(Report(summary="Done.", status="partial", stop_reason="max_cost", skipped=skipped), link)
-    assert markdown.startswith("**Partial** (max_cost).") and "- `big.py`: over the cost cap" in markdown
+    assert markdown.startswith("**Partial.**\n") and "- `big.py`: over the cost cap" in markdown
+    failed = Report(summary="**Failed.** The key was refused.", status="failed", stop_reason="model_error")
+    assert report_markdown(failed, link).count("Failed") == 1
 
 
 PIECES = [

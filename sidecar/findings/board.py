@@ -1,6 +1,6 @@
 """The findings that stand in one workspace, kept in the store so that they outlive the process."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +76,15 @@ class Board:
     def paths(self) -> list[str]:
         """The files that have findings, whether or not their code still stands."""
         return sorted(self._files.items())
+
+    def blaming(self, paths: Collection[str]) -> list[str]:
+        """The files in which a check found a use that one of `paths` broke. Such a finding names that file."""
+
+        def blames(finding: Finding) -> bool:
+            return finding.origin == "check" and any(path in finding.message for path in paths)
+
+        files = self._files.items().items()
+        return [path for path, file in files if any(blames(each) for old in file.versions for each in old.findings)]
 
     def current(self, path: str, text: str) -> list[Finding]:
         """The findings of a file at their places in `text`, without those dismissed, ignored or gone."""

@@ -116,7 +116,8 @@ class Commands:
         return {"taskId": task.task_id}
 
     async def _push(self, root: Root, task: Task) -> None:
-        if _is_answer(task):
+        # A message may be cut to one line, so the cause of a failure needs a page too.
+        if _is_answer(task) or task.state in ("partial", "failed"):
             await self._show(f"{task.agent} {task.label}", partial(pages.task_page, task, root))
         if not _is_answer(task) or task.state != "completed":
             self._requests.announce(task)

@@ -56,9 +56,11 @@ def tasks_page(tasks: Sequence[Task]) -> str:
 
 
 def agents_page(listing: Mapping[str, Any]) -> str:
-    keys = ("name", "model", "description")
-    rows = ([plain(clip(str(agent[key]), 200)) for key in keys] for agent in listing["agents"])
-    return _table("Agents", ["Agent", "Model", "Description"], rows)
+    def item(agent: Mapping[str, Any]) -> str:
+        name, model, description = (plain(clip(str(agent[key]), 200)) for key in ("name", "model", "description"))
+        return f"- **{name}** ({model}): {description}\n"
+
+    return "# Agents\n\n" + "".join(map(item, listing["agents"]))
 
 
 def usage_page(listing: Mapping[str, Any]) -> str:

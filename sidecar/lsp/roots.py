@@ -99,7 +99,7 @@ class Roots:
         elif "\0" in name:
             raise UsageError("That is not a path.", field)
         else:
-            file = Path(name) if Path(name).is_absolute() else self._pick(root, None).path / name
+            file = self._typed(Path(os.path.expanduser(name)), root)  # noqa: PTH111 (`Path` raises for `~nobody`)
         return real(file) if file and not is_answer(real(file)) else None
 
     async def pick(self, root: str | None, file: Path | None = None) -> Root:
@@ -112,6 +112,16 @@ class Roots:
     async def pick_all(self, root: str | None) -> list[Root]:
         """The root that a request names, else all."""
         return list(self) if root is None and self._roots else [await self.pick(root)]
+
+    def _typed(self, path: Path, root: str | None) -> Path:
+        """Helix names a buffer relative to its own working folder, which it does not tell. So an open file counts."""
+        if path.is_absolute():
+            return path
+        file = self._pick(root, None).path / path
+        if root or not path.parts or self._documents.of(real(file)):
+            return file
+        opened = (each.file for each in reversed(self._documents.all()))
+        return next((each for each in opened if each.parts[-len(path.parts) :] == path.parts), file)
 
     def _pick(self, name: str | None, file: Path | None) -> Root:
         if name is not None:

@@ -32,6 +32,8 @@ class Upkeep:
         self._indexing: Chore[None] = Chore(connection, self._index)
         self._settings: Chore[None] = Chore(connection, self._read_settings)
         self._saves = Chore(connection, self._check)
+        self._disk_changes = Chore(connection, self._check_again)
+        self._checking = asyncio.Lock()
         self._reviews: dict[str, str] = {}
         self._editor_problems: set[str] = set()
         self._unsubscribe = root.engine.tasks.subscribe(self._updated)
@@ -49,7 +51,7 @@ class Upkeep:
 
     async def close(self) -> None:
         self._job.cancel()
-        for chore in (self._indexing, self._settings, self._saves):
+        for chore in (self._indexing, self._settings, self._saves, self._disk_changes):
             chore.stop()
         await self._root.engine.close()
         self._unsubscribe()
@@ -65,6 +67,7 @@ class Upkeep:
         async for paths in changes(self._root.path, config.policy.max_files):
             self._diagnostics.refresh(self._root.path / path for path in paths)
             self._indexing.add()
+            self._disk_changes.add(paths)
             self.reload()
 
     async def _index(self, _: set[None]) -> None:
@@ -102,18 +105,34 @@ class Upkeep:
             self._connection.show_once(words)
 
     async def _check(self, paths: set[str]) -> None:
-        config = await self._config()
-        mode = "off" if config.errors else config.settings.review.on_save
-        if mode != "off":
-            report = await self._root.engine.check_saved(sorted(paths))
-            self._diagnostics.refresh([self._root])
-            if report.status == "failed":
-                self._connection.show_once(f"The checks on save failed: {report.summary}")
+        if (mode := await self._on_save()) != "off":
+            await self._run_checks(paths | await self._broken_by(paths))
         for path in sorted(paths) if mode == "model" else ():
             if earlier := self._reviews.pop(path, None):
                 await self._root.engine.tasks.cancel(earlier)
             request = Request(agent="review", scope="files", paths=(path,), label=f"{path} on save")
             self._reviews[path] = (await self._runs.start(self._root, request, self._reviewed)).task_id
+
+    async def _check_again(self, paths: set[str]) -> None:
+        if (broken := await self._broken_by(paths)) and await self._on_save() != "off":
+            await self._run_checks(broken)
+
+    async def _broken_by(self, paths: set[str]) -> set[str]:
+        """Once a change is undone, no diff leads to the files that it broke, and their findings would stay."""
+        board, root = self._root.engine.board, self._root.path
+        return await in_thread(lambda: {path for path in board.blaming(paths) if (root / path).is_file()})
+
+    async def _run_checks(self, paths: set[str]) -> None:
+        # An older result must not replace a newer one.
+        async with self._checking:
+            report = await self._root.engine.check_saved(sorted(paths))
+        self._diagnostics.refresh([self._root])
+        if report.status == "failed":
+            self._connection.show_once(f"The checks on save failed: {report.summary}")
+
+    async def _on_save(self) -> str:
+        config = await self._config()
+        return "off" if config.errors else config.settings.review.on_save
 
     async def _reviewed(self, _: Root, task: Task) -> None:
         self._reviews = {path: id for path, id in self._reviews.items() if id != task.task_id}

@@ -1,6 +1,7 @@
 """Commands, as an editor with no plugin sends them."""
 
 import asyncio
+import os
 import threading
 
 from sidecar.lsp.capabilities import COMMANDS
@@ -38,7 +39,7 @@ async def test_a_question_returns_at_once_and_its_answer_is_pushed(shop, api, la
     assert (await editor.message('plan "Add a discount" failed'))["type"] == 1
 
 
-async def test_reviews_take_a_path_the_current_file_or_a_scope(shop, api, launch):
+async def test_reviews_take_a_path_the_current_file_or_a_scope(shop, home, api, launch):
     shop.commit()
     cart = shop.uri("shop/cart.py")
     api.script(reviewer(shop.marks[0].finding()))
@@ -54,11 +55,15 @@ async def test_reviews_take_a_path_the_current_file_or_a_scope(shop, api, launch
     assert len(editor.published(cart)["diagnostics"]) == 1
     assert (await report("sidecar.reviewFile", {"uri": "shop/cart.py", "lines": [4, 5]}))["findings"] == []
     assert "checkout.py" in (await report("sidecar.review", "shop/checkout.py"))["summary"]
+    assert "shop/cart.py" in (await report("sidecar.reviewFile", "cart.py"))["summary"]
+    from_home = "~/" + os.path.relpath(shop.root / "shop/checkout.py", home)
+    assert "shop/checkout.py" in (await report("sidecar.reviewFile", from_home))["summary"]
     assert "staged" in (await report("sidecar.review", "staged"))["summary"].lower()
     assert "uncommitted" in (await report("sidecar.reviewChanges"))["summary"].lower()
+    assert not editor.received("window/showDocument")
     assert (await report("sidecar.reviewBranch", "no-such-branch"))["status"] == "failed"
     await editor.message("no-such-branch")
-    assert not editor.received("window/showDocument")
+    assert "no-such-branch" in await editor.page()
 
 
 async def test_cancel_with_no_argument_stops_everything(shop, api, launch):
@@ -83,7 +88,7 @@ async def test_every_command_with_no_arguments_answers_or_says_what_it_needs(sho
     await editor.command("sidecar.search", "pay")
     assert f"]({shop.uri('shop/checkout.py')}#L3)" in await editor.page(1)
     await editor.command("sidecar.agents")
-    assert "| explore " in await editor.page(2)
+    assert "- **explore** (" in await editor.page(2)
 
     for name in COMMANDS:
         response = await editor.response(editor.send("workspace/executeCommand", command=f"sidecar.{name}"))

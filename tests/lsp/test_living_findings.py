@@ -177,6 +177,7 @@ async def test_diagnostics_go_out_under_the_editors_spelling(shop, tmp_path, api
 
     removed = {"added": [], "removed": [{"uri": link.as_uri(), "name": "project"}]}
     editor.close(odd)
+    del editor.texts[plain]
     await editor.diagnostics(plain, 1)
     editor.notify("workspace/didChangeWorkspaceFolders", event=removed)
     await editor.diagnostics(plain, 0)

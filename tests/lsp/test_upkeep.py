@@ -1,5 +1,7 @@
 """What the server does unasked: indexing, checks on save, and diagnostics for settings."""
 
+import pytest
+
 from sidecar.folders import cache_folder, config_folder
 from tests.support.api import Failure, reviewer
 
@@ -18,7 +20,30 @@ async def test_a_save_runs_the_structural_checks_and_no_model(shop, api, launch)
     editor.replace(cart, "def amount", "def total")
     editor.save(shop, "shop/cart.py")
     await editor.diagnostics(checkout, 0)
+
+    editor.replace(cart, "def total", "def amount")
+    editor.save(shop, "shop/cart.py")
+    await editor.until(lambda: editor.published(checkout)["diagnostics"])
+    editor.close(cart)
+    shop.git("checkout", ".")
+    await editor.diagnostics(checkout, 0)
     assert not api.requests and not editor.messages() and (await editor.request("subagent/list"))["tasks"] == []
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+async def test_saving_a_file_that_is_never_read_says_nothing(shop, launch, in_git):
+    (shop.commit if in_git else shop.write)("#- .gitignore\nbuild/\n")
+    editor = await launch(shop.uri())
+    unread = {".env": "KEY=1\n", "build/out.py": "x = 1\n", ".git/COMMIT_EDITMSG": "Words\n", "data.bin": "\0\1"}
+    conflicted = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
+
+    for number, (path, text) in enumerate(unread.items()):
+        if in_git or not path.startswith(".git/"):
+            for each, words in {path: text, f"merged{number}.py": conflicted}.items():
+                editor.open(shop.uri(each), words)
+                editor.save(shop, each)
+            await editor.diagnostics(shop.uri(f"merged{number}.py"), 1)
+    assert not editor.messages()
 
 
 async def test_only_the_user_turns_on_model_review_on_save(shop, api, launch, user_settings):
