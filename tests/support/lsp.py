@@ -38,7 +38,8 @@ class Editor:
     pytest-lsp still parses each standard message, and checks it against the capabilities.
     """
 
-    def __init__(self):
+    def __init__(self, patience=None):
+        self.patience = patience or PATIENCE
         self.client = LanguageClient(protocol_cls=_Protocol, converter_factory=_converter)
         register_lsp_features(self.client)
         self.client.feature("subagent/didUpdateTask")(lambda _: None)
@@ -53,8 +54,8 @@ class Editor:
         self._published = {}
         self._heard = asyncio.Event()
 
-    async def start(self, *folders, encoding="utf-16", capabilities=CAPABILITIES, cwd=None, **params):
-        await self.client.start_io(*COMMAND, cwd=cwd)
+    async def start(self, *folders, encoding="utf-16", capabilities=CAPABILITIES, command=COMMAND, cwd=None, **params):
+        await self.client.start_io(*command, cwd=cwd)
         self.process = self.client._server
         self.encoding = encoding
         params["capabilities"] = capabilities | {"general": {"positionEncodings": [encoding]}}
@@ -66,7 +67,7 @@ class Editor:
 
     async def stop(self):
         if self.process.returncode is None:
-            await asyncio.wait_for(self.client.shutdown_session(), PATIENCE)
+            await asyncio.wait_for(self.client.shutdown_session(), self.patience)
         await self.client.stop()
         assert self.client.error is None
 
@@ -98,7 +99,7 @@ class Editor:
 
     async def until(self, condition):
         """Returns the condition's first true value."""
-        end = time.monotonic() + PATIENCE
+        end = time.monotonic() + self.patience
         while not (value := condition()):
             assert time.monotonic() < end and self.process.returncode is None, f"waited in vain: {self.log[1:][-8:]}"
             with suppress(TimeoutError):
