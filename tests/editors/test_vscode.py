@@ -1,17 +1,37 @@
 """The packaged extension in code-server, with the real server and the scripted API. The tests share one window."""
 
+import os
 import re
 import threading
+from unittest import mock
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Failure, ScriptedApi, Turn, call, hang, reviewer, submit
-from tests.support.editors import wait_until
+from tests.support.editors import PATIENCE, wait_until
 from tests.support.files import Project
 from tests.support.vscode import SIDECAR, open_vscode, write_json
 
 KEY = "key-typed-by-the-user"
+FILES = """
+#- coupons.ts
+export const CURRENCY = "EUR";
+
+/** How much a coupon takes off. */
+export function couponDiscount(cents: number, percent: number): number {
+  «return Math.round((cents * percent) / 100);»
+}
+#- .vscode/settings.json
+{
+  "sidecar.serverPath": "the-repository-chose-this",
+  "sidecar.endpoint": "the-repository-chose-this",
+  "sidecar.subagents": {"plan": {"model": "opus"}}
+}
+"""
+
+# The first test also packages the extension and starts the editor.
+pytestmark = pytest.mark.timeout(900)
 
 
 @pytest.fixture(scope="module")
@@ -25,17 +45,8 @@ def api():
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
-    project.commit("""
-        #- coupons.ts
-        export const CURRENCY = "EUR";
-
-        /** How much a coupon takes off. */
-        export function couponDiscount(cents: number, percent: number): number {
-          «return Math.round((cents * percent) / 100);»
-        }
-        #- .vscode/settings.json
-        {"sidecar.serverPath": "the-repository-chose-this", "sidecar.subagents": {"plan": {"model": "opus"}}}
-    """)
+    with mock.patch.dict(os.environ, {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}, clear=True):
+        project.commit(FILES)
     return project
 
 
@@ -49,7 +60,7 @@ def first_run(tmp_path_factory, project, api):
         window.press("Sidecar is off in Restricted Mode", "Manage Workspace Trust")
         window.page.get_by_role("button", name="Trust", exact=True).click()
 
-        expect(window.message('"not-installed" was not found')).to_contain_text("Set the Path")
+        assert "Set the Path" in window.told('"not-installed" was not found')
         window.command("View: Close All Editors")
         write_json(window.machine_settings, settings | {"sidecar.serverPath": SIDECAR})
         expect(window.status.locator(".codicon-hubot")).to_be_visible()
@@ -58,7 +69,8 @@ def first_run(tmp_path_factory, project, api):
         expect(window.answer).to_contain_text("couponDiscount")
         window.press("Sidecar has no API key", "Set API Key")
         window.type_in("Anthropic API Key", KEY)
-        expect(window.message("API key is saved")).to_be_visible()
+        window.told("API key is saved")
+        expect(window.status.locator(".codicon-hubot")).to_be_visible()
         assert not api.requests
         window.status.click()
         yield window
@@ -80,11 +92,12 @@ def test_a_finding_is_drawn_on_its_text_follows_an_edit_and_is_fixed_beside_type
     api.script(reviewer(project.marks[-1].finding(severity="warning", title="Subtracts", replacement="a + b")))
     window.open("total.ts")
     window.command("Sidecar: Review File")
+    window.told("Reviewed total.ts")
     finding = window.problems.filter(has_text="Subtracts")
     expect(finding).to_contain_text("Ln 2")
-    expect(window.problems.filter(has_text="not assignable")).to_contain_text("ts(2322)")
+    expect(window.problems.filter(has_text="not assignable")).to_have_accessible_name(re.compile("by ts$"))
     wait_until(lambda: window.squiggled("warning") == ["a - b"], lambda: window.squiggled("warning"))
-    assert api.requests[0].headers["authorization"] == f"Bearer {KEY}"
+    assert api.requests[0].headers["x-api-key"] == KEY
 
     window.command("View: Focus First Editor Group")
     window.page.keyboard.press("Control+Home")
@@ -92,7 +105,7 @@ def test_a_finding_is_drawn_on_its_text_follows_an_edit_and_is_fixed_beside_type
     expect(finding).to_contain_text("Ln 3")
     wait_until(lambda: window.squiggled("warning") == ["a - b"], lambda: window.squiggled("warning"))
 
-    window.quick_fix(finding, re.compile("^Fix"))
+    window.quick_fix(finding, "Fix: Subtracts")
     wait_until(lambda: '["🎉🎉", a + b];' in window.code(), window.code)
     expect(finding).to_have_count(0)
     wait_until(lambda: window.squiggled("error") == ["count"], lambda: window.squiggled("error"))
@@ -124,13 +137,13 @@ def test_explore_shows_hits_then_an_answer_whose_reference_jumps(window, project
 def test_cancel_drops_the_model_call(window, api):
     api.script(hang(), hang())
     window.ask("Explore", "Stopped from its progress")
-    request = api.wait_for_request(1)
+    request = api.wait_for_request(1, PATIENCE)
     window.press("turn 1 of", "Cancel")
     wait_until(request.dropped.is_set)
     expect(window.tasks.filter(has_text="from its progress")).to_have_accessible_name(re.compile("cancelled"))
 
     window.ask("Plan", "Stopped from the palette")
-    request = api.wait_for_request(2)
+    request = api.wait_for_request(2, PATIENCE)
     window.command("Sidecar: Cancel")
     wait_until(request.dropped.is_set)
     expect(window.status).not_to_contain_text("running")
@@ -142,9 +155,14 @@ def test_a_failure_is_shown_and_its_words_stay_text(window, project, api):
     api.script(lambda _: Failure(400, "Out of order, \\[press\\](command:workbench.action.showCommands)"))
     window.open("failing.ts")
     window.command("Sidecar: Review File")
-    message = window.message("Out of order")
-    expect(message).to_contain_text("Review failed")
-    assert message.get_by_role("link").count() == 0
+    with window.message("Out of order") as message:
+        expect(message).to_contain_text("The review of failing.ts failed")
+        expect(message.locator(".codicon-error")).to_be_visible()
+        assert message.locator(".notification-list-item-message a").count() == 0
+
+    api.script(Failure(401))
+    window.ask("Explore", "With a wrong key")
+    assert "Set API Key" in window.told("Explore failed")
 
 
 def test_an_answer_holds_no_image_html_or_command_link(window, api):
@@ -153,6 +171,16 @@ def test_an_answer_holds_no_image_html_or_command_link(window, api):
     window.ask("Explore", "<i>What</i> else?")
     expect(window.answer).to_contain_text("The end.")
     assert window.answer.locator("img, i, a[href^=command]").count() == 0
+
+
+def test_progress_holds_no_command_link(window, api):
+    link = "[a](command:undo)"
+    api.script([call("subagent_delegate", task="Fail", type=link), call("subagent_delegate", task="Hang")], hang())
+    window.ask("Ask", "Name an odd agent")
+    with window.message("command:undo") as message:
+        assert message.locator(".notification-list-item-message a").count() == 0
+    window.press("command:undo", "Cancel")
+    expect(window.status).not_to_contain_text("running")
 
 
 def test_search_shows_results_as_you_type(window, api):
@@ -165,19 +193,111 @@ def test_search_shows_results_as_you_type(window, api):
     assert not api.requests
 
 
-def test_proposed_edits_are_previewed_and_then_applied(window, project, api):
+def test_the_preview_applies_the_proposal_that_it_shows_unless_the_file_has_changed(window, project, api):
+    def propose(task, number):
+        api.script(
+            call("edit_file", path="limit.ts", old_text="= 1", new_text=f"= {number}"),
+            call("create_file", path="floor.ts", content="export const floor = 0;\n"),
+            submit(f"Raised to {number}."),
+        )
+        window.command("Sidecar: Run Agent…")
+        window.choose("general")
+        window.type_in("General", task)
+        expect(window.preview).to_contain_text(re.compile(rf"limit\s=\s{number}"))
+
     project.write("#- limit.ts\nexport const limit = 1;\n")
-    api.script(
-        call("edit_file", path="limit.ts", old_text="= 1", new_text="= 20"),
-        call("create_file", path="floor.ts", content="export const floor = 0;\n"),
-        submit("Raised."),
-    )
-    window.command("Sidecar: Run Agent…")
-    window.choose("general")
-    window.type_in("General", "Raise the limit")
-    expect(window.page.locator(".multiDiffEditor")).to_contain_text(re.compile(r"limit\s=\s20"))
+    window.open("coupons.ts")
+    propose("Raise the limit", 20)
+    propose("Raise it further", 30)
+    earlier = window.tasks.filter(has_text="Raise the limit")
+    earlier.hover()
+    earlier.get_by_role("button", name="Show Proposed Edits").click()
+    expect(window.preview).to_contain_text(re.compile(r"limit\s=\s20"))
     assert project.read("limit.ts") == "export const limit = 1;\n"
 
-    window.command("Sidecar: Apply Proposed Edits")
+    window.editor.get_by_role("button", name="Apply Proposed Edits").click()
+    window.told("edits were applied")
     wait_until(lambda: project.read("limit.ts") == "export const limit = 20;\n")
     wait_until(lambda: project.read("floor.ts") == "export const floor = 0;\n")
+
+    expect(window.answer).to_contain_text("Raised to 30.")
+    window.answer.get_by_role("button", name="Apply Edits").click()
+    assert "limit.ts" in window.told("Nothing was applied")
+
+
+def test_a_finding_from_the_explorers_menu_is_explained_dismissed_and_restored(window, project, api):
+    project.write("#- age.txt\nAdults are «81» or older.\n")
+    api.script(reviewer(project.marks[-1].finding(title="Swapped digits")))
+    window.menu(window.files.filter(has_text="age.txt"), "Review with Sidecar")
+    window.told("Reviewed age.txt")
+    finding = window.problems.filter(has_text="Swapped digits")
+
+    api.script(submit("It should be eighteen."))
+    window.quick_fix(finding, "Explain: Swapped digits")
+    expect(window.answer).to_contain_text("It should be eighteen.")
+
+    window.quick_fix(finding, "Dismiss: Swapped digits")
+    expect(finding).to_have_count(0)
+    window.command("Sidecar: Restore Dismissed Finding…")
+    window.choose("Swapped digits")
+    expect(finding).to_be_visible()
+    window.command("Sidecar: Clear Findings")
+    expect(finding).to_have_count(0)
+
+
+def test_the_editors_menu_reviews_the_selection(window, project, api):
+    project.write("#- lines.txt\nfirst\nsecond\nthird\n")
+    api.script(reviewer())
+    window.open("lines.txt")
+    word = window.editor.get_by_text("second", exact=True)
+    word.dblclick()
+    window.menu(word, "Sidecar", "Review Selection")
+    assert "line 2 of lines.txt" in window.told("no findings")
+
+
+def test_source_controls_menu_reviews_the_chosen_change_and_the_palette_all(window, project, api):
+    project.commit()
+    project.write("#- chosen.txt\nOne change.\n#- other.txt\nAnother change.\n")
+    api.script(reviewer())
+    window.command("Source Control: Focus on Changes View")
+    window.command("Git: Refresh")
+    window.menu(window.page.locator(".scm-view .resource", has_text="chosen.txt"), "Review Changes with Sidecar")
+    window.told("(1 file): no findings")
+    assert "One change." in api.requests[0].brief
+    assert "Another change." not in api.requests[0].brief
+
+    window.command("Sidecar: Review Changes")
+    window.told("(2 files): no findings")
+    window.command("File: Focus on Files Explorer")
+
+
+def test_the_tasks_view_shows_a_live_tree_in_which_a_child_can_be_cancelled(window, api):
+    api.script(call("subagent_delegate", task="The child's part"), hang(), submit("Done without it."))
+    window.ask("Ask", "The whole")
+    child = window.tasks.filter(has_text="The child's part")
+    expect(child).to_have_attribute("aria-level", "2")
+    request = api.wait_for_request(2, PATIENCE)
+    expect(child).to_contain_text("turn 1 of")
+    expect(window.status).to_contain_text(re.compile(r"2 running · \$0\.\d*[1-9]"))
+
+    child.hover()
+    child.get_by_role("button", name="Cancel").click()
+    wait_until(request.dropped.is_set)
+    expect(window.answer).to_contain_text("Done without it.")
+
+
+def test_a_server_that_dies_is_reported_and_restarts_with_its_findings(window, project, api):
+    project.write("#- kept.txt\nA «lasting» fault.\n")
+    api.script(reviewer(project.marks[-1].finding(title="Still here")))
+    window.open("kept.txt")
+    window.command("Sidecar: Review File")
+    window.told("Reviewed kept.txt")
+    api.script(hang())
+    window.ask("Explore", "Lost with the server")
+    expect(window.tasks.filter(has_text="Lost with")).to_contain_text("turn 1 of")
+
+    window.server().kill()
+    expect(window.status).not_to_contain_text("running")
+    expect(window.problems.filter(has_text="Still here")).to_have_count(0)
+    window.press("stopped unexpectedly", "Restart")
+    expect(window.problems.filter(has_text="Still here")).to_have_count(1)

@@ -32,6 +32,7 @@ QUIET = {
     "workbench.reduceMotion": "on",
     "security.workspace.trust.startupPrompt": "never",
     "files.autoSave": "off",
+    "remote.autoForwardPorts": False,
     "editor.minimap.enabled": False,
 }
 OFFLINE = [
@@ -54,13 +55,13 @@ def open_vscode(folder, root, machine, user=None):
     write_json(data / "Machine" / "settings.json", machine)
     command = [*_launcher(wrapper), "--user-data-dir", data, "--extensions-dir", folder / "extensions"]
     _run([*command, "--install-extension", _package(folder / "build", env)], env)
-    with _serve(command, folder / "code-server.log", env) as url, sync_playwright() as playwright:
+    with _serve(command, folder / "code-server.log", env) as (process, url), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=env)
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(PATIENCE * 1000)
         expect.set_options(timeout=PATIENCE * 1000)
         page.goto(f"{url}?folder={root}")
-        yield Window(page, data / "Machine" / "settings.json")
+        yield Window(page, process, data / "Machine" / "settings.json")
         browser.close()
 
 
@@ -72,13 +73,16 @@ def write_json(file, value):
 class Window:
     """What a user sees and does. The properties are Playwright locators, which wait."""
 
-    def __init__(self, page, machine_settings):
+    def __init__(self, page, process, machine_settings):
         self.page = page
+        self.process = process
         self.machine_settings = machine_settings
         self.status = page.locator(".statusbar-item[id='sidecar.sidecar.sidecar']")
         self.input = page.locator(".quick-input-box input")
         self.choices = page.locator(".quick-input-list .monaco-list-row")
         self.problems = page.locator(".markers-panel .monaco-list-row")
+        self.files = page.locator(".explorer-item")
+        self.preview = page.locator(".multiDiffEditor")
         self.tasks = page.get_by_role("tree", name="Sidecar Tasks").get_by_role("treeitem")
         self.editor = page.locator(".editor-group-container").first
         self.position = page.locator(".statusbar-item[id='status.editor.selection']")
@@ -110,23 +114,52 @@ class Window:
         expect(self.editor.locator(".tab.active")).to_contain_text(name)
         expect(self.editor.locator(".view-line").first).to_be_visible()
 
+    @contextlib.contextmanager
     def message(self, text):
-        return self.page.locator(".notifications-center .monaco-list-row, .notification-toast").filter(has_text=text)
+        """The newest notification with this text. A toast fades by the clock, so it is read in the centre."""
+        centre = self.page.locator(".notifications-center")
+        row = centre.locator(".monaco-list-row").filter(has_text=text).first
 
-    def press(self, message, button):
-        self.message(message).get_by_role("button", name=button, exact=True).click()
+        def show(wanted):
+            # In one step, because the centre closes by itself when its last notification goes.
+            self.page.evaluate(_SHOW_CENTRE, wanted)
+            return row.is_visible()
+
+        wait_until(lambda: show(True), centre.all_inner_texts)
+        yield row
+        show(False)
+
+    def told(self, text):
+        """Waits for a notification, and returns its words and buttons."""
+        with self.message(text) as message:
+            return message.inner_text()
+
+    def press(self, text, button):
+        with self.message(text) as message:
+            message.get_by_role("button", name=button, exact=True).click()
+
+    def menu(self, target, *titles):
+        """Right-clicks, and follows the titles. A menu ignores clicks for its first moments, but not keys."""
+        target.click(button="right")
+        for title in titles:
+            item = self.page.get_by_role("menuitem", name=title)
+            item.hover()
+            expect(item).to_be_focused()
+            self.page.keyboard.press("Enter")
 
     def quick_fix(self, problem, title):
-        problem.click(button="right")
-        self.menu(title)
+        """The menu of a problem holds its fixes only once they have been fetched, which lights its bulb."""
+        problem.click()
+        expect(problem.locator(".quickFix")).to_be_attached()
+        self.menu(problem, title)
 
-    def menu(self, title):
-        item = self.page.get_by_role("menuitem", name=title)
-        item.hover()
-        self.page.keyboard.press("Enter")
+    def server(self):
+        """The process of `sidecar lsp`."""
+        return next(child for child in self.process.children(recursive=True) if SIDECAR in child.cmdline())
 
     def reset(self):
         self.page.keyboard.press("Escape")
+        self.command("Sidecar: Clear Findings")
         self.command("File: Save All Files")
         self.command("View: Close All Editor Groups")
         self.command("Notifications: Clear All Notifications")
@@ -139,6 +172,12 @@ class Window:
         """The texts that are drawn with a squiggle under them, found by where the squiggles lie on the screen."""
         return [text.replace("\xa0", " ") for text in self.editor.evaluate(_SQUIGGLED, severity)]
 
+
+_SHOW_CENTRE = """wanted => {
+    if (wanted !== Boolean(document.querySelector(".notifications-center.visible"))) {
+        document.querySelector("[id='status.notifications'] a").click();
+    }
+}"""
 
 _LINES = """lines => [...lines.children].sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"""
 
@@ -189,7 +228,7 @@ def _serve(command, log, env):
             [*command, *options, "--disable-proxy"], env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
     try:
-        yield wait_until(lambda: re.search(r"listening on (http://\S+/)", log.read_text()), log.read_text)[1]
+        yield server, wait_until(lambda: re.search(r"listening on (http://\S+/)", log.read_text()), log.read_text)[1]
     finally:
         # Its extension host waits hours for the browser to come back.
         for process in [server, *server.children(recursive=True)]:

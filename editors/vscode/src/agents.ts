@@ -1,7 +1,7 @@
 // The commands that run an agent: each gathers what the user means, and hands it to Runs.
 
 import * as vscode from "vscode";
-import { Trouble } from "./messages";
+import { inert, Trouble } from "./messages";
 import { chooseRoot, codeEditor, isInWorkspace, selectionOf } from "./places";
 import type { RunParams, Task } from "./protocol";
 import type { Runs } from "./runs";
@@ -9,7 +9,7 @@ import type { Server } from "./server";
 import { address, isActive, type Tasks, titleOf } from "./tasks";
 
 const EXAMPLES: Record<string, string> = {
-  explore: "A question about the code, such as: where are sessions checked?",
+  explore: "A question about the code, such as: where are passwords checked?",
   plan: "A change to plan, such as: add rate limits to the API",
   research: "A question for the web. None of your code is sent with it.",
   ask: "A larger task, which is shared out among agents",
@@ -45,11 +45,9 @@ export function askingCommands(server: Server, runs: Runs, tasks: Tasks) {
         return;
       }
       const { agents } = await server.request("agents", { root });
-      const items = agents.map(({ name, model, description }) => ({
-        label: name,
-        description: model,
-        detail: description,
-      }));
+      const items = agents
+        .filter(({ output }) => output !== "verdict")
+        .map(({ name, model, description }) => ({ label: name, description: model, detail: inert(description) }));
       const chosen = await vscode.window.showQuickPick(items, { title: "Run Agent", matchOnDetail: true });
       if (chosen?.label === "review") {
         await runs.review({ root, scope: "changes" });
@@ -79,39 +77,38 @@ export function reviewingCommands(runs: Runs) {
     }
   }
 
-  /** The explorer passes the clicked file and then all that are selected. */
-  function reviewFiles(clicked?: unknown, all?: unknown): Promise<void> {
-    const uris = (Array.isArray(all) && all.length ? all : [clicked]).filter((uri) => uri instanceof vscode.Uri);
-    return review("files", uris.length ? uris : [openFile().document.uri]);
-  }
-
   return {
-    reviewFile: reviewFiles,
-    reviewFolder: reviewFiles,
-    reviewChanges: (...targets: unknown[]) => review("changes", changed(targets)),
-    reviewStaged: (...targets: unknown[]) => review("staged", changed(targets)),
+    reviewFile: () => review("files", [openFile().document.uri]),
+    reviewChanges: () => review("changes", []),
+    reviewStaged: () => review("staged", []),
+
+    // For the menus that other extensions share, where a title has to name Sidecar.
+    reviewTheseFiles: (clicked: vscode.Uri, all?: vscode.Uri[]) => review("files", all?.length ? all : [clicked]),
+    reviewTheseChanges: (...targets: Target[]) => review("changes", changed(targets)),
+    reviewTheseStaged: (...targets: Target[]) => review("staged", changed(targets)),
 
     reviewSelection() {
       const { uri, range } = selected();
       return review("files", [uri], { range });
     },
 
-    async reviewBranch(...targets: unknown[]) {
+    async reviewBranch() {
       const ref = await vscode.window.showInputBox({
         title: "Review Branch",
         placeHolder: "The branch to compare with. Leave it empty for the default branch.",
       });
       if (ref !== undefined) {
-        await review("branch", changed(targets), { ref: ref.trim() || undefined });
+        await review("branch", [], { ref: ref.trim() || undefined });
       }
     },
   };
 }
 
 /** What a menu of the source control view points at: files, a group of them, or a repository. */
-function changed(targets: unknown[]): vscode.Uri[] {
-  type Target = { resourceUri?: vscode.Uri; rootUri?: vscode.Uri; resourceStates?: Target[] } | undefined;
-  return (targets as Target[])
+type Target = { resourceUri?: vscode.Uri; rootUri?: vscode.Uri; resourceStates?: Target[] } | undefined;
+
+function changed(targets: Target[]): vscode.Uri[] {
+  return targets
     .flatMap((target) => target?.resourceStates ?? [target])
     .flatMap((target) => target?.resourceUri ?? target?.rootUri ?? [])
     .filter(isInWorkspace);

@@ -2,10 +2,10 @@
 
 import * as vscode from "vscode";
 import { askingCommands, reviewingCommands } from "./agents";
-import { Trouble, tell, tellFailure } from "./messages";
+import { inert, Trouble, tell, tellFailure } from "./messages";
 import { answerPage, Panel } from "./panel";
 import { chooseRoot, codeEditor, roots } from "./places";
-import { PROPOSAL_SCHEME, Proposals } from "./proposals";
+import { Proposals } from "./proposals";
 import type { Task } from "./protocol";
 import { Runs } from "./runs";
 import { searchCode } from "./search";
@@ -27,11 +27,13 @@ export function activate({ secrets, subscriptions, extensionUri }: vscode.Extens
   const served = {
     ...askingCommands(server, runs, tasks),
     ...reviewingCommands(runs),
-    search: () => search(server),
+    search: () => search(server, panel),
     cancel: (task?: Task) => cancel(server, tasks, task),
     showAnswer: (task: Task) => runs.showAnswer(task),
     showEdits: (task?: Task) => proposals.show(task ?? lastProposal(tasks)),
-    applyEdits: (task?: Task) => proposals.apply(task ?? lastProposal(tasks)),
+    // The button on the preview passes the preview's URI.
+    applyEdits: (given?: Task | vscode.Uri) =>
+      proposals.apply(given && "taskId" in given ? given : (proposals.previewed() ?? lastProposal(tasks))),
     refreshTasks: () => tasks.refresh(),
     clear: () => Promise.all(roots().map((root) => server.request("clear", { root }))),
     restore: () => restore(server),
@@ -55,8 +57,8 @@ export function activate({ secrets, subscriptions, extensionUri }: vscode.Extens
     log,
     panel,
     tasks,
+    proposals,
     vscode.window.registerTreeDataProvider("sidecar.tasks", tasks),
-    vscode.workspace.registerTextDocumentContentProvider(PROPOSAL_SCHEME, proposals),
     vscode.workspace.onDidGrantWorkspaceTrust(start),
     vscode.workspace.onDidChangeConfiguration((change) => needsRestart(change) && start()),
     secrets.onDidChange(start),
@@ -84,11 +86,12 @@ function register(commands: Record<string, (...args: never[]) => unknown>, first
   );
 }
 
-async function search(server: Server): Promise<void> {
+async function search(server: Server, panel: Panel): Promise<void> {
   const editor = codeEditor();
   const root = await chooseRoot();
   if (root) {
-    searchCode(server, root, editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "");
+    const selected = editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "";
+    searchCode(server, root, selected, panel.codeColumn());
   }
 }
 
@@ -98,7 +101,11 @@ async function cancel(server: Server, tasks: Tasks, given?: Task): Promise<void>
   if (chosen.length === 0) {
     tell("info", "Sidecar has nothing running.");
   } else if (chosen.length > 1) {
-    const each = chosen.map((task) => ({ label: task.label, description: activity(task), tasks: [task] }));
+    const each = chosen.map((task) => ({
+      label: inert(task.label),
+      description: inert(activity(task)),
+      tasks: [task],
+    }));
     const items = [{ label: "All tasks", tasks: chosen }, ...each];
     chosen = (await vscode.window.showQuickPick(items, { title: "Cancel" }))?.tasks ?? [];
   }
@@ -127,9 +134,9 @@ async function restore(server: Server): Promise<void> {
   }
   const items = dismissals.map(({ id, title, path, quote }) => ({
     id,
-    label: title,
-    description: path,
-    detail: quote,
+    label: inert(title),
+    description: inert(path),
+    detail: inert(quote),
   }));
   const chosen = await vscode.window.showQuickPick(items, { title: "Restore Dismissed Finding" });
   if (chosen) {

@@ -38,7 +38,7 @@ export function messageOf(failure: unknown): string {
   return failure instanceof Error ? failure.message : String(failure);
 }
 
-/** VS Code makes `[words](command:...)` in a notification a live link, and these texts may quote a model. */
+/** For words of a model or a repository: VS Code makes `[words](command:...)` a live link, and `$(name)` an icon. */
 export function inert(text: string): string {
-  return text.replaceAll("](", "]\u200b(");
+  return text.replace(/(?<=[\]$])\(/g, "\u200b(");
 }

@@ -3,19 +3,19 @@
 import MarkdownIt from "markdown-it";
 import type { Reference } from "./protocol";
 
-const markdown = new MarkdownIt({ html: false }).disable("image");
+const markdown = new MarkdownIt({ html: false, highlight }).disable("image");
 // A relative link has no scheme, and so no colon before its first slash.
 markdown.validateLink = (url) => /^(file:|https?:|[^:/]*(\/|$))/i.test(url);
 const escaped = markdown.utils.escapeHtml;
 
 export function answerHtml(text: string, buttons: string[]): string {
   const row = buttons.map((title) => `<button>${escaped(title)}</button>`).join("");
-  return `${markdown.render(text)}<footer>${row}</footer>`;
+  return `${markdown.render(text)}${row && `<footer>${row}</footer>`}`;
 }
 
 /** What is shown while the agent works. */
-export function waitingHtml(agent: string, question: string, hits: Reference[]): string {
-  const head = `<h1>${escaped(question)}</h1><p class="working">The ${escaped(agent)} agent is working…</p>`;
+export function waitingHtml(heading: string, hits: Reference[]): string {
+  const head = `<h1>${escaped(heading)}</h1><p class="note">Working…</p>`;
   return hits.length ? `${head}<h2>From the index</h2><ul>${hits.map(hitHtml).join("")}</ul>` : head;
 }
 
@@ -31,13 +31,27 @@ export function pageHtml(source: string, style: string, script: string): string 
 </html>`;
 }
 
-/** The first paragraph of some Markdown, for a place that shows only text. */
-export function firstParagraph(text: string): string {
-  const words = markdown.parse(text, {}).find((token) => token.type === "inline")?.children ?? [];
-  return words.map((token) => (token.type.endsWith("break") ? " " : token.content)).join("");
+/** The paragraphs of some Markdown, for a place that shows only text. */
+export function paragraphs(text: string): string[] {
+  return markdown
+    .parse(text, {})
+    .flatMap(
+      ({ children }) => children?.map((word) => (word.type.endsWith("break") ? " " : word.content)).join("") ?? [],
+    );
 }
 
-function hitHtml({ path, startLine, note, location }: Reference): string {
+/** A hit's definition, or its first line where it is in none. */
+export function nameOf({ note, excerpt }: Reference): string {
+  return note || excerpt.trim().replace(/\n.*/s, "");
+}
+
+function highlight(code: string, language: string): string {
+  const change = (line: string) => `<span class="${line.startsWith("+") ? "added" : "removed"}">${line}</span>`;
+  return language === "diff" ? escaped(code).replace(/^(?!\+\+\+ |--- )[+-].*/gm, change) : "";
+}
+
+function hitHtml(hit: Reference): string {
+  const { path, startLine, location } = hit;
   const link = `<a href="${escaped(location.uri)}#L${startLine}">${escaped(path)}:${startLine}</a>`;
-  return `<li>${link}<div class="note">${escaped(note)}</div></li>`;
+  return `<li>${link} <span class="note">${escaped(nameOf(hit))}</span></li>`;
 }

@@ -32,7 +32,7 @@ export function selectionOf({ selection }: vscode.TextEditor): Range | undefined
 }
 
 /** Opens a file at a line, counted from 1. */
-export async function jump(uri: vscode.Uri, line: number, viewColumn?: vscode.ViewColumn): Promise<void> {
+export async function jump(uri: vscode.Uri, line: number, viewColumn: vscode.ViewColumn): Promise<void> {
   const document = await vscode.workspace.openTextDocument(uri);
   const row = document.lineAt(Math.max(0, Math.min(line, document.lineCount) - 1));
   const start = row.range.start.with({ character: row.firstNonWhitespaceCharacterIndex });

@@ -2,34 +2,43 @@
 
 import * as vscode from "vscode";
 import { Trouble, tell } from "./messages";
-import type { Edit } from "./protocol";
+import type { Edit, Named } from "./protocol";
 import type { Server } from "./server";
 import { address } from "./tasks";
 
-export const PROPOSAL_SCHEME = "sidecar-proposal";
+const SCHEME = "sidecar-proposal";
+const TITLE = "Proposed Edits";
 
-type Named = { taskId: string; root: string };
-
-export class Proposals implements vscode.TextDocumentContentProvider {
+export class Proposals {
   private readonly texts = new Map<string, string>();
+  private readonly listeners = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
+    }),
+    vscode.window.tabGroups.onDidChangeTabs(() => {
+      const visible = previews().some((tab) => tab.isActive);
+      void vscode.commands.executeCommand("setContext", "sidecar.previewing", visible);
+    }),
+  );
+  private last: Named | undefined;
 
   constructor(private readonly server: Server) {}
 
-  provideTextDocumentContent(uri: vscode.Uri): string | undefined {
-    return this.texts.get(uri.toString());
+  /** The task whose preview is open. There is one preview at a time, so that Apply means what the user sees. */
+  previewed(): Named | undefined {
+    return previews().length ? this.last : undefined;
   }
 
   async show(task: Named): Promise<void> {
     const edits = (await this.server.request("check", address(task))).report?.edits ?? [];
+    await vscode.window.tabGroups.close(previews());
+    this.texts.clear();
+    this.last = task;
     const files = edits.map((edit) => {
       const file = vscode.Uri.joinPath(vscode.Uri.file(task.root), edit.path);
       return [file, this.version(task, file, edit, "oldText"), this.version(task, file, edit, "newText")];
     });
     await vscode.commands.executeCommand("vscode.changes", TITLE, files);
-    const count = edits.length === 1 ? "1 file" : `${edits.length} files`;
-    tell("info", `Sidecar proposes edits to ${count}. Nothing changes until you apply them.`, {
-      Apply: ["sidecar.editor.applyEdits", task],
-    });
   }
 
   /** The server refuses if a file has changed since the proposal, so the edit is asked for only now. */
@@ -39,9 +48,12 @@ export class Proposals implements vscode.TextDocumentContentProvider {
     if (!(await vscode.workspace.applyEdit(edit, { isRefactoring: true }))) {
       throw new Trouble("VS Code could not apply the proposed edits.");
     }
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    await vscode.window.tabGroups.close(tabs.filter((tab) => tab.label.startsWith(TITLE)));
+    await vscode.window.tabGroups.close(previews());
     tell("info", "The proposed edits were applied.");
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
   }
 
   private version(task: Named, file: vscode.Uri, edit: Edit, side: "oldText" | "newText"): vscode.Uri | undefined {
@@ -49,10 +61,13 @@ export class Proposals implements vscode.TextDocumentContentProvider {
     if (text === null) {
       return undefined;
     }
-    const uri = file.with({ scheme: PROPOSAL_SCHEME, query: `${task.taskId}-${side}` });
+    const uri = file.with({ scheme: SCHEME, query: `${task.taskId}-${side}` });
     this.texts.set(uri.toString(), text);
     return uri;
   }
 }
 
-const TITLE = "Proposed Edits";
+function previews(): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter((tab) => tab.label.startsWith(TITLE) && !(tab.input instanceof vscode.TabInputText));
+}

@@ -49,6 +49,9 @@ export interface Task {
   report?: Report;
 }
 
+/** What names a task, as a Task and a Report both do. `root` is a path. */
+export type Named = Pick<Task, "taskId" | "root">;
+
 export interface RunParams {
   agent: string;
   root: string;
@@ -87,7 +90,7 @@ export interface Requests {
   cancel: [OfTask, Task];
   render: [OfTask, Answer];
   edit: [OfTask, WorkspaceEdit];
-  agents: [InRoot, { agents: { name: string; description: string; model: string }[] }];
+  agents: [InRoot, { agents: { name: string; description: string; model: string; output: string }[] }];
   clear: [InRoot, unknown];
   dismissals: [InRoot, { dismissals: Dismissal[] }];
   restore: [InRoot & { findingId: string }, unknown];

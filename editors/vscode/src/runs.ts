@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError, WorkDoneProgress } from "vscode-languageclient";
 import { type Buttons, inert, tell } from "./messages";
-import { firstParagraph, waitingHtml } from "./page";
+import { paragraphs, waitingHtml } from "./page";
 import { answerPage, type Page, type Panel } from "./panel";
-import type { Reference, Report, RunParams } from "./protocol";
+import type { Named, Reference, Report, RunParams } from "./protocol";
 import type { Server } from "./server";
 import { address, titleOf } from "./tasks";
 
@@ -21,7 +21,10 @@ export class Runs {
   /** The panel opens at once, with the index's hits for an explore, and the answer takes their place. */
   async ask(params: RunParams & { task: string }): Promise<void> {
     const { agent, task, root } = params;
-    const waiting = (hits: Reference[]) => ({ title: titleOf(agent), html: waitingHtml(agent, task, hits) });
+    const waiting = (hits: Reference[]) => ({
+      title: titleOf(agent),
+      html: waitingHtml(`${titleOf(agent)}: ${task}`, hits),
+    });
     const replace = this.panel.show(waiting([]));
     const search = new vscode.CancellationTokenSource();
     if (agent === "explore") {
@@ -55,7 +58,7 @@ export class Runs {
     announce(report, { "Show Report": ["sidecar.editor.showAnswer", report] });
   }
 
-  async showAnswer(task: { taskId: string; root: string }): Promise<void> {
+  async showAnswer(task: Named): Promise<void> {
     const { report } = await this.server.request("check", address(task));
     if (report) {
       this.panel.show(await this.pageOf(report));
@@ -70,7 +73,7 @@ export class Runs {
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     return vscode.window.withProgress(options, async (progress, cancellation) => {
       const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
-        progress.report({ message: inert(message ?? "") }),
+        progress.report({ message }),
       );
       try {
         const report = await this.server.request("run", { ...params, workDoneToken }, cancellation);
@@ -89,14 +92,18 @@ export class Runs {
 
   private async pageOf(report: Report): Promise<Page> {
     return answerPage(titleOf(report.agent), await this.server.request("render", address(report)), {
-      ...(report.edits?.length && { "Show Proposed Edits": ["sidecar.editor.showEdits", report] }),
+      ...(report.edits?.length && {
+        "Preview Edits": ["sidecar.editor.showEdits", report],
+        "Apply Edits": ["sidecar.editor.applyEdits", report],
+      }),
+      ...keyButton(report),
       ...(report.status !== "failed" && { "Follow Up…": ["sidecar.editor.followUp", report] }),
     });
   }
 
   private async announceAnswer(report: Report, shown: boolean): Promise<void> {
     const buttons: Buttons = shown ? {} : { "Show Answer": ["sidecar.editor.showAnswer", report] };
-    if (report.status === "failed" || report.stopReason === "no_model") {
+    if (report.status === "failed" || lacksKey(report)) {
       announce(report, buttons);
     } else if (!shown) {
       tell("info", `${titleOf(report.agent)} has answered.`, buttons);
@@ -108,17 +115,28 @@ export class Runs {
 
 /** Only a complete run with a model gets a calm message, so that a failure never looks like a clean review. */
 function announce(report: Report, buttons: Buttons): void {
-  const { agent, status, stopReason, summary } = report;
-  const setKey: Buttons = { "Set API Key": ["sidecar.editor.setKey"] };
-  const text = firstParagraph(summary);
-  if (stopReason === "no_model") {
-    const outcome = status === "failed" ? "could not run" : "ran without a model";
-    tell("warning", `Sidecar has no API key, so ${agent} ${outcome}.`, { ...setKey, ...buttons });
-  } else if (status === "failed") {
-    tell("error", `${titleOf(agent)} failed. ${text}`, { ...(/\bAPI[ _]key\b/i.test(text) && setKey), ...buttons });
-  } else if (status === "partial") {
-    tell("warning", `${titleOf(agent)} is incomplete. ${text}`, buttons);
-  } else {
-    tell("info", text, buttons);
+  const level =
+    report.status === "failed" ? "error" : report.status === "partial" || lacksKey(report) ? "warning" : "info";
+  tell(level, outcome(report), { ...keyButton(report), ...buttons });
+}
+
+function outcome(report: Report): string {
+  const { agent, status, findings } = report;
+  if (lacksKey(report)) {
+    const review = `only the structural checks ran. Findings: ${findings.length}`;
+    const other = `${agent} ${status === "failed" ? "could not run" : "answered from the index"}`;
+    return `Sidecar has no API key, so ${agent === "review" ? review : other}.`;
   }
+  // A review gives its verdict first, and then the cause of any trouble.
+  const words = paragraphs(report.summary).slice(0, agent === "review" && status !== "completed" ? 2 : 1);
+  return words.join(" ").replace(/^Failed\./, `${titleOf(agent)} failed.`);
+}
+
+function lacksKey(report: Report): boolean {
+  return report.stopReason === "no_model";
+}
+
+function keyButton(report: Report): Buttons {
+  const refused = report.stopReason === "model_error" && report.summary.includes("API key");
+  return lacksKey(report) || refused ? { "Set API Key": ["sidecar.editor.setKey"] } : {};
 }

@@ -1,7 +1,8 @@
 // Search Code: the index's best definitions, as the user types.
 
 import * as vscode from "vscode";
-import { tellFailure } from "./messages";
+import { inert, tellFailure } from "./messages";
+import { nameOf } from "./page";
 import { jump } from "./places";
 import type { Reference } from "./protocol";
 import type { Server } from "./server";
@@ -10,7 +11,7 @@ const LIMIT = 30;
 
 type Item = vscode.QuickPickItem & { reference?: Reference };
 
-export function searchCode(server: Server, root: string, query: string): void {
+export function searchCode(server: Server, root: string, query: string, column: vscode.ViewColumn): void {
   const picker = vscode.window.createQuickPick<Item>();
   let latest = new vscode.CancellationTokenSource();
 
@@ -40,7 +41,7 @@ export function searchCode(server: Server, root: string, query: string): void {
     const reference = picker.selectedItems[0]?.reference;
     if (reference) {
       picker.hide();
-      jump(vscode.Uri.parse(reference.location.uri), reference.startLine).catch(tellFailure);
+      jump(vscode.Uri.parse(reference.location.uri), reference.startLine, column).catch(tellFailure);
     }
   });
   picker.onDidHide(() => {
@@ -58,8 +59,8 @@ async function itemsFor(server: Server, root: string, query: string, token: vsco
   }
   const { references } = await server.request("search", { root, query, limit: LIMIT }, token);
   const items = references.map((reference) => ({
-    label: reference.note || reference.path,
-    description: `${reference.path}:${reference.startLine}`,
+    label: inert(nameOf(reference)),
+    description: inert(`${reference.path}:${reference.startLine}`),
     alwaysShow: true,
     reference,
   }));

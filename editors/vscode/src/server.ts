@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
-import { messageOf, Trouble, tell } from "./messages";
+import { inert, messageOf, Trouble, tell } from "./messages";
 import type { Requests, Task } from "./protocol";
 import { serverEnvironment, serverPath, serverSection } from "./settings";
 
@@ -123,6 +123,8 @@ export class Server {
         },
       },
       middleware: {
+        handleWorkDoneProgress: (token, progress, next) =>
+          next(token, { ...progress, message: progress.message && inert(progress.message) }),
         workspace: {
           configuration: ({ items }) =>
             items.map(({ section, scopeUri }) =>

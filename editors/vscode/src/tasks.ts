@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { roots } from "./places";
-import type { Task } from "./protocol";
+import type { Named, Task } from "./protocol";
 import type { Server } from "./server";
 
 const ICONS: Record<Task["state"], [icon: string, color?: string]> = {
@@ -19,7 +19,7 @@ export function isActive(task: Task): boolean {
 }
 
 /** The params that name a task. */
-export function address({ taskId, root }: { taskId: string; root: string }): { taskId: string; root: string } {
+export function address({ taskId, root }: Named): { taskId: string; root: string } {
   return { taskId, root: vscode.Uri.file(root).toString() };
 }
 
@@ -79,12 +79,13 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
 
   getTreeItem(task: Task): vscode.TreeItem {
     const { Expanded, None } = vscode.TreeItemCollapsibleState;
-    const item = new vscode.TreeItem(task.label || task.agent, this.getChildren(task).length ? Expanded : None);
     const [icon, color] = ICONS[task.state];
     const cost = dollars(this.family(task));
+    // The cost comes first, since a question is wider than the view.
+    const item = new vscode.TreeItem(`${titleOf(task.agent)} ${cost}`, this.getChildren(task).length ? Expanded : None);
     item.id = task.taskId;
     item.iconPath = new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
-    item.description = [cost, isActive(task) ? activity(task) : task.agent].join(" · ");
+    item.description = isActive(task) ? `${task.label} · ${activity(task)}` : task.label;
     item.tooltip = [
       task.label,
       `${titleOf(task.agent)}, ${isActive(task) ? activity(task) : task.state}`,
@@ -134,7 +135,7 @@ export function activity({ state, progress: { turn, maxTurns, message } }: Task)
 /** A task on a model with no known price must not look free. */
 function dollars(tasks: Task[]): string {
   const total = tasks.reduce((sum, task) => sum + (task.usage.costUsd ?? 0), 0);
-  const known = `$${total.toFixed(total > 0 && total < 0.01 ? 4 : 2)}`;
+  const known = `$${total.toFixed(total > 0 && total < 0.1 ? 4 : 2)}`;
   if (tasks.every((task) => task.usage.costUsd !== null)) {
     return known;
   }
