@@ -2,8 +2,7 @@
 
 from sidecar.index.grep import Match, Matches
 from sidecar.index.index import Index
-from sidecar.index.ranking import Hit
-from sidecar.index.symbols import Site
+from sidecar.index.symbols import Hit, Site
 from sidecar.index.view import Stats, View
 
 __all__ = ["Hit", "Index", "Match", "Matches", "Site", "Stats", "View"]

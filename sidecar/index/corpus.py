@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sidecar.index.digest import Digest, Outline, read_facts, read_names, read_outline, read_terms, symbol_token
 from sidecar.index.facts import Facts
+from sidecar.index.layout import Layout, layout_of
 from sidecar.index.storage import Record, Storage
 
 
@@ -16,6 +17,16 @@ class Corpus:
         self.storage = storage
         self.generation = generation
         self.files = files
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(tuple(self.files))
+
+    @cached_property
+    def relative_lengths(self) -> dict[str, float]:
+        """Each file's number of terms, where the mean is 1."""
+        mean = sum(file.length for file in self.files.values()) / (len(self.files) or 1) or 1
+        return {path: file.length / mean for path, file in self.files.items()}
 
     def counts(self, term: str) -> Iterator[tuple[list[str], int]]:
         """Groups of paths, with how often the term is in the text of each."""

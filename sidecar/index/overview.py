@@ -5,7 +5,6 @@ from collections import Counter
 
 from sidecar.index.corpus import Corpus
 from sidecar.index.languages import language_of
-from sidecar.index.ranking import is_aside
 from sidecar.workspace.text import clip, counted
 
 _NAMES_PER_FILE = 6
@@ -25,7 +24,7 @@ def repo_map(corpus: Corpus, max_chars: int) -> str:
         turns[posixpath.dirname(path)] += 1
         worth[path] = corpus.files[path].definitions / turns[posixpath.dirname(path)]
     described = []
-    for path in sorted(code, key=lambda path: (is_aside(path), -worth[path])):
+    for path in sorted(code, key=lambda path: (bool(corpus.layout.roles[path]), -worth[path])):
         line = f"{path}: {', '.join(_main_names(corpus, path))}"
         if (room := room - len(line) - 1) < 0:
             break

@@ -1,48 +1,154 @@
-"""Ranks files for a query, then the definitions inside the best of them."""
+"""Ranks files for a query, then the definitions inside the best of them. docs/search.md explains each signal."""
 
+import heapq
 import math
-import re
 from collections import defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sidecar.index.corpus import Corpus
 from sidecar.index.facts import Definition
-from sidecar.index.terms import count_terms
-
-_ASIDE = re.compile(r"(?:^|[/_.])(?:tests?|specs?|docs?|examples?)[/_.]")
-
-
-class Hit(NamedTuple):
-    path: str
-    definition: Definition
-    score: float = 0.0
+from sidecar.index.passages import Passages
+from sidecar.index.query import Place, Query, read_query
+from sidecar.index.symbols import LESSER_KINDS, Hit, locate
 
 
-def is_aside(path: str) -> bool:
-    return bool(_ASIDE.search(path))
+@dataclass(frozen=True)
+class Weights:
+    """What each signal is worth, where the text of the best file is worth 1. Zero switches one off."""
+
+    title: float = 3.0
+    file_name: float = 1.0
+    folder: float = 1.0
+    tests: float = 0.3
+    mention: float = 0.9
+    frame: float = 0.9
+    exact_name: float = 4.0
+    passages: float = 1.4
+    passage_name: float = 1.0
+    phrases: float = 0.5
+    functions: float = 0.07
+    side_files: float = 0.6
 
 
-def search(corpus: Corpus, query: str, limit: int) -> list[Hit]:
-    terms = [term for term, _ in count_terms(query).most_common(200)]
-    average = sum(file.length for file in corpus.files.values()) / (len(corpus.files) or 1) or 1
-    scores: dict[str, float] = defaultdict(float)
-    rarity = {}
-    for term in terms:
-        groups = list(corpus.counts(term))
-        rarity[term] = math.log(1 + len(corpus.files) / (1 + sum(len(paths) for paths, _ in groups)))
-        for paths, count in groups:
-            for path in paths:
-                norm = 0.3 + 0.9 * corpus.files[path].length / average
-                scores[path] += rarity[term] * count / (count + norm) / (1 + is_aside(path))
-    hits = []
-    for path in sorted(scores, key=lambda path: (-scores[path], path))[:limit]:
-        passages = corpus.outline(path).passages
-        inner: dict[int, float] = defaultdict(float)
-        for number, line in enumerate(corpus.terms(path).split(b"\n")):
-            for term in terms:
-                if count := line.count(f" {term} ".encode()):
-                    inner[number] += rarity[term] * (count / (count + 1) + (term in count_terms(passages[number][0])))
-        for place, number in enumerate(sorted(inner, key=lambda number: -inner[number])[:3]):
-            score = scores[path] * inner[number] / max(inner.values()) * 0.6**place
-            hits.append(Hit(path, Definition._make(passages[number]), score))
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+WEIGHTS = Weights()
+FILES_READ = 20
+
+_NEXT_IN_FILE = 0.6
+_ROLE_TERMS = {"test": "test", "doc": "doc", "document": "doc", "exampl": "example", "benchmark": "benchmark"}
+
+
+def search(corpus: Corpus, text: str, limit: int) -> list[Hit]:
+    ranking = _Ranking(corpus, read_query(text, WEIGHTS.title))
+    best = heapq.nsmallest(limit, ranking.passages(max(limit, FILES_READ)), key=lambda one: (-one[0], one[1:]))
+    outlines = {path: corpus.outline(path).passages for path in {path for _, path, _ in best}}
+    return [Hit(path, Definition._make(outlines[path][number]), score) for score, path, number in best]
+
+
+class _Ranking:
+    """Making one scores every file by what the inverted index and the paths say."""
+
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        self._corpus, self._query, self._layout = corpus, query, corpus.layout
+        self._files: dict[str, float] = defaultdict(float)
+        self._terms: dict[str, float] = {}
+        self._places: dict[str, list[Place]] = defaultdict(list)
+        self._exact: dict[str, set[int]] = defaultdict(set)
+        # In a report, "test" is just a word. In one line, it says which files are wanted.
+        wanted = {"", *(_ROLE_TERMS.get(term) for term in query.terms if query.one_line)}
+        self._side = {path for path, role in self._layout.roles.items() if role not in wanted}
+        self._add_words()
+        self._add_places()
+        self._add_exact_name()
+
+    def passages(self, files: int) -> list[tuple[float, str, int]]:
+        """The score, path and number of each matching passage in the best files."""
+        best = heapq.nsmallest(files, self._files, key=lambda path: (-self._files[path] * self._share(path), path))
+        read = {path: Passages(self._corpus, path) for path in best}
+        terms = {term.encode(): weight for term, weight in self._terms.items()}
+        phrases = {
+            phrase: WEIGHTS.phrases * min(self._terms[first], self._terms[last])
+            for phrase, (first, last) in self._query.phrases.items()
+        }
+        inner = {path: read[path].scores(terms, phrases, WEIGHTS.passage_name) for path in best}
+        tops = {path: _best_three(scores) for path, scores in inner.items()}
+        unit = self._unit(tops)
+        found = []
+        for path, passages in read.items():
+            functions = passages.kinds.count("function") + passages.kinds.count("method")
+            score = self._files[path] + WEIGHTS.passages * tops[path] / unit
+            score *= (1 + WEIGHTS.functions * math.log(1 + functions)) * self._share(path)
+            found += [(score * share, path, number) for number, share in self._shares(path, passages, inner[path])]
+        return found
+
+    def _add_words(self) -> None:
+        """BM25 of the text, then the file's name, its folders, and the text of its tests."""
+        corpus, layout = self._corpus, self._layout
+        norms = corpus.relative_lengths
+        text: dict[str, float] = defaultdict(float)
+        for term, weight in self._query.terms.items():
+            groups = list(corpus.counts(term))
+            self._terms[term] = worth = weight * self._rarity(sum(len(paths) for paths, _ in groups))
+            for paths, count in groups:
+                for path in paths:
+                    text[path] += worth * count / (count + 0.3 + 0.9 * norms[path])
+        unit = self._unit(text)
+        for path, score in text.items():
+            self._files[path] = score / unit
+        for path in heapq.nlargest(FILES_READ, self._side.intersection(text), key=lambda path: (text[path], path)):
+            for subject in (subjects := layout.subjects(path)):
+                self._files[subject] += WEIGHTS.tests * min(1.5, text[path] / unit) ** 3 / len(subjects)
+        for term, weight in self._query.terms.items():
+            named, under = layout.named(term), layout.under(term)
+            worth = weight * self._rarity(len(named.keys() | under)) / unit
+            for path, share in named.items():
+                self._files[path] += WEIGHTS.file_name * worth * share
+            for path in under:
+                self._files[path] += WEIGHTS.folder * worth * (path not in named)
+
+    def _add_places(self) -> None:
+        """A path that fits several files is shared among them. Only the innermost frames count for much."""
+        for weight, places, decay in (WEIGHTS.mention, self._query.mentions, 0), (WEIGHTS.frame, self._query.frames, 2):
+            seen: set[str] = set()
+            for place in places:
+                paths = self._layout.resolve(place.path)
+                for path in paths:
+                    self._places[path] += [place] * bool(place.line)
+                if paths and paths[0] not in seen:
+                    seen.add(paths[0])
+                    for path in paths:
+                        self._files[path] += weight / len(paths) / len(seen) ** decay
+                # Who asks for a file in one line wants it, whatever it is.
+                self._side.difference_update(paths * self._query.one_line)
+
+    def _add_exact_name(self) -> None:
+        bonus: dict[str, float] = {}
+        for path, number, kind in locate(self._corpus, self._query.name):
+            self._exact[path].add(number)
+            bonus[path] = max(bonus.get(path, 0), 0.5 if kind in LESSER_KINDS else 1)
+        for path, share in bonus.items():
+            self._files[path] += WEIGHTS.exact_name * share
+
+    def _shares(self, path: str, passages: Passages, scores: dict[int, float]) -> list[tuple[int, float]]:
+        """The best passage takes the file's score and each next one less, so that no file fills the page."""
+        scores = {n: score * (0.5 if passages.kinds[n] in LESSER_KINDS else 1) for n, score in scores.items()}
+        pointed = [passages.at(place) for place in self._places[path][:3]]
+        pointed += sorted(self._exact[path], key=lambda n: (passages.kinds[n] in LESSER_KINDS, -scores.get(n, 0)))
+        first = {number: 1.0 for number in pointed if number is not None}
+        top = max(scores.values(), default=0) or 1
+        rest = {n: scores[n] / top for n in sorted(scores, key=lambda n: -scores[n]) if n not in first}
+        # A file that matches by its path alone is shown by its opening.
+        order = (first | rest) or dict.fromkeys(range(len(passages.kinds))[:1], 1.0)
+        return [(number, share * _NEXT_IN_FILE**place) for place, (number, share) in enumerate(order.items())]
+
+    def _share(self, path: str) -> float:
+        return 1 - WEIGHTS.side_files * (path in self._side)
+
+    def _unit(self, scores: dict[str, float]) -> float:
+        return max((score * self._share(path) for path, score in scores.items()), default=0) or 1
+
+    def _rarity(self, holders: int) -> float:
+        return math.log(1 + (len(self._corpus.files) - holders + 0.5) / (holders + 0.5))
+
+
+def _best_three(scores: dict[int, float]) -> float:
+    return sum(score / 2**place for place, score in enumerate(heapq.nlargest(3, scores.values())))

@@ -11,9 +11,8 @@ from sidecar.index.build import Builder, Progress
 from sidecar.index.corpus import Corpus
 from sidecar.index.facts import Definition, Facts
 from sidecar.index.languages import language_of
-from sidecar.index.ranking import Hit
 from sidecar.index.storage import Storage
-from sidecar.index.symbols import Site
+from sidecar.index.symbols import Hit, Site
 from sidecar.workspace.snapshot import Snapshot
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import math
 import re
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
@@ -37,6 +37,7 @@ class Case:
     """The tree is the files of `commit` that lie in `folder` and end in `ending`.
 
     A target is a path, or a dict with `path`, `start_line` and `end_line`, which a hit has to overlap.
+    `changed` holds the path and line of what the fix changes.
     """
 
     repository: str
@@ -45,6 +46,7 @@ class Case:
     targets: list
     folder: str = "."
     ending: str = ""
+    changed: list = field(default_factory=list)
 
 
 def issue_cases(file):
@@ -57,10 +59,25 @@ def issue_cases(file):
             row["problem_statement"],
             re.findall(r"^diff --git a/(\S+)", row["patch"], re.MULTILINE),
             ending=".py",
+            changed=list(changed_lines(row["patch"])),
         )
         for row in pyarrow.parquet.read_table(file).to_pylist()
         if row["repo"] in ISSUE_REPOSITORIES
     ]
+
+
+def changed_lines(patch):
+    """In the old version. An added line counts as the line above it."""
+    path, line = None, 0
+    for text in patch.split("\n"):
+        if text.startswith("diff --git a/"):
+            path, line = text.split()[2][2:], None
+        elif hunk := re.match(r"@@ -(\d+)", text):
+            line = int(hunk[1]) - 1
+        elif line is not None:
+            line += text.startswith((" ", "-"))
+            if text.startswith(("+", "-")):
+                yield path, line
 
 
 def query_cases(folder):
@@ -75,7 +92,14 @@ def history_cases(folder, clones):
     """The latest commits with a message of 30 words or more that change one to three source files."""
     cases = []
     for repo in json.loads((folder / "repos.json").read_text()):
-        options = ("-1500", "--no-merges", "--no-renames", "--diff-filter=M", "--name-only", "--format=%x00%P%x01%B%x01")
+        options = (
+            "-1500",
+            "--no-merges",
+            "--no-renames",
+            "--diff-filter=M",
+            "--name-only",
+            "--format=%x00%P%x01%B%x01",
+        )
         found = []
         for entry in Repository(clones / repo["repo"]).run("log", *options, repo["revision"]).split("\0")[1:]:
             parent, message, paths = entry.split("\1")
@@ -104,7 +128,7 @@ def snapshots(cases, clones):
 
 def score(view, case):
     prefix = "" if case.folder == "." else f"{case.folder}/"
-    hits = [hit._replace(path=prefix + hit.path) for hit in view.search(case.query, 30)]
+    hits = [hit._replace(path=prefix + hit.path) for hit in view.search(case.query, 20)]
     places = {next((n for n, hit in enumerate(hits) if meets(hit, target)), len(hits)) for target in case.targets}
     places.discard(len(hits))
     # A file that comes twice takes two of the ten places, and counts once.
@@ -112,7 +136,15 @@ def score(view, case):
     best = sum(1 / math.log2(place + 2) for place in range(min(10, len(case.targets))))
     files = list(dict.fromkeys(hit.path for hit in hits))
     rank = min((files.index(hits[place].path) for place in places), default=math.inf)
-    return {"Hit@1": 100 * (rank < 1), "Hit@5": 100 * (rank < 5), "NDCG@10": gain / best}
+    scores = {"Hit@1": 100 * (rank < 1), "Hit@5": 100 * (rank < 5), "NDCG@10": gain / best}
+    if case.changed:
+        scores["Definition@10"] = 100 * any(
+            path == hit.path and (view.enclosing(path, line) == hit.definition or hit.definition.kind == "text")
+            for hit in hits[:10]
+            for path, line in case.changed
+            if hit.definition.start_line <= line <= hit.definition.end_line
+        )
+    return scores
 
 
 def meets(hit, target):
@@ -136,8 +168,8 @@ def measure(cases, clones, cache, variants):
 
 
 def row(label, scores):
-    hit1, hit5, ndcg = (mean(one[metric] for one in scores) for metric in ("Hit@1", "Hit@5", "NDCG@10"))
-    return f"| {label} | {len(scores)} | {hit1:.1f} | {hit5:.1f} | {ndcg:.3f} |"
+    means = (f"{mean(one[name] for one in scores):.{3 if name == 'NDCG@10' else 1}f}" for name in scores[0])
+    return f"| {label} | {len(scores)} | {' | '.join(means)} |"
 
 
 def main():
@@ -161,7 +193,8 @@ def main():
         for title, cases in sets.items():
             if cases:
                 scores = measure(cases, options.clones, options.cache or Path(scratch), variants)
-                print(f"\n| {title} | Cases | Hit@1 | Hit@5 | NDCG@10 |\n|---|---|---|---|---|")
+                metrics = list(scores["all signals"][cases[0].repository][0])
+                print(f"\n| {title} | Cases | {' | '.join(metrics)} |\n|---|---|{'---|' * len(metrics)}")
                 for name, ones in scores["all signals"].items():
                     print(row(name, ones))
                 for variant, by_repository in scores.items():

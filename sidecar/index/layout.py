@@ -1,0 +1,108 @@
+"""What a repository's paths say about its files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from sidecar.index.languages import language_of
+from sidecar.index.terms import count_terms
+
+_FOLDER_MODULES = ("__init__", "index", "mod", "init")
+_TEST_MARK = re.compile(r"^(?:unit)?tests?(?:[_-]|$)|^conftest$|[_.-](?:tests?|spec)$|(?<=\w)(?:Tests?|Spec)$")
+_SIDE_FOLDERS = {
+    "test": r"tests?|specs?|e2e|fixtures?|testdata|mocks?",
+    "doc": r"docs?(?:[_-]\w+)?|documentation",
+    "example": r"examples?|samples?|demos?|tutorials?",
+    "benchmark": r"bench(?:es|marks?)?",
+    "vendor": r"vendor(?:ed)?|third[_-]?party|deprecated|legacy",
+}
+_SIDE_FOLDER = re.compile(
+    rf"(?:^|[/.])_*(?:{'|'.join(f'(?P<{role}>{names})' for role, names in _SIDE_FOLDERS.items())})_*/", re.IGNORECASE
+)
+_SHORTEST_PART = 4
+_SHORTEST_ABBREVIATION = 3
+
+
+def role_of(path: str) -> str:
+    """ "test", "doc", "example", "benchmark" or "vendor"; "data" for the rest of what is not code; else empty."""
+    if folder := _SIDE_FOLDER.search(path):
+        return folder.lastgroup or ""
+    if not (language := language_of(path)) or not language.code:
+        return "doc" if path.lower().endswith((".md", ".mdx", ".rst", ".txt", ".adoc")) else "data"
+    return "test" if _TEST_MARK.search(_stem(path)) else ""
+
+
+def module_of(path: str) -> str:
+    """The word by which a file is known: its name or, if it stands for its folder, the folder's."""
+    folder = path.rpartition("/")[0]
+    return folder.rpartition("/")[2] if folder and _stem(path) in _FOLDER_MODULES else _stem(path)
+
+
+class Layout:
+    """Finds files by their paths, at a cost that does not grow with their number."""
+
+    def __init__(self, paths: tuple[str, ...]) -> None:
+        self.roles = {path: role_of(path) for path in paths}
+        self._modules: dict[str, list[str]] = defaultdict(list)
+        self._folders: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._modules[module_of(path)].append(path)
+            self._folders[path.rpartition("/")[0]].append(path)
+        self._module_terms = {module: count_terms(module) for module in self._modules}
+        self._modules_with: dict[str, list[str]] = defaultdict(list)
+        for module, terms in self._module_terms.items():
+            for term in terms:
+                self._modules_with[term].append(module)
+        self._folders_with: dict[str, list[str]] = defaultdict(list)
+        for folder in self._folders:
+            for term in count_terms(folder):
+                self._folders_with[term].append(folder)
+        self._vocabulary = "".join(f" {term} " for term in self._modules_with)
+
+    def named(self, term: str) -> dict[str, float]:
+        """How much of each file's name a term is. `auth` is akin to "authentication", and `threadpool` to "pool"."""
+        shares = {module: 0.7 for akin in self._akin(term) for module in self._modules_with.get(akin, ())}
+        shares |= dict.fromkeys(self._modules_with.get(term, ()), 1.0)
+        return {
+            path: share / len(self._module_terms[module]) ** 0.5
+            for module, share in shares.items()
+            for path in self._modules[module]
+        }
+
+    def under(self, term: str) -> list[str]:
+        """The files with the term in the name of a folder above them."""
+        return [path for folder in self._folders_with.get(term, ()) for path in self._folders[folder]]
+
+    def resolve(self, spelling: str) -> list[str]:
+        """The files whose paths end most like one that was written elsewhere, perhaps on another machine."""
+        steps = [step for step in re.split(r"[/\\]", spelling) if step.strip(".")]
+        alike = defaultdict(list)
+        for module in {module_of("/".join(steps)), _stem(steps[-1])}:
+            for path in self._modules.get(module, ()):
+                own = path.split("/")
+                same = [ours == theirs for ours, theirs in zip(own[::-1], steps[::-1], strict=False)]
+                # The same name in another folder is another project's file.
+                if all(same[:2]):
+                    alike[[*same, False].index(False)].append(path)
+        return alike[max(alike, default=0)]
+
+    def subjects(self, test: str) -> list[str]:
+        """The source files that a test is named after."""
+        return [path for path in self._modules.get(_TEST_MARK.sub("", module_of(test)), ()) if not self.roles[path]]
+
+    def _akin(self, term: str) -> Iterator[str]:
+        yield from (term[:end] for end in range(_SHORTEST_ABBREVIATION, len(term)))
+        words, end = self._vocabulary, 0
+        while len(term) >= _SHORTEST_PART and (start := words.find(term, end)) >= 0:
+            end = words.index(" ", start)
+            yield words[words.rindex(" ", 0, start) + 1 : end]
+
+
+# Most snapshots have the paths of the one before.
+layout_of = lru_cache(maxsize=4)(Layout)
+
+
+def _stem(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] or name

@@ -1,0 +1,91 @@
+"""What a query asks for: weighted terms, phrases, and the places that it points to. Any text is a query."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from sidecar.index.terms import count_terms, term_lines
+
+MAX_QUERY = 40_000
+MAX_TERMS = 200
+MAX_PHRASES = 40
+
+_FILLERS = count_terms(
+    "a about also am an and any are as at be been being but by can could did do does doing done for from had has have "
+    "he hello here hi how if in into is it its just like may me might must my no not of on only or our please seems "
+    "she should so some such than thanks that the their them then there these they think this those to too us use very "
+    "was we were what when where which who why will with without work would you your"
+)
+_NAME = re.compile(r"`?([\w$]+(?:(?:::|->|[.#\\:-])[\w$]+)*[?!]?)(?:\(\))?`?")
+_TEMPLATE_HINT = re.compile(r"<!--.{0,1000}?-->", re.DOTALL)
+# A path, then a line as Python, C#, PHP, a link to a forge or nearly everything else writes it.
+_PLACE = re.compile(r"""(?<![\w./\\@+-])([\w./\\@+-]*\w\.[A-Za-z]\w*)(?:(", line |:line |[:(]|#L)(\d{1,9}))?""")
+_PYTHON_FRAME, _LINK = '", line ', "#L"
+
+
+class Place(NamedTuple):
+    """`line` is 0 if none is given. `beside` is the rest of the query's line, where a frame names its function."""
+
+    path: str
+    line: int
+    beside: str
+
+
+class Query(NamedTuple):
+    """`name` is set if the query is nothing but one. `frames` run from the innermost outwards.
+
+    A phrase runs from one term to the next, as `term_lines` spells it, with the fillers between them.
+    """
+
+    terms: dict[str, float]
+    phrases: dict[bytes, tuple[str, str]]
+    name: str
+    mentions: list[Place]
+    frames: list[Place]
+    one_line: bool
+
+
+def read_query(text: str, title_weight: float) -> Query:
+    """Of a longer text than `MAX_QUERY`, the two ends are read: a report's title is at one, its error at the other."""
+    if len(text) > MAX_QUERY:
+        text = f"{text[: MAX_QUERY // 2]}\n{text[-MAX_QUERY // 2 :]}"
+    text = _TEMPLATE_HINT.sub(" ", text).strip() or text.strip()
+    written = text.splitlines()
+    lines = [line.split() for line in term_lines(written).decode().split("\n")]
+    counts = Counter(term for line in lines for term in line)
+    title = set(lines[0])
+    weights = {
+        term: count / (count + 1.2) * (1 + title_weight * (term in title))
+        for term, count in counts.items()
+        if term not in _FILLERS or counts.keys() <= _FILLERS.keys()
+    }
+    terms = dict(Counter(weights).most_common(MAX_TERMS))
+    name = _NAME.fullmatch(text)
+    return Query(terms, _phrases(lines, terms), name[1] if name else "", *_places(written), len(written) == 1)
+
+
+def _phrases(lines: list[list[str]], terms: dict[str, float]) -> dict[bytes, tuple[str, str]]:
+    phrases = {}
+    for line in lines:
+        for first, last in pairwise(at for at, term in enumerate(line) if term in terms):
+            phrases[f" {' '.join(line[first : last + 1])} ".encode()] = (line[first], line[last])
+            if len(phrases) == MAX_PHRASES:
+                return phrases
+    return phrases
+
+
+def _places(lines: list[str]) -> tuple[list[Place], list[Place]]:
+    mentions, inner_first, inner_last = [], [], []
+    for line in lines:
+        for found in _PLACE.finditer(line):
+            path, separator, number = found.groups()
+            beside = f"{line[max(0, found.start() - 200) : found.start()]} {line[found.end() : found.end() + 200]}"
+            place = Place(path, int(number or 0), beside)
+            if separator == _PYTHON_FRAME:
+                inner_last.append(place)
+            elif separator in (None, _LINK):
+                mentions.append(place)
+            else:
+                inner_first.append(place)
+    return mentions, inner_last[::-1] + inner_first
