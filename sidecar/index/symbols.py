@@ -41,7 +41,7 @@ def locate(corpus: Corpus, name: str) -> list[tuple[str, int, str]]:
     parts = _parts(name)
     exact, loose = [], []
     # A heading or a key may hold what would otherwise separate a name from its class.
-    for plain, outer in {name: [], **{last: parts[:-1] for last in parts[-1:]}}.items():
+    for plain, outer in {name: [], **dict.fromkeys(parts[-1:], parts[:-1])}.items():
         ending = f".{plain}".lower()
         for path in corpus.with_symbol("d", plain):
             names, kinds = corpus.names(path)
