@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sidecar.workspace.roots import enclosing_repository
+from sidecar.cli.places import default_root
 
 if TYPE_CHECKING:
     from sidecar.engine import Engine
 
 FORMATS = ("text", "json", "markdown")
+REVIEW_FORMATS = (*FORMATS, "sarif", "rdjson")
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,7 +29,7 @@ class Invocation:
 
     @property
     def root(self) -> Path:
-        return self.folder or enclosing_repository(here := Path.cwd().resolve()) or here
+        return self.folder or default_root()
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -2,10 +2,12 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sidecar.errors import UsageError
+from sidecar.workspace.roots import enclosing_repository
 
 if TYPE_CHECKING:
     from sidecar.report import Finding
@@ -31,6 +33,17 @@ def shown_path(root: Path | str, path: str = "") -> str:
     here, file = Path.cwd(), Path(root, path)
     near = file.is_relative_to(here) or (here.is_relative_to(root) and file.is_relative_to(root))
     return Path(os.path.relpath(file, here) if near else file).as_posix()
+
+
+def default_root() -> Path:
+    here = Path.cwd().resolve()
+    return enclosing_repository(here) or here
+
+
+def command_line(root: Path | str, *words: str) -> str:
+    """A command that, typed in the current folder, acts on that root."""
+    elsewhere = [] if Path(root) == default_root() else ["--root", shown_path(root)]
+    return shlex.join(["sidecar", *words, *elsewhere])
 
 
 def quote_end(finding: "Finding") -> tuple[int, str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sidecar.cli.places import shown_path
+from sidecar.cli.places import command_line, shown_path
 from sidecar.engine import Engine
 from sidecar.findings.board import Board
 from sidecar.report import Finding, Report
@@ -22,7 +22,8 @@ def offer(report: Report) -> list[str]:
     """A line on how to apply what the report proposes, if it proposes anything."""
     fixes = sum(finding.fix is not None for finding in report.findings)
     what = "these edits" if report.edits else "the fix" if fixes == 1 else f"the {fixes} fixes"
-    return [f"To apply {what}: sidecar tasks apply {report.task_id}"] if report.edits or fixes else []
+    command = command_line(report.root, "tasks", "apply", report.task_id)
+    return [f"To apply {what}: {command}"] if report.edits or fixes else []
 
 
 async def apply_proposals(engine: Engine, report: Report) -> Applied:

@@ -27,7 +27,7 @@ def show_report(report: Report, format: str, hints: Sequence[str] = ()) -> None:
         write(markdown_of(report))
     else:
         write_json({"json": Report.to_json, "sarif": sarif, "rdjson": rdjson}[format](report))
-    for line in [*([report.summary] if report.status != "completed" else []), *hints, last_line(report).plain]:
+    for line in [*([report.summary] if report.status != "completed" else []), *hints, last_line(report).line.plain]:
         tell(line)
 
 

@@ -5,6 +5,7 @@ import sys
 
 from sidecar.cli.background import detach
 from sidecar.cli.invocation import Invocation, open_engine
+from sidecar.cli.places import command_line
 from sidecar.cli.progress import task_progress
 from sidecar.cli.proposals import apply_proposals, offer
 from sidecar.cli.results import show_report, status_of
@@ -30,7 +31,8 @@ def run_request(
     else:
         write(task_id)
     if sys.stdout.isatty():
-        tell(f"Running in the background. Follow it with: sidecar tasks show {task_id} --follow")
+        command = command_line(invocation.root, "tasks", "show", task_id, "--follow")
+        tell(f"Running in the background. To follow it: {command}")
     return Exit.COMPLETED
 
 
@@ -71,7 +73,7 @@ async def _run(engine: Engine, request: Request) -> Report:
                 unsubscribe()
     except asyncio.CancelledError:
         if report := (await engine.tasks.cancel(task.task_id)).report:
-            tell(last_line(report).plain)
+            tell(last_line(report).line.plain)
         raise
     assert task.report
     return task.report

@@ -44,9 +44,9 @@ def show(view: RenderableType) -> None:
 
 @contextlib.contextmanager
 def live(view: Callable[[], RenderableType], *, stderr: bool = True) -> Iterator[None]:
-    """Keeps redrawing a view, and erases it at the end. What is told meanwhile appears above it."""
+    """Keeps redrawing a view. Progress is erased at the end, and a result stays. What is told appears above it."""
     with Live(
-        console=Terminal(stderr), get_renderable=view, transient=True, redirect_stdout=False, refresh_per_second=10
+        console=Terminal(stderr), get_renderable=view, transient=stderr, redirect_stdout=False, refresh_per_second=10
     ):
         yield
 
@@ -63,6 +63,25 @@ class Terminal(Console):
 
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError
+
+
+@dataclasses.dataclass(frozen=True)
+class Folding:
+    """Two parts on one line if they fit there, and otherwise the second indented under the first."""
+
+    head: Text
+    tail: Text
+    gap: Text | str = "  "
+
+    @property
+    def line(self) -> Text:
+        return Text.assemble(self.head, self.gap, self.tail) if self.tail else self.head
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        if self.line.cell_len <= options.max_width or not self.tail:
+            yield self.line
+        else:
+            yield from (self.head, Hanging(self.tail, "  "))
 
 
 @dataclasses.dataclass(frozen=True)

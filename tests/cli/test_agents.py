@@ -52,6 +52,15 @@ def test_on_a_terminal_only_checked_citations_are_links(shop, api):
     )
 
 
+def test_on_a_terminal_long_lines_fold_under_their_start(shop, api):
+    words = "so many words " * 10
+    api.script(submit(f"# Steps\n1. {words}\n2. Short", references=[shop.marks[0].claim(note=words)]))
+    lines = run("explore", "what?", terminal=True).screen.splitlines()
+    assert max(map(len, lines)) <= 100
+    starts = ["Steps", "", "1. so many", "   ", "2. Short", "", "shop/cart.py:3", "  so many", "  ", "  3 │ return"]
+    assert [line[: len(start)] for line, start in zip(lines, starts, strict=False)] == starts
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_dash_reads_standard_input(shop, api, encoding):
     api.script(submit())

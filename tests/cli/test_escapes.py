@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from tests.support.api import Failure, call, reviewer, submit
+from tests.support.api import Failure, call, submit, verdict
 from tests.support.cli import run
 
 # A title change, a cleared screen, a C1 control, a bell, reordered text, an entity, and the markup of the library.
@@ -47,7 +47,8 @@ def test_answers_progress_and_logs(mark, api, terminal):
 
 
 def test_findings(mark, api, terminal):
-    api.script(reviewer(mark.finding(title=HOSTILE, message=HOSTILE, replacement=f"'{HOSTILE}'") | {"path": NAME}))
+    found = submit(findings=[mark.finding(title=HOSTILE, message=HOSTILE, replacement=f"'{HOSTILE}'")])
+    api.script(lambda request: verdict() if "submit_verdict" in request.tools else found)
     check("review", terminal=terminal)
     check("review", "--dry-run", terminal=terminal, expected="a␛[2J[red]")
     check("findings", terminal=terminal)

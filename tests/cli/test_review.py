@@ -1,12 +1,13 @@
 """review: its scopes, its exit statuses, its formats, and the findings that it leaves."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 import yaml
 
 from tests.support.api import Failure, reviewer
-from tests.support.cli import run
+from tests.support.cli import COMMAND, run
 
 RENAMED = "#- shop/cart.py\ndef amount(prices):\n    return sum(prices)\n"
 
@@ -144,6 +145,17 @@ def test_a_failed_review_is_not_a_clean_sarif_run(faulty, api):
     assert not ran.json["runs"][0]["invocations"][0]["executionSuccessful"]
 
 
+def test_an_earlier_review_is_shown_as_sarif(faulty):
+    task_id = run("review", "--format", "json").json["taskId"]
+    assert len(run("tasks", "show", task_id, "--format", "sarif").json["runs"][0]["results"]) == 1
+
+
+def test_a_hint_works_from_where_the_review_was_run(faulty, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    hint = run("review", "--root", faulty.root).out.partition("To apply the fix: sidecar ")[2].splitlines()[0]
+    assert run(*shlex.split(hint)).status == 0
+
+
 def test_rdjson_columns_are_bytes(faulty):
     [diagnostic] = run("review", "--format", "rdjson").json["diagnostics"]
     place = diagnostic["location"]["range"]
@@ -205,8 +217,11 @@ def test_findings_are_listed_dismissed_restored_and_cleared(faulty):
 
 def test_the_pre_commit_hook_stops_a_broken_commit_without_a_model(shop, api):
     [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
-    command = [*hook["entry"].split()[1:], *hook["args"]]
-    shop.write(RENAMED)
-    assert run(*command).status == 0
-    shop.git("add", "-A")
-    assert (run(*command).status, api.requests) == (1, [])
+    command = shlex.join([*COMMAND, *hook["entry"].split()[1:], *hook["args"]])
+    shop.write(f"#- .git/hooks/pre-commit\n#!/bin/sh\nexec {command}\n{RENAMED}")
+    (shop.root / ".git/hooks/pre-commit").chmod(0o755)
+    shop.git("commit", "--allow-empty", "-m", "The rename is not staged")
+    # Here git stages into an index of its own, which it names in the hook's environment.
+    with pytest.raises(AssertionError, match=r"shop/checkout\.py:1"):
+        shop.git("commit", "--all", "-m", "Rename")
+    assert not api.requests

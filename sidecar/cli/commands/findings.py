@@ -7,7 +7,7 @@ import click
 from rich.text import Text
 
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.places import shown_path
+from sidecar.cli.places import command_line, shown_path
 from sidecar.cli.results import links, show_listing
 from sidecar.cli.streams import one_line, write, write_json
 from sidecar.cli.terminal import show
@@ -46,7 +46,7 @@ async def findings(engine: Engine, format: str, typed: tuple[str, ...], clear: b
     elif format == "markdown":
         write("\n\n".join(finding_markdown(finding, links(engine.root)) for finding in standing))
     else:
-        ending = tally(standing) + Text(" · to dismiss one: sidecar dismiss ID", "dim")
+        ending = tally(standing) + Text(f" · to dismiss one: {command_line(engine.root, 'dismiss', 'ID')}", "dim")
         show(paragraphs(*(finding_view(finding, str(engine.root)) for finding in standing), ending))
 
 

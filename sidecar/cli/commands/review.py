@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sidecar.cli.arguments import fail_on_option, optional_text, run_options
-from sidecar.cli.invocation import FORMATS, Invocation, open_engine, shared_options
+from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, Invocation, open_engine, shared_options
 from sidecar.cli.places import given_paths
 from sidecar.cli.running import run_request
 from sidecar.cli.status import Exit
@@ -27,7 +27,7 @@ from sidecar.request import Request, Scope
 @click.option("--fix", is_flag=True, help="Apply the fixes that are proposed.")
 @click.option("--dry-run", is_flag=True, help="Show the scope, the shards and the likely cost. Spend nothing.")
 @run_options
-@shared_options((*FORMATS, "sarif", "rdjson"))
+@shared_options(REVIEW_FORMATS)
 @click.pass_obj
 def review(
     invocation: Invocation,

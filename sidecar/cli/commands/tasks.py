@@ -11,10 +11,10 @@ import click
 from rich.console import RenderableType
 
 from sidecar.cli.arguments import fail_on_option
-from sidecar.cli.invocation import shared_options, with_engine
+from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, shared_options, with_engine
 from sidecar.cli.progress import task_progress
 from sidecar.cli.proposals import apply_proposals, offer
-from sidecar.cli.results import markdown_of, show_listing, status_of
+from sidecar.cli.results import markdown_of, show_listing, show_report, status_of
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import is_live, one_line, tell, write, write_json
 from sidecar.cli.terminal import live, show
@@ -43,14 +43,19 @@ def tasks(context: click.Context, watch: bool, everything: bool) -> int | None:
 @tasks.command("show")
 @click.argument("task_id", metavar="ID")
 @click.option("--follow", "--watch", is_flag=True, help="Show its progress until it ends, and exit as it would have.")
-@shared_options()
+@shared_options(REVIEW_FORMATS)
 @with_engine
 async def show_task(engine: Engine, format: str, task_id: str, follow: bool) -> Exit:
     """Show a task's report, or what it is doing."""
     task = await engine.tasks.check(task_id)
     if follow:
         [task] = await _follow(engine, [task], None)
-    await _show(engine, format, [task])
+    if format in FORMATS:
+        await _show(engine, format, [task])
+    elif task.report:
+        show_report(task.report, format)
+    else:
+        raise UsageError(f"Task {task_id} has not ended. Add --follow to wait for it.")
     return _status([task], "error") if follow else Exit.COMPLETED
 
 

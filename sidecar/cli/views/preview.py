@@ -6,6 +6,7 @@ from rich.console import Group
 from rich.text import Text
 
 from sidecar.cli.places import shown_path
+from sidecar.cli.streams import one_line
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import paragraphs
@@ -25,7 +26,7 @@ def preview_markdown(preview: "Preview", root: str) -> str:
 
 
 def _scope(preview: "Preview") -> str:
-    return f"Scope: {preview.scope}"
+    return f"Scope: {one_line(preview.scope)}"
 
 
 def _files(preview: "Preview", root: str) -> Listing:
@@ -36,10 +37,12 @@ def _files(preview: "Preview", root: str) -> Listing:
     ]
     rows += [["cached", "", shown_path(root, path)] for path in preview.cached]
     rows += [["skipped", "", f"{shown_path(root, it.path)} ({it.reason})"] for it in preview.skipped]
-    return Listing(["shard", "tokens", "file"], rows, "There is nothing for a model to review.", numeric=["tokens"])
+    return Listing(["shard", "tokens", "file"], rows, "No file would be sent.", numeric=["tokens"])
 
 
 def _estimate(preview: "Preview") -> str:
+    if not preview.shards:
+        return "No model would be called."
     cost = preview.estimated_cost_usd
     price = "the model's price is unknown" if cost is None else f"about {figures.money(cost)}"
     tokens = figures.amount(sum(shard.input_tokens for shard in preview.shards))

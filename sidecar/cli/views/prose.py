@@ -42,7 +42,8 @@ def _unmarked(text: str, links: dict[str, _Link]) -> str:
 def _rendered(text: str, links: dict[str, _Link]) -> RenderableType:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
-    from rich.markdown import Markdown
+
+    from sidecar.cli.views.document import Document
 
     def linked(token: Token) -> Iterator[Token]:
         if token.type not in ("text", "code_inline"):
@@ -58,7 +59,7 @@ def _rendered(text: str, links: dict[str, _Link]) -> RenderableType:
 
     # Links, and what looks like HTML, show as they were typed: nothing hides an address, and `List<T>` survives.
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference", "entity"])
-    view = Markdown("", code_theme="ansi_light")
+    view = Document("", code_theme="ansi_light")
     view.parsed = parser.parse(text)
     for block in view.parsed:
         block.content = _unmarked(block.content, links)

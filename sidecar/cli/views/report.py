@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.style import Style
 from rich.text import Text
 
-from sidecar.cli.places import shown_path
+from sidecar.cli.places import command_line, shown_path
 from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Hanging
+from sidecar.cli.terminal import Folding, Hanging
 from sidecar.cli.views import code, figures
 from sidecar.cli.views.prose import prose
 from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Source, Step
@@ -34,16 +34,19 @@ def report_view(report: Report, hints: Sequence[str] = ()) -> Group:
     root = report.root
     # The index's own answer describes each of its references, so only the best is worth showing again, as code.
     references = report.references[:1] if report.stop_reason == "no_model" else report.references
+    # Code between the cause of a failure and the last line would push the cause out of sight.
+    cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
+    dismissing = [f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}"] if report.findings else []
     return paragraphs(
         Hanging(prose(report.summary, root)),
         *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
         *(finding_view(finding, root) for finding in report.findings),
-        *reference_views(references, root),
+        *(cited or reference_views(references, root)),
         *([_sources(report.sources)] if report.sources else []),
         *([code.diff(diff_of(report.edits))] if report.edits else []),
         *_omissions("Rejected", report.rejected, root),
         *_omissions("Skipped", report.skipped, root),
-        Group(*(Text(hint) for hint in hints), last_line(report)),
+        Group(*map(Text, [*hints, *dismissing]), last_line(report)),
     )
 
 
@@ -51,7 +54,7 @@ def paragraphs(*views: RenderableType) -> Group:
     return Group(*[part for view in views for part in (Text(), view)][1:])
 
 
-def last_line(report: Report) -> Text:
+def last_line(report: Report) -> Folding:
     mark, style = STATE_MARKS[report.status]
     outcome = Text(f"{mark} {report.agent} {report.status}", style)
     if report.stop_reason not in ("submitted", "no_model", report.status):
@@ -62,9 +65,10 @@ def last_line(report: Report) -> Text:
         report.model or "no model",
         figures.duration(report.usage.duration_ms / 1000),
         *figures.spending(report.usage),
-        f"task {report.task_id}",
     ]
-    return Text.assemble((" · ", "dim")).join([outcome, *found, Text(" · ".join(facts), "dim")])
+    dot = Text.assemble((" · ", "dim"))
+    head = dot.join([outcome, *found, Text(f"task {report.task_id}", "dim")])
+    return Folding(head, Text(" · ".join(facts), "dim"), dot)
 
 
 def tally(findings: Sequence[Finding]) -> Text:
@@ -98,9 +102,8 @@ def reference_views(references: Sequence[Reference], root: str, limit: int = MAX
         yield Group(_heading(reference, root), code.excerpt(reference, width, limit))
 
 
-def _heading(reference: Reference, root: str) -> Text:
-    note = one_line(reference.note)
-    return code.place(root, reference.path, reference.start_line) + (f"  {note}" if note else "")
+def _heading(reference: Reference, root: str) -> Folding:
+    return Folding(code.place(root, reference.path, reference.start_line), Text(one_line(reference.note)))
 
 
 def _step(number: int, step: Step, root: str) -> Hanging:

@@ -82,7 +82,7 @@ def _mark(task: Task, animated: bool) -> tuple[str, str]:
 
 
 def _doing(task: Task, gap: str) -> str:
-    doing = "" if task.ended else one_line(str(task.progress))
+    doing = one_line(str(task.progress)) or "starting" if task.state == "running" else ""
     return doing and gap + doing
 
 
