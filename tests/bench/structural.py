@@ -7,6 +7,7 @@ Every alarm and every miss is printed, to be read: the program cannot tell a fal
 
 import argparse
 import hashlib
+import io
 import re
 import time
 from collections import Counter
@@ -56,6 +57,30 @@ class Replay(NamedTuple):
     names: dict
 
 
+class Clone(Repository):
+    """Reads source in bulk and keeps it, since most of it is the same from one commit to the next."""
+
+    def __init__(self, root):
+        super().__init__(root)
+        self.kept = {}
+
+    def load(self, blobs):
+        if wanted := sorted(set(blobs) - self.kept.keys()):
+            output = io.BytesIO(self.output("cat-file", "--batch", "--buffer", send="\n".join(wanted) + "\n"))
+            for blob in wanted:
+                size = output.readline().split()[-1]
+                self.kept[blob] = output.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+    def blob(self, blob):
+        self.load([blob])
+        return self.kept[blob]
+
+    def tree(self, commit):
+        tree = super().tree(commit)
+        self.load(entry.stamp for path, entry in tree.entries.items() if path.endswith((*SOURCES, "config.json")))
+        return tree
+
+
 class UnbuiltIndex(Index):
     """Only the id of a finding needs the built index, and building one for each commit would take most of the time."""
 
@@ -67,13 +92,13 @@ def is_source(path):
     return path.endswith(SOURCES) and not BUILT.search(path)
 
 
-def history(repository):
-    """The commits that change source, newest first and without merges."""
-    for line in repository.run("rev-list", "--no-merges", "--min-parents=1", "--parents", "HEAD").splitlines():
-        commit, parent = line.split()
-        # Only exact renames are looked for, since a partial clone may lack the files that git would compare.
-        fields = iter(repository.run("diff-tree", "-r", "-z", "-M100%", parent, commit).split("\0")[:-1])
-        changed, blobs = {}, {}
+def history(repository, depth):
+    """The commits that change source, among the newest, and without merges."""
+    # Only exact renames are looked for, since a partial clone may lack the files that git would compare.
+    options = ("--no-merges", "--min-parents=1", "--raw", "--no-abbrev", "-z", "-M100%", "--format=%x01%H %P")
+    for entry in repository.run("log", f"--max-count={depth}", *options).split("\x01")[1:]:
+        header, *rest = entry.split("\0")[:-1]
+        fields, changed, blobs = iter(rest), {}, {}
         for row in fields:
             *_, old_blob, new_blob, status = row.split()
             old = next(fields)
@@ -82,7 +107,7 @@ def history(repository):
             if is_source(path):
                 blobs[path] = (old_blob, new_blob)
         if blobs:
-            yield Commit(commit, parent, changed, blobs)
+            yield Commit(*header.split(), changed, blobs)
 
 
 def text_of(repository, blob):
@@ -109,8 +134,6 @@ def words_in(code):
 
 def replay_of(repository, commit):
     """A commit qualifies if a name that it stops defining is gone from all code, and another file had to drop it."""
-    if len(commit.blobs) < 2:
-        return None
     texts = {path: [text_of(repository, blob) for blob in pair] for path, pair in commit.blobs.items()}
     codes = {path: [code_of(path, text) for text in pair] for path, pair in texts.items()}
     defined = {path: defined_in(path, old) for path, (old, _) in codes.items()}
@@ -118,6 +141,8 @@ def replay_of(repository, commit):
     # A name that its file still holds in a string is usually served by a deprecation hook.
     gone = {path: names.keys() - kept - words_in(texts[path][1]) for path, names in defined.items()}
     lost = {name: defined[path][name] for path, names in gone.items() for name in names}
+    if not lost:
+        return None
     callers = {path: words_in(old) & lost.keys() - own_names(path, old) for path, (old, new) in codes.items() if new}
     if not any(callers.values()):
         return None
@@ -131,6 +156,14 @@ def replay_of(repository, commit):
         return None
     caller = min(paths, key=lambda path: hashlib.sha256(f"{commit.id}{path}".encode()).digest())
     return Replay(commit, caller, {name: lost[name] for name in sorted(callers[caller] & unsure)})
+
+
+def replays_of(repository, commits):
+    commits = [commit for commit in commits if len(commit.blobs) > 1]
+    for start in range(0, len(commits), 50):
+        batch = commits[start : start + 50]
+        repository.load(blob for commit in batch for pair in commit.blobs.values() for blob in pair)
+        yield from filter(None, (replay_of(repository, commit) for commit in batch))
 
 
 def snapshots(repository, commit):
@@ -167,17 +200,17 @@ def main():
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=100, help="how many of each clone's newest commits to check")
     parser.add_argument("--replays", type=int, default=15, help="how many of its newest removals to replay, at most")
-    parser.add_argument("--depth", type=int, default=1500, help="how many commits to search for those")
+    parser.add_argument("--depth", type=int, default=1500, help="how far back to look, in commits")
     options = parser.parse_args()
     overall, seconds = Counter(), []
     with clean_home() as home:
         for number, clone in enumerate(options.clones):
             totals, index = Counter(), UnbuiltIndex(clone.resolve(), Path(home, str(number)))
-            with Repository(clone.resolve()) as repository:
+            with Clone(clone.resolve()) as repository:
                 print(clone.name, repository.commit("HEAD")[:10], flush=True)
-                count_alarms(repository, index, islice(history(repository), options.commits), totals, seconds)
-                replays = (replay_of(repository, commit) for commit in islice(history(repository), options.depth))
-                count_catches(repository, index, islice(filter(None, replays), options.replays), totals)
+                commits = list(history(repository, options.depth))
+                count_alarms(repository, index, commits[: options.commits], totals, seconds)
+                count_catches(repository, index, islice(replays_of(repository, commits), options.replays), totals)
             index.close()
             print(" ", dict(totals), flush=True)
             overall.update(totals)

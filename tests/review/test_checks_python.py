@@ -256,6 +256,17 @@ def test_calls_of_methods_and_constructors(project):
     check(project, cart.format("", "").rstrip() + app, cart.format(", extra", "price: int"))
 
 
+def test_a_constructor_that_a_subclass_inherits(project):
+    cart = "#- cart.py\nclass Cart:\n    def __init__({}): ...\n"
+    users = "#- big.py\nimport cart\nclass Big(cart.Cart): ...\n#- app.py\nfrom big import Big\n«Big»()\n"
+    check(project, cart.format("self") + users, cart.format("self, size"))
+
+
+def test_a_base_that_was_dropped(project):
+    big = "#- big.py\nfrom cart import Cart\nclass Big{}: ...\n"
+    check(project, CART + big.format("(Cart)") + "#- app.py\nfrom big import Big\nBig.«add»\n", big.format(""))
+
+
 def test_a_call_through_another_name(project):
     before = f"{SHOP}#- api.py\nfrom shop import total as add_up\n#- app.py\nfrom api import add_up\n«add_up»([])\n"
     check(project, before, "#- shop.py\ndef total(): ...\n")

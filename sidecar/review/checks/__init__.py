@@ -39,10 +39,10 @@ def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | 
     if old:
         before, after = Program(old, index), Program(new, index)
         comparison = Comparison(before, after, changed, index)
-        for path in suspects(before, after, changed, index):
+        for path, uses in suspects(before, after, changed, index).items():
             paths.add(path)
             if text := new.exists(path) and new.text_or_none(path):
-                findings += _broken_uses(new, path, text, list(comparison.breakages(path)), index)
+                findings += _broken_uses(new, path, text, list(comparison.breakages(path, uses)), index)
     return Checked(sorted(findings, key=lambda finding: (finding.path, finding.start_line)), sorted(paths))
 
 

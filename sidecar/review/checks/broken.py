@@ -27,8 +27,8 @@ class Comparison:
         self._changed = changed
         self._index = index
 
-    def breakages(self, path: str) -> Iterator[Breakage]:
-        for use in self._new.module(path, with_uses=True).uses:
+    def breakages(self, path: str, uses: list[Use]) -> Iterator[Breakage]:
+        for use in uses:
             now = self._new.follow(path, use.trail)
             if isinstance(now, Gap) and use.spelled:
                 was = self._formerly(path, use.trail)
