@@ -1,6 +1,7 @@
 """The first message to a finder or a verifier. Every quoted line gets a prefix, so none can pose as ours."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from sidecar.findings.board import Dismissal
 from sidecar.report import Finding
@@ -31,12 +32,6 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
         f"Report nothing below the severity {floor}." if floor != "info" else "",
         f"The author asks you to focus on: {focus}" if focus else "",
     ]
-    seen = {(piece.path, row.line) for piece in shard for row in piece.excerpt.rows}
-    neighbours = [
-        _code(neighbour.path, neighbour.about, neighbour.rows)
-        for neighbour in dict.fromkeys(each for piece in shard for each in piece.surroundings.shown)
-        if any((neighbour.path, row.line) not in seen for row in neighbour.rows)
-    ]
     others = [] if scope.whole else [change for change in scope.changes if change.path not in paths]
     gone = [f"- {_name(change.path)}" for change in others if change.new_text is None][:_MAX_DELETED]
     # The newest dismissals in these files count most, then those that only show the author's taste.
@@ -45,7 +40,7 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
         "\n".join(filter(None, opening)),
         _rules(rule for piece in shard for rule in piece.rules),
         _section("Under review", [_code(piece.path, piece.excerpt.about, piece.excerpt.rows) for piece in shard]),
-        _section("Related code, for context only", neighbours),
+        _section("Related code, for context only", _related(shard)),
         _section("Files that the change deletes", gone, "\n"),
         _section("Findings that the author dismissed: report nothing like them", map(_hint, hints), "\n"),
     )
@@ -74,6 +69,18 @@ def verifier_brief(scope: Scope, finding: Finding, piece: Piece) -> str:
     )
 
 
+def _related(shard: Shard) -> Iterator[str]:
+    """Each file once, in the order of its lines, without what the code under review already shows."""
+    seen = {(piece.path, row.line) for piece in shard for row in piece.excerpt.rows if row.mark != "-"}
+    by_path = defaultdict(list)
+    for neighbour in (each for piece in shard for each in piece.surroundings.shown):
+        if any((neighbour.path, row.line) not in seen and row.text.strip() for row in neighbour.rows):
+            by_path[neighbour.path].append(neighbour)
+    for path, neighbours in by_path.items():
+        about = ", ".join(dict.fromkeys(each.about for each in sorted(neighbours, key=lambda each: each.rows[-1])))
+        yield _code(path, about, sorted({row for each in neighbours for row in each.rows}))
+
+
 def _cites(finding: Finding, rules: Iterable[Rule]) -> bool:
     return any(rule.path.rpartition("/")[2] in finding.message for rule in rules)
 
@@ -93,7 +100,7 @@ def _hint(dismissal: Dismissal) -> str:
 
 
 def _code(path: str, about: str, rows: Sequence[Row]) -> str:
-    return f"## {_name(path)} ({about})\n{listing(rows)}"
+    return f"## {_name(path)} ({_name(about)})\n{listing(rows)}"
 
 
 def _name(path: str) -> str:

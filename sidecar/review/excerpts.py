@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from sidecar.index.facts import Definition
 from sidecar.review.changes import Change
+from sidecar.review.mentions import CALLABLE, lines_of
 from sidecar.workspace.diff import Row, rows
 from sidecar.workspace.text import clip, split_lines
 
 MAX_LINE_CHARS = 2_000
 WORD = re.compile(r"\w{2,}")
 
-_MAX_DEFINITION_LINES = 200
+_MAX_FUNCTION_LINES = 200
+_MAX_OTHER_LINES = 30
 _LINES_AROUND = 3
 _LINES_AROUND_IN_LONG_DEFINITION = 20
 _ASSIGNED = re.compile(r"(?:\w+ ){0,3}(\w+)\s*[:=]")
@@ -22,13 +24,15 @@ _ASSIGNED = re.compile(r"(?:\w+ ){0,3}(\w+)\s*[:=]")
 class Excerpt:
     """`lines` are under review, and the other rows are context. The lines in `cut` were too long to show whole.
 
-    `definitions` are those that changed, and `names` all the names whose users the change may have broken.
+    `asked` are the lines that changed or were named. `definitions` are those that changed, and `names` all the names
+    whose users the change may have broken.
     """
 
     path: str
     about: str
     rows: tuple[Row, ...]
     lines: frozenset[int]
+    asked: frozenset[int]
     cut: frozenset[int]
     definitions: tuple[Definition, ...]
     names: frozenset[str]
@@ -42,13 +46,14 @@ def excerpts(
     """Together they hold all that is to be reviewed in the file. Each fits in `max_chars`."""
     new = split_lines(change.new_text or "")
     every = rows(new if whole else split_lines(change.old_text), new)
-    owners = _owners(definitions, len(new))
+    owners = _owners(definitions, new)
     asked = set(selection or range(1, len(new) + 1)) if whole else {row.line for row in every if row.mark == "+"}
     # An indented line that was removed belonged to the definition above it.
     touched = asked | {row.line - 1 for row in every if row.mark == "-" and row.text[:1].isspace()}
     widened = _widened(touched, owners) | _around({row.line for row in every if row.mark == "-"}, 1)
     reviewed = asked if whole else widened
-    visible = _around(widened, _LINES_AROUND - 1)
+    holders = (each for each in definitions if not widened.isdisjoint(lines_of(each)))
+    visible = _around(widened, _LINES_AROUND - 1) | {heading_line(each, new) for each in holders}
     shown = [row for row in every if row.line in visible]
     if not any(row.text.strip() for row in shown):
         return []
@@ -66,6 +71,7 @@ def excerpts(
                     about=_about(change, whole, selection) + (", in part" if len(parts) > 1 else ""),
                     rows=tuple(row._replace(text=clip(row.text, longest)) for row in part),
                     lines=lines,
+                    asked=lines & asked,
                     cut=frozenset(row.line for row in part if len(row.text) > longest and row.mark != "-") & asked,
                     definitions=changed,
                     names=frozenset() if whole else _names(part, changed, remaining),
@@ -74,6 +80,12 @@ def excerpts(
                 )
             )
     return found
+
+
+def heading_line(definition: Definition, lines: Sequence[str]) -> int:
+    """The line that names a definition, which decorators may come before."""
+    named = (line for line in lines_of(definition)[:20] if definition.name in "".join(lines[line - 1 : line]))
+    return next(named, definition.start_line)
 
 
 def _about(change: Change, whole: bool, selection: range | None) -> str:
@@ -86,13 +98,19 @@ def _about(change: Change, whole: bool, selection: range | None) -> str:
     return "changed" if change.old_path == change.path else f"changed, and renamed from {change.old_path!r}"
 
 
-def _owners(definitions: Sequence[Definition], length: int) -> list[Definition | None]:
-    """The definition to show for each line: the outermost function that is short enough, or else the innermost."""
+def _owners(definitions: Sequence[Definition], lines: Sequence[str]) -> list[Definition | None]:
+    """The definition to show for each line: the outermost function that is short enough, or else the innermost.
+
+    A long class owns only its heading, or a blank line between two methods would bring all the others.
+    """
+    length = len(lines)
     owners: list[Definition | None] = [None] * (length + 2)
     for definition in definitions:
         first, last = min(definition.start_line, length), min(definition.end_line, length)
         outer = owners[first]
-        if not (outer and outer.kind in ("function", "method") and _is_short(outer)):
+        if definition.kind not in CALLABLE and not _is_short(definition):
+            first = last = min(heading_line(definition, lines), length)
+        if not (outer and outer.kind in CALLABLE and _is_short(outer)):
             owners[first : last + 1] = [definition] * (last + 1 - first)
     return owners
 
@@ -101,7 +119,7 @@ def _widened(touched: set[int], owners: Sequence[Definition | None]) -> set[int]
     lines: set[int] = set()
     for owner in {owners[line] for line in touched}:
         if owner and _is_short(owner):
-            lines.update(range(owner.start_line, owner.end_line + 1))
+            lines.update(lines_of(owner))
     rest = touched - lines
     deep = {line for line in rest if owners[line]}
     loose = {line for line in _around(rest - deep, _LINES_AROUND) if line < len(owners) and not owners[line]}
@@ -109,7 +127,7 @@ def _widened(touched: set[int], owners: Sequence[Definition | None]) -> set[int]
 
 
 def _is_short(definition: Definition) -> bool:
-    return definition.end_line - definition.start_line < _MAX_DEFINITION_LINES
+    return len(lines_of(definition)) <= (_MAX_FUNCTION_LINES if definition.kind in CALLABLE else _MAX_OTHER_LINES)
 
 
 def _around(lines: set[int], reach: int) -> set[int]:

@@ -51,13 +51,17 @@ class Sandpit:
         self.root.mkdir()
         self._write(files)
 
-    def review(self, before, after):
+    def change(self, before, after):
+        """Commits `before` in a new repository, and leaves `after` on the disk."""
         self.fill(before)
         self._git("init", "-q")
         self._commit()
         for path in before.keys() - after.keys():
             (self.root / path).unlink()
         self._write({path: data for path, data in after.items() if before.get(path) != data})
+
+    def review(self, before, after):
+        self.change(before, after)
         self._commit()
         return self.sidecar("review", "--commit", "HEAD")
 
@@ -100,8 +104,7 @@ def review_fixes(folder, refs, sandpit):
     """For each fix, its review reversed and its review as it is."""
     with Repository(folder) as repository:
         for ref in refs:
-            commit = repository.commit(ref)
-            buggy, fixed = (Snapshot(folder, repository.tree(c), Policy()) for c in (repository.parent(commit), commit))
+            buggy, fixed = versions(repository, ref)
             sources = set(filter(is_source, buggy.tree.differences(fixed.tree)))
             if not (bug := bug_lines(fixed, buggy, sources)):
                 print(f"{ref} is left out: it changes no source file that was there before it.", file=sys.stderr)
@@ -147,8 +150,21 @@ def explore_issues(cases, clones, sandpit):
             yield Scored(f"{case.repository}@{case.commit}", report, scores)
 
 
+def versions(repository, ref):
+    """The files before a commit, and after it."""
+    commit = repository.commit(ref)
+    return [Snapshot(repository.root, repository.tree(each), Policy()) for each in (repository.parent(commit), commit)]
+
+
 def files_of(snapshot):
-    return {path: snapshot.tree.data(path) for path in snapshot.tree.entries}
+    """Without those that the clone lacks."""
+    blobs = {path: snapshot.tree.repository.blob(entry.stamp) for path, entry in snapshot.tree.entries.items()}
+    return {path: data for path, data in blobs.items() if data is not None}
+
+
+def spread(items, limit):
+    count = min(limit or len(items), len(items))
+    return [items[number * len(items) // count] for number in range(count)]
 
 
 def table(title, results):
@@ -187,10 +203,6 @@ def main(arguments=None):
     flags = [f"--{name}={value}" for name in ("model", "thoroughness") if (value := getattr(options, name))]
     results = {}
 
-    def spread(items):
-        count = min(options.limit or len(items), len(items))
-        return [items[number * len(items) // count] for number in range(count)]
-
     def keep(title, result):
         results.setdefault(title, []).append(result)
         print(title, result.name, result.report["status"], result.scores, file=sys.stderr)
@@ -203,12 +215,13 @@ def main(arguments=None):
         sandpit = Sandpit(Path(scratch), passed, flags, options.max_cost)
         if options.fixes:
             lines = split_lines(options.fixes.read_text("utf-8-sig"))
-            refs = spread([words[0] for line in lines if (words := line.partition("#")[0].split())])
+            refs = spread([words[0] for line in lines if (words := line.partition("#")[0].split())], options.limit)
             for backwards, forwards in review_fixes(options.repository.resolve(), refs, sandpit):
                 keep("Fixes reversed", backwards)
                 keep("Fixes as they are", forwards)
         if options.issues:
-            for result in explore_issues(spread(issue_cases(options.issues)), options.clones.resolve(), sandpit):
+            cases = spread(issue_cases(options.issues), options.limit)
+            for result in explore_issues(cases, options.clones.resolve(), sandpit):
                 keep("Issues explored", result)
     print("\n".join(table(title, each) for title, each in results.items()))
 

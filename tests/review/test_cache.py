@@ -4,6 +4,7 @@ import pytest
 
 from sidecar.engine import Engine
 from sidecar.request import Request
+from tests.bench import second_review
 from tests.support.api import reviewer
 from tests.support.review import modules, review, reviewed_paths
 
@@ -71,10 +72,21 @@ async def test_another_reviewer_is_asked_anew(engine, project, api, first, user_
     assert {"cart.py", "pay.py", "tax.py"} <= set(reviewed_paths(api))
 
 
-async def test_one_edit_in_twenty_files_sends_under_a_fifth(engine, project, api):
-    project.commit(modules(20, lines=20))
-    project.write(modules(20, lines=20, value=2))
+@pytest.mark.parametrize(("old", "again"), [("'empty'", ["box.py"]), ("'made'", ["box.py", "shop.py"])])
+async def test_a_class_s_users_depend_on_its_constructor_and_not_on_every_method(engine, project, api, old, again):
+    box = "#- box.py\nclass Box:\n    def __init__(self):\n        'made'\n    def clear(self):\n        'empty'\n"
+    project.commit()
+    project.write(box + "#- shop.py\nfrom box import Box\nBox()\n")
     api.script(reviewer())
-    first = await review(engine)
-    project.write(modules(1, lines=20, value=3))
-    assert 0 < (await review(engine)).usage.input_tokens <= first.usage.input_tokens / 5
+    await review(engine)
+    api.requests.clear()
+    project.write(box.replace(old, "'edited'"))
+    await review(engine)
+    assert reviewed_paths(api) == again
+
+
+def test_one_edit_in_twenty_files_sends_under_a_fifth(project, capsys):
+    project.commit(modules(20, lines=20))
+    second_review.main([f"{project.root}@{project.commit(modules(20, lines=20, value=2))}", "--limit", "2"])
+    _, files, _, edits, within, *_ = capsys.readouterr().out.splitlines()[-1].strip("| ").split(" | ")
+    assert (files, edits, within) == ("20", "2", "2")
