@@ -25,6 +25,7 @@ _BANNER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ATTRIBUTE = re.compile(r"\s*([^\s#]\S*)\s(?:.*\s)?([-!]?)linguist-generated(=false|=true)?(?:\s|$)")
+_LFS_POINTER = re.compile(r"version \S+/spec/v1\noid sha256:[0-9a-f]{64}\nsize \d+\n")
 _BANNER_CHARS = 1_000
 _MINIFIED_LINE_CHARS = 1_000
 
@@ -40,6 +41,8 @@ def generated(trusted: Snapshot) -> Callable[[Change], str | None]:
             return "a generated file, by .gitattributes" if marked else None
         if _LOCK(change.path):
             return "a lock file"
+        if _LFS_POINTER.fullmatch(change.new_text or ""):
+            return "a pointer to a file in Git LFS"
         # A change cannot slip past the review by adding a banner to a file that had none.
         texts = filter(None, (change.old_text, change.new_text))
         if _GENERATED(change.path) or (change.new_text and all(map(_looks_generated, texts))):

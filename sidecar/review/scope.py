@@ -8,7 +8,7 @@ from sidecar.config.load import Config
 from sidecar.errors import GitError, Unreadable, UsageError
 from sidecar.review.changes import Change, compare
 from sidecar.review.job import ReviewJob
-from sidecar.workspace.git import GitTree, Repository
+from sidecar.workspace.git import BAD_NAME, GitTree, Repository, legible
 from sidecar.workspace.globs import matcher
 from sidecar.workspace.policy import SECRET
 from sidecar.workspace.snapshot import Snapshot
@@ -43,7 +43,7 @@ class Scope:
         """Whether a file that was left out should have been reviewed, as one that the policy keeps back should not."""
         reason, entry = self.left_out[path], self.new.tree.entries.get(path)
         if not entry:
-            return reason == UNMERGED
+            return reason in (UNMERGED, BAD_NAME)
         return not (reason.startswith((SECRET, BINARY, EXCLUDED)) or self.new.policy.refusal(path, entry.size))
 
 
@@ -124,21 +124,25 @@ def _between(job: ReviewJob, words: str, old: GitTree, new: GitTree, *, from_bas
     words, paths = _narrowed(job, words, after, old.differences(new) | new.unmerged)
     scope = _compared(words, config, before, after, paths - new.unmerged)
     trusted = Snapshot(disk.root, old, config.policy) if from_base else after
-    return replace(scope, trusted=trusted, left_out=scope.left_out | dict.fromkeys(paths & new.unmerged, UNMERGED))
+    unmerged = dict.fromkeys(map(legible, paths & new.unmerged), UNMERGED)
+    return replace(scope, trusted=trusted, left_out=scope.left_out | unmerged)
 
 
 def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, paths: set[str]) -> Scope:
     config.check()
     excluded = set(filter(matcher(patterns), paths)) if (patterns := config.settings.review.exclude) else set()
-    paths = paths - excluded
-    sizes = [entry.size for path in paths if (entry := new.tree.entries.get(path))]
+    misnamed = {path for path in paths - excluded if legible(path) != path}
+    paths = paths - excluded - misnamed
+    was = old.tree.entries if old else {}
+    sizes = [entry.size for path in paths if (entry := new.tree.entries.get(path) or was.get(path))]
     if len(sizes) > MAX_FILES or sum(size for size in sizes if size <= new.policy.max_file_bytes) > MAX_BYTES:
         raise UsageError(
             f"A review takes at most {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB, and this scope, with "
             f"{counted(len(sizes), 'file')}, is larger. Name fewer paths, or leave some out with review.exclude."
         )
     found = compare(old, new, paths)
-    left_out = found.unreadable | dict.fromkeys(excluded, EXCLUDED)
+    left_out = found.unreadable | dict.fromkeys(map(legible, excluded), EXCLUDED)
+    left_out |= dict.fromkeys(map(legible, misnamed), BAD_NAME)
     return Scope(words, config, new, old, new, found.changes, found.moves, left_out)
 
 

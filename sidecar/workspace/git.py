@@ -14,6 +14,7 @@ from sidecar.workspace.snapshot import Entry, Tree
 
 TIMEOUT_SECONDS = 60
 LINK = "a symbolic link"
+BAD_NAME = "its name is not valid UTF-8"
 
 _GIT = ("git", "--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=false")
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
@@ -21,6 +22,11 @@ _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
 _FIXED = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _NEVER_READ = ALWAYS_IGNORED | {".."}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/trunk", "trunk")
+
+
+def legible(path: str) -> str:
+    """Git lists a name as its bytes. Those that are not UTF-8 can go into no report, so they are replaced."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,6 +227,8 @@ class Repository:
                 tree.others[path] = (LINK if mode == "120000" else "a submodule", blob)
             elif not _NEVER_READ.isdisjoint(path.lower().split("/")):
                 tree.others[path] = ("ignored", blob)
+            elif legible(path) != path:
+                tree.others[path] = (BAD_NAME, blob)
             else:
                 tree.entries[path] = Entry(int(size) if size.isdigit() else 0, blob)
         return tree

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -291,3 +292,40 @@ async def test_too_many_files_are_refused(engine, project, monkeypatch):
     report = await review(engine, paths=["."])
     assert report.status == "failed"
     assert "Name fewer paths" in report.summary
+    project.commit()
+    project.git("rm", "-q", "a.py", "b.py")
+    assert "Name fewer paths" in (await review(engine)).summary
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only valid names")
+@pytest.mark.parametrize("kind", ["changes", "staged", "commit"])
+async def test_a_name_that_is_not_utf_8_is_listed_and_spoils_nothing_else(engine, project, api, kind):
+    project.commit(CART)
+    project.write(BROKEN_CART).write_bytes(os.fsdecode(b"caf\xe9.py"), b"x = 1\n").git("add", "-A")
+    if kind == "commit":
+        project.commit()
+    report = await review(engine, scope=kind)
+    assert (report.status, reviewed_paths(api)) == ("partial", ["cart.py"])
+    assert skipped(report) == {"caf\ufffd.py": "its name is not valid UTF-8"}
+    assert "caf" in report.model_dump_json()
+
+
+async def test_a_sparse_checkout_has_deleted_nothing(engine, project, api):
+    project.commit("#- app/a.py\na = 1\n#- other/b.py\nb = 1\n")
+    project.git("sparse-checkout", "set", "--sparse-index", "app")
+    project.write("#- app/a.py\na = 2\n").git("add", "-A")
+    for kind in ("changes", "staged"):
+        assert not (await review(engine, scope=kind, fresh=True)).skipped
+    assert reviewed_paths(api) == ["app/a.py"]
+
+
+async def test_a_merge_in_a_sha_256_repository_is_reviewed_against_its_first_parent(engine, project, api):
+    project.git("init", "-q", "-b", "main", "--object-format=sha256")
+    project.commit(CART)
+    project.git("switch", "-qc", "topic")
+    project.commit(BROKEN_CART)
+    project.git("switch", "-q", "main")
+    project.commit("#- other.py\nx = 1\n")
+    project.git("merge", "-q", "--no-edit", "topic")
+    await review(engine, scope="commit")
+    assert reviewed_paths(api) == ["cart.py"]
