@@ -97,7 +97,7 @@ class LimitSettings(Section):
     max_cost_usd: Dollars = 2.0
     """What one task and its children may spend, in dollars."""
     max_tokens: Count = 2_000_000
-    """How many tokens one task and its children may use. It also holds when a model's price is unknown."""
+    """How many tokens one task and its children may use, with a model whose price is unknown."""
     daily_cost_usd: Dollars | None = None
     """What all tasks together may spend in a day, in dollars."""
     deadline_seconds: Seconds = 600
