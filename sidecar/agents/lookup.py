@@ -34,7 +34,9 @@ def _reference(hit: Hit, bench: Workbench) -> Reference | None:
 
 def _describe(hit: Hit, bench: Workbench) -> str:
     found = hit.definition
-    rows = [f"{_code(clip(found.signature or found.qualified_name, 160))} at `{hit.path}:{found.start_line}`"]
+    owner = found.qualified_name.removesuffix(found.name).rstrip(".")
+    inside = f" in {_code(clip(owner, 160))}" if owner else ""
+    rows = [f"{_code(clip(found.signature or found.qualified_name, 160))}{inside} at `{hit.path}:{found.start_line}`"]
     if found.doc:
         rows.append(clip(found.doc, 200))
     if callers := _callers(hit, bench):
@@ -44,14 +46,14 @@ def _describe(hit: Hit, bench: Workbench) -> str:
 
 
 def _callers(hit: Hit, bench: Workbench) -> list[str]:
-    """Where several definitions share a name, only a use in this one's file, or one that imports it, counts."""
+    """Where several definitions share a name, only the uses that can see this one count."""
     found, view = hit.definition, bench.view
     if found.kind in ("text", "section", "key"):
         return []
     unique = len(view.definitions(found.name)) == 1
     callers: dict[str, str] = {}
-    for site in view.uses(found.qualified_name):
-        if site.enclosing and site.enclosing != found and (unique or site.imports or site.path == hit.path):
+    for site in view.uses(f"{hit.path}:{found.qualified_name}"):
+        if site.enclosing and site.enclosing != found and (unique or site.imports):
             name = site.enclosing.qualified_name
             callers.setdefault(name, f"{_code(name)} (`{site.path}:{site.line}`)")
     return list(callers.values())

@@ -25,7 +25,7 @@ _SHORTEST_ABBREVIATION = 3
 
 
 def role_of(path: str) -> str:
-    """ "test", "doc", "example", "benchmark" or "vendor"; "data" for the rest of what is not code; else empty."""
+    """Empty for source. Else "test", "doc", "example", "benchmark", "vendor", or "data" for what else is not code."""
     if folder := _SIDE_FOLDER.search(path):
         return folder.lastgroup or ""
     if not (language := language_of(path)) or not language.code:
@@ -39,11 +39,17 @@ def module_of(path: str) -> str:
     return folder.rpartition("/")[2] if folder and _stem(path) in _FOLDER_MODULES else _stem(path)
 
 
+def imported_as(path: str) -> str:
+    """The word by which an import names a file. Go imports folders."""
+    return path.rpartition("/")[0].rpartition("/")[2] if path.endswith(".go") and "/" in path else module_of(path)
+
+
 class Layout:
     """Finds files by their paths, at a cost that does not grow with their number."""
 
     def __init__(self, paths: tuple[str, ...]) -> None:
         self.roles = {path: role_of(path) for path in paths}
+        self.side = frozenset(path for path, role in self.roles.items() if role)
         self._modules: dict[str, list[str]] = defaultdict(list)
         self._folders: dict[str, list[str]] = defaultdict(list)
         for path in paths:

@@ -1,48 +1,49 @@
 """A short map of a repository, for a model's first turn."""
 
-import posixpath
+import heapq
 from collections import Counter
 
 from sidecar.index.corpus import Corpus
-from sidecar.index.languages import language_of
-from sidecar.workspace.text import clip, counted
+from sidecar.index.facts import Definition
+from sidecar.index.layout import imported_as
+from sidecar.index.terms import count_terms
+from sidecar.workspace.text import clip
 
-_NAMES_PER_FILE = 6
+_FILES_WEIGHED = 150
+_NAMES_WEIGHED = 6
+_NAMES_SHOWN = 4
 
 
 def repo_map(corpus: Corpus, max_chars: int) -> str:
-    """The largest folders, then the source files that define the most, each with its largest definitions."""
+    """The largest folders, then the source files that the rest use most, each with its most used definitions."""
     folders = Counter("/".join(path.split("/")[:-1][:2]) for path in corpus.files)
-    sizes = [f"{folder or '.'}/ ({counted(count, 'file')})" for folder, count in folders.most_common()]
-    lines = [", ".join(sorted(_fitting(sizes, max_chars // 4)))]
-    room = max_chars - len(lines[0])
-    code = [path for path, file in corpus.files.items() if file.definitions and _is_code(path)]
-    # Taking turns among folders keeps one large package from filling the map.
-    turns: Counter[str] = Counter()
-    worth = {}
-    for path in sorted(code, key=lambda path: -corpus.files[path].definitions):
-        turns[posixpath.dirname(path)] += 1
-        worth[path] = corpus.files[path].definitions / turns[posixpath.dirname(path)]
-    described = []
-    for path in sorted(code, key=lambda path: (bool(corpus.layout.roles[path]), -worth[path])):
-        line = f"{path}: {', '.join(_main_names(corpus, path))}"
-        if (room := room - len(line) - 1) < 0:
-            break
-        described.append(line)
-    return "\n".join(filter(None, lines + sorted(described)))
+    sizes = [f"{folder or '.'}/ ({count:,})" for folder, count in folders.most_common()]
+    lines = _fitting([", ".join(sorted(_fitting(sizes, max_chars // 4)))], max_chars)
+    sources = [path for path, file in corpus.files.items() if file.definitions and path not in corpus.layout.side]
+    largest = heapq.nlargest(_FILES_WEIGHED, sources, key=lambda path: corpus.files[path].length)
+    users = {path: _users(corpus, path) for path in largest}
+    described = [
+        f"{path}: {', '.join(clip(name, 60) for name, _ in users[path].most_common(_NAMES_SHOWN))}"
+        for path in sorted(users, key=lambda path: -users[path].total())
+    ]
+    return "\n".join(filter(None, lines + sorted(_fitting(described, max_chars - sum(map(len, lines))))))
 
 
-def _main_names(corpus: Corpus, path: str) -> list[str]:
-    definitions = corpus.facts(path).definitions
-    main = sorted(
-        definitions, key=lambda d: (d.name.startswith("_"), d.name != d.qualified_name, d.start_line - d.end_line)
+def _users(corpus: Corpus, path: str) -> Counter[str]:
+    """For a file's largest outer definitions, how many source files use the name and also name the file."""
+    outline = corpus.outline(path)
+    definitions = [*map(Definition._make, outline.passages[: outline.definitions])]
+    shown = [one for one in definitions if one.kind != "module" and not one.name.startswith("_")] or definitions
+    depth = min(one.qualified_name.count(".") for one in shown)
+    outer = [one for one in shown if one.qualified_name.count(".") == depth]
+    whole_name = list(count_terms(imported_as(path)))[-1:]
+    naming = {user for term in whole_name for paths, _ in corpus.counts(term) for user in paths} - {path}
+    return Counter(
+        {
+            one.name: len(naming.intersection(corpus.with_symbol("u", one.name)) - corpus.layout.side)
+            for one in heapq.nlargest(_NAMES_WEIGHED, outer, key=lambda one: one.end_line - one.start_line)
+        }
     )
-    return [clip(name, 60) for name in dict.fromkeys(d.qualified_name for d in main)][:_NAMES_PER_FILE]
-
-
-def _is_code(path: str) -> bool:
-    language = language_of(path)
-    return bool(language and language.code)
 
 
 def _fitting(items: list[str], room: int) -> list[str]:

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from itertools import compress, repeat
 
 from sidecar.index.corpus import Corpus
 from sidecar.index.query import Place
 from sidecar.index.terms import term_lines
 
-_USUAL_LENGTH = 80
+_USUAL_BYTES = 500
+_FEW_TERMS = 8
 
 
 class Passages:
@@ -16,27 +18,24 @@ class Passages:
 
     def __init__(self, corpus: Corpus, path: str) -> None:
         self._corpus, self._path = corpus, path
-        self._text = corpus.terms(path)
-        qualified_names, self.kinds = corpus.names(path)
-        self._names = [name.rpartition(".")[2] for name in qualified_names]
+        self._names, self.kinds = corpus.names(path)
 
     def scores(
         self, terms: Mapping[bytes, float], phrases: Mapping[bytes, float], name_weight: float
     ) -> dict[int, float]:
         """BM25 of each passage that has a term, plus the terms in its name and the phrases in its text."""
-        scores: dict[int, float] = defaultdict(float)
-        names = term_lines(self._names).split(b"\n")
-        wanted = terms.__contains__
-        for number, line in enumerate(self._text.split(b"\n")):
-            words = line.split()
-            if found := list(filter(wanted, words)):
-                norm = 0.6 + 0.6 * len(words) / _USUAL_LENGTH
-                name = names[number].split()
-                for term, count in Counter(found).items():
-                    scores[number] += terms[term] * (count / (count + norm) + name_weight * (term in name))
-        for phrase, weight in phrases.items():
-            for number in self._holding(phrase):
-                scores[number] += weight
+        lines = self._corpus.terms(self._path).split(b"\n")
+        counts = _count_few(lines, terms) if len(terms) <= _FEW_TERMS else _count_many(lines, terms)
+        names = term_lines([self._name(number) for number in counts]).split(b"\n")
+        scores = {}
+        for (number, found), name in zip(counts.items(), names, strict=False):
+            line, named, score = lines[number], name.split(), 0.0
+            norm = 0.6 + 0.6 * len(line) / _USUAL_BYTES
+            for term, count in found.items():
+                score += terms[term] * (count / (count + norm) + name_weight * (term in named))
+            if len(found) > 1:
+                score += sum([weight for phrase, weight in phrases.items() if phrase in line])
+            scores[number] = score
         return scores
 
     def at(self, place: Place) -> int | None:
@@ -46,15 +45,25 @@ class Passages:
 
         def fit(number: int) -> tuple[bool, int, int]:
             first, last = extents[number]
-            named = self._names[number] in words and self.kinds[number] in ("function", "method")
+            named = self._name(number) in words and self.kinds[number] in ("function", "method")
             return not named, max(first - place.line, place.line - last, 0), last - first
 
         return min(range(len(extents)), key=fit, default=None)
 
-    def _holding(self, phrase: bytes) -> Iterable[int]:
-        text, number, start = self._text, 0, 0
-        while (found := text.find(phrase, start)) >= 0:
-            number += text.count(b"\n", start, found)
-            yield number
-            if (start := text.find(b"\n", found)) < 0:
-                return
+    def _name(self, number: int) -> str:
+        return self._names[number].rpartition(".")[2]
+
+
+def _count_few(lines: list[bytes], terms: Collection[bytes]) -> Mapping[int, Mapping[bytes, int]]:
+    """One scan for each term, which for a short query is three times as quick as splitting the lines."""
+    counts: dict[int, dict[bytes, int]] = defaultdict(dict)
+    for term in terms:
+        found = list(map(bytes.count, lines, repeat(b" %s " % term)))
+        for number in compress(range(len(lines)), found):
+            counts[number][term] = found[number]
+    return counts
+
+
+def _count_many(lines: list[bytes], terms: Collection[bytes]) -> Mapping[int, Mapping[bytes, int]]:
+    found = (list(filter(terms.__contains__, line.split())) for line in lines)
+    return {number: Counter(words) for number, words in enumerate(found) if words}

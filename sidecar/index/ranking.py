@@ -3,7 +3,9 @@
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from sidecar.index.corpus import Corpus
 from sidecar.index.facts import Definition
@@ -31,7 +33,7 @@ class Weights:
 
 
 WEIGHTS = Weights()
-FILES_READ = 20
+FILES_READ = 15
 
 _NEXT_IN_FILE = 0.6
 _ROLE_TERMS = {"test": "test", "doc": "doc", "document": "doc", "exampl": "example", "benchmark": "benchmark"}
@@ -39,7 +41,7 @@ _ROLE_TERMS = {"test": "test", "doc": "doc", "document": "doc", "exampl": "examp
 
 def search(corpus: Corpus, text: str, limit: int) -> list[Hit]:
     ranking = _Ranking(corpus, read_query(text, WEIGHTS.title))
-    best = heapq.nsmallest(limit, ranking.passages(max(limit, FILES_READ)), key=lambda one: (-one[0], one[1:]))
+    best = heapq.nsmallest(limit, ranking.passages(limit), key=lambda one: (-one[0], one[1:]))
     outlines = {path: corpus.outline(path).passages for path in {path for _, path, _ in best}}
     return [Hit(path, Definition._make(outlines[path][number]), score) for score, path, number in best]
 
@@ -54,15 +56,16 @@ class _Ranking:
         self._places: dict[str, list[Place]] = defaultdict(list)
         self._exact: dict[str, set[int]] = defaultdict(set)
         # In a report, "test" is just a word. In one line, it says which files are wanted.
-        wanted = {"", *(_ROLE_TERMS.get(term) for term in query.terms if query.one_line)}
-        self._side = {path for path, role in self._layout.roles.items() if role not in wanted}
+        self._side = set(self._layout.side)
+        if query.one_line and (wanted := {_ROLE_TERMS[term] for term in query.terms if term in _ROLE_TERMS}):
+            self._side = {path for path in self._side if self._layout.roles[path] not in wanted}
         self._add_words()
         self._add_places()
         self._add_exact_name()
 
-    def passages(self, files: int) -> list[tuple[float, str, int]]:
+    def passages(self, limit: int) -> list[tuple[float, str, int]]:
         """The score, path and number of each matching passage in the best files."""
-        best = heapq.nsmallest(files, self._files, key=lambda path: (-self._files[path] * self._share(path), path))
+        best = _best(max(limit, FILES_READ), self._discounted(self._files))
         read = {path: Passages(self._corpus, path) for path in best}
         terms = {term.encode(): weight for term, weight in self._terms.items()}
         phrases = {
@@ -72,13 +75,16 @@ class _Ranking:
         inner = {path: read[path].scores(terms, phrases, WEIGHTS.passage_name) for path in best}
         tops = {path: _best_three(scores) for path, scores in inner.items()}
         unit = self._unit(tops)
-        found = []
+        totals = {}
         for path, passages in read.items():
             functions = passages.kinds.count("function") + passages.kinds.count("method")
             score = self._files[path] + WEIGHTS.passages * tops[path] / unit
-            score *= (1 + WEIGHTS.functions * math.log(1 + functions)) * self._share(path)
-            found += [(score * share, path, number) for number, share in self._shares(path, passages, inner[path])]
-        return found
+            totals[path] = score * (1 + WEIGHTS.functions * math.log(1 + functions))
+        return [
+            (score * share, path, number)
+            for path, score in self._discounted(totals).items()
+            for number, share in islice(self._shares(path, read[path], inner[path]), limit)
+        ]
 
     def _add_words(self) -> None:
         """BM25 of the text, then the file's name, its folders, and the text of its tests."""
@@ -94,7 +100,7 @@ class _Ranking:
         unit = self._unit(text)
         for path, score in text.items():
             self._files[path] = score / unit
-        for path in heapq.nlargest(FILES_READ, self._side.intersection(text), key=lambda path: (text[path], path)):
+        for path in _best(FILES_READ, {path: text[path] for path in self._side.intersection(text)}):
             for subject in (subjects := layout.subjects(path)):
                 self._files[subject] += WEIGHTS.tests * min(1.5, text[path] / unit) ** 3 / len(subjects)
         for term, weight in self._query.terms.items():
@@ -128,7 +134,7 @@ class _Ranking:
         for path, share in bonus.items():
             self._files[path] += WEIGHTS.exact_name * share
 
-    def _shares(self, path: str, passages: Passages, scores: dict[int, float]) -> list[tuple[int, float]]:
+    def _shares(self, path: str, passages: Passages, scores: dict[int, float]) -> Iterator[tuple[int, float]]:
         """The best passage takes the file's score and each next one less, so that no file fills the page."""
         scores = {n: score * (0.5 if passages.kinds[n] in LESSER_KINDS else 1) for n, score in scores.items()}
         pointed = [passages.at(place) for place in self._places[path][:3]]
@@ -138,16 +144,22 @@ class _Ranking:
         rest = {n: scores[n] / top for n in sorted(scores, key=lambda n: -scores[n]) if n not in first}
         # A file that matches by its path alone is shown by its opening.
         order = (first | rest) or dict.fromkeys(range(len(passages.kinds))[:1], 1.0)
-        return [(number, share * _NEXT_IN_FILE**place) for place, (number, share) in enumerate(order.items())]
+        return ((number, share * _NEXT_IN_FILE**place) for place, (number, share) in enumerate(order.items()))
 
-    def _share(self, path: str) -> float:
-        return 1 - WEIGHTS.side_files * (path in self._side)
+    def _discounted(self, scores: dict[str, float]) -> dict[str, float]:
+        side, share = self._side, 1 - WEIGHTS.side_files
+        return {path: score * share if path in side else score for path, score in scores.items()}
 
     def _unit(self, scores: dict[str, float]) -> float:
-        return max((score * self._share(path) for path, score in scores.items()), default=0) or 1
+        return max(self._discounted(scores).values(), default=0) or 1
 
     def _rarity(self, holders: int) -> float:
         return math.log(1 + (len(self._corpus.files) - holders + 0.5) / (holders + 0.5))
+
+
+def _best(count: int, scores: dict[str, float]) -> list[str]:
+    """Ties go by path, so that the order in which files were stored changes nothing."""
+    return [path for _, path in heapq.nsmallest(count, [(-score, path) for path, score in scores.items()])]
 
 
 def _best_three(scores: dict[int, float]) -> float:

@@ -1,15 +1,20 @@
 """Where a name is defined, and where it is used."""
 
+import posixpath
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sidecar.index.corpus import Corpus
 from sidecar.index.facts import Definition, Facts
-from sidecar.index.layout import module_of
+from sidecar.index.layout import imported_as
 
 LESSER_KINDS = ("text", "section", "key", "declaration", "field", "variable")
 
 _SEPARATOR = re.compile(r"::|->|[.#\\/:]")
+# In these languages, the files of one folder see one another with no import.
+_FOLDER_SCOPED = (".go", ".java", ".kt", ".scala", ".cs", ".swift")
 
 
 class Hit(NamedTuple):
@@ -19,7 +24,11 @@ class Hit(NamedTuple):
 
 
 class Site(NamedTuple):
-    """A use of a name. `imports` says that its file imports a definition of that name, or holds one."""
+    """A use of a name.
+
+    `imports` says that its file imports the definition or needs no import, and that its line does not name the class
+    or module of a namesake instead.
+    """
 
     path: str
     line: int
@@ -31,7 +40,7 @@ def definitions(corpus: Corpus, name: str) -> list[Hit]:
     """Source comes before tests and documents, and a body before a declaration or a field of the same name."""
     found = locate(corpus, name)
     outlines = {path: corpus.outline(path).passages for path in {path for path, _, _ in found}}
-    found.sort(key=lambda one: (bool(corpus.layout.roles[one[0]]), one[2] in LESSER_KINDS))
+    found.sort(key=lambda one: (one[0] in corpus.layout.side, one[2] in LESSER_KINDS))
     return [Hit(path, Definition._make(outlines[path][number])) for path, number, _ in found]
 
 
@@ -58,21 +67,26 @@ def uses(corpus: Corpus, name: str) -> list[Site]:
     plain = targets[0].definition.name if targets else (_parts(name) or [name])[-1]
     homes = {hit.path for hit in targets}
     owners = {part for hit in targets for part in _parts(hit.definition.qualified_name)}
-    modules = {_module(path) for path in homes}
+    modules = {imported_as(path) for path in homes}
+    folders = {posixpath.dirname(path) for path in homes if path.endswith(_FOLDER_SCOPED)}
+    rivals = {_qualifier(hit) for hit in definitions(corpus, plain)} - owners - modules
     sites = []
     for path in corpus.with_symbol("u", plain):
         facts = corpus.facts(path)
-        imports = path in homes or _imports(facts, owners, modules)
+        sees = path in homes or posixpath.dirname(path) in folders or _imports(facts, owners, modules)
         named = [found for found in facts.imports if found.name == plain]
-        lines = {line for used in (plain, *(found.alias for found in named)) for line in facts.uses.get(used, ())}
-        lines.update(found.line for found in named)
-        sites += [Site(path, line, enclosing(facts.definitions, line), imports) for line in sorted(lines)]
-    return sorted(sites, key=lambda site: (not site.imports, bool(corpus.layout.roles[site.path])))
+        lines = _lines(facts, [plain, *(found.alias for found in named)]) | {found.line for found in named}
+        doubtful = _lines(facts, rivals) - _lines(facts, map(_qualifier, targets))
+        sites += [
+            Site(path, line, enclosing(facts.definitions, line), sees and line not in doubtful)
+            for line in sorted(lines)
+        ]
+    return sorted(sites, key=lambda site: (not site.imports, site.path in corpus.layout.side))
 
 
 def enclosing(candidates: list[Definition], line: int) -> Definition | None:
-    around = [found for found in candidates if found.start_line <= line <= found.end_line]
-    return min(reversed(around), key=lambda found: found.end_line - found.start_line, default=None)
+    begun = candidates[: bisect_right(candidates, line, key=lambda found: found.start_line)]
+    return next((found for found in reversed(begun) if found.end_line >= line), None)
 
 
 def _bare(name: str) -> str:
@@ -89,9 +103,13 @@ def _is_inside(place: str, outer: list[str]) -> bool:
     return all(part.lower() in around for part in outer)
 
 
-def _module(path: str) -> str:
-    """The word by which an import names a file."""
-    return path.rpartition("/")[0].rpartition("/")[2] if path.endswith(".go") else module_of(path)
+def _qualifier(hit: Hit) -> str:
+    """The class or module that code would write before the name."""
+    return [imported_as(hit.path), *hit.definition.qualified_name.split(".")][-2]
+
+
+def _lines(facts: Facts, words: Iterable[str]) -> set[int]:
+    return {line for word in words for line in facts.uses.get(word, ())}
 
 
 def _imports(facts: Facts, owners: set[str], modules: set[str]) -> bool:

@@ -128,7 +128,7 @@ def snapshots(cases, clones):
 
 def score(view, case):
     prefix = "" if case.folder == "." else f"{case.folder}/"
-    hits = [hit._replace(path=prefix + hit.path) for hit in view.search(case.query, 20)]
+    hits = [hit._replace(path=prefix + hit.path) for hit in view.search(case.query, ranking.FILES_READ)]
     places = {next((n for n, hit in enumerate(hits) if meets(hit, target)), len(hits)) for target in case.targets}
     places.discard(len(hits))
     # A file that comes twice takes two of the ten places, and counts once.
