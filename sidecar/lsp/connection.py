@@ -29,9 +29,9 @@ log = logging.getLogger(__name__)
 # lsprotocol refuses a value that it does not know, where the specification says to ignore it. And the params of
 # `shutdown` say nothing: editors send them as null, as `{}` or not at all.
 _UNTYPED = (types.INITIALIZE, types.TEXT_DOCUMENT_CODE_ACTION, types.SHUTDOWN)
-_ID = rb'"id"\s*:\s*(-?[0-9]{1,18}|"[\w .:/-]*")'
+_ID = rb'"id"\s*:\s*(0|-?[1-9][0-9]{0,17}|"[\w .:/-]*")'
 _PLAIN_MEMBERS = rb'(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*'
-_LEADING_ID = re.compile(rb"\A\s*\{" + _PLAIN_MEMBERS + rb"\s*" + _ID)
+_LEADING_ID = re.compile(rb"\A\s*\{" + _PLAIN_MEMBERS + rb"\s*" + _ID + rb"\s*,")
 _TRAILING_ID = re.compile(_ID + rb'(?:\s*,\s*"\w+"\s*:\s*"[^"\\]*")*\s*\}\s*\Z')
 
 
@@ -107,15 +107,14 @@ class Connection(LanguageServer):
                 self.refuse(message["id"], types.ErrorCodes.MethodNotFound, f"There is no request {method!r}.")
             return
         try:
-            structured = self._structure(message)
-        except JsonRpcException as error:
+            self.protocol.handle_message(self._structure(message))
+        # lsprotocol lets some wrong types through, such as an object for the id to cancel, and pygls then raises.
+        except (JsonRpcException, TypeError) as error:
             cause = error.__cause__ or error
             words = f"Bad {method or 'response'}: {'; '.join(transform_error(cause))}"  # type: ignore[arg-type]
             log.warning("%s", words)
             if method and is_request:
                 self.refuse(message["id"], types.ErrorCodes.InvalidParams, words)
-            return
-        self.protocol.handle_message(structured)
 
     def refuse(self, id: int | str | None, code: int, words: str) -> None:
         body = json.dumps({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": words}}).encode()

@@ -73,7 +73,7 @@ class Bars:
             bar.end()
 
     def cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
-        if cancel := self._cancels.get(params.token):
+        if isinstance(params.token, Token) and (cancel := self._cancels.get(params.token)):
             cancel()
 
     async def _create(self, bar: Bar) -> None:

@@ -1,18 +1,24 @@
-"""Buffers and URIs, without a process."""
+"""Buffers, the ranges of findings in them, and URIs, without a process."""
 
 from pathlib import Path, PureWindowsPath
 
+import attrs
 import pygls.uris
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
 
+from sidecar.findings.follow import follow
 from sidecar.lsp.documents import Document
 from sidecar.lsp.uris import below, is_uri, path_of
-from tests.support.lsp import Editor
+from sidecar.workspace.text import normalize
+from tests.support.files import unmarked
+from tests.support.findings import finding_in
+from tests.support.lsp import Positions
 
 texts = st.text(["a", " ", "é", "€", "😀", "\n", "\r", "\x0c", "\u2028", "\x85", "\ufeff"], max_size=12)
+edits = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 5), texts), max_size=8)
 
 
 def change(start, end, text):
@@ -20,19 +26,45 @@ def change(start, end, text):
     return types.TextDocumentContentChangePartial(range=place, text=text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
-@settings(max_examples=200)
-@given(text=texts, edits=st.lists(st.tuples(st.integers(0, 30), st.integers(0, 5), texts), max_size=8))
-def test_after_any_edits_the_buffer_equals_the_editors(encoding, text, edits):
-    editor = Editor.__new__(Editor)
-    editor.encoding = encoding
-    document, changes = Document("file:///a", Path("/a"), 0, text, encoding), []
+def edited(text, edits, encoding):
+    """The server's document and the editor's text, after the same edits."""
+    document, changes, editor = Document("file:///a", Path("/a"), 0, text, encoding), [], Positions(encoding)
     for start, length, new in edits:
         # No position lies between a carriage return and its line feed.
         start, end = (at + (text[at - 1 : at + 1] == "\r\n") for at in (start, start + length))
         changes.append(change(editor.position(text, start), editor.position(text, end), new))
         text = text[:start] + new + text[end:]
-    assert document.changed(changes, 1).raw == text
+    return document.changed(changes, 1), text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@settings(max_examples=200)
+@given(text=texts, edits=edits)
+def test_after_any_edits_the_buffer_equals_the_editors(encoding, text, edits):
+    document, text = edited(text, edits, encoding)
+    assert document.raw == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@settings(max_examples=200)
+@given(
+    before=texts,
+    quote=st.sampled_from(["f(😀)", "f(é,\n  x)"]),
+    after=texts,
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    edits=edits,
+)
+def test_after_any_edits_a_finding_covers_its_quote_or_is_gone(encoding, before, quote, after, line_end, edits):
+    marked = f"{before}«{quote}»{after}".replace("\r", "").replace("\n", line_end)
+    base = edited(marked, [], encoding)[0].text
+    document, text = edited(unmarked(marked), edits, encoding)
+
+    standing = follow([finding_in(base)], unmarked(base), document.text)
+
+    assert standing or text != unmarked(marked)
+    for finding in standing:
+        place = attrs.asdict(document.range_of(finding.start_line, finding.before, finding.quote))
+        assert normalize(Positions(encoding).covered(text, place)) == quote
 
 
 @pytest.mark.parametrize(

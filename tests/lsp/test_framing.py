@@ -59,10 +59,12 @@ def test_any_body_arrives_after_any_noise(parts):
         ({"jsonrpc": "2.0", "method": "x", "params": {"id": 9, "text": "x" * 900}, "id": "last"}, "last"),
         ({"params": {"text": "x" * 900}, "id": 5, "jsonrpc": "2.0"}, 5),
         ({"jsonrpc": "2.0", "method": "x", "params": {"text": "x" * 900, "id": 9}}, None),
+        (b'{"id": 012, "params": "%s", "id": 012}' % (b"x" * 900), None),
     ],
 )
 def test_a_message_over_the_limit_is_skipped_and_refused(message, answered):
-    skipped, following = frames(frame(json.dumps(message).encode()) + frame(b"[]"), limit=500)
+    body = message if isinstance(message, bytes) else json.dumps(message).encode()
+    skipped, following = frames(frame(body) + frame(b"[]"), limit=500)
     assert isinstance(skipped, Oversized) and following == b"[]"
 
     output = io.BytesIO()

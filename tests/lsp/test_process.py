@@ -86,6 +86,8 @@ def test_every_request_gets_one_response_whatever_its_shape(shop, wire):
         {"method": "textDocument/didClose", "params": {"textDocument": {"uri": "file:///never/opened"}}},
         {"method": "$/cancelRequest"},
         {"method": "$/cancelRequest", "params": {"id": [1]}},
+        {"method": "$/cancelRequest", "params": {"id": {}}},
+        {"method": "window/workDoneProgress/cancel", "params": {"token": {}}},
         {"method": "subagent/list"},
         {"id": "never asked", "result": None},
         {"id": [1], "error": 5},

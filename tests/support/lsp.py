@@ -32,13 +32,41 @@ CAPABILITIES = {
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-class Editor:
+class Positions:
+    """How an editor counts, worked out apart from the server's own code."""
+
+    def __init__(self, encoding="utf-16"):
+        self.encoding = encoding
+
+    def position(self, text, offset):
+        *above, ahead = re.split(r"\r\n|\r|\n", text[:offset])
+        codec, width = _CODECS[self.encoding]
+        return {"line": len(above), "character": len(ahead.encode(codec)) // width}
+
+    def offset(self, text, position):
+        lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]*\Z", text)
+        codec, width = _CODECS[self.encoding]
+        ahead = lines[position["line"]].encode(codec)[: position["character"] * width].decode(codec)
+        return len("".join(lines[: position["line"]]) + ahead)
+
+    def covered(self, text, range):
+        return text[self.offset(text, range["start"]) : self.offset(text, range["end"])]
+
+    def edited(self, text, edits):
+        spans = [(*(self.offset(text, e["range"][end]) for end in ("start", "end")), e["newText"]) for e in edits]
+        for start, end, new in sorted(spans, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text
+
+
+class Editor(Positions):
     """`log` holds every message from the server as JSON, in order. `texts` holds the open buffers by URI.
 
     pytest-lsp still parses each standard message, and checks it against the capabilities.
     """
 
     def __init__(self, patience=None):
+        super().__init__()
         self.patience = patience or PATIENCE
         self.client = LanguageClient(protocol_cls=_Protocol, converter_factory=_converter)
         register_lsp_features(self.client)
@@ -171,26 +199,6 @@ class Editor:
     async def actions(self, uri, range, **context):
         context = {"diagnostics": [], **context}
         return await self.request("textDocument/codeAction", textDocument={"uri": uri}, range=range, context=context)
-
-    def position(self, text, offset):
-        *above, ahead = re.split(r"\r\n|\r|\n", text[:offset])
-        codec, width = _CODECS[self.encoding]
-        return {"line": len(above), "character": len(ahead.encode(codec)) // width}
-
-    def offset(self, text, position):
-        lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]*\Z", text)
-        codec, width = _CODECS[self.encoding]
-        ahead = lines[position["line"]].encode(codec)[: position["character"] * width].decode(codec)
-        return len("".join(lines[: position["line"]]) + ahead)
-
-    def covered(self, text, range):
-        return text[self.offset(text, range["start"]) : self.offset(text, range["end"])]
-
-    def edited(self, text, edits):
-        spans = [(*(self.offset(text, e["range"][end]) for end in ("start", "end")), e["newText"]) for e in edits]
-        for start, end, new in sorted(spans, reverse=True):
-            text = text[:start] + new + text[end:]
-        return text
 
     def _hear(self, message):
         self.log.append(message)
