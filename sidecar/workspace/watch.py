@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 import time
 from collections.abc import AsyncIterator, Generator, Iterator
@@ -11,10 +12,11 @@ from pathlib import Path
 from sidecar.errors import UsageError
 from sidecar.workspace.disk import Disk, list_disk
 
-# Changes are lost silently once the system's limit on watches is reached, so the disk is also listed this often.
+# Events are lost on network drives, and none come past the system's limit on watches. So the disk is also listed.
 RECHECK_SECONDS = 60.0
 
 _TICK_SECONDS = 0.25
+_RETRY_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -70,30 +72,37 @@ def _batches(root: Path, max_files: int, stopped: threading.Event) -> Iterator[s
 
 
 def _ticks(disk: Disk) -> Generator[bool, None, None]:
-    """Yields several times a second, and says whether a file that is not ignored may have changed."""
+    """Yields several times a second, and says whether a file that is not ignored may have changed.
+
+    It ends when the watches have to be set again.
+    """
     import watchfiles
 
-    def matters(change: watchfiles.Change, name: str) -> bool:
-        # An ignored log that is written all day must not cause a listing each time.
-        path = Path(name).relative_to(disk.root).as_posix()
-        return change != watchfiles.Change.modified or path in disk.entries
-
+    begun = False
     try:
         # A recursive watch would enter ignored folders, and follow links out of the root.
+        # `ignore_permission_denied` would also hide that the limit on watches is reached.
         for events in watchfiles.watch(
-            *(disk.root / folder for folder in disk.folders),
+            *(disk.root / folder for folder in disk.folders if os.access(disk.root / folder, os.R_OK)),
             recursive=False,
             watch_filter=None,
             debounce=400,
             rust_timeout=int(_TICK_SECONDS * 1000),
             yield_on_timeout=True,
-            ignore_permission_denied=True,
+            ignore_permission_denied=False,
         ):
-            yield any(matters(*event) for event in events)
-    except FileNotFoundError:  # a folder has gone since it was listed
-        time.sleep(_TICK_SECONDS)
-        yield True
+            begun = True
+            paths = [(change.name, Path(name).relative_to(disk.root).as_posix()) for change, name in events]
+            # An ignored log that is written all day must not cause a listing each time.
+            yield any(change != "modified" or path in disk.entries for change, path in paths)
+            # A watch goes with its folder, even if another takes the name, as in a branch switch.
+            if any(change != "modified" and path in disk.folders for change, path in paths):
+                return
     except (OSError, RuntimeError) as error:
+        if begun or isinstance(error, FileNotFoundError):  # a name that is not Unicode, or a folder that has just gone
+            time.sleep(_RETRY_SECONDS)
+            yield True
+            return
         log.warning("Could not watch %s (%s), so it is checked every %d seconds.", disk.root, error, RECHECK_SECONDS)
         while True:
             time.sleep(_TICK_SECONDS)
