@@ -90,18 +90,20 @@ class Storage:
             db = self._db = self._db or self._open()
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             with db:
-                yield self._rows("SELECT value FROM generation")[0][0]
+                if not (rows := self._rows("SELECT value FROM generation")):
+                    raise sqlite3.DatabaseError("the generation is missing")
+                yield rows[0][0]
 
     def versions(self) -> dict[Version, Record | None]:
         """None is a file that the policy refused."""
         rows = self._rows(
-            "SELECT path, stamp, id, length, definitions, problem FROM versions LEFT JOIN digests ON id = digest"
+            "SELECT path, stamp, digest, id, length, definitions, problem FROM versions LEFT JOIN digests ON id = digest"
         )
-        return {(_text(row[0]), row[1]): Record._make(row[2:]) if row[2] else None for row in rows}
+        return {(_text(row[0]), row[1]): None if row[2] is None else _record(row[3:]) for row in rows}
 
     def find(self, key: bytes) -> Record | None:
         rows = self._rows("SELECT id, length, definitions, problem FROM digests WHERE key = ?", key)
-        return Record._make(rows[0]) if rows else None
+        return _record(rows[0]) if rows else None
 
     def add(self, key: bytes, digest: Digest) -> Record:
         if record := self.find(key):
@@ -189,6 +191,12 @@ class Storage:
                     mark.unlink()
 
 
+def _record(row: tuple[Any, ...]) -> Record:
+    if tuple(map(type, row)) != (int, int, int, str):
+        raise sqlite3.DatabaseError("a digest is missing")
+    return Record._make(row)
+
+
 def _connect(file: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(file, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
@@ -246,4 +254,7 @@ def _bytes(path: str) -> bytes:
 
 
 def _text(path: bytes) -> str:
-    return path.decode(errors="surrogatepass")
+    try:
+        return str(path, errors="surrogatepass")
+    except (TypeError, ValueError) as error:
+        raise sqlite3.DatabaseError("a path is garbled") from error
