@@ -6,7 +6,6 @@ import functools
 import inspect
 import itertools
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -43,19 +42,17 @@ FollowUp = Annotated[str | None, Field(description="The id of an earlier task, t
 Background = Annotated[bool, Field(description="Return the task's id at once. Get its report with wait_for_tasks.")]
 Symbol = Annotated[str, Field(min_length=1, max_length=1000, description="A plain name, or Class.method.")]
 
-
-async def serve(root: Path) -> None:
-    async with Engine(root) as engine:
-        await make_server(engine).run_stdio_async()
+_Tool = Callable[..., Awaitable[Any]]
 
 
 def make_server(engine: Engine) -> MCPServer:
     server = MCPServer("sidecar", instructions=INSTRUCTIONS, version=__version__, log_level=None)
     tools = Tools(engine)
-    local = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
+    agents: list[_Tool] = [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent]
+    local: list[_Tool] = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
     local += [tools.list_agents, tools.wait_for_tasks, tools.cancel_task]
-    for tool in [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent, *local]:
-        hints = ToolAnnotations(read_only_hint=tool != tools.cancel_task, open_world_hint=tool not in local)
+    for tool in agents + local:
+        hints = ToolAnnotations(read_only_hint=tool != tools.cancel_task, open_world_hint=tool in agents)
         server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
     return server
 
@@ -210,7 +207,7 @@ class Tools:
             relaying.cancel()
 
 
-def _explaining(tool: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+def _explaining(tool: _Tool) -> _Tool:
     """The SDK hides the message of any error but its own."""
 
     @functools.wraps(tool)

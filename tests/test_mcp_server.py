@@ -1,8 +1,12 @@
 """The MCP face, through the SDK's own client: in this process, and once over the real command's streams."""
 
 import asyncio
+import json
 import os
 import re
+import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -12,7 +16,7 @@ from mcp import Client, StdioServerParameters
 from sidecar.mcp_server import make_server
 from sidecar.request import MAX_TASK_CHARS
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit
-from tests.support.cli import COMMAND, SHOP
+from tests.support.cli import COMMAND, SHOP, run, start
 
 
 @pytest.fixture
@@ -48,6 +52,30 @@ async def test_the_command_explores_with_progress(project, api, mode):
     assert result.structured_content["references"][0]["startLine"] == 3
     assert any("reading" in message for message in messages)
     assert steps == sorted(set(steps))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("interrupted", "status"), [(False, 0), (True, 130)], ids=["input closed", "ctrl-c"])
+def test_the_command_ends_with_its_client_and_drops_the_model_call(project, api, interrupted, status):
+    project.commit(SHOP)
+    api.script(hang())
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "explore", "arguments": {"task": "x"}}},
+    ]
+    with start("mcp", "--root", project.root, stdin=subprocess.PIPE) as process:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
+        request = api.wait_for_request()
+        if interrupted:
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdin.close()
+        assert (process.wait(60), process.stderr.read()) == (status, "")
+    assert request.dropped.wait(60)
+    assert run("tasks", "--root", project.root, "--format", "json").json["tasks"][0]["state"] == "cancelled"
 
 
 async def test_the_index_answers_with_no_model(server):

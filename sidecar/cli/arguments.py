@@ -44,8 +44,8 @@ def _standard_input() -> str:
 
 
 class _Thoroughness(click.Choice[str]):
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("-", "_")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("-", "_")
 
 
 fail_on_option = click.option(

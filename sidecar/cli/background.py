@@ -2,14 +2,19 @@
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 from sidecar.cli.invocation import open_engine
+from sidecar.cli.streams import abandon
 from sidecar.errors import SidecarError, UsageError
 from sidecar.request import Request
+
+if sys.platform == "win32":
+    _APART_FROM_THE_CONSOLE = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _APART_FROM_THE_CONSOLE = 0
 
 
 def detach(root: Path, request: Request) -> str:
@@ -21,9 +26,7 @@ def detach(root: Path, request: Request) -> str:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        if sys.platform == "win32"
-        else 0,
+        creationflags=_APART_FROM_THE_CONSOLE,
     )
     assert process.stdin and process.stdout
     with process.stdin:
@@ -59,7 +62,7 @@ async def _serve(root: Path, request: Request) -> None:
 
 def _answer(**answer: str) -> None:
     print(json.dumps(answer), flush=True)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    abandon(sys.stdout)
 
 
 if __name__ == "__main__":

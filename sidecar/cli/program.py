@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -12,7 +11,7 @@ import click
 from sidecar import __version__
 from sidecar.cli.invocation import Invocation
 from sidecar.cli.status import Exit
-from sidecar.cli.streams import set_up_streams, tell
+from sidecar.cli.streams import standard_streams, tell
 from sidecar.errors import GitError, SettingsError, SidecarError, UsageError
 
 # Each command's module under `commands`, which is imported only when it is needed.
@@ -31,11 +30,12 @@ log = logging.getLogger(__name__)
 class Program(click.Group):
     """Click ends with status 1 after an interrupt, a closed pipe or a crash. Here that status means findings."""
 
-    def main(self, args: Sequence[str] | None = None, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
-        set_up_streams()
+    def main(self, args: Sequence[str] | None = None, *_: Any, **__: Any) -> NoReturn:
         # Bytes that were not text arrive as halves of surrogate pairs, which can be neither stored nor sent.
         given = [word.encode(errors="replace").decode() for word in (sys.argv[1:] if args is None else args)]
-        sys.exit(self._run(given))
+        with standard_streams():
+            status = self._run(given)
+        sys.exit(status)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -65,6 +65,8 @@ class Program(click.Group):
             return Exit.BAD_USAGE
         except click.UsageError as error:
             tell(error.format_message(), label="error")
+            if isinstance(error, click.NoSuchOption) and error.ctx and not error.ctx.parent:
+                tell("Options follow the command.")
             tell(f"Try '{error.ctx.command_path if error.ctx else 'sidecar'} --help'.")
             return Exit.BAD_USAGE
         except SidecarError as error:
@@ -73,9 +75,6 @@ class Program(click.Group):
         except KeyboardInterrupt:
             return Exit.INTERRUPTED
         except BrokenPipeError:
-            # Python flushes both streams as it exits, and would complain.
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             return Exit.CLOSED_PIPE
         except OSError as error:
             tell(str(error), label="error")

@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import TextIO
 
 import click
@@ -44,17 +45,30 @@ def tell(text: str, label: str = "") -> None:
     prefix = f"{label}: " if label else ""
     if label and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
         prefix = click.style(prefix, fg=_LABEL_COLORS[label], bold=True)
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(OSError):
         click.echo(prefix + printable(text), file=sys.stderr)
 
 
-def set_up_streams() -> None:
-    """Results are UTF-8 in a pipe on every platform, and warnings that are logged are told."""
+@contextlib.contextmanager
+def standard_streams() -> Iterator[None]:
+    """A pipe gets UTF-8 and line feeds on every platform, and warnings that are logged are told."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace", newline="\n")
     logging.getLogger().addHandler(_TELLER)
     logging.getLogger("sidecar").setLevel(logging.WARNING)
+    yield
+    # Python flushes both as it exits. If that failed, it would complain and replace the exit status.
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            abandon(stream)
+
+
+def abandon(stream: TextIO) -> None:
+    """Whatever is still written there goes nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _Teller(logging.Handler):

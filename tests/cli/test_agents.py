@@ -87,6 +87,7 @@ def test_a_dash_reads_standard_input(shop, api, encoding):
         (["run", "general", "x", "--apply", "--read-only"], b"", "contradict"),
         (["run", "general", "x", "--apply", "--background"], b"", "tasks apply"),
         (["explor", "x"], b"", "explore"),
+        (["--root", ".", "explore", "x"], b"", "Options follow the command"),
         ([], b"", "Usage"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",

@@ -43,10 +43,11 @@ error[bug]: Off by one
     assert ran.out.splitlines()[-1].startswith("✓ review completed · 1 error · ")
 
 
-def test_a_finding_in_a_very_long_line_shows_a_window(shop, api):
-    shop.write(f"#- shop/long.py\nx = [{'1, ' * 200}«2 / 0», {'3, ' * 200}]\n" + "y = 1\n" * 50)
+@pytest.mark.parametrize(("items", "terminal"), [(200, False), (31, True)])
+def test_a_finding_far_along_its_line_shows_in_a_window(shop, api, items, terminal):
+    shop.write(f"#- shop/long.py\nx = [{'1, ' * items}«2 / 0», {'3, ' * 200}]\n" + "y = 1\n" * 50)
     api.script(reviewer(shop.marks[-1].finding()))
-    lines = run("review").out.splitlines()
+    lines = run("review", terminal=terminal).screen.splitlines()
     at = next(number for number, line in enumerate(lines) if "2 / 0" in line)
     assert len(lines[at]) < 200
     assert lines[at].index("2 / 0") == lines[at + 1].index("^^^^^")

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +103,20 @@ def test_a_closed_pipe_ends_quietly_and_not_as_findings_do(shop, format):
         os.close(writing)
         assert process.stderr.read() == ""
     assert process.returncode == 141
+
+
+@posix
+def test_a_closed_pipe_for_progress_changes_neither_the_result_nor_the_status(shop):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with start("review", "--no-model", "--format", "json", stderr=writing) as process:
+        os.close(writing)
+        assert json.load(process.stdout)["status"] == "completed"
+    assert process.returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_result_that_cannot_be_written_is_a_failure(shop):
+    with Path("/dev/full").open("w") as full, start("index", stdout=full) as process:
+        assert process.stderr.read() == "error: [Errno 28] No space left on device\n"
+    assert process.returncode == 3

@@ -31,6 +31,7 @@ from sidecar.request import Request, Scope
 @click.pass_obj
 def review(
     invocation: Invocation,
+    /,
     typed: tuple[str, ...],
     staged: bool,
     branch: bool,

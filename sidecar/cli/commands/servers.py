@@ -2,10 +2,13 @@
 
 import asyncio
 import importlib.util
+import os
+from pathlib import Path
 
 import click
 
-from sidecar.cli.invocation import Invocation, shared_options, verbose_option
+from sidecar.cli.invocation import Invocation, open_engine, shared_options, verbose_option
+from sidecar.cli.status import Exit
 from sidecar.errors import UsageError
 
 
@@ -27,6 +30,15 @@ def mcp(invocation: Invocation) -> None:
     """Serve a coding agent over the Model Context Protocol."""
     if not importlib.util.find_spec("mcp"):
         raise UsageError("The MCP server needs an extra. Install Sidecar again as `subagent-sidecar[mcp]`.")
-    from sidecar.mcp_server import serve
+    asyncio.run(_serve_mcp(invocation.root))
 
-    asyncio.run(serve(invocation.root))
+
+async def _serve_mcp(root: Path) -> None:
+    from sidecar.mcp_server import make_server
+
+    try:
+        async with open_engine(root) as engine:
+            await asyncio.shield(make_server(engine).run_stdio_async())
+    except asyncio.CancelledError:
+        # The tasks have ended. The SDK would now wait for its thread, which waits for a line of input.
+        os._exit(Exit.INTERRUPTED)

@@ -1,5 +1,6 @@
 """Places and lines of code: a link, a numbered excerpt, an underlined quote, a diff."""
 
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,9 @@ from sidecar.workspace.text import clip, split_lines
 
 MAX_LINE_CHARS = 200
 MAX_QUOTE_LINES = 8
-_CONTEXT_CHARS = 60
+_CHARS_BEFORE = 20
+_CHARS_AFTER = 120
+_GUTTER_CELLS = 10
 _DIFF_STYLES = {"+++ ": "bold", "--- ": "bold", "@@": "cyan", "+": "green", "-": "red"}
 
 
@@ -87,11 +90,13 @@ def diff(text: str) -> Segments:
 
 
 def _context(finding: Finding) -> tuple[str, str]:
-    """What stands around the quote on its lines, or a window of that in a very long line."""
+    """What stands around the quote on its lines, or a window of that if the quote would end out of sight."""
     before = finding.before
-    if len(before.lstrip()) > _CONTEXT_CHARS and len(before + finding.quote.partition("\n")[0]) > MAX_LINE_CHARS // 2:
-        before = "…" + before[-_CONTEXT_CHARS // 2 :]
-    return before, clip(finding.after, _CONTEXT_CHARS * 2)
+    reach = cell_len(_cells(before + finding.quote.partition("\n")[0]).lstrip())
+    room = shutil.get_terminal_size().columns - _GUTTER_CELLS if sys.stdout.isatty() else MAX_LINE_CHARS
+    if len(before.lstrip()) > _CHARS_BEFORE and reach > min(room, MAX_LINE_CHARS):
+        before = "…" + before[-_CHARS_BEFORE:]
+    return before, clip(finding.after, _CHARS_AFTER)
 
 
 def _lines(text: str) -> list[str]:

@@ -18,7 +18,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 def task_table(tasks: Sequence[Task], animated: bool = False) -> Listing:
-    rows = [
+    rows: list[list[Text | str]] = [
         [
             Text.assemble((branch, "dim"), task.task_id),
             Text(one_line(task.agent)),
@@ -27,7 +27,7 @@ def task_table(tasks: Sequence[Task], animated: bool = False) -> Listing:
             figures.duration(_seconds(task)),
             figures.amount(task.usage.tokens),
             figures.money(task.usage.cost_usd).removeprefix("cost "),
-            Text.assemble(clip(one_line(task.label), 80 if task.ended else 32), (_doing(task, "  "), "dim")),
+            Text.assemble(clip(one_line(task.label), 80 if task.ended else 32), (_doing(task), "dim")),
         ]
         for branch, task in tree(tasks)
     ]
@@ -44,8 +44,8 @@ def progress_view(tasks: Sequence[Task]) -> Group:
             facts += [f"{figures.amount(task.usage.tokens)} tokens", figures.money(task.usage.cost_usd)]
         label = f" {clip(one_line(task.label), 32)}" if branch else ""
         name = (one_line(task.agent), "bold")
-        parts = [(branch, "dim"), _mark(task, True), " ", name, label, (f"  {' · '.join(facts)}", "dim")]
-        lines.append(Text.assemble(*parts, _doing(task, "  "), no_wrap=True, overflow="ellipsis"))
+        line = Text.assemble((branch, "dim"), _mark(task, True), " ", name, label, (f"  {' · '.join(facts)}", "dim"))
+        lines.append(Text.assemble(line, _doing(task), no_wrap=True, overflow="ellipsis"))
     return Group(*lines)
 
 
@@ -81,9 +81,8 @@ def _mark(task: Task, animated: bool) -> tuple[str, str]:
     return _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)] if spins else mark, style
 
 
-def _doing(task: Task, gap: str) -> str:
-    doing = one_line(str(task.progress)) or "starting" if task.state == "running" else ""
-    return doing and gap + doing
+def _doing(task: Task) -> str:
+    return f"  {one_line(str(task.progress)) or 'starting'}" if task.state == "running" else ""
 
 
 def _seconds(task: Task) -> float:
