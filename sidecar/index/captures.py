@@ -1,12 +1,11 @@
 """Definitions, uses and imports from what a query captured. docs/languages.md says what each capture means."""
 
 import re
-from collections import defaultdict
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from sidecar.index.facts import Definition, Import
+from sidecar.index.facts import Definition, Import, Uses
 from sidecar.index.source import MAX_SIGNATURE, Range, Source
 
 # Where patterns give one name several kinds, the first of these wins.
@@ -34,6 +33,7 @@ _HOLDERS = {"", "module", *_TYPES}
 # Anywhere but in a holder these are local, and left out.
 _VALUES = {"declaration", "constant", "field", "variable", "property"}
 _SEPARATOR = re.compile(r"(?:^|(?<=[\w>]))(?:::|[:\\])(?=[\w~])")
+_WIDE_SPACE = re.compile(r"[^\S \n]")
 _GENERICS = re.compile(r"(?<!operator)<[^=]*>")
 
 
@@ -73,19 +73,16 @@ def definitions_in(source: Source) -> list[Definition]:
     return definitions
 
 
-def uses_in(source: Source, letters: str) -> dict[str, list[int]]:
+def uses_in(source: Source, letters: str) -> Uses:
     """Splitting what is left of the code into words takes half as long as having a query capture each name."""
     data, pieces, offset = source.data, [], 0
     for start, end in sorted(part for label in ("comment", "text", *KINDS) for part in source.captured(label)):
         if start >= offset:
             pieces += data[offset:start], b"\n" * data.count(b"\n", start, end)
             offset = end
-    code = b" ".join([*pieces, data[offset:]]).translate(_blanks(letters)).decode(errors="replace")
-    lines = defaultdict(list)
-    for number, line in enumerate(code.split("\n"), 1):
-        for word in set(line.split()):
-            lines[word].append(number)
-    return {word: numbers for word, numbers in lines.items() if word[0] not in "0123456789-"}
+    code = b" ".join([b"", *pieces, data[offset:]]).translate(_blanks(letters))
+    text = code.replace(b"\n", b" \n ").decode(errors="replace") + " \n"
+    return Uses(text if text.isascii() else _WIDE_SPACE.sub(" ", text))
 
 
 def imports_in(source: Source) -> list[Import]:

@@ -8,12 +8,12 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from sidecar.errors import Unreadable
-from sidecar.index.facts import BrokenLanguage, Definition, Facts, Import
+from sidecar.index.facts import BrokenLanguage, Definition, Facts, Import, Uses
 from sidecar.index.terms import term_lines
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import clip, split_lines
 
-NO_FACTS = Facts([], {}, [], 0)
+NO_FACTS = Facts([], Uses(), [], 0)
 
 _TEXT_LINES = 40
 _LONGEST_DATA = 500_000
@@ -76,7 +76,7 @@ def digest_file(
         problem=problem,
         tokens=f" {' '.join(tokens)} ",
         outline=_pack(([tuple(passage) for passage in passages], len(facts.definitions))),
-        links=_pack((dict(facts.uses), [tuple(found) for found in facts.imports], facts.errors)),
+        links=_pack((facts.uses.code, [tuple(found) for found in facts.imports], facts.errors)),
         names=_pack(([passage.qualified_name for passage in passages], [passage.kind for passage in passages])),
         terms=zlib.compress(terms, 1),
     )
@@ -103,7 +103,7 @@ def read_outline(outline: bytes) -> Outline:
 def read_facts(outline: bytes, links: bytes) -> Facts:
     passages, definitions = _unpack(outline)
     uses, imports, errors = _unpack(links)
-    return Facts([*map(Definition._make, passages[:definitions])], uses, [*map(Import._make, imports)], errors)
+    return Facts([*map(Definition._make, passages[:definitions])], Uses(uses), [*map(Import._make, imports)], errors)
 
 
 def read_names(names: bytes) -> tuple[list[str], list[str]]:
