@@ -13,7 +13,8 @@ MAX_DOC = 160
 _KEYWORDS = re.compile(rb"\s*+([a-z ]*+)")
 _SPACE = re.compile(rb"\s*")
 _NEXT_LINE = re.compile(rb"[ \t]*\n?[ \t]*")
-_DOC_MARKS = re.compile(r"""^(?:[rRuU]?["']{1,3}|/[/*]+!?|\*+/?|#+|--+(?:\[=*\[)?)|(?:["']{3}|\*/)$|</?summary>""")
+_DOC_MARKS = re.compile(r"""^(?:[rRuU]?["']{1,3}|/[/*]+!?|\*+/?|#+:?|--+(?:\[=*\[)?)|(?:["']{3}|\*/)$|</?summary>""")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _PROSE = re.compile(r"(?![@!]|<inheritdoc|MARK:|eslint-|go:|nolint|shellcheck ).*[^\W_]")
 
 
@@ -94,11 +95,17 @@ class Source:
         return self._comments[first:last]
 
     def _first_words(self, comments: list[Range]) -> str:
+        """The first line of prose, and the rest of its sentence if that wraps."""
+        doc = ""
         for start, end in comments:
-            for line in self.text((start, min(end, start + 4 * MAX_DOC))).split("\n", 5)[:5]:
+            for line in self.text((start, min(end, start + 4 * MAX_DOC))).removesuffix("\n").split("\n", 6)[:6]:
                 if _PROSE.match(words := _DOC_MARKS.sub("", line.strip()).strip()):
-                    return _clipped(words, MAX_DOC)
-        return ""
+                    doc = f"{doc} {_SENTENCE_END.split(words)[0]}" if doc else words
+                    if not doc.endswith((".", "!", "?", "。", ":")) and len(doc) < MAX_DOC:
+                        continue
+                if doc:
+                    return _clipped(doc, MAX_DOC)
+        return doc
 
     def _line_start(self, offset: int) -> int:
         """No further back than a signature is long, or a minified file would take quadratic time."""

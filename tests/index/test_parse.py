@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.index import parse as parsing
+from sidecar.index.digest import digest_file
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.languages import LANGUAGES, language_of
 from sidecar.index.parse import count_errors, parse
+from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import split_lines
 
 RULE = "=" * 20 + "\n"
@@ -81,6 +83,20 @@ def test_less_usual_definitions(path, text, expected):
 )
 def test_less_usual_imports(path, text, expected):
     assert shown(facts_of(path, text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "doc"),
+    [
+        ("a.py", "#: The size.\nsize = 1", "The size."),
+        ("a.py", 'def f():\n    """Opens a\n    door. Then shuts\n    it."""', "Opens a door."),
+        ("a.py", 'def f():\n    """Opens a door\n\n    Then shuts it."""', "Opens a door"),
+        ("a.rs", "/// Opens a\n/// door.\n/// Then shuts it.\nfn f() {}", "Opens a door."),
+        ("a.js", "/**\n * Opens a\n * door\n * @param a\n */\nfunction f(a) {}", "Opens a door"),
+    ],
+)
+def test_a_doc_line_ends_with_its_sentence(path, text, doc):
+    assert facts_of(path, text).definitions[0].doc == doc
 
 
 @pytest.mark.parametrize("path", CODE)
@@ -198,6 +214,9 @@ def test_a_language_that_does_not_load_leaves_the_others_working(monkeypatch, fa
     with pytest.raises(BrokenLanguage, match="go cannot be parsed"):
         parse("go", "package a")
     assert names(parse("python", "def f(): pass")) == ["f"]
+    as_text = digest_file("a.go", "package shop", Policy(), "go")
+    assert "go cannot be parsed" in as_text.problem
+    assert "shop" in as_text.tokens
 
 
 @pytest.mark.parametrize(
