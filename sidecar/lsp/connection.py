@@ -111,7 +111,7 @@ class Connection(LanguageServer):
         # lsprotocol lets some wrong types through, such as an object for the id to cancel, and pygls then raises.
         except (JsonRpcException, TypeError) as error:
             cause = error.__cause__ or error
-            words = f"Bad {method or 'response'}: {'; '.join(transform_error(cause))}"  # type: ignore[arg-type]
+            words = f"Bad {method or 'response'}: {'; '.join(transform_error(cause))}"
             log.warning("%s", words)
             if method and is_request:
                 self.refuse(message["id"], types.ErrorCodes.InvalidParams, words)
@@ -174,7 +174,7 @@ class Connection(LanguageServer):
         if method is None:
             return self.protocol.structure_message(message)
         if self.protocol.get_message_type(method):
-            known = {key: message[key] for key in ("jsonrpc", "id", "method", "params") if key in message}
+            known: Message = {key: message[key] for key in ("jsonrpc", "id", "method", "params") if key in message}
             return self.protocol.structure_message(known)
         # pygls would turn these params into named tuples, which lose some keys.
         if "id" in message:

@@ -141,10 +141,7 @@ class Diagnostics:
 
     def _related(self, root: Root, reference: Reference) -> types.DiagnosticRelatedInformation:
         document = self._documents.read(root.path / reference.path, root.uri_of(reference.path))
-        first_line = reference.excerpt.partition("\n")[0]
-        alike = (number for number, line in enumerate(document.lines, 1) if line == first_line and line.strip())
-        first = min(alike, key=lambda number: abs(number - reference.start_line), default=reference.start_line)
-        lines = document.range_of_lines(first, first + reference.end_line - reference.start_line)
+        lines = document.range_of_excerpt(reference.start_line, reference.end_line, reference.excerpt)
         location = types.Location(uri=document.uri, range=lines)
         return types.DiagnosticRelatedInformation(location=location, message=reference.note or "Related code")
 

@@ -61,6 +61,13 @@ class Document:
         last_line = self.lines[last - 1] if last <= len(self.lines) else ""
         return types.Range(start=self.position(first, ""), end=self.position(last, last_line))
 
+    def range_of_excerpt(self, first: int, last: int, excerpt: str) -> types.Range:
+        """Lines of an earlier version, which have moved to the nearest line that their excerpt starts with."""
+        opening = excerpt.partition("\n")[0]
+        alike = (number for number, line in enumerate(self.lines, 1) if line == opening) if opening.strip() else ()
+        now = min(alike, key=lambda number: abs(number - first), default=first)
+        return self.range_of_lines(now, now + last - first)
+
     def with_own_line_ends(self, text: str) -> str:
         return text.replace("\n", line_end_of(self.raw))
 

@@ -1,11 +1,13 @@
 """Reports and tasks as they go to the editor: their JSON, with an LSP Location on each reference and finding."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from lsprotocol import types
 
+from sidecar.errors import StoreError
 from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root
 from sidecar.report import Record
@@ -15,15 +17,25 @@ Json = dict[str, Any]
 
 
 async def located(records: Sequence[Record], root: Root, documents: Documents) -> list[Json]:
+    """The user may have typed while the task ran, so a location is where its code stands now."""
+
     @cache
     def document(path: str) -> Document:
         return documents.read(root.path / path, root.uri_of(path))
 
+    @cache
+    def standing(path: str) -> dict[tuple[str, str], tuple[int, str]]:
+        with suppress(StoreError):
+            findings = root.engine.board.current(path, document(path).text)
+            return {(each.id, each.quote): (each.start_line, each.before) for each in findings}
+        return {}
+
     def location(place: Json) -> types.Location:
         text, first = document(place["path"]), place["startLine"]
-        if "quote" in place:
-            return types.Location(uri=text.uri, range=text.range_of(first, place["before"], place["quote"]))
-        return types.Location(uri=text.uri, range=text.range_of_lines(first, place["endLine"]))
+        if quote := place.get("quote"):
+            line, before = standing(place["path"]).get((place["id"], quote), (first, place["before"]))
+            return types.Location(uri=text.uri, range=text.range_of(line, before, quote))
+        return types.Location(uri=text.uri, range=text.range_of_excerpt(first, place["endLine"], place["excerpt"]))
 
     def visit(value: Any) -> Any:
         if isinstance(value, list):

@@ -39,6 +39,22 @@ async def test_explore_reports_progress_and_locates_its_references(shop, api, la
     assert page["uri"] != (await editor.request("subagent/render", taskId=report["taskId"]))["uri"]
 
 
+async def test_locations_follow_what_was_typed_while_the_task_ran(shop, api, launch):
+    cart, mark, gate = shop.uri("shop/cart.py"), shop.marks[0], threading.Event()
+    api.script(Turn([submit(findings=[mark.finding(related=[mark.claim()])])], gate=gate))
+    editor = await launch(shop.uri())
+    editor.open(cart, shop.read("shop/cart.py"))
+    id = editor.send("subagent/review", uri=cart, thoroughness="quick")
+    await asyncio.to_thread(api.wait_for_request)
+    editor.replace(cart, "def total", "import os\n\ndef total")
+    await editor.request("subagent/status")
+    gate.set()
+
+    [finding] = (await editor.response(id))["result"]["findings"]
+    covered = [editor.covered(editor.texts[cart], each["location"]["range"]) for each in (finding, *finding["related"])]
+    assert (finding["startLine"], covered) == (mark.start_line, [mark.quote, mark.before + mark.quote])
+
+
 async def test_with_no_credentials_the_index_answers(shop, launch):
     editor = await launch(shop.uri())
 
