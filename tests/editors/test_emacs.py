@@ -39,6 +39,8 @@ EGLOT = """
     (add-to-list 'eglot-server-programs '(python-mode "ruff" "server"))
 """
 
+pytestmark = pytest.mark.timeout(8 * PATIENCE)
+
 
 @pytest.fixture
 def emacs():

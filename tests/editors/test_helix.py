@@ -14,6 +14,8 @@ from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TITLE, Termina
 
 SETTINGS = Path(__file__).parents[2] / "editors" / "helix"
 
+pytestmark = pytest.mark.timeout(8 * PATIENCE)
+
 
 @pytest.fixture
 def editor(project, home, api):

@@ -3,11 +3,12 @@
 import re
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, hang, reviewer, submit
+from tests.support.api import Failure, Turn, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
 from tests.support.terminal import (
     FIXED,
@@ -23,7 +24,13 @@ from tests.support.terminal import (
 )
 
 PLUGIN = Path(__file__).parents[2] / "editors" / "nvim"
-RUFF = 'vim.lsp.config("ruff", { cmd = { "ruff", "server" }, filetypes = { "python" } }) vim.lsp.enable("ruff")'
+RUFF = """
+    vim.lsp.config("ruff", { cmd = { "ruff", "server" }, filetypes = { "python" } })
+    vim.lsp.enable("ruff")
+    vim.api.nvim_set_hl(0, "DiagnosticUnnecessary", { underline = true })
+"""
+
+pytestmark = pytest.mark.timeout(8 * PATIENCE)
 
 
 @pytest.fixture
@@ -97,13 +104,21 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_ruff(start, project
 
 def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, api):
     project.commit()
-    api.script(*shop_answer(project))
+    search, report = shop_answer(project)
+    answering = threading.Event()
+    api.script(search, Turn([report], gate=answering))
     editor = start()
 
     editor.enter(":Sidecar explore")
     editor.see("Explore:")
     editor.enter("where is 20% | tax added?")
-    editor.see("Tax is added in one place.", "shop/my tâx.py:8 applies the rate", "explore done: 1 reference")
+    # The answer comes while no split can be made.
+    editor.type("q:")
+    editor.see("[Command Line]")
+    answering.set()
+    editor.see("explore done: 1 reference")
+    editor.enter(":quit")
+    editor.see("Tax is added in one place.", "shop/my tâx.py:8 applies the rate")
     assert "where is 20% | tax added?" in api.requests[0].brief
     assert "file://" not in editor.screen()
     assert "import os" in editor.cursor_line()
@@ -186,10 +201,26 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
         ("Sidecar cancel", "nothing is running"),
         ("Sidecar explore why?", "cannot run `no-such-sidecar`"),
         ("checkhealth sidecar", "is not a program on PATH"),
-        ("help :Sidecar", "sidecar.txt"),
+        ("echo getcompletion(':Sidecar-ex', 'help')", ":Sidecar-explore"),
     ]:
         editor.enter(f":{command}")
         editor.see(words)
+
+
+def test_only_a_file_of_the_project_is_a_hidden_link(nvim, project):
+    place = f"[`a[0].py:1`]({project.uri('a.py')}#L1)"
+    kept = ["[`b`](file:///etc/hosts) [c](https://example.invalid/) `\\<`", "````md", "```", f"{place} \\<", "````"]
+    project.write_bytes("page.md", "\n".join([*kept, f"🛒 {place} \\<d"]).encode())
+    program = """lua require("sidecar.answer").show(vim.fn.getcwd(), vim.fn.readblob("page.md")) vim.cmd.wincmd("w")
+        local lines = vim.fn.getline(1, "$")
+        for _, link in ipairs(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })) do
+          table.insert(lines, lines[link[2] + 1]:sub(link[3] + 1, link[4].end_col))
+        end
+        io.write(table.concat(lines, "\\n"))"""
+    command = [nvim, "--clean", "--headless", "--cmd", f"set rtp+={PLUGIN}", f"+{' '.join(program.split())}", "+qall"]
+    shown = subprocess.check_output(command, cwd=project.root, stdin=subprocess.DEVNULL, encoding="utf-8")
+
+    assert shown.split("\n") == [*kept, "🛒 a[0].py:1 <d", "](https://example.invalid/)", "a[0].py:1"]
 
 
 def test_the_help_page_has_current_tags_and_every_subcommand(nvim, tmp_path):

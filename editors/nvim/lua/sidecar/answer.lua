@@ -7,59 +7,50 @@ local M = {}
 local namespace = vim.api.nvim_create_namespace("sidecar.answer")
 local NAME = "sidecar://answer"
 
---- The links and backslash escapes in Markdown, in order. Each is { first, last, words, target? }, in bytes from 0.
-local function markup_in(text)
-  local query = vim.treesitter.query.parse(
-    "markdown_inline",
-    "(inline_link (link_text) @words (link_destination) @target) @whole (backslash_escape) @whole"
-  )
-  local parser, found = vim.treesitter.get_string_parser(text, "markdown"), {}
-  parser:parse(true)
-  -- Only the document's own prose: a code block that quotes Markdown has a parser further down.
-  local prose = parser:children().markdown_inline
-  for _, tree in pairs(prose and prose:trees() or {}) do
-    for _, match in query:iter_matches(tree:root(), text) do
-      local parts, item = {}, {}
-      for id, nodes in pairs(match) do
-        parts[query.captures[id]] = vim.treesitter.get_node_text(nodes[1], text)
-        if query.captures[id] == "whole" then
-          item.first, item.last = select(3, nodes[1]:start()), select(3, nodes[1]:end_())
-        end
-      end
-      local words = parts.words or parts.whole
-      item.words, item.target = words:match("^`(.*)`$") or words:gsub("\\(%p)", "%1"), parts.target
-      table.insert(found, item)
-    end
+local function file_of(link)
+  return vim.uri_to_fname((link:gsub("#.*", "")))
+end
+
+--- The piece of Markdown that `text` starts with: its length, the words to show for it, and the address if it is a link.
+--- Some builds of Neovim have no Markdown parser. This is not a full one, and may take a model's code for a link, so
+--- it hides no address but that of a file in `root`.
+local function first_piece(text, root)
+  local link, _, label, file = text:match("^(%[(`+)([^`]+)%2%]%((file:[^%s)]+)%))")
+  if link then
+    local ours = vim.fs.relpath(root, file_of(file))
+    return #link, ours and label or link, ours and file
   end
-  table.sort(found, function(a, b)
-    return a.first < b.first
-  end)
-  return found
+  local source, address = text:match("^(%]%((https?://[^%s)]+)%))")
+  local piece = source or text:match("^\\%p") or text:match("^((`+).-%2)") or text:match("^.[^%[%]\\`]*")
+  return #piece, piece:match("^\\(%p)$") or piece, address
 end
 
 --- Concealed text still takes room on a wrapped line, so the markup is removed, and the links become extmarks.
-local function fill(buf, markdown)
-  local text, links, at = "", {}, 0
-  for _, item in ipairs(markup_in(markdown)) do
-    if item.first >= at then
-      text = text .. markdown:sub(at + 1, item.first)
-      table.insert(links, item.target and { first = #text, last = #text + #item.words, target = item.target } or nil)
-      text, at = text .. item.words, item.last
+local function fill(buf, root, markdown)
+  local lines, links, fence = {}, {}, nil
+  for row, rest in ipairs(vim.split(markdown, "\n", { trimempty = true })) do
+    local line, mark = "", rest:match("^%s*(```+)[^`]*$") or rest:match("^%s*(~~~+)")
+    if fence then
+      fence = not (mark and vim.startswith(mark, fence) and vim.trim(rest) == mark) and fence or nil
+      line, rest = rest, ""
+    else
+      fence = mark
     end
+    while rest ~= "" do
+      local length, words, target = first_piece(rest, root)
+      if target then
+        table.insert(links, { row = row - 1, first = #line, last = #line + #words, target = target })
+      end
+      line, rest = line .. words, rest:sub(length + 1)
+    end
+    lines[row] = line
   end
-  text = text .. markdown:sub(at + 1)
-  vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.split(text:gsub("\n+$", ""), "\n"))
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
 
-  local function place(offset)
-    local row = select(2, text:sub(1, offset):gsub("\n", ""))
-    return row, offset - vim.api.nvim_buf_get_offset(buf, row)
-  end
   local targets = {}
   for _, link in ipairs(links) do
-    local row, column = place(link.first)
-    local end_row, end_col = place(link.last)
-    local look = { end_row = end_row, end_col = end_col, hl_group = "Underlined" }
-    targets[vim.api.nvim_buf_set_extmark(buf, namespace, row, column, look)] = link.target
+    local look = { end_col = link.last, hl_group = "Underlined" }
+    targets[vim.api.nvim_buf_set_extmark(buf, namespace, link.row, link.first, look)] = link.target
   end
   return targets
 end
@@ -84,11 +75,11 @@ local function follow(targets)
     notify.info("no link on this line")
   elseif target:match("^https?://") then
     vim.ui.open(target)
-  elseif target:match("^file:") then
+  else
     local line = tonumber(target:match("#L(%d+)")) or 1
     vim.api.nvim_set_current_win(code_window() or vim.api.nvim_open_win(0, false, { split = "left" }))
     vim.cmd("normal! m'")
-    vim.api.nvim_win_set_buf(0, vim.uri_to_bufnr((target:gsub("#.*", ""))))
+    vim.api.nvim_win_set_buf(0, vim.fn.bufadd(file_of(target)))
     vim.bo.buflisted = true
     vim.cmd(("normal! %dG^zv"):format(line))
   end
@@ -96,8 +87,15 @@ end
 
 --- Shows `markdown` beside the code. The cursor stays where it is: the user may be typing by now.
 function M.show(root, markdown)
+  -- No split can be made while the command-line window is open.
+  if vim.fn.getcmdwintype() ~= "" then
+    local later = vim.schedule_wrap(function()
+      M.show(root, markdown)
+    end)
+    return vim.api.nvim_create_autocmd("CmdwinLeave", { once = true, callback = later })
+  end
   local buf = vim.api.nvim_create_buf(false, true)
-  local targets = fill(buf, markdown)
+  local targets = fill(buf, root, markdown)
   local old = vim.fn.bufnr("^" .. NAME .. "$")
   local window = vim.fn.bufwinid(old)
   if window == -1 then
