@@ -74,6 +74,9 @@ class Store:
                 return work()
             except StoreError:
                 return None
+            except Exception:
+                log.exception("Work on the store hit a bug")
+                return None
 
         return asyncio.wrap_future(self._thread.submit(attempt))
 

@@ -31,7 +31,7 @@ from sidecar.tools.tool import Workbench
 from sidecar.workspace.disk import Disk
 from sidecar.workspace.edits import edits_between, with_edits
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import clip
+from sidecar.workspace.text import clip, counted, whole_characters
 
 # The loop keeps the deadline itself, so that what was found is not lost. This ends work that is stuck outside it.
 GRACE_SECONDS = 30
@@ -64,7 +64,7 @@ class Run:
         task = Task(
             task_id=task_id or new_task_id(),
             agent=self.spec.name,
-            label=clip(" ".join(label[:1000].replace(f"{self.services.root}/", "").split()), 200),
+            label=clip(" ".join(whole_characters(label[:1000]).replace(f"{self.services.root}/", "").split()), 200),
             root=str(self.services.root),
             parent_id=parent.task.task_id if parent else None,
             times=Times(created=datetime.now(UTC)),
@@ -107,7 +107,7 @@ class Run:
                 job.model = spec.model if runtime else None
                 if spec.name == "review":
                     return await self.review(runtime, _progress_of(job))
-                bench = await in_thread(self._workbench, spec, job)
+                bench = await in_thread(self._workbench, spec, _progress_of(job))
                 return await self._answer(job, spec, bench, runtime) if runtime else await self._look_up(spec, bench)
         except TimeoutError:
             summary = "The deadline was reached (limits.deadlineSeconds)."
@@ -147,12 +147,15 @@ class Run:
         edits = await in_thread(edits_between, start, bench.snapshot)
         return family.passed_on(report).but(edits=tuple(edits) if edits or spec.may_use(names.EDITING) else None)
 
-    def _workbench(self, spec: AgentSpec, job: Job) -> Workbench:
+    def _workbench(self, spec: AgentSpec, progress: Callable[[Progress], None]) -> Workbench:
         """An agent that has only the web gets a workspace with no files in it."""
         root, index = self.services.root, self.services.index
         if spec.may_use(names.WEB) and not spec.may_use((*names.WORKSPACE, *names.DELEGATING)):
             return Workbench(Snapshot(root, Disk(root, {}, frozenset(".")), self.config.policy), index)
-        return Workbench(self.take_snapshot(), index, notes=Notebook(self.services.notes, spec.name))
+        snapshot = self.take_snapshot()
+        if spec.may_use(names.READING):
+            index.view(snapshot, partial(_tell_of_indexing, progress))
+        return Workbench(snapshot, index, notes=Notebook(self.services.notes, spec.name))
 
     def _brief(self, spec: AgentSpec, bench: Workbench) -> tuple[str, str]:
         """The map comes apart from the rest, since a change to it alone does not outdate an answer."""
@@ -219,6 +222,11 @@ class Run:
     @property
     def _roster(self) -> dict[str, AgentSpec]:
         return {**self.config.agents, **self.services.agents}
+
+
+def _tell_of_indexing(progress: Callable[[Progress], None], done: int, total: int) -> None:
+    if not done:
+        progress(Progress(message=f"indexing {counted(total, 'file')}"))
 
 
 def _progress_of(job: Job) -> Callable[[Progress], None]:

@@ -32,23 +32,21 @@ class Services:
         self.ledger = Ledger(self.store)
         self.notes = self.store.table("note", Note, str(root))
         self.answers = Answers(self.store.table("answer", Answer, str(root)))
-        self._models: list[tuple[Endpoint, Model]] = []
+        self._models: dict[Endpoint, Model | None] = {}
         self._connecting = asyncio.Lock()
 
     async def model(self, settings: Settings) -> Model | None:
         """One client serves all tasks, until its key is refused. None means that there are no credentials."""
         endpoint = Endpoint(settings.provider, settings.base_url, settings.api_key_command)
         async with self._connecting:
-            for known, usable in self._models:
-                if known == endpoint and not usable.refused:
-                    return usable
-            if model := await in_thread(connect, endpoint):
-                self._models.append((endpoint, model))
+            model = self._models.get(endpoint)
+            if not model or model.refused:  # tasks may still hold the old client, which closes when they drop it
+                model = self._models[endpoint] = await in_thread(connect, endpoint)
             return model
 
     async def close(self) -> None:
         await self.tasks.close()
-        while self._models:
-            await self._models.pop()[1].close()
+        for model in filter(None, self._models.values()):
+            await model.close()
         await in_thread(self.index.close)
         await in_thread(self.store.close)

@@ -1,5 +1,6 @@
 """The Messages API through Anthropic's SDK, with its failures put into words that say what to do."""
 
+import json
 import re
 from typing import Any
 
@@ -9,7 +10,7 @@ import httpx2
 from sidecar.errors import ModelError
 from sidecar.model.protocol import Endpoint, Json, Listener, Prompt, Reply
 from sidecar.report import Usage
-from sidecar.workspace.text import clip
+from sidecar.workspace.text import clip, whole_characters
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
 
@@ -65,9 +66,8 @@ class AnthropicModel:
                 used(_usage(message.usage))
         if not message or not message.stop_reason:
             raise ModelError("The model's reply broke off.", transient=True)
-        return Reply(
-            [block.to_dict(mode="json") for block in message.content], message.stop_reason, _usage(message.usage)
-        )
+        content = json.dumps([block.to_dict() for block in message.content], ensure_ascii=False, default=str)
+        return Reply(json.loads(whole_characters(content)), message.stop_reason, _usage(message.usage))
 
     async def close(self) -> None:
         await self._client.close()
@@ -103,7 +103,9 @@ class AnthropicModel:
 
     def _explain_status(self, error: anthropic.APIStatusError, prompt: Prompt, host: str) -> ModelError:
         detail = error.body.get("error") if isinstance(error.body, dict) else None
-        said = clip(str(detail.get("message", "")) if isinstance(detail, dict) else error.message, 300)
+        said = clip(
+            whole_characters(str(detail.get("message", "")) if isinstance(detail, dict) else error.message), 300
+        )
         status = error.status_code
         if status in (401, 403):
             self.refused = True

@@ -6,13 +6,15 @@ from pathlib import Path
 from sidecar.workspace.disk import list_disk
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import normalize
+from sidecar.workspace.text import normalize, whole_characters
 
 
 def take_snapshot(root: Path, policy: Policy, buffers: Mapping[str, str] | None = None) -> Snapshot:
     """`buffers` maps resolved, relative paths to texts as the editor holds them."""
     disk = list_disk(root, policy.max_files)
     overlay = {
-        path: normalize(text.removeprefix("\ufeff")) for path, text in (buffers or {}).items() if not disk.ignores(path)
+        path: whole_characters(normalize(text.removeprefix("\ufeff")))
+        for path, text in (buffers or {}).items()
+        if not disk.ignores(path)
     }
     return Snapshot(root, disk, policy, overlay)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import chardet
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ def decode(data: bytes) -> str | None:
 
 def normalize(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def whole_characters(text: str) -> str:
+    """Half a surrogate pair cannot be stored or sent. Its stand-in is as wide in every encoding."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def line_end_of(raw: str) -> str:

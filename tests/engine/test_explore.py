@@ -2,7 +2,7 @@ import pytest
 
 from sidecar import AgentSpec, Engine, Request, explore_subagent, general_subagent
 from sidecar.errors import UsageError
-from tests.support.api import Failure, call, submit
+from tests.support.api import Failure, call, submit, text
 from tests.support.runs import AUTH, result_of, run
 
 
@@ -147,3 +147,19 @@ async def test_programs_bring_their_own_agents(project, api):
         listed = {agent["name"]: agent for agent in (await engine.agents())["agents"]}
     assert api.requests[4].tools == ["file_read", "submit_report"]
     assert "edit_file" in listed["fixer"]["tools"]
+
+
+async def test_half_a_surrogate_pair_is_stored_and_sent_as_a_stand_in(engine, api, project):
+    engine.buffers["half.py"] = "x = '\ud800'\n"
+    api.script([text("\ud800"), call("file_read", path="half.py")], text("\udc00"), text("a\udc00"))
+    report = await run(engine, label="\ud800")
+    assert "x = '\ufffd'" in api.requests[1].last
+    assert "a\ufffd" in report.summary
+    async with Engine(project.root) as other:
+        assert (await other.tasks.check(report.task_id)).report == report
+
+
+async def test_a_first_run_says_that_it_is_indexing(engine):
+    heard = []
+    await engine.run(Request(agent="explore", task="login"), lambda task: heard.append(str(task.progress)))
+    assert "indexing 3 files" in heard
