@@ -8,6 +8,9 @@ _AS_EDITORS_START_IT = re.compile(r"lsp(?: --stdio| --clientProcessId[= ]([0-9]+
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        # Windows would look for git first in the current folder, which is a repository that is not trusted.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     found = _AS_EDITORS_START_IT.fullmatch(" ".join(sys.argv[1:]))
     if found and not os.environ.get("SIDECAR_VERBOSE"):
         from sidecar.lsp import serve

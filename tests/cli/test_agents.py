@@ -30,6 +30,7 @@ def test_with_no_credentials_the_index_answers(shop):
     report = run("explore", "add up prices", "--format", "json").json
     assert (report["status"], report["stopReason"], report["model"]) == ("completed", "no_model", None)
     assert report["references"][0]["path"] == "shop/cart.py"
+    assert "`shop/cart.py:1`\n   Add up the prices in a cart.\n" in run("explore", "add up prices").out
 
 
 def test_paths_are_given_and_shown_from_a_subfolder(shop, api, monkeypatch):

@@ -31,14 +31,16 @@ STATE_MARKS = {
 
 def report_view(report: Report, hints: Sequence[str] = ()) -> Group:
     """`hints` say what was done with the report, or what can be."""
-    root = report.root
-    # The index's own answer describes each of its references, so only the best is worth showing again, as code.
-    references = report.references[:1] if report.stop_reason == "no_model" else report.references
+    root, summary, references = report.root, report.summary, report.references
+    if report.stop_reason == "no_model":
+        # The index's own answer describes each of its references, so only the best is worth showing again, as code.
+        # Its lines break here without Markdown's backslash.
+        summary, references = summary.replace("\\\n", "\n"), references[:1]
     # Code between the cause of a failure and the last line would push the cause out of sight.
     cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
     dismissing = [f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}"] if report.findings else []
     return paragraphs(
-        Hanging(prose(report.summary, root)),
+        Hanging(prose(summary, root)),
         *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
         *(finding_view(finding, root) for finding in report.findings),
         *(cited or reference_views(references, root)),
