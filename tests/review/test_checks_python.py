@@ -185,6 +185,12 @@ def test_a_removed_method(project, use):
     check(project, f"{CART}#- app.py\nfrom cart import Cart\n{use}\n", EMPTY_CART)
 
 
+@pytest.mark.parametrize(("method", "use"), [("__init__", "add"), ("__setstate__", "«add»")])
+def test_a_class_that_sets_attributes_by_name(project, method, use):
+    after = f"#- cart.py\nclass Cart:\n    def {method}(self, state=()):\n        self.__dict__.update(state)\n"
+    check(project, f"{CART}#- app.py\nfrom cart import Cart\nCart().{use}(1)\n", after)
+
+
 def test_a_method_that_moved_to_a_base(project):
     after = "#- cart.py\nclass Base:\n    def add(self, item): ...\nclass Cart(Base): ...\n"
     check(project, CART + "#- app.py\nfrom cart import Cart\nCart().add(1)\n", after)

@@ -108,6 +108,13 @@ def test_a_module_that_took_another_form(project, path):
     check(project, SHOP + app, f"#- {path}\nexport const total = 1\n", deleted=["shop.ts"])
 
 
+@pytest.mark.parametrize("path", ["app.ts", "app.d.ts"])
+def test_a_declaration_file(project, path):
+    app = f"#- shop.js\n#- {path}\nimport {{ «Cart», Item }} from './shop'\n"
+    before = "#- shop.d.ts\nexport interface Cart {}\nexport interface Item {}\n"
+    check(project, before + app, "#- shop.d.ts\ninterface Item {}\nexport declare const size: 1\n")
+
+
 def test_uses_in_the_same_file(project):
     uses = "export const a = «total»()\nconst b = <«total».c />\nconst d = { «total» }\nfunction e(f: «total») {}\n"
     check(project, f"#- a.tsx\nclass total {{}}\n{unmarked(uses)}", f"#- a.tsx\n{uses}")

@@ -14,6 +14,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 _TYPED = (".ts", ".tsx", ".mts", ".cts")
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")
+_DECLARING = (".d.ts", ".d.mts", ".d.cts")
 _MANIFEST = re.compile(r"(?:.*/)?(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|requirements[\w/.-]*\.(?:txt|in))")
 _NOT_CODE = (".md", ".rst", ".txt", ".html", ".css", ".scss", ".snap", ".png", ".svg")
 _MAX_EXTENDS = 8
@@ -75,7 +76,7 @@ class Locator:
         path = posixpath.normpath(spelled)
         stem, ending = posixpath.splitext(path)
         stem = stem if ending in _PLAIN + _TYPED else path
-        endings = _TYPED + _PLAIN if importer.endswith(_TYPED) else _PLAIN + _TYPED
+        endings = _TYPED + _DECLARING + _PLAIN if importer.endswith(_TYPED) else _PLAIN + _TYPED
         index = posixpath.normpath(f"{path}/index")
         files = [] if spelled.endswith(("/", ".")) else [path, *(stem + ending for ending in endings)]
         found = next(filter(self._snapshot.exists, files), None)
@@ -159,7 +160,7 @@ def is_entry(path: str) -> bool:
 def stem_of(path: str) -> str:
     """The word by which imports name a file."""
     folder, name = posixpath.split(path)
-    return posixpath.basename(folder) if folder and is_entry(path) else posixpath.splitext(name)[0]
+    return posixpath.basename(folder) if folder and is_entry(path) else posixpath.splitext(name)[0].removesuffix(".d")
 
 
 def _folders(path: str) -> Iterator[str]:

@@ -21,7 +21,7 @@ _UNKNOWN = Module({}, {}, open=True)
 _REMEMBERED = 300
 
 # Saves come one after another, and each reads much the same files.
-_recent: OrderedDict[tuple[str, bool, bytes], Module] = OrderedDict()
+_recent: OrderedDict[tuple[str, bool, bool, bytes], Module] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -153,16 +153,16 @@ class Program:
         if path.endswith("__init__.py") and not self.snapshot.exists(path):
             return Module({}, {})
         text, language = self.snapshot.text_or_none(path), language_of(path)
-        declares_only = ".d." in path.rpartition("/")[2]
-        if text is None or len(text) > MAX_CHARACTERS or not language or not family_of(path) or declares_only:
+        if text is None or len(text) > MAX_CHARACTERS or not language or not family_of(path):
             return _UNKNOWN
-        key = (language.name, with_uses, hashlib.sha256(text.encode(errors="replace")).digest())
+        ambient = ".d." in path.rpartition("/")[2]
+        key = (language.name, ambient, with_uses, hashlib.sha256(text.encode(errors="replace")).digest())
         with _lock:
             module = _recent.pop(key, None)
         if not module and language.name == "python":
             module = self._index.in_worker(read_python, text, with_uses)
         elif not module:
-            module = self._index.in_worker(read_script, language.name, text, with_uses)
+            module = self._index.in_worker(read_script, language.name, text, ambient, with_uses)
         with _lock:
             _recent[key] = module = module or _UNKNOWN
             while len(_recent) > _REMEMBERED:

@@ -16,6 +16,8 @@ _TRANSPARENT = {
 }
 _EMPTY_BASES = {"object", "ABC", "Generic", "Protocol"}
 _FALLBACKS = {"__getattr__", "__getattribute__", "__new__"}
+# These set only the attributes that another instance had.
+_COPYING = {"__getstate__", "__setstate__", "__copy__", "__deepcopy__", "copy"}
 _DYNAMIC = re.compile(r"\bsetattr\(|__setattr__|__dict__|\b(?:vars|locals)\(")
 
 
@@ -137,8 +139,9 @@ def _class(node: ast.ClassDef, lines: list[str]) -> Class | None:
         members.setdefault("__init__", None if bases and "dataclass" in decorators else _made_from_fields(node))
     if "__new__" in members:
         members["__init__"] = None
-    dynamic = _FALLBACKS & members.keys() or _DYNAMIC.search("\n".join(lines[node.lineno : node.end_lineno]))
-    return Class(members, tuple(map(trail_of, bases)), bool(dynamic))
+    parts = [part for part in node.body if not (isinstance(part, Def) and part.name in _COPYING)]
+    dynamic = any(_DYNAMIC.search("\n".join(lines[part.lineno - 1 : part.end_lineno])) for part in parts)
+    return Class(members, tuple(map(trail_of, bases)), dynamic or not _FALLBACKS.isdisjoint(members))
 
 
 def _made_from_fields(node: ast.ClassDef) -> Function | None:

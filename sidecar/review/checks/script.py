@@ -34,6 +34,7 @@ _DECLARING = {
     ("assignment_expression", "left"),
 }
 _OWN_THIS = {"function_expression", "function_declaration", "generator_function", "object", "class_static_block"}
+_DECLARED = re.compile(r"\b(?:function|class|interface|type|enum|const|let|var|namespace) +(?!enum\b)([\w$]+)")
 _EXCUSED = re.compile(r"@ts-(?:ignore|expect-error)")
 _UNREADABLE_EXPORTS = re.compile(r"\bexport\s*(?:type\s*)?[*=]|\bexports\b")
 # A file that drops its own version of one of these falls back on the platform's.
@@ -46,7 +47,8 @@ _GLOBALS = re.compile(
 )
 
 
-def read_script(language: str, text: str, with_uses: bool) -> Module:
+def read_script(language: str, text: str, ambient: bool, with_uses: bool) -> Module:
+    """An `ambient` file, such as `a.d.ts`, exports what it declares without saying so."""
     try:
         root = syntax_tree(language, text)
     except BrokenLanguage:
@@ -65,6 +67,8 @@ def read_script(language: str, text: str, with_uses: bool) -> Module:
     # A script that imports and exports nothing shares its names with others, and a package's may be global too.
     shared = not (imports or names or stars or dynamic)
     own = {name: bound for name, bound in scope.items() if not shared and not _may_be_global(name, bound)}
+    if ambient:
+        names, dynamic = dict.fromkeys(_DECLARED.findall(text)) | names, dynamic or shared
     return Module(names, own, stars, dynamic, uses)
 
 
