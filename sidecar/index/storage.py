@@ -97,7 +97,8 @@ class Storage:
     def versions(self) -> dict[Version, Record | None]:
         """None is a file that the policy refused."""
         rows = self._rows(
-            "SELECT path, stamp, digest, id, length, definitions, problem FROM versions LEFT JOIN digests ON id = digest"
+            "SELECT path, stamp, digest, id, length, definitions, problem"
+            " FROM versions LEFT JOIN digests ON id = digest"
         )
         return {(_text(row[0]), row[1]): None if row[2] is None else _record(row[3:]) for row in rows}
 

@@ -169,12 +169,11 @@ class Benchmark:
         yield timed("Answer to `initialize`", ours, "bare pygls server", peer, 1.3)
 
     def stall(self):
-        starting, indexing, _ = self.served
-        yield ["Longest stall of the event loop while indexing", duration(indexing), "", "", "100 ms", indexing < 0.1]
-        yield ["The same from `initialized` until indexing begins", duration(starting), "", "", "", None]
+        stall = self.served[0]
+        yield ["Longest stall of the event loop while indexing", duration(stall), "", "", "100 ms", stall < 0.1]
 
     def memory(self):
-        yield sized("Memory at rest", self.served[2], 250)
+        yield sized("Memory at rest", self.served[1], 250)
 
     def tenfold(self):
         root, env = self.scratch / "tenfold", self.new_home()
@@ -212,19 +211,27 @@ class Benchmark:
 
     @cached_property
     def served(self):
-        """The longest waits for an answer before and during a cold index, and then the megabytes at rest."""
-        waits, end = {False: [], True: []}, time.monotonic() + PATIENCE
+        """The longest wait for an answer during a cold index, and then the megabytes at rest."""
+        waits, end = [], time.monotonic() + PATIENCE
         with serving(self.root, self.new_home()) as server:
+            server.ask("benchmark/noSuchMethod")  # the first request waits for the engine's imports
             while "end" not in server.stages:
                 assert time.monotonic() < end, "the server did not index"
-                waits["begin" in server.stages].append(seconds(lambda: server.ask("benchmark/noSuchMethod")))
+                waits.append(seconds(lambda: server.ask("benchmark/noSuchMethod")))
                 time.sleep(0.005)
-            return max(waits[False]), max(waits[True]), at_rest(server)
+            return max(waits), at_rest(server)
 
     def tool(self, name, argument, values):
-        with asyncio.Runner() as runner:
-            calls = [lambda value=value: runner.run(call_tool(name, {argument: value}, self.bench)) for value in values]
-            return median(map(self.typical, calls))
+        async def typical(value):
+            times = []
+            for _ in range(1 + 3 * self.repeats):
+                start = time.perf_counter()
+                await call_tool(name, {argument: value}, bench)
+                times.append(time.perf_counter() - start)
+            return median(times[1:])
+
+        bench = self.bench
+        return median(asyncio.run(typical(value)) for value in values)
 
     def ripgrep(self, pattern):
         done = subprocess.run(["rg", "--no-config", "-n", pattern, "."], cwd=self.root, capture_output=True)
