@@ -205,8 +205,10 @@ def _connect(file: Path | str) -> sqlite3.Connection:
             _switch_to_wal(db)
             db.executescript(_SCHEMA)
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000;")
-    except BaseException:
+    except BaseException as error:
         db.close()
+        if isinstance(error, UnicodeDecodeError):  # SQLite's own message quotes the damage
+            raise sqlite3.DatabaseError("the schema is garbled") from error
         raise
     return db
 

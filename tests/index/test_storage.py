@@ -17,6 +17,7 @@ from tests.support.index import PATIENCE, fresh_knowledge, has_ended, knowledge,
 PAGE = 4096
 DAMAGE = {
     "not a database": lambda data: b"rubbish" * 1000,
+    "a garbled schema": lambda data: data.replace(b"CREATE TABLE parts", b"CREATE T\xffBLE parts"),
     "empty": lambda data: b"",
     "cut short": lambda data: data[: len(data) // 2],
     "all but the header zeroed": lambda data: data[:100].ljust(len(data), b"\0"),
