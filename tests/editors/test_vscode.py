@@ -97,7 +97,7 @@ def test_a_finding_is_drawn_on_its_text_follows_an_edit_and_is_fixed_beside_type
     expect(finding).to_contain_text("Ln 2")
     expect(window.problems.filter(has_text="not assignable")).to_have_accessible_name(re.compile("by ts$"))
     wait_until(lambda: window.squiggled("warning") == ["a - b"], lambda: window.squiggled("warning"))
-    assert api.requests[0].headers["x-api-key"] == KEY
+    assert api.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
     window.command("View: Focus First Editor Group")
     window.page.keyboard.press("Control+Home")
@@ -187,7 +187,7 @@ def test_search_shows_results_as_you_type(window, api):
     window.command("Sidecar: Search Code…")
     expect(window.page.locator(".quick-input-title")).to_have_text("Search Code")
     window.input.press_sequentially("takes off")
-    window.choices.filter(has_text="couponDiscount").click()
+    window.choose("function couponDiscount")
     expect(window.editor.locator(".tab.active")).to_contain_text("coupons.ts")
     expect(window.position).to_contain_text("Ln 4,")
     assert not api.requests
@@ -252,7 +252,7 @@ def test_the_editors_menu_reviews_the_selection(window, project, api):
     word = window.editor.get_by_text("second", exact=True)
     word.dblclick()
     window.menu(word, "Sidecar", "Review Selection")
-    assert "line 2 of lines.txt" in window.told("no findings")
+    assert "no findings" in window.told("Reviewed line 2 of lines.txt")
 
 
 def test_source_controls_menu_reviews_the_chosen_change_and_the_palette_all(window, project, api):
@@ -262,7 +262,7 @@ def test_source_controls_menu_reviews_the_chosen_change_and_the_palette_all(wind
     window.command("Source Control: Focus on Changes View")
     window.command("Git: Refresh")
     window.menu(window.page.locator(".scm-view .resource", has_text="chosen.txt"), "Review Changes with Sidecar")
-    window.told("(1 file): no findings")
+    window.told("changes in chosen.txt")
     assert "One change." in api.requests[0].brief
     assert "Another change." not in api.requests[0].brief
 

@@ -32,6 +32,7 @@ QUIET = {
     "workbench.reduceMotion": "on",
     "security.workspace.trust.startupPrompt": "never",
     "files.autoSave": "off",
+    "git.autorefresh": False,
     "remote.autoForwardPorts": False,
     "editor.minimap.enabled": False,
 }
@@ -95,7 +96,9 @@ class Window:
         self.choose(title)
 
     def choose(self, label):
-        self.choices.filter(has=self.page.get_by_text(label, exact=True)).first.click()
+        """One event, since a click is lost if the list is redrawn between its press and its release."""
+        row = self.choices.filter(has=self.page.get_by_text(label, exact=True), visible=True)
+        row.first.dispatch_event("click")
 
     def type_in(self, title, text):
         """Fills the input box that has this title."""

@@ -108,10 +108,19 @@ export function reviewingCommands(runs: Runs) {
 type Target = { resourceUri?: vscode.Uri; rootUri?: vscode.Uri; resourceStates?: Target[] } | undefined;
 
 function changed(targets: Target[]): vscode.Uri[] {
-  return targets
+  const repository = targets[0]?.rootUri;
+  if (repository) {
+    return [repository].filter(isInWorkspace);
+  }
+  const files = targets
     .flatMap((target) => target?.resourceStates ?? [target])
-    .flatMap((target) => target?.resourceUri ?? target?.rootUri ?? [])
+    .flatMap((target) => target?.resourceUri ?? [])
     .filter(isInWorkspace);
+  // A row that Git refreshed while its menu was open comes as undefined. No paths would mean every change.
+  if (!files.length) {
+    throw new Trouble("Choose a changed file of this workspace, and try again.");
+  }
+  return files;
 }
 
 function openFile(): vscode.TextEditor {

@@ -123,8 +123,11 @@ export class Server {
         },
       },
       middleware: {
-        handleWorkDoneProgress: (token, progress, next) =>
-          next(token, { ...progress, message: progress.message && inert(progress.message) }),
+        // The library passes on the object that it gave, whatever `next` is given.
+        handleWorkDoneProgress: (token, progress, next) => {
+          progress.message &&= inert(progress.message);
+          next(token, progress);
+        },
         workspace: {
           configuration: ({ items }) =>
             items.map(({ section, scopeUri }) =>
