@@ -23,7 +23,7 @@ from sidecar.review.scope import Scope
 from sidecar.review.shards import Piece, Room, Shard, pack
 from sidecar.tools import names
 from sidecar.workspace.globs import matcher
-from sidecar.workspace.text import counted
+from sidecar.workspace.text import counted, split_lines
 
 MAX_DIFF_LINES = 20_000
 
@@ -129,17 +129,30 @@ def _worth_reading(plan: Plan) -> list[Change]:
         elif change.old_path and change.old_text == change.new_text:
             reason = f"renamed from {change.old_path}, with the same content"
         elif not (reason := ("" if plan.scope.selection else how_made(change) or "")):
-            changes.append(change)
+            if _within_limit(plan, change, _least_lines(plan.scope, change)):
+                changes.append(change)
             continue
         plan.skipped.append(Omission(path=change.path, reason=reason))
     return changes
 
 
-def _admitted(plan: Plan, change: Change, parts: list[Excerpt]) -> list[Excerpt]:
-    length = sum(len(part.rows) for part in parts)
-    if length > MAX_DIFF_LINES:
-        reason = f"{length:,} lines to review, over the limit of {MAX_DIFF_LINES:,} for one file"
+def _least_lines(scope: Scope, change: Change) -> int:
+    """No fewer lines than these will be shown. Counting them takes no diff, so a huge file is refused at once."""
+    new = split_lines(change.new_text or "")
+    if scope.whole:
+        return len(scope.selection or new)
+    return len(set(new).symmetric_difference(split_lines(change.old_text)))
+
+
+def _within_limit(plan: Plan, change: Change, lines: int) -> bool:
+    if lines > MAX_DIFF_LINES:
+        reason = f"at least {lines:,} lines to review, over the limit of {MAX_DIFF_LINES:,} for one file"
         plan.too_large.append(Omission(path=change.path, reason=reason))
+    return lines <= MAX_DIFF_LINES
+
+
+def _admitted(plan: Plan, change: Change, parts: list[Excerpt]) -> list[Excerpt]:
+    if not _within_limit(plan, change, sum(len(part.rows) for part in parts)):
         return []
     if not parts:
         plan.skipped.append(Omission(path=change.path, reason="nothing to review but white space or line ends"))

@@ -212,6 +212,15 @@ async def test_a_file_past_the_diff_limit_is_skipped_and_the_review_is_partial(e
     assert "over the limit of 20,000" in skipped(report)["table.txt"]
 
 
+@pytest.mark.parametrize("paths", [[], ["table.txt"]])
+async def test_a_file_far_past_the_limit_is_refused_without_a_diff(engine, project, api, monkeypatch, paths):
+    monkeypatch.delattr(plan, "excerpts")
+    project.commit("#- table.txt\n0\n")
+    project.write("#- table.txt\n" + "".join(f"{number}\n" for number in range(plan.MAX_DIFF_LINES + 2)))
+    report = await review(engine, paths=paths)
+    assert (report.status, report.stop_reason, api.requests) == ("partial", "too_large", [])
+
+
 async def test_a_line_too_long_to_show_is_reported(engine, project, api):
     project.write("#- a.py\n" + "x = 1\n" * 50 + f"data = '{'0' * 9_000}'\n")
     assert "the first at line 51" in skipped(await review(engine, paths=["a.py"]))["a.py"]
