@@ -109,7 +109,7 @@ class Mentions:
         typed_here = here and any(here.start_line <= line <= here.end_line for line in facts.uses.get(owner, ()))
         if closeness and (named_after or (typed_here and mention.called)):
             return 4 + closeness
-        return (1 + closeness) * bool(_TELLING.match(mention.name))
+        return closeness * bool(_TELLING.match(mention.name) and not receiver[:1].isupper())
 
     def _closeness(self, user: str, home: str) -> int:
         """From 4 for the same file, through its imports and its folder, to 0."""

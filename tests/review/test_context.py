@@ -82,7 +82,7 @@ CASES = {
         #- app/Cart.java
         class Cart {
             int total(Shelf from, List items) {
-                «return weight() + from.take() + Tax.rate() + items.size();»
+                «return weight() + from.take() + Tax.rate() + items.size() + Math.floorDiv(1, 2);»
             }
 
 
@@ -94,7 +94,7 @@ CASES = {
         #- app/Tax.java
         class Tax { static String rate() { return "WANTED 3"; } }
         #- app/Box.java
-        class Box { String size() { return "NAMESAKE"; } }
+        class Box { String size() { return "NAMESAKE"; } String floorDiv() { return "NAMESAKE"; } }
     """,
 }
 
