@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from sidecar.index.digest import Digest, Outline, read_facts, read_names, read_outline, read_terms, symbol_token
 from sidecar.index.facts import Facts
@@ -66,7 +67,7 @@ class Corpus:
     def _holders(self, prefix: str) -> Iterator[tuple[str, list[str]]]:
         paths_of = self._paths.get
         for token, ids in self.storage.holders(prefix, prefix + "~"):
-            if paths := [path for number in ids.split(",") for path in paths_of(number, ())]:
+            if paths := list(chain.from_iterable(filter(None, map(paths_of, ids.split(","))))):
                 yield token, paths
         for path, digest in self._unsaved.items():
             start = 0

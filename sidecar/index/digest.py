@@ -78,7 +78,7 @@ def digest_file(
         outline=_pack(([tuple(passage) for passage in passages], len(facts.definitions))),
         links=_pack((facts.uses.code, [tuple(found) for found in facts.imports], facts.errors)),
         names=_pack(([passage.qualified_name for passage in passages], [passage.kind for passage in passages])),
-        terms=zlib.compress(terms, 1),
+        terms=zlib.compress(terms, 0),  # only for the checksum: unpacking would be a fifth of each search
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress, repeat
 
 from sidecar.index.corpus import Corpus
@@ -21,9 +21,12 @@ class Passages:
         self._names, self.kinds = corpus.names(path)
 
     def scores(
-        self, terms: Mapping[bytes, float], phrases: Mapping[bytes, float], name_weight: float
+        self, terms: Mapping[bytes, float], phrases: Mapping[bytes, Sequence[tuple[bytes, float]]], name_weight: float
     ) -> dict[int, float]:
-        """BM25 of each passage that has a term, plus the terms in its name and the phrases in its text."""
+        """BM25 of each passage that has a term, plus the terms in its name and the phrases in its text.
+
+        Terms and phrases come with their weights, and each phrase is filed under its rarest term.
+        """
         lines = self._corpus.terms(self._path).split(b"\n")
         counts = _count_few(lines, terms) if len(terms) <= _FEW_TERMS else _count_many(lines, terms)
         names = term_lines([self._name(number) for number in counts]).split(b"\n")
@@ -33,8 +36,8 @@ class Passages:
             norm = 0.6 + 0.6 * len(line) / _USUAL_BYTES
             for term, count in found.items():
                 score += terms[term] * (count / (count + norm) + name_weight * (term in named))
-            if len(found) > 1:
-                score += sum([weight for phrase, weight in phrases.items() if phrase in line])
+                for phrase, weight in phrases.get(term, ()):
+                    score += weight * (phrase in line)
             scores[number] = score
         return scores
 

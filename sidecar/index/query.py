@@ -21,6 +21,7 @@ _NAME = re.compile(r"`?([\w$]+(?:(?:::|->|[.#\\:-])[\w$]+)*[?!]?)(?:\(\))?`?")
 _TEMPLATE_HINT = re.compile(r"<!--.{0,1000}?-->", re.DOTALL)
 # A path, then a line as Python, C#, PHP, a link to a forge or nearly everything else writes it.
 _PLACE = re.compile(r"""(?<![\w./\\@+-])([\w./\\@+-]*\w\.[A-Za-z]\w*)(?:(", line |:line |[:(]|#L)(\d{1,9}))?""")
+_PYTHON_HEADER = "Traceback (most recent call last):"
 _PYTHON_FRAME, _LINK = '", line ', "#L"
 
 
@@ -51,10 +52,10 @@ def read_query(text: str, title_weight: float) -> Query:
     if len(text) > MAX_QUERY:
         text = f"{text[: MAX_QUERY // 2]}\n{text[-MAX_QUERY // 2 :]}"
     text = _TEMPLATE_HINT.sub(" ", text).strip() or text.strip()
-    written = text.splitlines()
-    lines = [line.split() for line in term_lines(written).decode().split("\n")]
+    written = [line for line in text.splitlines() if line.strip() != _PYTHON_HEADER]
+    lines = [line.split() for line in term_lines(map(_without_frames, written)).decode().split("\n")]
     counts = Counter(term for line in lines for term in line)
-    title = set(lines[0])
+    title = set(lines[-1 if text.startswith(_PYTHON_HEADER) else 0])
     weights = {
         term: count / (count + 1.2) * (1 + title_weight * (term in title))
         for term, count in counts.items()
@@ -63,6 +64,11 @@ def read_query(text: str, title_weight: float) -> Query:
     terms = dict(Counter(weights).most_common(MAX_TERMS))
     name = _NAME.fullmatch(text)
     return Query(terms, _phrases(lines, terms), name[1] if name else "", *_places(written), len(written) == 1)
+
+
+def _without_frames(line: str) -> str:
+    """The words in a trace's paths would lift every file that the failure only passed through."""
+    return _PLACE.sub(lambda found: " " if found[3] else found[0], line)
 
 
 def _phrases(lines: list[list[str]], terms: dict[str, float]) -> dict[bytes, tuple[str, str]]:

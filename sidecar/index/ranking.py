@@ -24,7 +24,7 @@ class Weights:
     tests: float = 0.3
     mention: float = 0.9
     frame: float = 0.9
-    exact_name: float = 4.0
+    exact_name: float = 3.0
     passages: float = 1.4
     passage_name: float = 1.0
     phrases: float = 0.5
@@ -34,6 +34,7 @@ class Weights:
 
 WEIGHTS = Weights()
 FILES_READ = 15
+FILES_READ_FOR_REPORT = 25
 
 _NEXT_IN_FILE = 0.6
 _ROLE_TERMS = {"test": "test", "doc": "doc", "document": "doc", "exampl": "example", "benchmark": "benchmark"}
@@ -65,13 +66,15 @@ class _Ranking:
 
     def passages(self, limit: int) -> list[tuple[float, str, int]]:
         """The score, path and number of each matching passage in the best files."""
-        best = _best(max(limit, FILES_READ), self._discounted(self._files))
+        best = _best(
+            max(limit, FILES_READ if self._query.one_line else FILES_READ_FOR_REPORT), self._discounted(self._files)
+        )
         read = {path: Passages(self._corpus, path) for path in best}
         terms = {term.encode(): weight for term, weight in self._terms.items()}
-        phrases = {
-            phrase: WEIGHTS.phrases * min(self._terms[first], self._terms[last])
-            for phrase, (first, last) in self._query.phrases.items()
-        }
+        phrases = defaultdict(list)
+        for phrase, ends in self._query.phrases.items():
+            commoner, rarer = sorted(ends, key=self._terms.__getitem__)
+            phrases[rarer.encode()].append((phrase, WEIGHTS.phrases * self._terms[commoner]))
         inner = {path: read[path].scores(terms, phrases, WEIGHTS.passage_name) for path in best}
         tops = {path: _best_three(scores) for path, scores in inner.items()}
         unit = self._unit(tops)
@@ -131,8 +134,9 @@ class _Ranking:
         for path, number, kind in locate(self._corpus, self._query.name):
             self._exact[path].add(number)
             bonus[path] = max(bonus.get(path, 0), 0.5 if kind in LESSER_KINDS else 1)
+        top = max([1, *self._files.values()])
         for path, share in bonus.items():
-            self._files[path] += WEIGHTS.exact_name * share
+            self._files[path] += WEIGHTS.exact_name * share * top
 
     def _shares(self, path: str, passages: Passages, scores: dict[int, float]) -> Iterator[tuple[int, float]]:
         """The best passage takes the file's score and each next one less, so that no file fills the page."""

@@ -18,6 +18,7 @@ from statistics import mean
 
 from sidecar.index import Index, ranking
 from sidecar.index.languages import language_of
+from sidecar.index.symbols import enclosing
 from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
@@ -138,13 +139,16 @@ def score(view, case):
     rank = min((files.index(hits[place].path) for place in places), default=math.inf)
     scores = {"Hit@1": 100 * (rank < 1), "Hit@5": 100 * (rank < 5), "NDCG@10": gain / best}
     if case.changed:
-        scores["Definition@10"] = 100 * any(
-            path == hit.path and (view.enclosing(path, line) == hit.definition or hit.definition.kind == "text")
-            for hit in hits[:10]
-            for path, line in case.changed
-            if hit.definition.start_line <= line <= hit.definition.end_line
-        )
+        scores["Definition@10"] = 100 * any(is_changed(view, hit, case.changed) for hit in hits[:10])
     return scores
+
+
+def is_changed(view, hit, changed):
+    """A class does not count for a change in one of its methods."""
+    found = hit.definition
+    lines = {line for path, line in changed if path == hit.path and found.start_line <= line <= found.end_line}
+    definitions = view.facts(hit.path).definitions if lines else []
+    return any(enclosing(definitions, line) in (found, None) for line in lines)
 
 
 def meets(hit, target):
