@@ -22,12 +22,12 @@
   "The index in `sidecar--places' of the one that was visited last, or nil.")
 
 (defconst sidecar--inline-markup
-  (rx (or (seq "\\" (group-n 1 (any "!-/:-@[-`{-~")))
+  (rx (or (seq "\\" (group-n 1 (or (any "!-/:-@[-`{-~") eol)))
           (seq "[" (group-n 2 (* (or (seq "\\" nonl) (seq "`" (* (not (any "`\n"))) "`") (not (any "]\\`\n")))))
                "](" (group-n 3 (or "file:" "http:" "https:") (* (not (any ") \n")))) ")")
           (seq (group-n 4 (+ "`")) (group-n 5 (+? nonl)) (backref 4))
           (seq "**" (group-n 6 (+? nonl)) "**")))
-  "An escape (1), a link (2, 3), a code span (5) or bold text (6).")
+  "An escape or a line break (1), a link (2, 3), a code span (5) or bold text (6).")
 
 (defvar-keymap sidecar-answer-mode-map
   :parent (make-composed-keymap button-buffer-map special-mode-map)

@@ -113,12 +113,13 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_eglot(start, projec
 def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, api):
     project.commit()
     api.script(*shop_answer(project, "Tax is added in one place, not at shop/cart.py:4."))
-    editor = start()
+    editor = start(also="""(setq sidecar-settings '(:subagents (:explore (:systemPrompt "Be brief."))))""")
 
     editor.press("C-c", "s", "e")
     editor.enter("where is 20% tax added?")
     editor.see("Tax is added in one place", "shop/my tâx.py:8 applies the rate", "explore done: 1 reference")
     assert "where is 20% tax added?" in api.requests[0].brief
+    assert "Be brief." in api.requests[0].system
     assert "file://" not in editor.screen()
     assert "import os" in editor.cursor_line()
 
@@ -203,7 +204,7 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
 def test_only_a_file_of_the_project_is_a_hidden_link(emacs, project):
     project.write(SHOP)
     markdown = (
-        f"[`a[0].py:1`]({project.uri('shop/cart.py')}#L1) [b](file:///etc/hosts) [c](https://example.invalid/) \\<d"
+        f"[`a[0].py:1`]({project.uri('shop/cart.py')}#L1) [b](file:///etc/hosts) [c](https://example.invalid/) \\<d\\"
     )
     program = f"""(progn (setq sidecar--answer-root {json.dumps(str(project.root))}) (insert {json.dumps(markdown)})
         (sidecar--render) (princ (buffer-string)) (goto-char 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, hang, reviewer
+from tests.support.api import Failure, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor
 from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TITLE, Terminal, shop_answer, shop_finding
 
@@ -95,6 +95,21 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(editor, project, 
     editor.type("x vl")
     editor.see("failed", "ANTHROPIC_API_KEY")
     assert "def with_tax" in api.requests[3].brief
+
+
+def test_the_other_keys_reach_their_commands(editor, api):
+    api.script(lambda _: submit("Scripted words."))
+
+    for keys, words in [("c", 'review "changes" completed'), ("s", 'review "staged" completed'), ("b", '"branch"')]:
+        editor.type(f" v{keys}")
+        editor.see(words)
+    for key, title in [("e", "Explore"), ("p", "Plan"), ("a", "Ask"), ("/", "Search")]:
+        editor.type(f" v{key}")
+        editor.enter("net")
+        editor.see(f"# {title}: net")
+        editor.enter(":quit")
+    editor.type(" vt")
+    editor.see("# Tasks")
 
 
 def test_the_settings_keep_each_languages_own_servers():

@@ -107,7 +107,7 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, a
     search, report = shop_answer(project)
     answering = threading.Event()
     api.script(search, Turn([report], gate=answering))
-    editor = start()
+    editor = start(options='{ settings = { subagents = { explore = { systemPrompt = "Be brief." } } } }')
 
     editor.enter(":Sidecar explore")
     editor.see("Explore:")
@@ -120,6 +120,7 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(start, project, a
     editor.enter(":quit")
     editor.see("Tax is added in one place.", "shop/my tâx.py:8 applies the rate")
     assert "where is 20% | tax added?" in api.requests[0].brief
+    assert "Be brief." in api.requests[0].system
     assert "file://" not in editor.screen()
     assert "import os" in editor.cursor_line()
 
@@ -210,7 +211,7 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
 def test_only_a_file_of_the_project_is_a_hidden_link(nvim, project):
     place = f"[`a[0].py:1`]({project.uri('a.py')}#L1)"
     kept = ["[`b`](file:///etc/hosts) [c](https://example.invalid/) `\\<`", "````md", "```", f"{place} \\<", "````"]
-    project.write_bytes("page.md", "\n".join([*kept, f"🛒 {place} \\<d"]).encode())
+    project.write_bytes("page.md", "\n".join([*kept, f"🛒 {place} \\<d\\"]).encode())
     program = """lua require("sidecar.answer").show(vim.fn.getcwd(), vim.fn.readblob("page.md")) vim.cmd.wincmd("w")
         local lines = vim.fn.getline(1, "$")
         for _, link in ipairs(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })) do

@@ -6,6 +6,8 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("sidecar.answer")
 local NAME = "sidecar://answer"
+-- Nothing is concealed: with its escapes gone, plain text may look like markup.
+local LOOK = { wrap = true, linebreak = true, breakindent = true, number = false, signcolumn = "no", conceallevel = 0 }
 
 local function file_of(link)
   return vim.uri_to_fname((link:gsub("#.*", "")))
@@ -22,7 +24,8 @@ local function first_piece(text, root)
   end
   local source, address = text:match("^(%]%((https?://[^%s)]+)%))")
   local piece = source or text:match("^\\%p") or text:match("^((`+).-%2)") or text:match("^.[^%[%]\\`]*")
-  return #piece, piece:match("^\\(%p)$") or piece, address
+  -- A backslash that ends a line is a line break.
+  return #piece, text:match("^\\(%p)") or text == "\\" and "" or piece, address
 end
 
 --- Concealed text still takes room on a wrapped line, so the markup is removed, and the links become extmarks.
@@ -112,7 +115,7 @@ function M.show(root, markdown)
   vim.bo[buf].modeline = false
   vim.bo[buf].modifiable = false
   vim.bo[buf].filetype = "markdown"
-  for name, value in pairs({ wrap = true, linebreak = true, breakindent = true, number = false, signcolumn = "no" }) do
+  for name, value in pairs(LOOK) do
     vim.wo[window][0][name] = value
   end
   vim.keymap.set("n", "q", "<C-w>c", { buffer = buf, desc = "Close the answer" })

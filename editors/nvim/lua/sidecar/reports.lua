@@ -35,7 +35,8 @@ end
 --- Opens the quickfix window, and leaves the cursor where it is.
 function M.open_list()
   if vim.fn.getcmdwintype() == "" then
-    local height = math.min(vim.fn.getqflist({ size = 0 }).size, 10)
+    -- Not too low for the next list, which will take this one's place.
+    local height = math.min(math.max(vim.fn.getqflist({ size = 0 }).size, 4), 10)
     vim.api.nvim_win_call(0, function()
       vim.cmd.copen({ count = height, mods = { split = "botright" } })
     end)
