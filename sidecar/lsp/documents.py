@@ -10,11 +10,10 @@ from lsprotocol import types
 
 from sidecar.lsp.framing import MAX_MESSAGE_BYTES
 from sidecar.lsp.uris import path_of, real
-from sidecar.workspace.text import encoding_of, line_end_of, normalize
+from sidecar.workspace.text import encoding_of, line_end_of, normalize, whole_characters
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BOM = "\ufeff"
 
 
@@ -43,7 +42,7 @@ class Document:
             start, end = 0, len(raw)
             if isinstance(change, types.TextDocumentContentChangePartial):
                 start, end = sorted(self._offset(raw, each) for each in (change.range.start, change.range.end))
-            raw = raw[:start] + _whole_characters(change.text) + raw[end:]
+            raw = raw[:start] + whole_characters(change.text) + raw[end:]
         return replace(self, raw=raw, version=version)
 
     def position(self, line: int, ahead: str) -> types.Position:
@@ -104,7 +103,7 @@ class Documents:
     def open(self, item: types.TextDocumentItem) -> Document | None:
         """None for a buffer that is not a file."""
         path = path_of(item.uri)
-        text = _whole_characters(item.text)
+        text = whole_characters(item.text)
         return self.put(Document(item.uri, real(path), item.version, text, self.encoding)) if path else None
 
     def put(self, document: Document) -> Document:
@@ -137,8 +136,3 @@ def _read(file: Path, *_stamp: int) -> str:
     data = file.read_bytes()
     encoding = encoding_of(data)
     return data.decode(encoding, errors="replace").removeprefix(_BOM) if encoding else ""
-
-
-def _whole_characters(text: str) -> str:
-    """Half a surrogate pair cannot be stored or sent. Its stand-in is as wide in every encoding."""
-    return _SURROGATE.sub("\ufffd", text)

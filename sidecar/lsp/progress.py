@@ -18,18 +18,18 @@ class Bar:
     def __init__(self, connection: Connection, title: str, token: Token, cancellable: bool) -> None:
         self.token = token
         self.outcome: str | None = None
+        self.percentage: int | None = None
         self._connection = connection
         self._title = title
         self._cancellable = cancellable
-        self._state: tuple[str | None, int | None] = (None, None)
+        self._message: str | None = None
         self._begun = self._ended = False
 
     def begin(self) -> None:
-        message, percentage = self._state
         self._begun = True
         self._send(
             types.WorkDoneProgressBegin(
-                title=self._title, cancellable=self._cancellable, message=message, percentage=percentage
+                title=self._title, cancellable=self._cancellable, message=self._message, percentage=self.percentage
             )
         )
         # The editor took longer to make the token than the work did. It holds the token until it sees an end.
@@ -37,8 +37,8 @@ class Bar:
             self.end()
 
     def report(self, message: str, percentage: int | None = None) -> None:
-        if message and (message, percentage) != self._state and not self._ended:
-            self._state = message, percentage
+        if message and (message, percentage) != (self._message, self.percentage) and not self._ended:
+            self._message, self.percentage = message, percentage
             self._send(types.WorkDoneProgressReport(message=message, percentage=percentage))
 
     def end(self) -> None:

@@ -1,6 +1,7 @@
 """Tasks as the editor sees them: progress while they run, then diagnostics, and only then the result."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -33,7 +34,8 @@ def outcome(task: Task) -> str:
         found += ["no model was used"] * (report.model is None)
         return f"{name} completed{': ' * bool(found)}{', '.join(found)}."
     ending = "failed" if task.state == "failed" else "is incomplete"
-    return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(report.summary, 400)}"
+    cause = re.sub(r"\*\*(Failed|Partial)\.\*\* ?", "", report.summary)
+    return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(cause, 400)}"
 
 
 class Runs:

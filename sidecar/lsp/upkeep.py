@@ -75,9 +75,9 @@ class Upkeep:
 
         def show(done: int, total: int) -> None:
             nonlocal bar
-            if total >= SHOWN_FROM_FILES and not over:
+            if total >= SHOWN_FROM_FILES and not over and (percent := 100 * done // total) != (bar and bar.percentage):
                 shown: Bar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
-                shown.report(f"{done:,} of {total:,} files", 100 * done // total)
+                shown.report(f"{done:,} of {total:,} files", percent)
                 bar = shown
 
         def from_thread(done: int, total: int) -> None:

@@ -6,7 +6,7 @@ A file of 2,000 lines holds 20 findings from a scripted review. Each edit types 
 timed until diagnostics for that version arrive. The peer is a bare pygls server that applies the same edits and
 publishes 20 fixed diagnostics, so it shows what the pipe, the protocol and this client cost.
 
-Each round of load holds 50 tasks in a model call at once, makes 10,000 edits, and lets the tasks end. Memory is the
+Each of 8 rounds holds 50 tasks in a model call at once, makes 1,250 edits, and lets the tasks end. Memory is the
 resident size of the server and its children after a round. The server keeps its last 200 tasks, so that may grow
 until the fourth.
 """
@@ -130,9 +130,9 @@ async def measure(project, api, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--timed", type=int, default=500, help="edits that are timed")
-    parser.add_argument("--rounds", type=int, default=6)
-    parser.add_argument("--edits", type=int, default=10_000, help="edits in a round")
+    parser.add_argument("--timed", type=int, default=300, help="edits that are timed")
+    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--edits", type=int, default=1250, help="edits in a round")
     options = parser.parse_args()
     with clean_home(), tempfile.TemporaryDirectory() as folder:
         api = ScriptedApi()

@@ -36,7 +36,8 @@ async def test_a_question_returns_at_once_and_its_answer_is_pushed(shop, api, la
     assert "In shop/cart.py:2." in api.requests[1].brief
 
     await editor.command("sidecar.run", "plan Add a discount")
-    assert (await editor.message('plan "Add a discount" failed'))["type"] == 1
+    failure = await editor.message('plan "Add a discount" failed')
+    assert failure["type"] == 1 and "refused the API key" in failure["message"] and "**" not in failure["message"]
 
 
 async def test_reviews_take_a_path_the_current_file_or_a_scope(shop, home, api, launch):

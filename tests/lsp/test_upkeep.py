@@ -125,14 +125,15 @@ async def test_the_editors_settings_are_pushed_or_pulled(shop, launch):
 
 
 async def test_the_index_is_built_in_the_background_with_progress(project, launch):
-    project.write("".join(f"#- m{n}.py\ndef function_{n}(): pass\n" for n in range(60)))
+    project.write("".join(f"#- m{n}.py\ndef function_{n}(): pass\n" for n in range(250)))
     editor = await launch(project.uri())
 
     [created] = await editor.until(lambda: editor.received("window/workDoneProgress/create"))
     await editor.until(lambda: editor.progress(created["token"])[-1:] == [{"kind": "end"}])
 
     begin = editor.progress(created["token"])[0]
-    assert begin["title"] == "Indexing project" and "of 60 files" in begin["message"]
+    assert begin["title"] == "Indexing project" and "of 250 files" in begin["message"]
+    assert len(editor.progress(created["token"])) <= 102
 
 
 async def test_a_file_in_no_workspace_folder_works_from_its_repository_or_folder(shop, tmp_path, launch):
