@@ -64,6 +64,8 @@ def test_children_show_under_their_parent_and_apart_in_usage(shop, api):
     assert rows[1].startswith(parent["taskId"]) and rows[2].startswith(f"└ {child['taskId']}")
     assert "find the sum" in run("tasks", "show", parent["taskId"]).out
     assert "explore (child)" in run("usage").out
+    assert "find the sum" in run("tasks", terminal=True, columns=70).screen
+    assert run("usage", terminal=True, columns=80).screen.splitlines()[0].endswith("COST")
     assert run("usage", "--format", "json").json["total"]["turns"] == 3
 
 

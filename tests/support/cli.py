@@ -55,12 +55,12 @@ class Ran:
         return set(re.findall(r"\x1b\]8;[^;\x1b]*;([^\x1b]+)", self.out))
 
 
-def run(*arguments, stdin=b"", terminal=False):
+def run(*arguments, stdin=b"", terminal=False, columns=100):
     streams = {name: _Stream(b"", terminal) for name in ("stdout", "stderr")} | {"stdin": _Stream(stdin, False)}
     handlers = logging.getLogger().handlers[:]
     with (
         mock.patch.multiple(sys, **streams),
-        mock.patch.dict("os.environ", TERM="xterm", COLUMNS="100"),
+        mock.patch.dict("os.environ", TERM="xterm", COLUMNS=str(columns)),
         pytest.raises(SystemExit) as stop,
     ):
         program([str(argument) for argument in arguments])

@@ -8,7 +8,7 @@ import click
 from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import Invocation, shared_options
 from sidecar.cli.streams import tell, write, write_json
-from sidecar.config.load import load_config
+from sidecar.config.load import load_policy
 from sidecar.folders import cache_folder
 from sidecar.index import Index
 from sidecar.workspace.buffers import take_snapshot
@@ -21,10 +21,9 @@ from sidecar.workspace.text import counted
 def index(invocation: Invocation) -> None:
     """Build or refresh the index."""
     start, root = time.monotonic(), invocation.root
-    config = load_config(root, None)
-    config.check()
+    policy = load_policy(root)
     with closing(Index(root, cache_folder())) as index, index_progress() as progress:
-        stats = index.view(take_snapshot(root, config.policy), progress).stats
+        stats = index.view(take_snapshot(root, policy), progress).stats
     seconds = time.monotonic() - start
     for problem in index.problems():
         tell(problem, "warning")

@@ -53,7 +53,8 @@ async def usage(engine: Engine, format: str) -> None:
     if rows:
         rows.append([Text(cell, "bold") for cell in ["total", "", *_figures(totals["total"])]])
     numeric = ["tasks", "turns", *_TOKENS, "cost"]
-    show_listing(Listing(["day", "agent", *numeric], rows, "Nothing has been spent.", numeric), format, totals)
+    listing = Listing(["day", "agent", *numeric], rows, "Nothing has been spent.", numeric, ["tasks", "turns"])
+    show_listing(listing, format, totals)
 
 
 @click.command()

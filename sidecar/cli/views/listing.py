@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
@@ -10,16 +11,18 @@ from sidecar.cli.streams import one_line
 from sidecar.markdown import plain
 
 _GAP = "  "
+_NARROW = 100
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A row is one line. On a terminal that is too narrow, only the end of the last column is lost."""
+    """A row is one line. A narrow terminal does without the `minor` columns, and then without the ends of the rows."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Text | str]]
     when_empty: str
     numeric: Sequence[str] = ()
+    minor: Sequence[str] = ()
 
     def markdown(self) -> str:
         if not self.rows:
@@ -38,7 +41,8 @@ class Listing:
             width = max(cell.cell_len for cell in column)
             for cell in column:
                 cell.align("right" if heading in self.numeric else "left", width)
+        shown = [options.max_width >= _NARROW or heading not in self.minor for heading in self.headings]
         for row in rows:
-            line = Text(_GAP, no_wrap=True, overflow="ellipsis").join(row)
+            line = Text(_GAP, no_wrap=True, overflow="ellipsis").join(compress(row, shown))
             line.rstrip()
             yield line

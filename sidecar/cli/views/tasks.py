@@ -32,7 +32,8 @@ def task_table(tasks: Sequence[Task], animated: bool = False) -> Listing:
         for branch, task in tree(tasks)
     ]
     headings = ["task", "agent", "state", "started", "time", "tokens", "cost", "label"]
-    return Listing(headings, rows, "No tasks in this workspace yet.", numeric=["time", "tokens", "cost"])
+    empty = "No tasks in this workspace yet."
+    return Listing(headings, rows, empty, numeric=["time", "tokens", "cost"], minor=["started", "tokens"])
 
 
 def progress_view(tasks: Sequence[Task]) -> Group:
