@@ -151,7 +151,7 @@ async def test_programs_bring_their_own_agents(project, api):
 
 async def test_half_a_surrogate_pair_is_stored_and_sent_as_a_stand_in(engine, api, project):
     engine.buffers["half.py"] = "x = '\ud800'\n"
-    api.script([text("\ud800"), call("file_read", path="half.py")], text("\udc00"), text("a\udc00"))
+    api.script(call("file_read", path="half.py"), text("\udc00"), text("a\udc00"))
     report = await run(engine, label="\ud800")
     assert "x = '\ufffd'" in api.requests[1].last
     assert "a\ufffd" in report.summary
