@@ -21,7 +21,7 @@ from sidecar.model.names import resolve
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
 
-__all__ = ["Config", "Problem", "builtin_agent", "is_config_file", "load_config"]
+__all__ = ["Config", "Problem", "builtin_agent", "is_config_file", "load_config", "load_policy"]
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,17 @@ def load_config(root: Path, editor: Mapping[str, Any] | None = None, project: Sn
         errors=[error for layer in layers if not layer.disables for error in layer.errors],
         disabled=disabled,
     )
+
+
+def load_policy(root: Path) -> Policy:
+    """Reads no agent file, which saves a command that runs no agent much of its time. Raises `SettingsError`."""
+    root, own = Path(os.path.realpath(root)), user_places()
+    trusted = [layer for place in own if place.format for layer in read_place(place)]
+    theirs = (place for place in project_places(root) if place.format and place not in own)
+    untrusted = [layer for place in theirs for layer in read_place(place, root)]
+    if errors := [error for layer in (*trusted, *untrusted) for error in layer.errors]:
+        raise SettingsError("\n".join(map(str, errors)))
+    return _policy(_merged_settings(trusted, untrusted)[0])
 
 
 def builtin_agent(name: str) -> AgentSpec:

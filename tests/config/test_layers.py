@@ -1,10 +1,10 @@
 import pytest
 
-from sidecar.config.load import builtin_agent, is_config_file, load_config
+from sidecar.config.load import builtin_agent, is_config_file, load_config, load_policy
 from sidecar.config.places import BUILTIN
 from sidecar.config.settings import Settings
 from sidecar.config.tools import narrow
-from sidecar.errors import UsageError
+from sidecar.errors import SettingsError, UsageError
 from sidecar.folders import config_folder
 from sidecar.model.names import ALIASES
 from sidecar.tools import names
@@ -83,6 +83,16 @@ def test_a_denied_tool_stays_denied(project, user_settings):
     editor = {"subagents": {"explore": {"deniedTools": [], "allowedTools": ["grep_search", "file_*"]}}}
     assert load_config(project.root).agent("explore").tools == ("file_read",)
     assert load_config(project.root, editor).agent("explore").tools == ("file_read", "file_outline")
+
+
+def test_the_policy_alone_follows_the_same_layers_and_trust(project, user_settings):
+    user_settings(limits={"maxFiles": 50, "maxFileBytes": 900})
+    project.write('#- .sidecar/config.json\n{"limits": {"maxFiles": 99, "maxFileBytes": 800}, "exposeSecrets": "*"}\n')
+    policy = load_policy(project.root)
+    assert (policy.max_files, policy.max_file_bytes, policy.expose_secrets) == (50, 800, ())
+    project.write("#- .sidecar/config.json\n{,}x\n")
+    with pytest.raises(SettingsError, match="Not valid JSON"):
+        load_policy(project.root)
 
 
 def test_an_empty_list_allows_nothing(project):
