@@ -20,15 +20,21 @@ _SIDE_FOLDERS = {
 _SIDE_FOLDER = re.compile(
     rf"(?:^|[/.])_*(?:{'|'.join(f'(?P<{role}>{names})' for role, names in _SIDE_FOLDERS.items())})_*/", re.IGNORECASE
 )
+# Below this, folders spell a package's name, which is often `com/example/demo`.
+_PACKAGE_ROOT = re.compile(r"(?<!\w)main/(?:java|kotlin|scala)/")
+_UNPARSED_SOURCE = re.compile(
+    r"\.(?:clj[sc]?|cu|dart|elm?|erl|exs?|f90|fs|groovy|hs|jl|mm?|ml|nim|p[lm]|ps1|pyx|r|sol|svelte|tf|vim|vue|zig)$"
+)
 _SHORTEST_PART = 4
 _SHORTEST_ABBREVIATION = 3
 
 
 def role_of(path: str) -> str:
     """Empty for source. Else "test", "doc", "example", "benchmark", "vendor", or "data" for what else is not code."""
-    if folder := _SIDE_FOLDER.search(path):
+    if folder := _SIDE_FOLDER.search(_PACKAGE_ROOT.split(path)[0]):
         return folder.lastgroup or ""
-    if not (language := language_of(path)) or not language.code:
+    language = language_of(path)
+    if not (language.code if language else _UNPARSED_SOURCE.search(path.lower())):
         return "doc" if path.lower().endswith((".md", ".mdx", ".rst", ".txt", ".adoc")) else "data"
     return "test" if _TEST_MARK.search(_stem(path)) else ""
 

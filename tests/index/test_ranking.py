@@ -178,6 +178,8 @@ def test_side_files_come_first_when_one_line_asks_for_them(search, query, path):
     [
         ("", "src/contest.py latest/a.go app/testing.py import/spec.py docker/a.sh src/document.ts Inspect.java"),
         ("test", "tests/a.py a_test.go a.spec.ts src/FooTest.java conftest.py __tests__/a.js App.Tests/A.cs"),
+        ("", "src/main/java/com/example/demo/App.java lib/shop.ex Cart.vue"),
+        ("test", "src/test/java/com/example/demo/Support.java shop_test.exs"),
         ("doc", "README.md docs/conf.py guide.rst"),
         ("data", "package.json Makefile"),
         ("vendor", "third_party/a.c lib/vendor/a.js"),
