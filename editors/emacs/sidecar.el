@@ -185,7 +185,8 @@ With a prefix argument it may take more turns."
   "Make the edits that the last answer proposes, and leave the buffers unsaved."
   (interactive)
   (let ((server (sidecar--server)))
-    (sidecar--apply-edit (sidecar--ask server :subagent/edit (list :taskId (plist-get (sidecar--latest server) :taskId))))
+    (sidecar--apply-edit (sidecar--ask server :subagent/edit
+                                       (list :taskId (plist-get (sidecar--latest server) :taskId))))
     (sidecar--say nil "applied; %s saves the changes" (substitute-command-keys "\\[save-some-buffers]"))))
 
 ;;;###autoload

@@ -13,7 +13,7 @@ local function file_of(link)
   return vim.uri_to_fname((link:gsub("#.*", "")))
 end
 
---- The piece of Markdown that `text` starts with: its length, the words to show for it, and the address if it is a link.
+--- The piece of Markdown that `text` starts with: its length, the words to show, and the address if it is a link.
 --- Some builds of Neovim have no Markdown parser. This is not a full one, and may take a model's code for a link, so
 --- it hides no address but that of a file in `root`.
 local function first_piece(text, root)

@@ -15,7 +15,8 @@ end
 --- The name of the file in `buf`, or nil if it holds something else, such as a terminal or a plugin's URL.
 function M.file_of(buf)
   local name = vim.api.nvim_buf_get_name(buf)
-  if vim.bo[buf].buftype == "" and name ~= "" and not name:match("^%a[%w+.-]+://") and vim.fn.isdirectory(name) == 0 then
+  local is_url = name:match("^%a[%w+.-]+://")
+  if vim.bo[buf].buftype == "" and name ~= "" and not is_url and vim.fn.isdirectory(name) == 0 then
     return name
   end
 end
