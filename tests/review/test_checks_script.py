@@ -98,6 +98,11 @@ def test_through_barrels_and_aliases(project):
     check(project, before, "#- src/shop/money.ts\nexport {}\n")
 
 
+def test_through_barrels_of_any_name(project):
+    barrels = "#- all.ts\nexport * from './shop'\n#- internal.ts\nexport * from './all'\n"
+    check(project, f"{SHOP}{barrels}#- app.ts\nimport {{ «total» }} from './internal'\n", RENAMED)
+
+
 def test_a_deleted_module(project):
     check(project, SHOP + "#- app.ts\nimport '«./shop»'\nimport('«./shop.js»')\n", "", deleted=["shop.ts"])
 

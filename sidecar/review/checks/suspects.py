@@ -1,6 +1,5 @@
 """The uses that a change may have broken. Only these are followed, so that most saves cost one parse."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +11,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 _MAX_LINES = 200_000
 _WORDS_A_SEARCH = 200
+_STAR = r"\bexport (?:type )?\*|^\s*from \S+ import \*"
 _CONSTRUCTORS = ("__init__", "__new__")
 
 
@@ -97,39 +97,36 @@ def _mentioning(snapshot: Snapshot, family: str, words: set[str], index: Index) 
     escaped = sorted(map(re.escape, words))
     for start in range(0, len(escaped), _WORDS_A_SEARCH):
         pattern = rf"(?:^|\W)(?:{'|'.join(escaped[start : start + _WORDS_A_SEARCH])})(?:\W|$)"
-        found = index.grep(snapshot, pattern, lambda path: family_of(path) == family, _MAX_LINES)
-        paths.update(match.path for match in found.matches)
+        paths |= _matching(snapshot, family, pattern, index)
     return paths
+
+
+def _matching(snapshot: Snapshot, family: str, pattern: str, index: Index) -> set[str]:
+    found = index.grep(snapshot, pattern, lambda path: family_of(path) == family, _MAX_LINES)
+    return {match.path for match in found.matches}
 
 
 def _reaching(
     program: Program, homes: set[str], family: str, words: set[str], index: Index
 ) -> tuple[set[str], set[str]]:
-    """The files that mention a word and name one of `homes`, a package around one, or a file that passes it on.
+    """The files that mention a word and name one of `homes`, or a file that passes it on.
 
     Also the words, with the other names that they go by.
     """
     paths = _mentioning(program.snapshot, family, words, index)
+    # A file that takes all of another's names passes a word on without mentioning it.
+    paths |= _matching(program.snapshot, family, _STAR, index) if homes else set()
     found: set[str] = set()
     while homes:
         aliases = {alias for path in homes for alias in _aliases(program, path, words)} - words
         words = words | aliases
         paths |= _mentioning(program.snapshot, family, aliases, index)
-        names = {stem_of(path) for path in homes} | {name for path in homes for name in _packages(program, path)}
+        names = {stem_of(path) for path in homes}
         naming = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b|from \.+ import|['\"][./]+(?:index\S*)?['\"]")
         reached = {path for path in paths - found if naming.search(program.snapshot.text_or_none(path) or "")}
         found |= reached
         homes = {path for path in reached if _passes_on(program, path, words)}
     return found, words
-
-
-def _packages(program: Program, path: str) -> Iterator[str]:
-    """The names of the folders around a file whose entry points have its names through stars."""
-    folder = path
-    while folder := posixpath.dirname(folder):
-        for name in ("__init__.py", "index.ts", "index.js"):
-            if program.snapshot.exists(entry := f"{folder}/{name}") and path in program.starred(entry):
-                yield stem_of(entry)
 
 
 def _aliases(program: Program, path: str, words: set[str]) -> Iterator[str]:
