@@ -121,7 +121,7 @@ class Connection(LanguageServer):
         assert self.protocol.writer
         self.protocol.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
-    async def ask(self, request: Awaitable[T], seconds: float = 10) -> T | None:
+    async def ask(self, request: Awaitable[T], seconds: float | None = 10) -> T | None:
         """The editor's answer to a request of ours, or None if it refuses or does not answer in time."""
         with suppress(JsonRpcException, TimeoutError):
             return await asyncio.wait_for(request, seconds)

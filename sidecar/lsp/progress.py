@@ -82,5 +82,6 @@ class Bars:
             await self._connection.window_work_done_progress_create_async(params)
             return True
 
-        if await self._connection.ask(created()):
+        # However late a busy editor makes the token, it then waits for its end.
+        if await self._connection.ask(created(), seconds=None):
             bar.begin()

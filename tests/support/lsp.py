@@ -211,8 +211,9 @@ class Editor(Positions):
 
 
 def _is_running(process):
+    """Only `is_running` notices that the id has since been given to another process."""
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
 
