@@ -51,7 +51,8 @@ async def test_a_finding_follows_edits_goes_with_its_code_and_returns_on_undo(sh
 async def test_after_any_edits_each_diagnostic_covers_its_quote_and_the_buffers_agree(shop, api, launch, encoding):
     editor, cart = await reviewed(shop, api, launch, encoding=encoding)
     assert editor.capabilities["positionEncoding"] == encoding
-    original, chance, survived = "\ufeff" + shop.read("shop/cart.py"), random.Random(encoding), 0
+    original, chance = "\ufeff" + shop.read("shop/cart.py"), random.Random(encoding)
+    intact = survived = 0
     editor.open(cart, original)
 
     for step in range(150):
@@ -66,7 +67,9 @@ async def test_after_any_edits_each_diagnostic_covers_its_quote_and_the_buffers_
         for diagnostic in standing:
             assert editor.covered(editor.texts[cart], diagnostic["range"]) == shop.marks[0].quote
             survived += 1
-    assert survived > 50
+        intact += shop.marks[0].quote in editor.texts[cart]
+    # A quote that is intact may still have grown into another word.
+    assert survived > 0.75 * intact > 20
 
     api.script(lambda request: call("delete_file", path="shop/cart.py") if request.turn == 1 else submit())
     [edit] = (await editor.request("subagent/run", agent="general", task="Delete it."))["edits"]
