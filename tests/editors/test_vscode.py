@@ -31,7 +31,7 @@ export function couponDiscount(cents: number, percent: number): number {
 """
 
 # The first test also packages the extension and starts the editor.
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.timeout(900), pytest.mark.xdist_group("vscode")]
 
 
 @pytest.fixture(scope="module")

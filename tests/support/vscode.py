@@ -31,6 +31,7 @@ QUIET = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.reduceMotion": "on",
     "security.workspace.trust.startupPrompt": "never",
+    "workbench.quickOpen.closeOnFocusLost": False,
     "files.autoSave": "off",
     "git.autorefresh": False,
     "remote.autoForwardPorts": False,
@@ -46,13 +47,13 @@ OFFLINE = [
 
 
 @contextlib.contextmanager
-def open_vscode(folder, root, machine, user=None):
-    """A window on `root`, in Restricted Mode. `folder` becomes its home, and `machine` and `user` its settings."""
+def open_vscode(folder, root, machine):
+    """A window on `root`, in Restricted Mode. `folder` becomes its home, and `machine` its settings."""
     wrapper = find_editor("code-server", "code-server")
     chromium = find_editor("chromium", "chromium")
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8", "EXTENSIONS_GALLERY": "{}"}
     data = folder / "code-server"
-    write_json(data / "User" / "settings.json", QUIET | (user or {}))
+    write_json(data / "User" / "settings.json", QUIET)
     write_json(data / "Machine" / "settings.json", machine)
     command = [*_launcher(wrapper), "--user-data-dir", data, "--extensions-dir", folder / "extensions"]
     _run([*command, "--install-extension", _package(folder / "build", env)], env)
@@ -111,9 +112,8 @@ class Window:
         self.type_in(title, question)
 
     def open(self, name):
-        self.command("Go to File...")
-        self.input.fill(name)
-        self.choose(name)
+        """From the Explorer, since Go to File keeps a list that may lack a new file."""
+        self.files.filter(has_text=name).dblclick()
         expect(self.editor.locator(".tab.active")).to_contain_text(name)
         expect(self.editor.locator(".view-line").first).to_be_visible()
 
@@ -164,7 +164,9 @@ class Window:
         self.page.keyboard.press("Escape")
         self.command("Sidecar: Clear Findings")
         self.command("File: Save All Files")
+        expect(self.page.locator(".tab.dirty")).to_have_count(0)
         self.command("View: Close All Editor Groups")
+        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
         self.command("Notifications: Clear All Notifications")
 
     def code(self):

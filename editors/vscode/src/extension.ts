@@ -51,7 +51,7 @@ export function activate({ secrets, subscriptions, extensionUri }: vscode.Extens
   };
   const showFile = async (uri: vscode.Uri) => {
     const markdown = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
-    panel.show(answerPage("Sidecar", { uri: uri.toString(), markdown }));
+    panel.show(answerPage("Sidecar", markdown));
   };
   subscriptions.push(
     log,

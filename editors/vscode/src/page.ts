@@ -4,8 +4,7 @@ import MarkdownIt from "markdown-it";
 import type { Reference } from "./protocol";
 
 const markdown = new MarkdownIt({ html: false, highlight }).disable("image");
-// A relative link has no scheme, and so no colon before its first slash.
-markdown.validateLink = (url) => /^(file:|https?:|[^:/]*(\/|$))/i.test(url);
+markdown.validateLink = (url) => /^(file|https?):/i.test(url);
 const escaped = markdown.utils.escapeHtml;
 
 export function answerHtml(text: string, buttons: string[]): string {

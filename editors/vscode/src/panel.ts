@@ -4,18 +4,15 @@ import * as vscode from "vscode";
 import { type Buttons, tellFailure } from "./messages";
 import { answerHtml, pageHtml } from "./page";
 import { codeEditor, jump } from "./places";
-import type { Answer } from "./protocol";
 
 export interface Page {
   title: string;
   html: string;
-  /** What relative links are relative to. */
-  base?: string;
   buttons?: Buttons;
 }
 
-export function answerPage(title: string, answer: Answer, buttons: Buttons = {}): Page {
-  return { title, html: answerHtml(answer.markdown, Object.keys(buttons)), base: answer.uri, buttons };
+export function answerPage(title: string, markdown: string, buttons: Buttons = {}): Page {
+  return { title, html: answerHtml(markdown, Object.keys(buttons)), buttons };
 }
 
 export class Panel {
@@ -76,7 +73,7 @@ export class Panel {
     } else if (command) {
       await vscode.commands.executeCommand(...command);
     } else if (link) {
-      await this.follow(vscode.Uri.parse(new URL(link, this.page?.base).href));
+      await this.follow(vscode.Uri.parse(link));
     }
   }
 

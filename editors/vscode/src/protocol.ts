@@ -65,12 +65,6 @@ export interface RunParams {
   workDoneToken?: string;
 }
 
-/** A Markdown file that the server wrote, and its text. */
-export interface Answer {
-  uri: string;
-  markdown: string;
-}
-
 export interface Dismissal {
   id: string;
   path: string;
@@ -88,7 +82,7 @@ export interface Requests {
   list: [InRoot, { tasks: Task[] }];
   check: [OfTask, Task];
   cancel: [OfTask, Task];
-  render: [OfTask, Answer];
+  render: [OfTask, { markdown: string }];
   edit: [OfTask, WorkspaceEdit];
   agents: [InRoot, { agents: { name: string; description: string; model: string; output: string }[] }];
   clear: [InRoot, unknown];

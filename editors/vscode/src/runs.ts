@@ -91,7 +91,8 @@ export class Runs {
   }
 
   private async pageOf(report: Report): Promise<Page> {
-    return answerPage(titleOf(report.agent), await this.server.request("render", address(report)), {
+    const { markdown } = await this.server.request("render", address(report));
+    return answerPage(titleOf(report.agent), markdown, {
       ...(report.edits?.length && {
         "Preview Edits": ["sidecar.editor.showEdits", report],
         "Apply Edits": ["sidecar.editor.applyEdits", report],
