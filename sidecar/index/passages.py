@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from itertools import compress, repeat
 
 from sidecar.index.corpus import Corpus
@@ -20,24 +20,17 @@ class Passages:
         self._corpus, self._path = corpus, path
         self._names, self.kinds = corpus.names(path)
 
-    def scores(
-        self, terms: Mapping[bytes, float], phrases: Mapping[bytes, Sequence[tuple[bytes, float]]], name_weight: float
-    ) -> dict[int, float]:
-        """BM25 of each passage that has a term, plus the terms in its name and the phrases in its text.
-
-        Terms and phrases come with their weights, and each phrase is filed under its rarest term.
-        """
+    def scores(self, terms: Mapping[bytes, float], name_weight: float) -> dict[int, float]:
+        """BM25 of each passage that has a term, plus the terms in its name. Terms come with their weights."""
         lines = self._corpus.terms(self._path).split(b"\n")
         counts = _count_few(lines, terms) if len(terms) <= _FEW_TERMS else _count_many(lines, terms)
         names = term_lines([self._name(number) for number in counts]).split(b"\n")
         scores = {}
         for (number, found), name in zip(counts.items(), names, strict=False):
-            line, named, score = lines[number], name.split(), 0.0
-            norm = 0.6 + 0.6 * len(line) / _USUAL_BYTES
+            named, score = name.split(), 0.0
+            norm = 0.6 + 0.6 * len(lines[number]) / _USUAL_BYTES
             for term, count in found.items():
                 score += terms[term] * (count / (count + norm) + name_weight * (term in named))
-                for phrase, weight in phrases.get(term, ()):
-                    score += weight * (phrase in line)
             scores[number] = score
         return scores
 

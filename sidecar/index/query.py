@@ -1,15 +1,13 @@
-"""What a query asks for: weighted terms, phrases, and the places that it points to. Any text is a query."""
+"""What a query asks for: weighted terms, and the places that it points to. Any text is a query."""
 
 import re
 from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 from sidecar.index.terms import count_terms, term_lines
 
 MAX_QUERY = 40_000
 MAX_TERMS = 200
-MAX_PHRASES = 40
 
 _FILLERS = count_terms(
     "a about also am an and any are as at be been being but by can could did do does doing done for from had has have "
@@ -34,13 +32,9 @@ class Place(NamedTuple):
 
 
 class Query(NamedTuple):
-    """`name` is set if the query is nothing but one. `frames` run from the innermost outwards.
-
-    A phrase runs from one term to the next, as `term_lines` spells it, with the fillers between them.
-    """
+    """`name` is set if the query is nothing but one. `frames` run from the innermost outwards."""
 
     terms: dict[str, float]
-    phrases: dict[bytes, tuple[str, str]]
     name: str
     mentions: list[Place]
     frames: list[Place]
@@ -63,22 +57,12 @@ def read_query(text: str, title_weight: float) -> Query:
     }
     terms = dict(Counter(weights).most_common(MAX_TERMS))
     name = _NAME.fullmatch(text)
-    return Query(terms, _phrases(lines, terms), name[1] if name else "", *_places(written), len(written) == 1)
+    return Query(terms, name[1] if name else "", *_places(written), len(written) == 1)
 
 
 def _without_frames(line: str) -> str:
     """The words in a trace's paths would lift every file that the failure only passed through."""
     return _PLACE.sub(lambda found: " " if found[3] else found[0], line)
-
-
-def _phrases(lines: list[list[str]], terms: dict[str, float]) -> dict[bytes, tuple[str, str]]:
-    phrases = {}
-    for line in lines:
-        for first, last in pairwise(at for at, term in enumerate(line) if term in terms):
-            phrases[f" {' '.join(line[first : last + 1])} ".encode()] = (line[first], line[last])
-            if len(phrases) == MAX_PHRASES:
-                return phrases
-    return phrases
 
 
 def _places(lines: list[str]) -> tuple[list[Place], list[Place]]:

@@ -27,7 +27,6 @@ class Weights:
     exact_name: float = 3.0
     passages: float = 1.4
     passage_name: float = 1.0
-    phrases: float = 0.5
     functions: float = 0.07
     side_files: float = 0.6
 
@@ -71,11 +70,7 @@ class _Ranking:
         )
         read = {path: Passages(self._corpus, path) for path in best}
         terms = {term.encode(): weight for term, weight in self._terms.items()}
-        phrases = defaultdict(list)
-        for phrase, ends in self._query.phrases.items():
-            commoner, rarer = sorted(ends, key=self._terms.__getitem__)
-            phrases[rarer.encode()].append((phrase, WEIGHTS.phrases * self._terms[commoner]))
-        inner = {path: read[path].scores(terms, phrases, WEIGHTS.passage_name) for path in best}
+        inner = {path: read[path].scores(terms, WEIGHTS.passage_name) for path in best}
         tops = {path: _best_three(scores) for path, scores in inner.items()}
         unit = self._unit(tops)
         totals = {}

@@ -27,10 +27,6 @@ SIGNALS = {
         "socket close",
     ),
     "passage_name": ("#- a.py\ndef run(): retry\n#- b.py\ndef retry(): run\n", "retry logic"),
-    "phrases": (
-        "#- a.py\ndef f(): 'empty be cannot name'\n#- b.py\ndef f(): 'name cannot be empty'\n",
-        "name cannot be empty",
-    ),
     "functions": ("#- a.lua\nlocal run = retry, end_\n#- b.lua\nfunction run() retry() end\n", "retry logic"),
     "side_files": (f"#- examples/a.py\n{RETRY}#- src/b.py\n{RETRY}", "retry logic"),
 }
