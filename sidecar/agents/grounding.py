@@ -163,8 +163,8 @@ class _Grounder:
     def _parses_worse(self, path: str, text: str, patched: str) -> bool:
         if not language_of(path):
             return _unbalanced(patched) > _unbalanced(text)
-        before, after = self.bench.index.facts_of(path, text), self.bench.index.facts_of(path, patched)
-        return not before or not after or after.errors > before.errors
+        before, after = (self.bench.index.syntax_errors(path, version) for version in (text, patched))
+        return before is None or after is None or after > before
 
 
 def _where_removed(old: str, new: str, quote: str) -> list[Place]:

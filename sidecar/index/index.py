@@ -8,8 +8,7 @@ from weakref import WeakKeyDictionary
 
 from sidecar.index import workers
 from sidecar.index.build import Builder, Progress
-from sidecar.index.digest import parse_text
-from sidecar.index.facts import Facts
+from sidecar.index.facts import BrokenLanguage
 from sidecar.index.grep import Grep, Matches
 from sidecar.index.languages import language_of
 from sidecar.index.storage import Storage
@@ -59,10 +58,10 @@ class Index:
         except workers.WorkerLost:
             return None
 
-    def facts_of(self, path: str, text: str) -> Facts | None:
-        """Parses any text as the language of `path`."""
+    def syntax_errors(self, path: str, text: str) -> int | None:
+        """How many any text has in the language of `path`. None means that it could not be parsed at all."""
         language = language_of(path)
-        return self.in_worker(parse_text, language.name, text) if language else None
+        return self.in_worker(_syntax_errors, language.name, text) if language else None
 
     def problems(self) -> list[str]:
         """What is wrong with the cache, and the files that the latest view set aside."""
@@ -75,3 +74,12 @@ class Index:
         """A build that is under way raises `SidecarError`. What it has stored is kept."""
         self._builder.closed.set()
         self._storage.close()
+
+
+def _syntax_errors(language: str, text: str) -> int | None:
+    from sidecar.index.parse import count_errors
+
+    try:
+        return count_errors(language, text)
+    except BrokenLanguage:
+        return None

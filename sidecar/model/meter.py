@@ -25,16 +25,11 @@ class Budget:
 
 
 class Meter:
-    """One task's usage. `on_spend` hears each addition to it."""
+    """Charges one task's calls to a budget. `on_spend` hears each, with its price."""
 
-    def __init__(self, budget: Budget, on_spend: Callable[[Usage], None] = lambda _: None) -> None:
+    def __init__(self, budget: Budget, on_spend: Callable[[Usage], None]) -> None:
         self.budget = budget
-        self.usage = Usage()
         self._on_spend = on_spend
-
-    @property
-    def remaining_usd(self) -> float:
-        return self.budget.dollars
 
     def price(self, model: str, usage: Usage) -> float | None:
         return cost_of(model, usage, self.budget.prices)
@@ -45,8 +40,7 @@ class Meter:
             self.budget.tokens -= usage.tokens
         else:
             self.budget.dollars -= cost
-        self.usage += (priced := usage.but(cost_usd=cost))
-        self._on_spend(priced)
+        self._on_spend(usage.but(cost_usd=cost))
 
     async def cap_in_reach(self, model: str, estimate: Usage, calls: int = 1) -> str | None:
         """The setting that this many more calls of this size would pass, if there is one."""

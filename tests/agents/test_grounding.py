@@ -118,10 +118,10 @@ def test_a_fix_keeps_the_indentation(check, project, quote, replacement, line):
     assert "" not in edit.new_text.split("\n")[:5]
 
 
-@pytest.mark.parametrize(("path", "content"), [("a.py", "x = f(1)\n"), ("a.txt", "x = f(1)\n")])
-def test_a_fix_with_an_unbalanced_bracket_is_dropped_and_the_finding_stays(check, project, path, content):
-    project.write_bytes(path, content.encode())
-    [found] = check(findings=[project.marks[0].finding(path=path, quote="f(1)", replacement="f((1)")]).findings
+@pytest.mark.parametrize(("path", "fix"), [("a.py", "f((1)"), ("a.txt", "f((1)"), ("a.py", "f(1)\n    y = 2")])
+def test_a_fix_that_breaks_the_syntax_is_dropped_and_the_finding_stays(check, project, path, fix):
+    project.write_bytes(path, b"x = f(1)\n")
+    [found] = check(findings=[project.marks[0].finding(path=path, quote="f(1)", replacement=fix)]).findings
     assert found.fix is None
 
 

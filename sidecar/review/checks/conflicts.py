@@ -22,11 +22,11 @@ def conflicts(path: str, text: str, old_text: str, index: Index) -> Iterator[Spa
         return
     added = Counter(marker[0] for marker in markers) - Counter(_MARKER.findall(old_text))
     language = language_of(path)
-    facts = index.facts_of(path, text) if language and language.code else None
+    errors = index.syntax_errors(path, text) if language and language.code else None
     opened = False
     for marker in markers:
         opens = marker[0].startswith("<")
-        quoted = not facts.errors if facts else len(_FENCE.findall(text, 0, marker.start())) % 2 == 1
+        quoted = len(_FENCE.findall(text, 0, marker.start())) % 2 == 1 if errors is None else not errors
         if (opens or not opened) and (marker[0] in added or not quoted):
             yield Span(*marker.span())
         opened = opens
