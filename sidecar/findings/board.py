@@ -17,12 +17,17 @@ MAX_DORMANT_VERSIONS = 5
 
 @dataclass(frozen=True)
 class Covered:
-    """Lines that a review finished reviewing. With no lines, the whole file."""
+    """Lines that a review finished reviewing. With no lines, the whole file.
+
+    A check compared them with the commit `base`. Older findings stay if their line and title are in `upheld`.
+    """
 
     origin: Origin
     path: str
     start_line: int | None = None
     end_line: int | None = None
+    base: str | None = None
+    upheld: frozenset[tuple[int, str]] = frozenset()
 
 
 class Dismissal(Record):
@@ -36,10 +41,11 @@ class Dismissal(Record):
 
 
 class Version(Record):
-    """A text of a file, and the findings that were made against it."""
+    """A text of a file, the findings that were made against it, and the commit that the checks compared it with."""
 
     text: str
     findings: tuple[Finding, ...]
+    base: str | None = None
 
 
 class Versions(Record):
@@ -85,6 +91,11 @@ class Board:
 
         files = self._files.items().items()
         return [path for path, file in files if any(blames(each) for old in file.versions for each in old.findings)]
+
+    def bases(self, path: str) -> set[str]:
+        """The commits against which the checks made a file's findings."""
+        checked = (old for old in self._versions(path) if any(each.origin == "check" for each in old.findings))
+        return {version.base for version in checked if version.base}
 
     def current(self, path: str, text: str) -> list[Finding]:
         """The findings of a file at their places in `text`, without those dismissed, ignored or gone."""
@@ -147,7 +158,8 @@ class Board:
                 standing.append(version.but(findings=kept))
             elif kept:
                 dormant.append(version.but(findings=kept))
-        newest = [Version(text=text, findings=tuple(found))] if found and text is not None else []
+        base = next((lines.base for lines in covered if lines.base), None)
+        newest = [Version(text=text, findings=tuple(found), base=base)] if found and text is not None else []
         if versions := (*dormant[-MAX_DORMANT_VERSIONS:], *standing, *newest):
             self._files.put(path, Versions(versions=versions))
         else:
@@ -161,6 +173,8 @@ def _key(finding: Finding) -> tuple[Origin, str]:
 
 def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
     """Whether a review of this origin covered a finding. Only the whole file covers one whose code is gone."""
+    if finding and any((finding.start_line, finding.title) in lines.upheld for lines in coverage):
+        return False
     ranges = [(lines.start_line, lines.end_line) for lines in coverage if lines.origin == origin]
     if any(first is None or last is None for first, last in ranges):
         return True

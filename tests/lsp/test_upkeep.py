@@ -162,3 +162,38 @@ async def test_a_home_folder_is_never_indexed_but_a_project_in_it_works(project,
     editor.open(inner.uri("a.py"), inner.read("a.py"))
     assert (await editor.request("subagent/search", query="inner"))["references"][0]["path"] == "a.py"
     assert not editor.messages()
+
+
+@pytest.mark.parametrize("found_by", ["a commit review", "a save", "a save, then committed"])
+@pytest.mark.parametrize("definition", ["def amount(prices)", "def total(prices, tax)"])
+async def test_a_broken_use_outlives_saves_until_it_is_mended(shop, launch, found_by, definition):
+    shop.commit()
+    cart, checkout = shop.uri("shop/cart.py"), shop.uri("shop/checkout.py")
+    editor = await launch(shop.uri())
+    editor.open(cart, shop.read("shop/cart.py"))
+    editor.open(checkout, shop.read("shop/checkout.py"))
+    editor.replace(cart, "def total(prices)", definition)
+    if found_by == "a commit review":
+        shop.write_bytes("shop/cart.py", editor.texts[cart].encode())
+        shop.commit()
+        await editor.request("subagent/review", scope="commit", noModel=True)
+    else:
+        editor.save(shop, "shop/cart.py")
+    found = await editor.until(lambda: editor.published(checkout)["diagnostics"])
+    if found_by == "a save, then committed":
+        shop.commit()
+
+    editor.splice(checkout, 0, 0, "# A note.\n")
+    for number, path in enumerate(["shop/checkout.py", "shop/cart.py"]):
+        editor.save(shop, path)
+        # Saves are checked in order, so this one's finding shows that the one before is done.
+        editor.open(shop.uri(f"merged{number}.py"), "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
+        editor.save(shop, f"merged{number}.py")
+        await editor.diagnostics(shop.uri(f"merged{number}.py"), 1)
+        await editor.request("subagent/review", uri=shop.uri(path), noModel=True)
+        standing = editor.published(checkout)["diagnostics"]
+        assert [each["data"] for each in standing] == [each["data"] for each in found]
+
+    editor.replace(cart, definition, "def total(prices)")
+    editor.save(shop, "shop/cart.py")
+    await editor.diagnostics(checkout, 0)
