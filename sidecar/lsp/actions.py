@@ -23,7 +23,8 @@ def code_actions(
     if is_answer(document.file):
         actions = _jumps(params.range.start, document)
     else:
-        here = [each for each in standing if _on_the_lines(each.diagnostic.range, params.range)]
+        first, last = params.range.lines
+        here = [each for each in standing if each.finding.start_line <= last and first <= each.finding.end_line]
         actions = [action for each in here for action in _for_finding(each, document, client)]
         if only or params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
             actions.append(_review(params))
@@ -83,10 +84,6 @@ def _is_selection(asked: Range) -> bool:
     if start.line == end.line:
         return end.character - start.character > 2
     return end.line - start.line > 1 or end.character > 0 or start.character == 0
-
-
-def _on_the_lines(finding: types.Range, asked: Range) -> bool:
-    return finding.start.line <= asked.end.line and asked.start.line <= finding.end.line
 
 
 def _is_kind(kind: str, wanted: str) -> bool:

@@ -140,7 +140,8 @@ class Commands:
             raise UsageError(f"There is no file {place.uri}.", "uri")
         start = types.Position(line=place.lines[0] - 1, character=0)
         uri, selection = place.uri if is_uri(place.uri) else file.as_uri(), types.Range(start=start, end=start)
-        self._connection.start(self._reveal(types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection)))
+        shown = types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection)
+        self._connection.start(self._reveal(shown, f"The editor did not open {file}:{place.lines[0]}"))
 
     async def _tasks(self, params: Json) -> None:
         if id := params.get("taskId"):
@@ -221,13 +222,13 @@ class Commands:
     async def _show(self, name: str, page: Callable[[], str]) -> None:
         file = await in_thread(lambda: pages.write_page(name, page()))
         # With the focus, Helix would put the page in the code's place, not beside it.
-        if not await self._reveal(types.ShowDocumentParams(uri=file.as_uri(), take_focus=False)):
-            self._connection.show(f"The answer is in {file}")
+        await self._reveal(types.ShowDocumentParams(uri=file.as_uri(), take_focus=False), f"The answer is in {file}")
 
-    async def _reveal(self, params: types.ShowDocumentParams) -> bool:
+    async def _reveal(self, params: types.ShowDocumentParams, otherwise: str) -> None:
         """Helix obeys this without announcing that it does, so every editor is asked."""
         result = await self._connection.ask(self._connection.window_show_document_async(params))
-        return bool(result and result.success)
+        if not (result and result.success):
+            self._connection.show(otherwise)
 
 
 def _as_params(arguments: Sequence[object], names: tuple[str, ...]) -> Json:

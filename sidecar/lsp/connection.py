@@ -18,7 +18,7 @@ from pygls.uris import to_fs_path
 
 from sidecar import __version__
 from sidecar.errors import SidecarError, UsageError
-from sidecar.lsp.framing import MAX_MESSAGE_BYTES, Oversized
+from sidecar.lsp.framing import Skipped
 
 __all__ = ["Connection", "Message", "to_fs_path"]
 
@@ -80,14 +80,13 @@ class Connection(LanguageServer):
         self._notifications.add(method)
         self.feature(method)(take)
 
-    def parse(self, frame: bytes | Oversized) -> Message | None:
+    def parse(self, frame: bytes | Skipped) -> Message | None:
         """A frame as a well-formed message. One that is not has been answered, and gives None."""
-        if isinstance(frame, Oversized):
-            words = f"A message of {frame.size:,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}."
+        if isinstance(frame, Skipped):
             if found := _LEADING_ID.search(frame.head) or _TRAILING_ID.search(frame.tail):
-                self.refuse(json.loads(found[1]), types.ErrorCodes.InvalidRequest, words)
+                self.refuse(json.loads(found[1]), types.ErrorCodes.InvalidRequest, frame.reason)
             else:
-                self.warn(f"{words} It was ignored.")
+                self.warn(f"{frame.reason} It was ignored.")
             return None
         try:
             message = json.loads(frame.decode(errors="replace"))

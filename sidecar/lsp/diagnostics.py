@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from lsprotocol import types
 
 from sidecar.config.problems import Problem
+from sidecar.lsp.capabilities import Client
 from sidecar.lsp.chore import Chore
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.documents import Document, Documents
@@ -37,8 +38,9 @@ class Standing(NamedTuple):
 
 
 class Diagnostics:
-    def __init__(self, connection: Connection, documents: Documents, roots: Roots) -> None:
+    def __init__(self, connection: Connection, client: Client, documents: Documents, roots: Roots) -> None:
         self._connection = connection
+        self._takes_related = bool(client.offers("textDocument.publishDiagnostics.relatedInformation"))
         self._documents = documents
         self._roots = roots
         self._problems: dict[Root, dict[Path, list[Problem]]] = {}
@@ -135,7 +137,7 @@ class Diagnostics:
             source=SOURCE,
             code=finding.category,
             message=f"{title}\n{finding.message}".strip(),
-            related_information=[self._related(root, each) for each in finding.related] or None,
+            related_information=[self._related(root, each) for each in finding.related if self._takes_related] or None,
             data={"findingId": finding.id},
         )
 
@@ -150,9 +152,8 @@ class Diagnostics:
 
 
 def _problem(problem: Problem, document: Document) -> types.Diagnostic:
-    line = max(1, min(problem.line, len(document.lines)))
     return types.Diagnostic(
-        range=document.range_of_lines(line, line),
+        range=document.range_of_lines(problem.line, problem.line),
         severity=_SEVERITIES[problem.severity],
         source=SOURCE,
         code="settings",

@@ -57,8 +57,9 @@ class Document:
         return types.Range(start=self.position(line, before), end=self.position(line, before + quote))
 
     def range_of_lines(self, first: int, last: int) -> types.Range:
-        last_line = self.lines[last - 1] if last <= len(self.lines) else ""
-        return types.Range(start=self.position(first, ""), end=self.position(last, last_line))
+        """A line that the text does not have stands for the nearest that it has."""
+        first, last = (max(1, min(line, len(self.lines))) for line in (first, last))
+        return types.Range(start=self.position(first, ""), end=self.position(last, self.lines[last - 1]))
 
     def range_of_excerpt(self, first: int, last: int, excerpt: str) -> types.Range:
         """Lines of an earlier version, which have moved to the nearest line that their excerpt starts with."""

@@ -30,14 +30,14 @@ class Editor:
         self._pushed_settings = client.says(f"initializationOptions.{SECTION}")
         self._documents = Documents(client.encoding)
         self._roots = Roots(self._documents, self._root_opened, self._root_closed)
-        self._diagnostics = Diagnostics(connection, self._documents, self._roots)
-        self._bars = Bars(connection, self._client)
+        self._diagnostics = Diagnostics(connection, client, self._documents, self._roots)
+        self._bars = Bars(connection, client)
         self._runs = Runs(connection, self._documents, self._diagnostics, self._bars)
         self._upkeep: dict[Root, Upkeep] = {}
         self._configuring = Chore(connection, self._configure)
         announces = client.says("initializationOptions.announceTasks") is not False
         self._register(
-            Requests(connection, self._client, self._documents, self._roots, self._diagnostics, self._runs, announces)
+            Requests(connection, client, self._documents, self._roots, self._diagnostics, self._runs, announces)
         )
         for uri in client.folders:
             self._roots.add_folder(uri)

@@ -10,39 +10,44 @@ MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 _CHUNK = 64 * 1024
 # Not anchored at the start: the tail of a body that was longer than it said runs into the next header.
 _LENGTH = re.compile(rb"content-length:[ \t]*([0-9]{1,18})\s*\Z", re.IGNORECASE)
+_CHARSET = re.compile(rb'content-type:.*charset="?([\w-]{1,40})', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Oversized:
-    """A message that was skipped. Its first and last bytes may still say whom to answer."""
+class Skipped:
+    """A message that was not read. Its first and last bytes may still say whom to answer."""
 
-    size: int
+    reason: str
     head: bytes
     tail: bytes
 
 
-def read_frames(stream: BinaryIO, limit: int = MAX_MESSAGE_BYTES) -> Iterator[bytes | Oversized]:
+def read_frames(stream: BinaryIO, limit: int = MAX_MESSAGE_BYTES) -> Iterator[bytes | Skipped]:
     """Each message's body, until the stream ends. Whatever is not a header with a length is passed over."""
-    size, line = None, b""
+    size, charset, line = None, "utf-8", b""
     while piece := stream.readline(_CHUNK):
         line = line[-100:] + piece
         if not line.endswith(b"\n"):
             continue
         if found := _LENGTH.search(line):
             size = int(found[1])
+        elif found := _CHARSET.match(line):
+            charset = found[1].decode().lower()
         elif size is not None and not line.strip():
-            frame = _skip(stream, size) if size > limit else stream.read(size)
-            if isinstance(frame, bytes) and len(frame) < size:
-                return
-            yield frame
-            size = None
+            if size > limit:
+                yield _skip(stream, size, f"A message of {size:,} bytes is over the limit of {limit:,}.")
+            elif charset not in ("utf-8", "utf8"):
+                yield _skip(stream, size, f"A message must be in UTF-8, not in {charset}.")
+            elif len(body := stream.read(size)) == size:
+                yield body
+            size, charset = None, "utf-8"
         line = b""
 
 
-def _skip(stream: BinaryIO, size: int) -> Oversized:
+def _skip(stream: BinaryIO, size: int, reason: str) -> Skipped:
     head = tail = stream.read(min(size, 200))
     left = size - len(head)
     while left and (chunk := stream.read(min(left, _CHUNK))):
         left -= len(chunk)
         tail = (tail + chunk)[-200:]
-    return Oversized(size, head, tail)
+    return Skipped(reason, head, tail)

@@ -15,7 +15,7 @@ from lsprotocol import types
 from sidecar import __version__
 from sidecar.lsp.capabilities import Client, capabilities_for
 from sidecar.lsp.connection import Connection, Message
-from sidecar.lsp.framing import Oversized, read_frames
+from sidecar.lsp.framing import Skipped, read_frames
 
 if TYPE_CHECKING:
     from sidecar.lsp.editor import Editor
@@ -37,7 +37,7 @@ class _Server:
         self._client: Client | None = None
         self._editor: Editor | None = None
         self._shut_down = False
-        self._frames: asyncio.Queue[bytes | Oversized | None] = asyncio.Queue()
+        self._frames: asyncio.Queue[bytes | Skipped | None] = asyncio.Queue()
         connection.on_request(types.INITIALIZE, self._initialize)
         connection.on_request(types.SHUTDOWN, self._shutdown)
 
@@ -131,7 +131,7 @@ class _Server:
         self._hand_over(None)
         _in_background(force)
 
-    def _hand_over(self, frame: bytes | Oversized | None) -> None:
+    def _hand_over(self, frame: bytes | Skipped | None) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._frames.put_nowait, frame)
 

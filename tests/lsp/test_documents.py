@@ -113,3 +113,8 @@ def test_windows_uris(monkeypatch, uri, path):
 
 def test_a_file_is_named_in_the_editors_spelling_of_its_folder():
     assert below("file:///c%3A/Work/", "a b/c#.py") == "file:///c%3A/Work/a%20b/c%23.py"
+
+
+def test_lines_that_were_deleted_since_give_a_range_inside_the_text():
+    place = Document("file:///a.py", Path("/a.py"), 1, "one\ntwo", "utf-16").range_of_excerpt(5, 7, "five")
+    assert attrs.astuple(place) == ((1, 0), (1, 3))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sidecar.lsp.connection import Connection
-from sidecar.lsp.framing import Oversized, read_frames
+from sidecar.lsp.framing import Skipped, read_frames
 
 
 def frame(body):
@@ -65,10 +65,20 @@ def test_any_body_arrives_after_any_noise(parts):
 def test_a_message_over_the_limit_is_skipped_and_refused(message, answered):
     body = message if isinstance(message, bytes) else json.dumps(message).encode()
     skipped, following = frames(frame(body) + frame(b"[]"), limit=500)
-    assert isinstance(skipped, Oversized) and following == b"[]"
+    assert isinstance(skipped, Skipped) and following == b"[]"
 
     output = io.BytesIO()
     assert Connection(output).parse(skipped) is None
     [reply] = map(json.loads, frames(output.getvalue()))
     assert reply.get("id") == answered
     assert "over the limit" in (reply.get("error") or reply["params"])["message"]
+
+
+def test_a_message_in_another_charset_is_refused():
+    body = '{"jsonrpc": "2.0", "id": 4, "method": "é"}'.encode("latin-1")
+    skipped, following = frames(b"Content-Type: application/json; charset=ISO-8859-1\r\n" + frame(body) + frame(b"[]"))
+
+    output = io.BytesIO()
+    assert Connection(output).parse(skipped) is None and following == b"[]"
+    [reply] = map(json.loads, frames(output.getvalue()))
+    assert (reply["id"], reply["error"]["code"]) == (4, -32600) and "iso-8859-1" in reply["error"]["message"]

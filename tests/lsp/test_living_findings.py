@@ -184,3 +184,19 @@ async def test_diagnostics_go_out_under_the_editors_spelling(shop, tmp_path, api
     await editor.diagnostics(plain, 1)
     editor.notify("workspace/didChangeWorkspaceFolders", event=removed)
     await editor.diagnostics(plain, 0)
+
+
+async def test_a_range_that_ends_where_a_findings_line_starts_does_not_hold_it(shop, api, launch):
+    editor, cart = await reviewed(shop, api, launch)
+    editor.open(cart, shop.read("shop/cart.py"))
+    above, start = {"line": 0, "character": 0}, {"line": 1, "character": 0}
+
+    assert await editor.actions(cart, {"start": above, "end": start}, only=["quickfix"]) == []
+    assert len(await editor.actions(cart, {"start": start, "end": start}, only=["quickfix"])) == 3
+
+
+async def test_related_places_go_only_to_an_editor_that_accepts_them(shop, api, launch):
+    editor, cart = await reviewed(shop, api, launch, capabilities={})
+
+    [diagnostic] = editor.published(cart)["diagnostics"]
+    assert "relatedInformation" not in diagnostic

@@ -193,3 +193,16 @@ async def test_a_cancel_is_served_while_a_search_is_still_waiting(project, launc
     editor.notify("$/cancelRequest", id=id)
 
     assert (await editor.response(id))["error"]["code"] == -32800
+
+
+def test_the_user_is_told_when_the_editor_does_not_show_a_file(shop, wire):
+    server = wire()
+    server.initialize(shop.uri())
+    params = {"command": "sidecar.open", "arguments": ["shop/cart.py", 2]}
+    server.send({"id": 1, "method": "workspace/executeCommand", "params": params})
+
+    def heard(method):
+        return next(each for each in map(json.loads, server.frames) if each.get("method") == method)
+
+    server.send({"id": heard("window/showDocument")["id"], "result": {"success": False}})
+    assert heard("window/showMessage")["params"]["message"].endswith("cart.py:2")
