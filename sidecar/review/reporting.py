@@ -101,6 +101,8 @@ def _verdict(plan: Plan, tally: Tally, report: Report, missed: list[Omission]) -
     if plan.job.request.no_model or not plan.job.runtime:
         opening = _CHECKS_ONLY if plan.job.request.no_model else f"{_CHECKS_ONLY} {HOW_TO_SET_A_KEY}"
         gap = f" The review is incomplete: {counted(len(missed), 'file')} could not be read." if missed else ""
+        if not scope.changes and not scope.moves:
+            return f"{opening} There was nothing to check in {scope.words}.{gap}"
         return f"{opening} Checked {scope.words} ({counted(len(scope.changes), 'file')}): {found}.{gap}"
     unfinished = {omission.path for omission in missed}
     done = len({piece.path for piece in tally.reviewed} - unfinished)

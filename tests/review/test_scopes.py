@@ -38,6 +38,13 @@ async def test_no_change_calls_no_model_and_says_so(engine, project, api):
     assert not api.requests
 
 
+async def test_checks_of_an_empty_scope_do_not_read_as_a_clean_result(engine, project):
+    project.commit(CART)
+    project.write(BROKEN_CART)
+    report = await review(engine, scope="staged", no_model=True)
+    assert report.summary.endswith("There was nothing to check in the staged changes.")
+
+
 async def test_a_staged_review_reads_the_staged_version_with_every_tool(engine, project, api):
     project.commit(CART)
     project.write(BROKEN_CART).git("add", "-A")
