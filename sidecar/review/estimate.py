@@ -38,6 +38,7 @@ def preview(job: ReviewJob) -> Preview:
         cached=tuple(sorted({piece.path for piece in plan.cached} - {path for each in shards for path in each.paths})),
         skipped=tuple(sorted(left_out + plan.skipped + plan.too_large, key=lambda omission: omission.path)),
         estimated_cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
+        max_cost_usd=job.load_config(None).settings.limits.max_cost_usd,
     )
 
 

@@ -58,3 +58,4 @@ class Preview(Record):
     cached: tuple[str, ...]
     skipped: tuple[Omission, ...]
     estimated_cost_usd: float | None
+    max_cost_usd: float

@@ -178,6 +178,11 @@ def test_a_dry_run_spends_nothing(faulty, api):
     assert run("tasks", "--format", "json").json == {"tasks": []}
 
 
+def test_a_dry_run_says_when_its_estimate_is_above_the_cap(faulty):
+    faulty.write('#- .sidecar/config.json\n{"limits": {"maxCostUsd": 0.01}}\n')
+    assert "above limits.maxCostUsd ($0.01" in run("review", "--dry-run").out
+
+
 def test_a_finding_that_was_fixed_no_longer_fails_the_run(faulty):
     ran = run("review", "--fix")
     assert ran.status == 0

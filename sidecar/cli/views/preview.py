@@ -45,5 +45,7 @@ def _estimate(preview: "Preview") -> str:
         return "No model would be called."
     cost = preview.estimated_cost_usd
     price = "the model's price is unknown" if cost is None else f"about {figures.money(cost)}"
+    if cost is not None and cost > preview.max_cost_usd:
+        price += f", above limits.maxCostUsd ({figures.money(preview.max_cost_usd)}), so it may end partial"
     tokens = figures.amount(sum(shard.input_tokens for shard in preview.shards))
     return f"{counted(len(preview.shards), 'shard')} · {tokens} tokens to start with · {price} · nothing was spent"
