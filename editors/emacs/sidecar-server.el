@@ -252,10 +252,13 @@ A remote, compressed or encrypted file is not one."
   (setq sidecar--sync-timer (run-with-timer 0.3 nil #'sidecar--sync-all)))
 
 (defun sidecar--saved ()
-  "Tell the server that this buffer has been saved."
+  "Tell the server that this buffer has been saved, once it is ready."
   (sidecar--sync)
-  (when sidecar--uri
-    (jsonrpc-notify sidecar--attached :textDocument/didSave `(:textDocument (:uri ,sidecar--uri)))))
+  (let ((notify (apply-partially #'jsonrpc-notify sidecar--attached :textDocument/didSave
+                                 `(:textDocument (:uri ,(sidecar--uri-of buffer-file-name))))))
+    (if (sidecar--ready sidecar--attached)
+        (funcall notify)
+      (push notify (sidecar--waiting sidecar--attached)))))
 
 ;;;; Requests
 

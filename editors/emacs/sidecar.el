@@ -182,12 +182,18 @@ With a prefix argument it may take more turns."
     (sidecar--run (if (equal agent "review") "explore" agent) `(:task ,question :followUp ,taskId))))
 
 (defun sidecar-apply ()
-  "Make the edits that the last answer proposes, and leave the buffers unsaved."
+  "Make the edits that the last answer proposes, and leave the buffers unsaved.
+A file that it proposes to delete is deleted at once."
   (interactive)
-  (let ((server (sidecar--server)))
-    (sidecar--apply-edit (sidecar--ask server :subagent/edit
-                                       (list :taskId (plist-get (sidecar--latest server) :taskId))))
-    (sidecar--say nil "applied; %s saves the changes" (substitute-command-keys "\\[save-some-buffers]"))))
+  (let* ((server (sidecar--server))
+         (edit (sidecar--ask server :subagent/edit (list :taskId (plist-get (sidecar--latest server) :taskId))))
+         (deleted (cl-loop for change across (or (plist-get edit :documentChanges) [])
+                           if (equal (plist-get change :kind) "delete")
+                           collect (file-relative-name (sidecar--file-of (plist-get change :uri))))))
+    (sidecar--apply-edit edit)
+    (sidecar--say nil "applied%s; %s saves the changes"
+                  (if deleted (concat ", and deleted " (string-join deleted ", ")) "")
+                  (substitute-command-keys "\\[save-some-buffers]"))))
 
 ;;;###autoload
 (defun sidecar-search (query)

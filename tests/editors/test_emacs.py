@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, hang, reviewer, submit
+from tests.support.api import Failure, call, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
 from tests.support.terminal import (
     FIXED,
@@ -190,6 +190,25 @@ def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start,
     assert QUOTE in project.read("shop/cart.py")
     editor.press("C-u", "C-x", "s")
     editor.wait(lambda: f"{FIXED}\r\n" in project.read("shop/cart.py") and holds_new_files(project.root / "shop"))
+
+    api.script(call("delete_file", path="my tâx.py"), submit("Unused."))
+    evaluate(editor, '(sidecar-run "general" "tidy up")')
+    editor.see("1 file to change")
+    run(editor, "sidecar-apply")
+    editor.see("applied, and deleted my tâx.py")
+    assert not (project.root / "shop/my tâx.py").exists()
+
+
+def test_a_save_before_the_server_is_up_is_checked(start, project, home):
+    project.write_bytes("shop/till.py", b"from shop.cart import total\n")
+    project.commit()
+    late = "until test -e ~/go; do sleep 0.1; done; exec sidecar lsp"
+    editor = start(also=f"""(setq sidecar-command '("sh" "-c" "{late}"))""")
+    evaluate(editor, '(progn (search-forward "total") (replace-match "sum_up") (save-buffer))')
+    editor.wait(lambda: "def sum_up" in project.read("shop/cart.py"))
+    (home / "go").touch()
+    evaluate(editor, '(find-file "till.py")')
+    editor.see_squiggle("total", "from shop")
 
 
 def test_mistakes_and_a_missing_server_are_explained(start, project):

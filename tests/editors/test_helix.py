@@ -112,6 +112,22 @@ def test_the_other_keys_reach_their_commands(editor, api):
     editor.see("# Tasks")
 
 
+def test_the_keys_work_in_the_project_of_the_buffer(editor, api, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    subprocess.run(["git", "init", "--quiet", other], check=True)
+    (other / "barn.py").write_text("def feed_goats():\n    pass\n")
+    api.script(reviewer())
+    editor.enter(f":open {other / 'barn.py'}")
+    wait_for_server(editor, "def feed_goats")
+
+    editor.type(" vc")
+    editor.see('review "changes" completed')
+    assert "feed_goats" in api.requests[0].brief
+    editor.type(" v/")
+    editor.enter("goats")
+    editor.see("# Search: goats", "barn.py:1")
+
+
 def test_the_settings_keep_each_languages_own_servers():
     helix = find_editor("helix", "hx")
     for language in tomllib.loads((SETTINGS / "languages.toml").read_text())["language"]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import Failure, Turn, hang, reviewer, submit
+from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
 from tests.support.terminal import (
     FIXED,
@@ -186,8 +186,27 @@ def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start,
     editor.enter(":wall")
     editor.wait(lambda: FIXED in project.read("shop/cart.py") and holds_new_files(project.root))
 
+    api.script(call("delete_file", path="shop/my tâx.py"), submit("Unused."))
+    editor.enter(":Sidecar run general tidy up")
+    editor.see("1 file to change")
+    editor.enter(":Sidecar apply")
+    editor.see("applied, and deleted shop/my tâx.py")
+    assert not (project.root / "shop/my tâx.py").exists()
+
     editor.enter(":checkhealth sidecar")
     editor.see("is running for", "It has credentials")
+
+
+def test_a_save_before_the_server_is_up_is_checked(start, project, home):
+    project.write_bytes("shop/till.py", b"from shop.cart import total\n")
+    project.commit()
+    late = "until test -e ~/go; do sleep 0.1; done; exec sidecar lsp"
+    editor = start(options=f'{{ cmd = {{ "sh", "-c", "{late}" }} }}')
+    editor.enter(":%s/total/sum_up/ | write")
+    editor.wait(lambda: "def sum_up" in project.read("shop/cart.py"))
+    (home / "go").touch()
+    editor.enter(":edit shop/till.py")
+    editor.see_squiggle("total", "from shop")
 
 
 def test_mistakes_and_a_missing_server_are_explained(start, project):
@@ -201,6 +220,7 @@ def test_mistakes_and_a_missing_server_are_explained(start, project):
         ("Sidecar apply", "there is no answer yet"),
         ("Sidecar cancel", "nothing is running"),
         ("Sidecar explore why?", "cannot run `no-such-sidecar`"),
+        ("enew | Sidecar review", "this buffer is not a file"),
         ("checkhealth sidecar", "is not a program on PATH"),
         ("echo getcompletion(':Sidecar-ex', 'help')", ":Sidecar-explore"),
     ]:

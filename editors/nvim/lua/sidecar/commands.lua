@@ -108,13 +108,13 @@ function subcommands.review(text, view)
   local words, params = take_flags(text, {})
   local scope, rest = first_word(words)
   rest, params = take_flags(rest, params)
-  scope = scope ~= "" and scope or view.uri and "file" or "changes"
+  scope = scope ~= "" and scope or "file"
   if not vim.list_contains(SCOPES, scope) then
     return notify.error("review takes one of: " .. table.concat(SCOPES, ", "))
   elseif view.range and scope ~= "file" then
     return notify.error("a range goes only with `review file`")
   elseif scope == "file" and not view.uri then
-    return notify.error("this buffer is not a file")
+    return notify.error("this buffer is not a file. Name it, or try :Sidecar review changes")
   elseif scope == "file" then
     params.uris, params.range = { view.uri }, view.range
   elseif scope == "branch" or scope == "commit" then

@@ -36,7 +36,8 @@ function M.setup(options)
   vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, {
     group = vim.api.nvim_create_augroup("sidecar", {}),
     callback = function(event)
-      server.attach(event.buf)
+      local handle = event.event == "BufWritePost" and server.saved or server.attach
+      handle(event.buf)
     end,
   })
   vim.iter(vim.api.nvim_list_bufs()):each(server.attach)

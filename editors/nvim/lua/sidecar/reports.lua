@@ -60,7 +60,7 @@ local function outcome(report)
     table.insert(words, "no model was used")
   end
   if #report.skipped > 0 then
-    table.insert(words, counted(#report.skipped, "file") .. " skipped")
+    table.insert(words, counted(#report.skipped, "file") .. " skipped (see :Sidecar answer)")
   end
   if type(report.usage.costUsd) == "number" and report.usage.costUsd > 0 then
     table.insert(words, report.usage.costUsd < 0.01 and "under $0.01" or ("$%.2f"):format(report.usage.costUsd))
@@ -77,17 +77,20 @@ end
 
 --- Makes the changes in a workspace edit, and leaves the buffers unsaved.
 function M.apply(client, edit)
-  local created = {}
+  local created, deleted = {}, {}
   for _, change in ipairs(edit.documentChanges or {}) do
     if change.kind == "create" then
       created[change.uri] = true
+    elseif change.kind == "delete" then
+      table.insert(deleted, vim.fn.fnamemodify(vim.uri_to_fname(change.uri), ":~:."))
     elseif change.textDocument and created[change.textDocument.uri] and change.edits[1] then
       -- An empty buffer has one line, which would stay at the end of the new file.
       change.edits[1].range["end"] = { line = 1, character = 0 }
     end
   end
   vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
-  notify.info("applied; :wall saves the changes")
+  local gone = #deleted > 0 and ", and deleted " .. table.concat(deleted, ", ") or ""
+  notify.info(("applied%s; :wall saves the changes"):format(gone))
 end
 
 --- Tells the user that a task has ended. A whole review needs no split: its findings are in the code.

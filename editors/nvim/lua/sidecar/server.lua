@@ -7,6 +7,8 @@ local M = {}
 
 -- By client id: what to do once that server is up.
 local waiting = {}
+-- By client id: the URIs of the files that were saved before that server was up.
+local saved_early = {}
 
 local function options()
   return require("sidecar").options
@@ -54,8 +56,11 @@ end
 local function on_init(client)
   -- Scheduled, so that the server is told of the open buffers first.
   vim.schedule(function()
+    for uri in pairs(saved_early[client.id] or {}) do
+      client:notify("textDocument/didSave", { textDocument = { uri = uri } })
+    end
     local callbacks = waiting[client.id] or {}
-    waiting[client.id] = nil
+    waiting[client.id], saved_early[client.id] = nil, nil
     progress.waiting(client.id, false)
     for _, callback in ipairs(callbacks) do
       callback(client)
@@ -119,6 +124,16 @@ function M.attach(buf)
   local client = root and (client_at(root) or options().autostart and start(root))
   if client then
     vim.lsp.buf_attach_client(buf, client.id)
+  end
+  return client
+end
+
+--- Attaches `buf`, which was just saved. Neovim would never tell a server that is still starting of the save.
+function M.saved(buf)
+  local client = M.attach(buf)
+  if client and not client.initialized then
+    saved_early[client.id] = saved_early[client.id] or {}
+    saved_early[client.id][vim.uri_from_bufnr(buf)] = true
   end
 end
 
