@@ -151,10 +151,11 @@ class Window:
             self.page.keyboard.press("Enter")
 
     def quick_fix(self, problem, title):
-        """The menu of a problem holds its fixes only once they have been fetched, which lights its bulb."""
-        problem.click()
-        expect(problem.locator(".quickFix")).to_be_attached()
-        self.menu(problem, title)
+        """In the editor, which asks for the fixes afresh. The menu in Problems may open before they have come."""
+        problem.dblclick()
+        expect(self.position).to_contain_text("selected")
+        self.command("Quick Fix...")
+        self.page.locator(".action-widget .monaco-list-row", has_text=title).dispatch_event("click")
 
     def server(self):
         """The process of `sidecar lsp`."""
