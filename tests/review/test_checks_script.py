@@ -120,6 +120,13 @@ def test_a_declaration_file(project, path):
     check(project, before + app, "#- shop.d.ts\ninterface Item {}\nexport declare const size: 1\n")
 
 
+@pytest.mark.parametrize("kind", ["c", "m"])
+def test_an_ending_that_names_its_module_system(project, kind):
+    types = "export interface Cart {}\n"
+    before = f"#- index.d.ts\n{types}#- index.d.{kind}ts\n{types}"
+    check(project, before, f"#- index.d.ts\nexport {{ Cart as Basket }} from './index.{kind}js'\n")
+
+
 def test_uses_in_the_same_file(project):
     uses = "export const a = «total»()\nconst b = <«total».c />\nconst d = { «total» }\nfunction e(f: «total») {}\n"
     check(project, f"#- a.tsx\nclass total {{}}\n{unmarked(uses)}", f"#- a.tsx\n{uses}")

@@ -76,7 +76,9 @@ class Locator:
         path = posixpath.normpath(spelled)
         stem, ending = posixpath.splitext(path)
         stem = stem if ending in _PLAIN + _TYPED else path
-        endings = _TYPED + _DECLARING + _PLAIN if importer.endswith(_TYPED) else _PLAIN + _TYPED
+        endings: tuple[str, ...] = _TYPED + _DECLARING + _PLAIN if importer.endswith(_TYPED) else _PLAIN + _TYPED
+        if ending in (".cjs", ".mjs"):
+            endings = (f".{ending[1]}ts", f".d.{ending[1]}ts")
         index = posixpath.normpath(f"{path}/index")
         files = [] if spelled.endswith(("/", ".")) else [path, *(stem + ending for ending in endings)]
         found = next(filter(self._snapshot.exists, files), None)
