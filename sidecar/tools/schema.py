@@ -7,6 +7,9 @@ from pydantic import BaseModel
 
 Json = dict[str, Any]
 
+# Lengths are checked here anyway, and llama.cpp cannot make its grammar from a long one.
+_LEFT_OUT = ("title", "default", "$ref", "minLength", "maxLength")
+
 
 @cache
 def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None) -> Json:
@@ -19,7 +22,7 @@ def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None
             schema = {key: value for key, value in schema.items() if key != "anyOf"} | options[0]
         if "$ref" in schema:
             schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
-        kept: dict[str, Any] = {key: value for key, value in schema.items() if key not in ("title", "default", "$ref")}
+        kept: dict[str, Any] = {key: value for key, value in schema.items() if key not in _LEFT_OUT}
         if "items" in kept:
             kept["items"] = plain(kept["items"])
         if "properties" in kept:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.errors import SidecarError, Unreadable
+from sidecar.tools.catalog import TOOLS
 from sidecar.tools.tool import MAX_RESULT_CHARS
 from tests.support.runs import AUTH
 
@@ -151,3 +152,7 @@ def test_no_path_reaches_outside_the_root_or_into_a_secret(project):
     check()
     assert (snapshot.paths, snapshot.read("up/project/a/ok.txt")) == (["a/ok.txt"], "public\n")
     assert [snapshot.text_or_none(path) for path in ("out", "env", "up/out.txt", ".git/config")] == [None] * 4
+
+
+def test_no_tool_is_offered_with_a_length_that_a_local_server_cannot_compile():
+    assert [name for name, tool in TOOLS.items() if "maxLength" in str(tool.offer)] == []
