@@ -110,9 +110,8 @@ def _grouped(source: Source, whole: str, labels: tuple[str, ...]) -> dict[Range,
     groups: dict[Range, list[tuple[Range, str]]] = {part: [] for part in wholes}
     begun: list[Range] = []
     wholes.reverse()
-    for part, label in sorted(
-        [(part, label) for label in labels for part in source.captured(label)], key=itemgetter(0)
-    ):
+    captures = [(part, label) for label in labels for part in source.captured(label)]
+    for part, label in sorted(captures, key=itemgetter(0)):
         while wholes and wholes[-1][0] <= part[0]:
             begun.append(wholes.pop())
         while begun and begun[-1][1] < part[1]:

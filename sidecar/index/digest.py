@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from sidecar.errors import Unreadable
-from sidecar.index.facts import BrokenLanguage, Definition, Facts, Import, Uses
+from sidecar.index.facts import Definition, Facts, Import, Uses
 from sidecar.index.terms import term_lines
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import clip, split_lines
@@ -80,15 +80,6 @@ def digest_file(
         names=_pack(([passage.qualified_name for passage in passages], [passage.kind for passage in passages])),
         terms=zlib.compress(terms, 0),  # only for the checksum: unpacking would be a fifth of each search
     )
-
-
-def parse_text(language: str, text: str) -> Facts | None:
-    from sidecar.index.parse import parse
-
-    try:
-        return parse(language, text)
-    except BrokenLanguage:
-        return None
 
 
 def symbol_token(role: str, name: str) -> str:

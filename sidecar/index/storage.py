@@ -37,7 +37,7 @@ CREATE TABLE IF NOT EXISTS generation AS SELECT random() AS value;
 PRAGMA user_version = 1;
 COMMIT;
 """
-_LIBRARIES = ("tree_sitter", "chardet", "pystemmer")
+_LIBRARIES = ("tree_sitter", "chardet", "pystemmer", "snowballstemmer")
 _ROW_BYTES = 2000
 _WAIT_SECONDS = 30
 

@@ -1,10 +1,11 @@
 """Text to search terms, the same way for code and for queries."""
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable
 
-import Stemmer
+import snowballstemmer
 
 _WORD = re.compile(r"\w+")
 _IDEOGRAPH = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
@@ -15,7 +16,10 @@ _WORDS_KEPT = 150_000
 _BLANKS = bytes(byte if byte > 127 or _WORD.match(chr(byte)) else 32 for byte in range(256))
 _BREAK = b"\xff"  # never part of UTF-8
 
-_stem = Stemmer.Stemmer("english", 0).stemWord
+# This is PyStemmer where that is installed, and else the same algorithm in Python, which keeps state while it works.
+_stemmer = snowballstemmer.stemmer("english")
+_stemmer.maxCacheSize = 0
+_stemming = threading.Lock()
 
 
 def count_terms(text: str) -> Counter[str]:
@@ -40,6 +44,12 @@ def terms_of(word: str) -> tuple[str, ...]:
     parts = [part.lower() for part in _PART.findall(word)]
     whole = ["".join(parts)] if len(parts) > 1 else []
     return tuple(_stem(part) for part in parts + whole if len(part) > 1)
+
+
+def _stem(word: str) -> str:
+    with _stemming:
+        stem: str = _stemmer.stemWord(word)
+    return stem
 
 
 class _Spellings(dict[bytes, bytes]):
