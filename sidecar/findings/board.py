@@ -19,7 +19,7 @@ MAX_DORMANT_VERSIONS = 5
 class Covered:
     """Lines that a review finished reviewing. With no lines, the whole file.
 
-    A check compared them with the commit `base`. Older findings stay if their line and title are in `upheld`.
+    A check compared them with the commit `base`. Its older findings stay as they are if their ids are in `upheld`.
     """
 
     origin: Origin
@@ -27,7 +27,7 @@ class Covered:
     start_line: int | None = None
     end_line: int | None = None
     base: str | None = None
-    upheld: frozenset[tuple[int, str]] = frozenset()
+    upheld: frozenset[str] = frozenset()
 
 
 class Dismissal(Record):
@@ -143,6 +143,8 @@ class Board:
     def _replace(
         self, path: str, older: Sequence[Version], text: str | None, found: list[Finding], covered: list[Covered]
     ) -> None:
+        upheld = {(lines.origin, id) for lines in covered for id in lines.upheld}
+        found = [finding for finding in found if _key(finding) not in upheld]
         renewed = set(map(_key, found))
         standing, dormant = [], []
         for version in older:
@@ -151,8 +153,8 @@ class Board:
             kept = tuple(
                 finding
                 for finding in version.findings
-                if _key(finding) not in renewed
-                and (self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(_key(finding))))
+                if (key := _key(finding)) not in renewed
+                and (key in upheld or self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(key)))
             )
             if any(_key(finding) in moved for finding in kept):
                 standing.append(version.but(findings=kept))
@@ -173,8 +175,6 @@ def _key(finding: Finding) -> tuple[Origin, str]:
 
 def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
     """Whether a review of this origin covered a finding. Only the whole file covers one whose code is gone."""
-    if finding and any((finding.start_line, finding.title) in lines.upheld for lines in coverage):
-        return False
     ranges = [(lines.start_line, lines.end_line) for lines in coverage if lines.origin == origin]
     if any(first is None or last is None for first, last in ranges):
         return True

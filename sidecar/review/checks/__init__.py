@@ -15,6 +15,7 @@ from sidecar.review.checks.suspects import suspects
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, span_of_lines
 
+CONFLICT = "Unresolved merge conflict"
 MAX_CONFLICTS_A_FILE = 100
 
 
@@ -49,7 +50,7 @@ def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | 
 def _conflicts(new: Snapshot, path: str, text: str, old_text: str, index: Index) -> Iterator[Finding]:
     message = "A merge left this marker. Keep the right lines, and delete the markers around them."
     for span in islice(conflicts(path, text, old_text, index), MAX_CONFLICTS_A_FILE):
-        yield _finding(new, path, span, "Unresolved merge conflict", message, (), index)
+        yield _finding(new, path, span, CONFLICT, message, (), index)
 
 
 def _broken_uses(new: Snapshot, path: str, text: str, breakages: list[Breakage], index: Index) -> Iterator[Finding]:

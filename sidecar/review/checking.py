@@ -1,0 +1,70 @@
+"""The structural checks of one review: what they find, and which of their earlier findings still hold. It blocks."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+from sidecar.errors import GitError, StoreError
+from sidecar.findings.board import Board, Covered
+from sidecar.report import Finding
+from sidecar.review.checks import CONFLICT, Checked, run_checks
+from sidecar.review.checks.broken import Comparison
+from sidecar.review.checks.program import Program
+from sidecar.review.job import ReviewJob
+from sidecar.review.scope import Scope
+from sidecar.workspace.git import GitTree, Repository
+from sidecar.workspace.snapshot import Snapshot
+
+
+def check(job: ReviewJob, scope: Scope, repository: Repository) -> tuple[list[Finding], list[Covered]]:
+    # A file that is named is checked even if it is unchanged: it may hold a committed conflict marker.
+    changed = {change.path: change.path for change in scope.changes} | scope.moves
+    checked = run_checks(scope.old, scope.new, changed, job.index) if changed else Checked([], [])
+    paths, upheld = set(checked.paths), list[Finding]()
+    with suppress(StoreError):
+        board = Board(job.store, scope.new.root)
+        # Once a change is undone no diff leads to the files that it broke, so a review of all changes looks at them.
+        paths.update(board.paths() if scope.new is job.snapshot and not job.request.paths else ())
+        upheld = _still_true(job, scope.new, repository, board, paths, changed)
+    fresh = {(finding.path, finding.start_line) for finding in checked.findings}
+    upheld = [finding for finding in upheld if (finding.path, finding.start_line) not in fresh]
+    findings = checked.findings + [finding for finding in upheld if scope.whole and finding.path in changed]
+    base = scope.old.tree.commit if scope.old and isinstance(scope.old.tree, GitTree) else None
+    ids = frozenset(finding.id for finding in upheld)
+    coverage = [Covered("check", path, base=base, upheld=ids) for path in sorted(paths)]
+    if not (lines := scope.selection):
+        return findings, coverage
+    inside = [f for f in findings if f.path in changed and f.start_line <= lines[-1] and lines[0] <= f.end_line]
+    return inside, [replace(each, start_line=lines[0], end_line=lines[-1]) for each in coverage if each.path in changed]
+
+
+def _still_true(
+    job: ReviewJob, new: Snapshot, repository: Repository, board: Board, paths: set[str], changed: Collection[str]
+) -> list[Finding]:
+    """Earlier findings, each judged against the commit that it was found against.
+
+    Their cause may be committed, or lie in a file out of scope, so finding nothing now does not mean that it is mended.
+    """
+    after = Program(new, job.index)
+
+    @cache
+    def since(base: str) -> Comparison:
+        old = Snapshot(new.root, repository.tree(base).within(job.snapshot.tree), new.policy)
+        return Comparison(Program(old, job.index), after, {}, job.index)
+
+    def breaks(path: str) -> set[tuple[int, str]]:
+        found = set()
+        for base in board.bases(path):
+            with suppress(GitError):  # Git may have pruned the commit.
+                breakages = since(base).breakages(path, list(after.module(path, with_uses=True).uses))
+                found |= {(each.use.line, each.title) for each in breakages}
+        return found
+
+    true = []
+    for path in filter(new.exists, paths.intersection(board.paths())):
+        broken = breaks(path)
+        for finding in board.current(path, new.text_or_none(path) or ""):
+            holds = path not in changed if finding.title == CONFLICT else (finding.start_line, finding.title) in broken
+            true += [finding] * (finding.origin == "check" and holds)
+    return true
