@@ -29,12 +29,15 @@ def outcome(task: Task) -> str:
     if report is None or task.state == "cancelled":
         return f"{name} was {task.state}."
     if task.state == "completed":
-        found = found or ["no findings"] * (task.agent == "review")
+        clean = "nothing to review" if report.stop_reason == "nothing_to_review" else "no findings"
+        found = found or [clean] * (task.agent == "review")
         found += [f"{counted(len(report.skipped), 'file')} skipped"] * bool(report.skipped)
         found += ["no model was used"] * (report.model is None)
         return f"{name} completed{': ' * bool(found)}{', '.join(found)}."
     ending = "failed" if task.state == "failed" else "is incomplete"
     cause = re.sub(r"\*\*(Failed|Partial)\.\*\* ?", "", report.summary)
+    if task.agent == "review" and task.state == "failed":  # the line may be cut, and the first paragraph has no cause
+        cause = cause.partition("\n\n")[2] or cause
     return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(cause, 400)}"
 
 

@@ -106,3 +106,10 @@ def test_old_pages_are_deleted():
     pages = [write_page("../a: question?", "text") for _ in range(MAX_KEPT + 5)]
     assert len(list(pages[0].parent.iterdir())) == MAX_KEPT
     assert pages[-1].name.startswith("a-question-") and pages[-1].exists()
+
+
+async def test_a_review_of_nothing_does_not_read_as_a_pass(launch, shop, api):
+    shop.commit()
+    editor = await launch(shop.uri())
+    await editor.command("sidecar.reviewStaged")
+    assert "nothing to review" in (await editor.message("completed"))["message"]
