@@ -231,3 +231,8 @@ def test_the_pre_commit_hook_stops_a_broken_commit_without_a_model(shop, api):
     with pytest.raises(AssertionError, match=r"shop/checkout\.py:1"):
         shop.git("commit", "--all", "-m", "Rename")
     assert not api.requests
+
+
+def test_a_branch_that_is_typed_as_a_path_gets_a_hint(shop):
+    ran = run("review", "main")
+    assert (ran.status, "main: no such file" in ran.err, "--base" in ran.err) == (2, True, True)

@@ -1,18 +1,20 @@
 """The review command and its dry run."""
 
 import asyncio
+import os
 from typing import Any
 
 import click
 
 from sidecar.cli.arguments import fail_on_option, optional_text, run_options
 from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, Invocation, open_engine, shared_options
-from sidecar.cli.places import given_paths
+from sidecar.cli.places import given_paths, shown_path
 from sidecar.cli.running import run_request
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import write, write_json
 from sidecar.cli.terminal import show
 from sidecar.cli.views.preview import preview_markdown, preview_view
+from sidecar.errors import UsageError
 from sidecar.request import Request, Scope
 
 
@@ -55,6 +57,9 @@ def review(
     if "" in (base, commit):
         raise click.UsageError("REF is empty.")
     paths, lines = given_paths(typed)
+    if not scopes and (missing := [path for path in paths if not os.path.lexists(path)]):
+        name = shown_path(invocation.root, missing[0])
+        raise UsageError(f"{name}: no such file or folder. For a branch or a commit, use --base or --commit.")
     scope = scopes[0] if scopes else "files" if paths else "changes"
     request = Request(agent="review", scope=scope, ref=base or commit, paths=paths, lines=lines, **fields)
     if not dry_run:
