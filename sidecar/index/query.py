@@ -55,7 +55,7 @@ def read_query(text: str, title_weight: float) -> Query:
         for term, count in counts.items()
         if term not in _FILLERS or counts.keys() <= _FILLERS.keys()
     }
-    terms = dict(Counter(weights).most_common(MAX_TERMS))
+    terms = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_TERMS])
     name = _NAME.fullmatch(text)
     return Query(terms, name[1] if name else "", *_places(written), len(written) == 1)
 

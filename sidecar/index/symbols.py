@@ -48,7 +48,8 @@ def locate(corpus: Corpus, name: str) -> list[tuple[str, int, str]]:
     """The path, number and kind of each definition. Another letter case counts only if the exact one has none."""
     name = _bare(name)
     parts = _parts(name)
-    exact, loose = [], []
+    exact: list[tuple[str, int, str]] = []
+    loose: list[tuple[str, int, str]] = []
     # A heading or a key may hold what would otherwise separate a name from its class.
     for plain, outer in {name: [], **dict.fromkeys(parts[-1:], parts[:-1])}.items():
         ending = f".{plain}".lower()
