@@ -99,9 +99,10 @@ def test_a_finding_is_drawn_on_its_text_follows_an_edit_and_is_fixed_beside_type
     wait_until(lambda: window.squiggled("warning") == ["a - b"], lambda: window.squiggled("warning"))
     assert api.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
-    window.command("View: Focus First Editor Group")
-    window.page.keyboard.press("Control+Home")
-    window.page.keyboard.press("Enter")
+    window.editor.locator(".view-line", has_text="count").click()
+    expect(window.position).to_contain_text("Ln 1,")
+    window.command("Insert Line Above")
+    wait_until(lambda: window.code().startswith("\n"), window.code)
     expect(finding).to_contain_text("Ln 3")
     wait_until(lambda: window.squiggled("warning") == ["a - b"], lambda: window.squiggled("warning"))
 
