@@ -5,12 +5,14 @@ import re
 from sidecar.agents.citations import check_summary
 from sidecar.agents.grounding import reference_at
 from sidecar.index import Hit
+from sidecar.index.mentions import NOT_CODE, Mentions
 from sidecar.report import Reference
 from sidecar.tools.tool import Workbench
 from sidecar.workspace.text import clip
 
 BEST = 5
 CALLERS = 3
+MAX_SITES = 40
 
 
 def search(query: str, limit: int, bench: Workbench) -> list[Reference]:
@@ -21,7 +23,8 @@ def answer_from_index(question: str, bench: Workbench) -> tuple[str, list[Refere
     found = [(hit, place) for hit in bench.view.search(question, BEST) if (place := _reference(hit, bench))]
     if not found:
         return "Nothing in the index matches the question. Try the words that the code would use.", []
-    entries = [f"{rank}. {_describe(hit, bench)}" for rank, (hit, _) in enumerate(found, 1)]
+    mentions = Mentions(bench.snapshot, bench.view)
+    entries = [f"{rank}. {_describe(hit, bench, mentions)}" for rank, (hit, _) in enumerate(found, 1)]
     summary = "\n".join(["The best matches in the index:\n", *entries])
     return check_summary(summary, bench.snapshot), [place for _, place in found]
 
@@ -32,31 +35,30 @@ def _reference(hit: Hit, bench: Workbench) -> Reference | None:
     return reference_at(hit.path, text, found.start_line, found.end_line, note) if text else None
 
 
-def _describe(hit: Hit, bench: Workbench) -> str:
+def _describe(hit: Hit, bench: Workbench, mentions: Mentions) -> str:
     found = hit.definition
     owner = found.qualified_name.removesuffix(found.name).rstrip(".")
     inside = f" in {_code(clip(owner, 160))}" if owner else ""
     rows = [f"{_code(clip(found.signature or found.qualified_name, 160))}{inside} at `{hit.path}:{found.start_line}`"]
     if found.doc:
         rows.append(clip(found.doc, 200))
-    if callers := _callers(hit, bench):
-        more = f" and {len(callers) - CALLERS} more" * (len(callers) > CALLERS)
-        rows.append(f"Used by {', '.join(callers[:CALLERS])}{more}.")
+    if found.kind not in NOT_CODE and (users := _users(hit, bench, mentions)):
+        rows.append(f"Used by {users}.")
     return "\\\n   ".join(rows)
 
 
-def _callers(hit: Hit, bench: Workbench) -> list[str]:
-    """Where several definitions share a name, only the uses that can see this one count."""
-    found, view = hit.definition, bench.view
-    if found.kind in ("text", "section", "key"):
-        return []
-    unique = len(view.definitions(found.name)) == 1
+def _users(hit: Hit, bench: Workbench, mentions: Mentions) -> str:
+    """Only the likeliest sites are resolved, since a common name has thousands."""
+    found, target = hit.definition, Hit(hit.path, hit.definition)
+    uses = bench.view.uses(f"{hit.path}:{found.qualified_name}")
+    sites = [site for site in uses if site.enclosing not in (None, found)]
     callers: dict[str, str] = {}
-    for site in view.uses(f"{hit.path}:{found.qualified_name}"):
-        if site.enclosing and site.enclosing != found and (unique or site.imports):
+    for site in sites[:MAX_SITES]:
+        if site.enclosing and mentions.refers_to(site.path, site.line, target):
             name = site.enclosing.qualified_name
             callers.setdefault(name, f"{_code(name)} (`{site.path}:{site.line}`)")
-    return list(callers.values())
+    more = f" and {'at least ' * (len(sites) > MAX_SITES)}{len(callers) - CALLERS} more" * (len(callers) > CALLERS)
+    return ", ".join(list(callers.values())[:CALLERS]) + more
 
 
 def _code(text: str) -> str:

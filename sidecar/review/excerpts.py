@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sidecar.index.facts import Definition
+from sidecar.index.mentions import CALLABLE, lines_of
 from sidecar.review.changes import Change
-from sidecar.review.mentions import CALLABLE, lines_of
 from sidecar.workspace.diff import Row, rows
 from sidecar.workspace.text import clip, split_lines
 

@@ -7,8 +7,8 @@ from itertools import chain, groupby, islice, zip_longest
 
 from sidecar.index import Hit, View
 from sidecar.index.facts import Definition
+from sidecar.index.mentions import CALLABLE, NOT_CODE, TEST, Mentions, lines_of
 from sidecar.review.excerpts import Excerpt, heading_line
-from sidecar.review.mentions import CALLABLE, NOT_CODE, TEST, Mentions, lines_of
 from sidecar.workspace.diff import Row
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
@@ -44,7 +44,6 @@ class Neighbourhood:
     def __init__(self, snapshot: Snapshot, view: View) -> None:
         self._mentions = Mentions(snapshot, view)
         self._uses = cache(view.uses)
-        self._words = cache(self._words_by_line)
 
     def of(self, excerpt: Excerpt, max_chars: int) -> Surroundings:
         callees = list(dict.fromkeys(self._callees(excerpt)))
@@ -62,7 +61,7 @@ class Neighbourhood:
 
     def _callees(self, excerpt: Excerpt) -> Iterator[Hit]:
         """All that the changed lines use, then the functions that the lines around them call."""
-        words = self._words(excerpt.path)
+        words = self._mentions.words(excerpt.path)
         lines = sorted(excerpt.lines, key=lambda line: (line not in excerpt.asked, line))
         mentions = ((line, word) for line in lines for word in words.get(line, ()))
         for line, word in islice(mentions, _MAX_MENTIONS):
@@ -73,7 +72,7 @@ class Neighbourhood:
 
     def _defined(self, hit: Hit) -> Neighbour:
         """The start of a definition. Long stretches with no code, such as a docstring, keep only their first line."""
-        words, numbers = self._words(hit.path), []
+        words, numbers = self._mentions.words(hit.path), []
         for is_code, group in groupby(lines_of(hit.definition), lambda line: line in words):
             run = list(group)
             numbers += run if is_code or len(run) < _LINES_OF_PROSE else run[:1]
@@ -99,7 +98,7 @@ class Neighbourhood:
             if (
                 (site.path, site.enclosing) not in seen
                 and not (site.path == excerpt.path and site.line in excerpt.lines)
-                and self._uses_it(site.path, site.line, Hit(excerpt.path, definition))
+                and self._mentions.refers_to(site.path, site.line, Hit(excerpt.path, definition))
             ):
                 seen.add((site.path, site.enclosing))
                 lines = {*range(site.line - _LINES_AROUND_USE, site.line + _LINES_AROUND_USE + 1)}
@@ -110,21 +109,6 @@ class Neighbourhood:
                 yield self._neighbour(site.path, about, sorted(lines))
                 if len(seen) == (_TESTS_EACH if tests else _CALLERS_EACH):
                     return
-
-    def _uses_it(self, path: str, line: int, target: Hit) -> bool:
-        facts, name = self._mentions.facts(path), target.definition.name.lstrip("#")
-        spellings = {name, *(each.alias for each in facts.imports if each.name == name)} if facts else set()
-        words = spellings.intersection(self._words(path).get(line, ()))
-        return any(target in self._mentions.meant(path, line, word) for word in words)
-
-    def _words_by_line(self, path: str) -> dict[int, list[str]]:
-        """The words of each line of code. An import only names what other lines use, so it has none."""
-        facts = self._mentions.facts(path)
-        words: dict[int, list[str]] = {}
-        for word, lines in sorted(facts.uses.items()) if facts else ():
-            for line in lines:
-                words.setdefault(line, []).append(word)
-        return words | {each.line: [] for each in facts.imports} if facts else {}
 
     def _neighbour(self, path: str, about: str, numbers: Iterable[int]) -> Neighbour:
         lines = self._mentions.lines(path)

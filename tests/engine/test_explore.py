@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from sidecar import AgentSpec, Engine, Request, explore_subagent, general_subagent
@@ -18,6 +20,33 @@ async def test_with_no_key_the_index_answers_and_says_so_first(engine):
     assert report.references[0].note == "function hash_password"
     for words in ("def hash_password(password)", "Hashes a password for storage.", "Used by `login` (`auth.py:10`)"):
         assert words in report.summary
+
+
+async def test_the_index_credits_each_namesake_with_its_own_users(engine, project):
+    project.write("""
+        #- disk.py
+        def fetch(from_disk): pass
+        #- net.py
+        def fetch(from_net): pass
+        def outer():
+            def fetch(nested): pass
+            return fetch(1)
+        #- app.py
+        from disk import fetch
+        def start():
+            fetch(1)
+        def unrelated(cursor):
+            cursor.fetch()
+    """)
+    entries = (await run(engine, task="fetch")).summary.split("`def fetch(")[1:]
+    users = {entry.partition(")")[0]: re.findall(r"`(\w+)` \(`", entry) for entry in entries}
+    assert users == {"from_disk": ["start"], "from_net": [], "nested": ["outer"]}
+
+
+@pytest.mark.parametrize(("users", "ending"), [(40, "and 37 more."), (41, "and at least 37 more.")])
+async def test_a_count_of_users_says_when_it_is_cut(engine, project, users, ending):
+    project.write("#- a.py\ndef fetch(): pass\n" + "".join(f"def user{n}(): fetch()\n" for n in range(users)))
+    assert f"`user2` (`a.py:4`) {ending}" in (await run(engine, task="fetch")).summary
 
 
 async def test_no_model_calls_nothing_even_with_a_key(engine, api):

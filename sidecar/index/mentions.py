@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sidecar.index import Hit, View
 from sidecar.index.facts import Definition, Facts
-from sidecar.index.symbols import enclosing
+from sidecar.index.symbols import Hit, enclosing
+from sidecar.index.view import View
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
@@ -42,6 +42,7 @@ class Mentions:
     def __init__(self, snapshot: Snapshot, view: View) -> None:
         self.lines = cache(lambda path: split_lines(snapshot.text_or_none(path) or ""))
         self.facts = cache(view.facts)
+        self.words = cache(self._words_by_line)
         self._definitions = cache(view.definitions)
         self._imported = cache(self._words_of_imports)
 
@@ -57,6 +58,21 @@ class Mentions:
         best = max((fit for fit, _ in fits), default=0)
         nearest = [hit for fit, hit in fits if fit == best]
         return nearest if best and len(nearest) <= _MAX_CANDIDATES else []
+
+    def refers_to(self, path: str, line: int, target: Hit) -> bool:
+        facts, name = self.facts(path), target.definition.name.lstrip("#")
+        spellings = {name, *(each.alias for each in facts.imports if each.name == name)} if facts else set()
+        words = spellings.intersection(self.words(path).get(line, ()))
+        return any(target in self.meant(path, line, word) for word in words)
+
+    def _words_by_line(self, path: str) -> dict[int, list[str]]:
+        """The words of each line of code. An import only names what other lines use, so it has none."""
+        facts = self.facts(path)
+        words: dict[int, list[str]] = {}
+        for word, lines in sorted(facts.uses.items()) if facts else ():
+            for line in lines:
+                words.setdefault(line, []).append(word)
+        return words | {each.line: [] for each in facts.imports} if facts else {}
 
     def _fit(self, mention: _Mention, hit: Hit) -> int:
         """Higher is likelier, and 0 rules the definition out."""
