@@ -57,6 +57,8 @@ def file_read(call: Read, context: ToolContext) -> str:
 
 def grep_search(call: Grep, context: ToolContext) -> str:
     accept = matcher([call.glob], among=context.snapshot.paths) if call.glob else None
+    if accept and not any(map(accept, context.snapshot.paths)):
+        return "No matches, because the glob fits no file. Change it, or leave it out."
     limit = min(MAX_MATCHES, MAX_READ_LINES // (2 * call.context + 1))
     found = context.index.grep(context.snapshot, call.pattern, accept, limit, context.stopped)
     rows = []

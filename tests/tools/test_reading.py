@@ -177,3 +177,9 @@ async def test_brackets_that_a_path_has_stand_for_themselves(engine, project, gl
         project.write_bytes(path, b"needle\n")
     assert (await engine.call_tool("glob_files", {"pattern": glob})).split("\n") == expected
     assert (await engine.call_tool("grep_search", {"pattern": "needle", "glob": glob})).split("\n")[::2] == expected
+
+
+async def test_a_glob_that_fits_no_file_is_not_taken_for_a_name_that_is_nowhere(engine, project):
+    project.write_bytes("cart.py", b"needle\n")
+    assert "fits no file" in await engine.call_tool("grep_search", {"pattern": "needle", "glob": "cart"})
+    assert await engine.call_tool("grep_search", {"pattern": "thread", "glob": "cart.py"}) == "No matches."
