@@ -25,7 +25,9 @@ _LEAST: dict[Output, dict[str, int]] = {
     "sources": {"summary": 1_000, "sources": 5},
     "verdict": {"verdict": 20, "reason": 300},
 }
-_FIELD_CHARS = 300
+_FIELD_CHARS = {"path": 200, "quote": 160, "title": 80}
+_OTHER_FIELD_CHARS = 300
+_NUMBER_CHARS = 6
 _QUOTES = 150
 _QUOTE_CHARS = range(8, 160)
 
@@ -58,16 +60,22 @@ def fit_brief(brief: str, context_tokens: int) -> str:
     return _SECTION.sub(cut, lead + "\n\n") + mark.lstrip() + task
 
 
-def least_report(submit: Offer, output: Output, context: ToolContext) -> Offer:
+def least_report(submit: Offer, output: Output, context: ToolContext, reply_tokens: int) -> Offer:
     """Blocks. The schema that a weak model is held to. Every part is required and has a greatest size, so it ends.
 
+    A weak model fills every list, and a report that is cut off is lost. So a list holds what fits the reply, or one.
     An answer picks its quotes from what it was shown. A finding does not: any guess would then pass grounding.
     """
     assert submit.schema
-    fields = {name: _bounded(submit.schema["properties"][name], size) for name, size in _LEAST[output].items()}
+    room = reply_tokens * CHARS_A_TOKEN
+    sizes = {name: min(size, max(1, room // 3)) for name, size in _LEAST[output].items()}
+    fields = {name: _bounded(submit.schema["properties"][name], size) for name, size in sizes.items()}
     if output == "answer" and (shown := _quotable(context)):
         choices = [_object({"path": _one_of([path]), "quote": _one_of(lines)}) for path, lines in shown.items()]
         fields["references"] |= {"items": {"anyOf": choices}}
+    for listed in (field for field in fields.values() if "maxItems" in field):
+        while listed["maxItems"] > 1 and _longest(_object(fields)) > room:
+            listed["maxItems"] -= 1
     return replace(submit, schema=_object(fields))
 
 
@@ -101,11 +109,12 @@ def _one_of(texts: list[str]) -> Json:
     return {"type": "string", "enum": texts}
 
 
-def _bounded(schema: Json, size: int = _FIELD_CHARS) -> Json:
+def _bounded(schema: Json, size: int = _OTHER_FIELD_CHARS) -> Json:
     match schema["type"]:
         case "object":
+            required = {name: it for name, it in schema["properties"].items() if name in schema["required"]}
             return _object(
-                {name: _bounded(it) for name, it in schema["properties"].items() if name in schema["required"]}
+                {name: _bounded(it, _FIELD_CHARS.get(name, _OTHER_FIELD_CHARS)) for name, it in required.items()}
             )
         case "array":
             return schema | {"items": _bounded(schema["items"]), "maxItems": size}
@@ -113,6 +122,23 @@ def _bounded(schema: Json, size: int = _FIELD_CHARS) -> Json:
             return schema | {"maxLength": size}
         case _:
             return schema
+
+
+def _longest(schema: Json) -> int:
+    """The characters of the longest JSON that a bounded schema allows, without escapes."""
+    match schema:
+        case {"anyOf": choices}:
+            return max(map(_longest, choices))
+        case {"properties": fields}:
+            return sum(len(f'"{name}": , ') + _longest(it) for name, it in fields.items())
+        case {"items": item, "maxItems": int(most)}:
+            return most * (_longest(item) + len(", "))
+        case {"enum": texts}:
+            return max(len(f'"{text}"') for text in texts)
+        case {"maxLength": int(most)}:
+            return most + len('""')
+        case _:
+            return _NUMBER_CHARS
 
 
 def _object(fields: Json) -> Json:

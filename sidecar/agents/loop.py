@@ -254,7 +254,8 @@ class _Run:
         longest = meter.affordable_output(spec.model, self._next_call, most)
         prompt = Prompt(self.model.name, self.system, self.tools, tuple(self.history), longest, spec.effort)
         if must_submit and self.short:
-            return replace(prompt, must_call=await in_thread(least_report, self.tools[-1], spec.output, self.context))
+            least = await in_thread(least_report, self.tools[-1], spec.output, self.context, longest)
+            return replace(prompt, must_call=least)
         # A file that an agent writes may rightly repeat itself.
         return replace(prompt, stop_loops=self.model.traits.may_be_weak and not spec.may_use(names.EDITING))
 

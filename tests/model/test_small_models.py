@@ -110,6 +110,14 @@ async def test_a_reply_that_loops_is_dropped_while_it_is_written(engine, project
     assert (report.status, report.stop_reason, len(report.references)) == ("completed", "repeated_calls", 1)
 
 
+async def test_one_call_over_and_over_in_a_single_reply_is_a_loop(engine, local):
+    same = [call("grep_search", pattern="^", glob="*.py", context=3) for _ in range(40)]
+    local.script(Turn(same), submit())
+    report = await run(engine)
+    assert (report.status, report.stop_reason) == ("completed", "repeated_calls")
+    assert len(local.requests[1].body["messages"][2]["tool_calls"]) < 12
+
+
 async def test_a_reply_that_runs_on_to_its_limit_is_followed_by_the_report(engine, project, local):
     report = text(json.dumps({"summary": "SHA-256.", "references": [project.marks[0].claim()]}))
     endless = Turn([submit(" ".join(map(str, range(200))))], stop_reason="max_tokens")
@@ -146,6 +154,33 @@ async def test_the_schema_that_a_reply_is_held_to_lets_nothing_grow_without_end(
     local.script(text("Well."), submit())
     await run(engine, agent)
     assert is_bounded(local.requests[1].body["response_format"]["json_schema"]["schema"])
+
+
+def filled(schema):
+    """The most that a schema lets a model write."""
+    match schema:
+        case {"anyOf": choices}:
+            return max(map(filled, choices), key=lambda it: len(json.dumps(it)))
+        case {"type": "object"}:
+            return {name: filled(it) for name, it in schema["properties"].items()}
+        case {"type": "array"}:
+            return [filled(schema["items"])] * schema["maxItems"]
+        case {"type": "string"}:
+            return max(schema["enum"], key=len) if "enum" in schema else "x" * schema["maxLength"]
+    return 999
+
+
+@pytest.mark.parametrize("agent", ["explore", "plan", "review"])
+@pytest.mark.parametrize("tokens", [300, 1000])
+async def test_the_longest_report_that_is_allowed_fits_the_reply(engine, project, local, user_settings, agent, tokens):
+    user_settings(model="openai:local", limits={"maxOutputTokens": tokens})
+    project.commit(CART)
+    project.write(BROKEN_CART)
+    local.script(text("Well."), submit(findings=[]))
+    await (review(engine) if agent == "review" else run(engine, agent))
+    _, listed = longest = [*filled(local.requests[1].body["response_format"]["json_schema"]["schema"]).values()]
+    assert len(json.dumps(longest)) / 4 < tokens
+    assert len(listed) >= (2 if tokens == 1000 else 1)
 
 
 async def test_an_answer_picks_its_quotes_from_the_lines_that_it_was_shown(engine, project, local):

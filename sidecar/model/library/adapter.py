@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, cast
 
@@ -79,9 +80,9 @@ class LibraryModel:
             )
             async with asked as stream:
                 async for _ in stream:
-                    if latest := _being_written(stream.get()):
-                        listener.writing(*latest)
-                        if prompt.stop_loops and is_looping(latest[1]):
+                    if written := [*_written(stream.get())]:
+                        listener.writing(*written[-1])
+                        if prompt.stop_loops and is_looping("".join(words for _, words in written)):
                             return reply_of(stream.get(), prompt, "looping")
         except Exception as error:  # each SDK under the library raises some errors of its own
             raise self._explain(error, prompt, idle_seconds) from error
@@ -139,13 +140,14 @@ def _settings(client: Client, prompt: Prompt, idle_seconds: float) -> ModelSetti
     return cast(ModelSettings, settings)
 
 
-def _being_written(response: messages.ModelResponse) -> tuple[str | None, str] | None:
-    match response.parts[-1] if response.parts else None:
-        case messages.TextPart(content=words):
-            return None, words
-        case messages.ToolCallPart() as call:
-            return call.tool_name, call.args if isinstance(call.args, str) else json.dumps(call.args)
-    return None
+def _written(response: messages.ModelResponse) -> Iterator[tuple[str | None, str]]:
+    """The prose so far, and each call's tool and arguments."""
+    for part in response.parts:
+        match part:
+            case messages.TextPart(content=words):
+                yield None, words
+            case messages.ToolCallPart() as call:
+                yield call.tool_name, call.args if isinstance(call.args, str) else json.dumps(call.args)
 
 
 def _said(body: Any) -> str:
