@@ -1,7 +1,7 @@
 """The `path:line` mentions in a summary: checking them, and finding those that passed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from sidecar.errors import Unreadable
@@ -36,17 +36,19 @@ def citations(summary: str) -> Iterator[Citation]:
             yield Citation(Span(found.start(), found.start("rest")), found["path"], first, int(found["last"] or first))
 
 
-def check_summary(summary: str, snapshot: Snapshot | None) -> str:
-    """Marks each mention that names no real line, and gives the others their whole path."""
+def check_summary(
+    summary: str, snapshot: Snapshot | None, accept: Callable[[str, int, int], bool] = lambda *_: True
+) -> str:
+    """Marks each mention that names no real line, or that is not accepted, and gives the others their whole path."""
 
     def check(found: re.Match[str]) -> str:
         if not found["path"] or found["mark"]:
             return found[0]
-        first = int(found["first"])
+        first, last = int(found["first"]), int(found["last"] or found["first"])
         if snapshot and (path := find_file(snapshot, found["path"])):
             lines = len(split_lines(snapshot.text_or_none(path) or ""))
             whole = path + summary[found.end("path") : found.end()]
-            if 1 <= first <= int(found["last"] or first) <= lines:
+            if 1 <= first <= last <= lines and accept(path, first, last):
                 # A path with a space in it reads as one only between backticks.
                 return whole if found["rest"].endswith("`") or _MENTION.fullmatch(whole) else f"`{whole}`"
         return found[0] + UNVERIFIED

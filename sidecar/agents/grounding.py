@@ -9,6 +9,7 @@ from typing import Any
 from sidecar.agents.citations import check_summary, citations, find_file
 from sidecar.agents.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
 from sidecar.agents.quotes import Place, locate, places, squeeze
+from sidecar.agents.shown import check_prose
 from sidecar.errors import Unreadable
 from sidecar.index import View
 from sidecar.index.languages import language_of
@@ -34,20 +35,21 @@ class Grounded:
 
 def ground(submission: Submission, context: ToolContext, base: Snapshot | None = None) -> Grounded:
     """Blocks. With `base`, the version before a change, a quote of removed lines anchors where they were."""
-    result = Grounded(check_summary(submission.summary, context.snapshot))
+    result = Grounded("")
     grounder = _Grounder(context, base, result.rejected)
     result.references = grounder.references(submission.references)
     result.findings = [finding for claim in submission.findings if (finding := grounder.finding(claim))]
     result.steps = [
         Step(
-            title=check_summary(step.title, context.snapshot),
-            detail=check_summary(step.detail, context.snapshot),
             references=tuple(grounder.references(step.references)),
+            title=grounder.prose(step.title),
+            detail=grounder.prose(step.detail),
             depends_on=tuple(sorted({other for other in step.depends_on if 1 <= other < number})),
             size=step.size,
         )
         for number, step in enumerate(submission.steps, 1)
     ]
+    result.summary = grounder.prose(submission.summary)
     return result
 
 
@@ -92,6 +94,11 @@ class _Grounder:
     context: ToolContext
     base: Snapshot | None
     rejected: list[Omission]
+    quoted: list[tuple[str, range]] = field(default_factory=list)
+
+    def prose(self, words: str) -> str:
+        """It may name the places that have been quoted truly so far."""
+        return check_prose(words, self.context, self.quoted)
 
     def references(self, claims: Iterable[ReferenceClaim]) -> list[Reference]:
         found: dict[tuple[str, int, int], Reference] = {}
@@ -100,7 +107,7 @@ class _Grounder:
                 first, last = anchor.place.start_line, anchor.place.end_line
                 if 1 <= claim.start_line <= first and last <= claim.end_line:
                     first, last = claim.start_line, max(last, min(claim.end_line, len(split_lines(anchor.text))))
-                note = check_summary(claim.note, self.context.snapshot)
+                note = self.prose(claim.note)
                 found.setdefault((anchor.path, first, last), reference_at(anchor.path, anchor.text, first, last, note))
         return list(found.values())
 
@@ -113,13 +120,13 @@ class _Grounder:
             anchor.path,
             anchor.text,
             span,
+            related=tuple(self.references(claim.related)),
             category=claim.category,
             severity=claim.severity,
-            title=check_summary(" ".join(claim.title.split()), self.context.snapshot),
-            message=check_summary(claim.message, self.context.snapshot),
+            title=self.prose(" ".join(claim.title.split())),
+            message=self.prose(claim.message),
             origin="model",
             fix=fix,
-            related=tuple(self.references(claim.related)),
         )
 
     def _anchor(self, claim: PlaceClaim) -> _Anchor | None:
@@ -139,7 +146,10 @@ class _Grounder:
         if not anchors:
             reason = f"the quote is not in the file: {clip(' '.join(claim.quote.split()), 80)}"
             self.rejected.append(Omission(path=path, reason=reason if claim.quote.strip() else "no quote was given"))
-        return min(anchors, key=lambda anchor: anchor.place.distance(*lines), default=None)
+            return None
+        nearest = min(anchors, key=lambda anchor: anchor.place.distance(*lines))
+        self.quoted.append((path, range(nearest.place.start_line, nearest.place.end_line + 1)))
+        return nearest
 
     def _fix(self, claim: FindingClaim, anchor: _Anchor) -> tuple[Span, Fix | None]:
         """The span leaves out the white space around the quote, so the replacement must lose it too."""

@@ -165,6 +165,9 @@ class _Run:
         spec = with_few_tools(self.spec) if self.short else self.spec
         self.runner = ToolRunner(spec, self.context, self._announce, self.toolbox)
         self.tools = self.runner.offer()
+        # What an agent writes into a file may rightly repeat itself, and it may cite that without having read it.
+        self.distrusted = self.model.traits.may_be_weak and not self.spec.may_use(names.EDITING)
+        self.context.told = [] if self.distrusted else None
         self.system = f"{self.spec.prompt.strip()}\n\n{_rules(self.turns, self.runner.submit)}".strip()
         self.tokens = (len(self.system) + size_of(self.tools)) // CHARS_A_TOKEN
 
@@ -256,8 +259,7 @@ class _Run:
         if must_submit and self.short:
             least = await in_thread(least_report, self.tools[-1], spec.output, self.context, longest)
             return replace(prompt, must_call=least)
-        # A file that an agent writes may rightly repeat itself.
-        return replace(prompt, stop_loops=self.model.traits.may_be_weak and not spec.may_use(names.EDITING))
+        return replace(prompt, stop_loops=self.distrusted)
 
     async def _call(self, prompt: Prompt) -> Reply:
         spec, meter, began = self.spec, self.runtime.meter, time.monotonic()
@@ -296,6 +298,8 @@ class _Run:
 
     def _tell(self, parts: list[Text | ToolResult]) -> None:
         self.history.append(Message(tuple(parts)))
+        if self.context.told is not None:
+            self.context.told += [part.text for part in parts]
         self.tokens += sum(len(part.text) for part in parts) // CHARS_A_TOKEN
 
     def _announce(self, doing: str, draft: str = "") -> None:

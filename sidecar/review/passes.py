@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sidecar.agents.grounding import check_summary, ground
+from sidecar.agents.grounding import ground
 from sidecar.agents.loop import REPLY_TOKENS, Outcome, Runtime, run_agent
+from sidecar.agents.shown import check_prose
 from sidecar.agents.spec import AgentSpec
 from sidecar.model.messages import CHARS_A_TOKEN
 from sidecar.report import Finding, Omission, Progress, Reference, Usage
@@ -91,13 +92,13 @@ class _Passes:
     async def _find(self, result: Examined, brief: str, label: str) -> list[Finding]:
         outcome, context = await self._run(self.plan.finder, brief, label)
         result.finders.append(outcome)
+        # A finder may have been given tools that edit its own copy. What it says is about the version under review.
+        context.snapshot = self.scope.new
         if not outcome.submission:
             result.read += context.read
             if outcome.text:
-                result.prose.append(await in_thread(check_summary, outcome.text, self.scope.new))
+                result.prose.append(await in_thread(check_prose, outcome.text, context))
             return []
-        # A finder may have been given tools that edit its own copy. Findings are about the version under review.
-        context.snapshot = self.scope.new
         grounded = await in_thread(ground, outcome.submission, context, self._base)
         result.rejected += grounded.rejected
         return grounded.findings
@@ -113,7 +114,7 @@ class _Passes:
         # A verdict is a whole answer, even if a limit hurried it.
         result.verifiers.append(replace(outcome, status="completed") if outcome.verdict else outcome)
         if outcome.verdict and outcome.verdict.verdict == "refuted":
-            reason = await in_thread(check_summary, outcome.verdict.reason, self.scope.new)
+            reason = await in_thread(check_prose, outcome.verdict.reason, replace(context, snapshot=self.scope.new))
             result.rejected.append(_rejection(finding, f"was refuted: {clip(' '.join(reason.split()), 400)}"))
             return None, piece, []
         return finding.but(verified=bool(outcome.verdict)), piece, [place.path for place in context.read]

@@ -43,6 +43,8 @@ class Children(Protocol):
 class ToolContext:
     """`snapshot` takes the run's own edits. `read` collects the lines that it was shown.
 
+    `told` collects the brief and all results, for a model whose prose is held to them.
+
     `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
     """
 
@@ -52,6 +54,7 @@ class ToolContext:
     children: Children | None = None
     read: list[Reference] = field(default_factory=list)
     stopped: threading.Event = field(default_factory=threading.Event)
+    told: list[str] | None = None
 
     @property
     def view(self) -> "View":

@@ -205,6 +205,56 @@ async def test_prose_counts_only_if_it_cites_what_was_shown(engine, project, loc
     assert (await run(engine)).status == status
 
 
+SALT = "#- salt.py\nimport this\n\n\ndef salted(word):\n    return str(word + 'x')\n"
+PEPPER = "#- pepper.py\nSECOND = 2\n\n\ndef ground(corn):\n    return corn / 2\n"
+
+
+@pytest.mark.parametrize(
+    "looking",
+    [
+        call("file_read", path="salt.py", start_line=4),
+        call("grep_search", pattern="word \\+"),
+        call("grep_search", pattern="def salted", context=1),
+        call("find_symbol", name="salted"),
+        call("find_references", name="str"),
+        call("file_outline", path="salt.py"),
+        call("git_history", action="blame", path="salt.py", start_line=4),
+    ],
+    ids=lambda it: it["name"],
+)
+async def test_a_real_place_that_the_model_never_saw_is_no_citation(engine, project, local, looking):
+    local.listings.clear()
+    project.commit(SALT + PEPPER)
+    local.script(looking, submit("See salt.py:5, salt.py:1, pepper.py:5 and pepper.py:1-5."))
+    report = await run(engine, task="zzz")
+    assert (
+        report.summary
+        == "See salt.py:5, salt.py:1 (unverified), pepper.py:5 (unverified) and pepper.py:1-5 (unverified)."
+    )
+
+
+async def test_a_short_line_is_shown_only_in_its_own_file(engine, project, local):
+    project.write("#- one.c\nint a;\n}\n#- two.c\nint b;\n}\n")
+    local.script(call("file_read", path="one.c"), submit("See one.c:2 and two.c:2."))
+    assert (await run(engine, task="zzz")).summary == "See one.c:2 and two.c:2 (unverified)."
+
+
+async def test_prose_may_name_a_place_that_is_quoted_truly(engine, project, local):
+    project.write(SALT + PEPPER)
+    claims = [{"path": path, "start_line": 1, "quote": "import this"} for path in ("salt.py", "pepper.py")]
+    local.script(submit("See salt.py:1 and pepper.py:1.", references=claims))
+    assert (await run(engine, task="zzz")).summary.startswith("See salt.py:1 and pepper.py:1 (unverified).")
+
+
+async def test_a_finding_may_name_the_lines_under_review_and_no_unseen_ones(engine, project, local):
+    project.commit(SALT + PEPPER)
+    project.write(SALT.replace("'x'", "1"))
+    claim = {"path": "salt.py", "start_line": 5, "quote": "word + 1", "severity": "error", "category": "bug"}
+    local.script(submit(findings=[claim | {"title": "Adds a number", "message": "See salt.py:4, pepper.py:4."}]))
+    (finding,) = (await review(engine, thoroughness="quick")).findings
+    assert finding.message == "See salt.py:4, pepper.py:4 (unverified)."
+
+
 async def test_a_review_that_does_not_list_its_findings_is_not_clean(engine, project, local):
     project.commit(CART)
     project.write(BROKEN_CART)
