@@ -11,10 +11,12 @@ from sidecar.workspace.text import Span, split_lines
 UNVERIFIED = " (unverified)"
 
 _NAME = r"(?:\.[A-Za-z]\w{0,15}|[A-Za-z]{0,20}file)"
+# Web frameworks name routes `(group)/`, `(..)parent`, `[id]` and `[[...rest]]`. Other brackets are punctuation.
+_ROUTE = r"\([\w.-]{1,60}\)(?=/) | \(\.{1,3}\) | (?:\[[\w.=-]{1,60}\] | \[\[[\w.=-]{1,60}\]\])(?=[./-])"
 _MENTION = re.compile(
     rf"""^[ ]*```(?s:.*?)(?:^[ ]*```|\Z) | \b[a-z]{{2,8}}://\S+
       | (?P<path> (?<=`)[\w./][^`\n:]{{0,300}}{_NAME}(?=:\d+(?:[-–]\d+)?`)
-                | (?<![\w./@+-])(?<!\w\[)[\w./@+-]{{0,300}}{_NAME} )
+                | (?<![\w./@+$-])(?<!\w\[)(?:[\w./@+$-] | {_ROUTE}){{0,300}}{_NAME} )
         :(?P<first>\d{{1,9}})(?:[-–](?P<last>\d{{1,9}}))?(?!\w)
         (?P<rest>(?::\d+)?`?)(?P<mark>{re.escape(UNVERIFIED)})?""",
     re.VERBOSE | re.MULTILINE,

@@ -154,6 +154,19 @@ def test_mentions_in_a_summary(project, said, shown, linked):
     assert [shown[found.span.start : found.span.end] for found in citations(shown)] == linked
 
 
+@pytest.mark.parametrize(
+    "path",
+    ["app/(shop)/[id].ts", "(shop)/page.tsx", "[[...all]]/a.ts", "a/[x]-[y].vue", "a/(..)b/c.ts", "routes/$id.tsx"],
+)
+@pytest.mark.parametrize("around", ["See {}.", "(`{}`)", "({})", "[{}]", "[1]{}"])
+def test_a_route_keeps_its_brackets(project, path, around):
+    snapshot = project.write_bytes(path, b"a\n").snapshot()
+    true, false = around.format(f"{path}:1"), around.format(f"{path}:2")
+    assert check_summary(true, snapshot) == true
+    assert [found.path for found in citations(true)] == [path]
+    assert not [*citations(check_summary(false, snapshot))]
+
+
 CHARACTERS = st.text("ab( \t\n\x0c\u2028😀1:+", max_size=40)
 
 
