@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ValidationError
 
 from sidecar.agents.claims import Submission, Verdict
+from sidecar.agents.shown import note_result
 from sidecar.agents.spec import AgentSpec, Output
 from sidecar.agents.web import links_in
 from sidecar.errors import ModelError, SidecarError, ToolError
@@ -139,6 +140,7 @@ class ToolRunner:
             log.exception("%s: %s %s hit a bug", self._spec.name, call.name, clip(arguments, 200))
             return refusal(call, f"The tool failed with {type(error).__name__}. Try another way.")
         log.info("%s: %s %s gave %d characters", self._spec.name, call.name, clip(arguments, 200), len(text))
+        note_result(call, text, self._context)
         return ToolResult(call, text)
 
     async def _call(self, call: ToolCall, max_chars: int) -> str:

@@ -167,13 +167,13 @@ class _Run:
         self.tools = self.runner.offer()
         # What an agent writes into a file may rightly repeat itself, and it may cite that without having read it.
         self.distrusted = self.model.traits.may_be_weak and not self.spec.may_use(names.EDITING)
-        self.context.told = [] if self.distrusted else None
         self.system = f"{self.spec.prompt.strip()}\n\n{_rules(self.turns, self.runner.submit)}".strip()
         self.tokens = (len(self.system) + size_of(self.tools)) // CHARS_A_TOKEN
 
     async def converse(self, brief: str) -> Outcome:
         limit: _Limit | None = None
         closing, reminded, submit = 0, False, self.runner.submit
+        self.context.told = [brief] if self.distrusted else None
         self._tell([Text(brief)])
         while closing < CLOSING_TURNS:
             reply = await self._whole_reply("summing up" if limit else "thinking", must_submit=bool(limit) or reminded)
@@ -205,9 +205,10 @@ class _Run:
         takes_prose = self.model.traits.may_be_weak and self.spec.output == "answer" and reply.stop == "done"
         if takes_prose and (submission := await in_thread(report_in_prose, reply.text, self.context)):
             return _submitted(submission, limit, closing)
+        cut = " Its last reply was cut off (limits.maxOutputTokens)." if reply.stop == "cut_off" else ""
         if limit:
-            return Outcome("partial", limit.stop_reason, error=f"{limit.words} It handed in no report.")
-        return Outcome("partial", "no_report", error="The model handed in no report.")
+            return Outcome("partial", limit.stop_reason, error=f"{limit.words} It handed in no report.{cut}")
+        return Outcome("partial", "no_report", error=f"The model handed in no report.{cut}")
 
     async def _whole_reply(self, doing: str, must_submit: bool) -> Reply:
         """A turn that the API pauses, during its own tools, goes back as it is until it ends."""
@@ -298,8 +299,6 @@ class _Run:
 
     def _tell(self, parts: list[Text | ToolResult]) -> None:
         self.history.append(Message(tuple(parts)))
-        if self.context.told is not None:
-            self.context.told += [part.text for part in parts]
         self.tokens += sum(len(part.text) for part in parts) // CHARS_A_TOKEN
 
     def _announce(self, doing: str, draft: str = "") -> None:

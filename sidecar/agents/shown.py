@@ -1,11 +1,13 @@
 """Whether a model was shown a place that its prose names. A weak one makes up places, and some of them exist."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from sidecar.agents.citations import check_summary, citations
 from sidecar.agents.quotes import squeeze
+from sidecar.model.messages import ToolCall
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import split_lines
 
@@ -15,28 +17,34 @@ _COMPARED_CHARS = 40
 _TELLING_CHARS = 8
 
 
+def note_result(call: ToolCall, result: str, context: ToolContext) -> None:
+    """Keeps a result, unless it is a "nothing found" that may only repeat a place which the model itself gave."""
+    if context.told is not None and ("\n" in result or not any(citations(json.dumps(call.arguments)))):
+        context.told.append(result)
+
+
 def check_prose(prose: str, context: ToolContext, quoted: Sequence[tuple[str, range]] = ()) -> str:
     """Blocks. As `check_summary`. Where the run kept what it `told`, a mention must touch that, or a true quote."""
     if (told := context.told) is None:
         return check_summary(prose, context.snapshot)
 
     @cache
-    def known(path: str) -> list[range]:
+    def known(path: str) -> set[int]:
         lines = split_lines(context.snapshot.text_or_none(path) or "")
-        shown = [place for text in told for place in _places_in(text, path, lines)]
-        return shown + [place for where, place in quoted if where == path]
+        shown = {number for text in told for number in _lines_in(text, path, lines)}
+        return shown.union(*(place for where, place in quoted if where == path))
 
     def was_shown(path: str, first: int, last: int) -> bool:
-        return any(place.start <= last and first < place.stop for place in known(path))
+        return any(first <= number <= last for number in known(path))
 
     return check_summary(prose, context.snapshot, was_shown)
 
 
-def _places_in(text: str, path: str, lines: Sequence[str]) -> Iterator[range]:
-    """The lines of a file that a brief or a tool's result names, outlines, or shows under their numbers."""
-    yield from (range(it.start_line, it.end_line + 1) for it in citations(text) if it.path.removeprefix("./") == path)
-    if text.startswith(f"{path}, "):
-        yield from (range(int(first), int(last) + 1) for first, last in _OUTLINED.findall(text))
+def _lines_in(text: str, path: str, lines: Sequence[str]) -> Iterator[int]:
+    """The lines of a file that a brief or a tool's result shows under their numbers, or names as a range's ends."""
+    named = [(it.start_line, it.end_line) for it in citations(text) if it.path.removeprefix("./") == path]
+    outlined = _OUTLINED.findall(text) if text.startswith(f"{path}, ") else []
+    yield from (int(end) for ends in (*named, *outlined) for end in ends)
     # A short line, such as a brace, may stand at the same number in another file. It counts by the row above it.
     in_file = False
     for row in text.split("\n"):
@@ -45,6 +53,6 @@ def _places_in(text: str, path: str, lines: Sequence[str]) -> Iterator[range]:
             code = squeeze("".join(lines[number - 1 : number]))[:_COMPARED_CHARS]
             in_file = squeeze(found[2]).startswith(code) and (in_file or len(code) >= _TELLING_CHARS)
             if in_file:
-                yield range(number, number + 1)
+                yield number
         elif not row.lstrip().startswith("-|"):  # A removed line has no number.
             in_file = row.removeprefix("## ").startswith(path)

@@ -43,7 +43,7 @@ class Children(Protocol):
 class ToolContext:
     """`snapshot` takes the run's own edits. `read` collects the lines that it was shown.
 
-    `told` collects the brief and all results, for a model whose prose is held to them.
+    `told` collects the brief and the tools' results, for a model whose prose is held to them.
 
     `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
     """

@@ -125,6 +125,12 @@ async def test_a_reply_that_runs_on_to_its_limit_is_followed_by_the_report(engin
     assert ((await run(engine)).status, len(local.requests)) == ("completed", 2)
 
 
+async def test_a_report_that_is_always_cut_off_names_the_limit(engine, local):
+    local.script(lambda _: Turn([text('{"summary": "It is')], stop_reason="max_tokens"))
+    report = await run(engine)
+    assert report.status == "partial" and "limits.maxOutputTokens" in report.summary
+
+
 @pytest.mark.parametrize(
     ("words", "loops"),
     [
@@ -231,6 +237,30 @@ async def test_a_real_place_that_the_model_never_saw_is_no_citation(engine, proj
         report.summary
         == "See salt.py:5, salt.py:1 (unverified), pepper.py:5 (unverified) and pepper.py:1-5 (unverified)."
     )
+
+
+@pytest.mark.parametrize(
+    "echoed",
+    [
+        call("file_read", path="pepper.py:5"),
+        call("find_symbol", name="pepper.py:5"),
+        text(json.dumps({"name": "file_read", "arguments": {"path": "pepper.py:5"}})),
+    ],
+    ids=range(3),
+)
+async def test_a_place_that_a_tool_only_repeats_was_not_shown(engine, project, local, echoed):
+    local.listings.clear()
+    project.write(PEPPER)
+    local.script(echoed, submit("See pepper.py:5."))
+    assert (await run(engine, task="zzz")).summary == "See pepper.py:5 (unverified)."
+    assert "pepper.py:5" in local.requests[1].last
+
+
+async def test_a_range_that_is_only_named_shows_nothing_between_its_ends(engine, project, local):
+    local.listings.clear()
+    project.write("#- long.py\ndef long():\n" + "    step()\n" * 50)
+    local.script(call("file_outline", path="long.py"), submit("See long.py:1-51, long.py:1 and long.py:30."))
+    assert (await run(engine, task="zzz")).summary == "See long.py:1-51, long.py:1 and long.py:30 (unverified)."
 
 
 async def test_a_short_line_is_shown_only_in_its_own_file(engine, project, local):
