@@ -59,7 +59,7 @@ run_options = options(
     click.option(
         "--thoroughness", type=_Thoroughness(get_args(Thoroughness)), help="How far to go. Default: the agent's."
     ),
-    click.option("--model", metavar="NAME", help="An alias, such as haiku, sonnet or opus, or a model's id."),
+    click.option("--model", metavar="NAME", help="An alias (haiku, sonnet, opus), PROVIDER:NAME, or an id."),
     click.option("--no-model", is_flag=True, help="Use only the index and the structural checks."),
     click.option("--fresh", is_flag=True, help="Ignore cached results, and replace them."),
     click.option("--background", is_flag=True, help="Print the task's id and return. The run goes on by itself."),

@@ -43,18 +43,19 @@ def build_agents(
             if name not in defined and ((hint := did_you_mean(name, defined)) or not trust):
                 message = f"no such agent, and no systemPrompt to define one.{hint}"
                 problems.append(origin.problem(("subagents", name), message, "warning"))
-            if warning := model_warning(change.settings.model or ""):
+            if warning := model_warning(change.settings.model or "", settings.providers):
                 problems.append(origin.problem(("subagents", name, "model"), warning, "warning"))
     return {name: _build(name, steps[name], settings) for name in defined}, problems
 
 
-def model_warning(name: str) -> str | None:
+def model_warning(name: str, own_providers: Iterable[str] = ()) -> str | None:
     """Any id is passed on, as an endpoint may serve models that we do not know."""
     if name.lower() not in ALIASES and (alias := nearest(name, ALIASES, cutoff=0.75)):
         return f"{shown(name)} is no alias, so it is sent as a model id. Did you mean {alias}?"
     prefix, colon, _ = name.lower().partition(":")
-    if colon and prefix not in PROVIDERS and (provider := nearest(prefix, PROVIDERS, cutoff=0.85)):
-        return f"{shown(prefix)} is no built-in provider. Did you mean {provider}?"
+    providers = (*PROVIDERS, *own_providers)
+    if colon and prefix not in providers and (provider := nearest(prefix, providers, cutoff=0.85)):
+        return f"{shown(prefix)} is no provider. Did you mean {provider}?"
     return resolve(name)[1]
 
 

@@ -136,7 +136,7 @@ def _merged_settings(trusted: list[Layer], untrusted: list[Layer]) -> tuple[Sett
             values.append(allowed)
             problems += refusals
     for layer in (*trusted, *untrusted):
-        if warning := model_warning(layer.values.get("model", "")):
+        if warning := model_warning(layer.values.get("model", ""), user.providers):
             problems.append(layer.origin.problem(("model",), warning, "warning"))
     return _merge(values), problems
 

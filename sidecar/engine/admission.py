@@ -1,10 +1,12 @@
 """Turning a request into a run, or refusing one that is wrong in itself."""
 
+import logging
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from sidecar.agents.spec import AgentSpec
+from sidecar.config.agents import model_warning
 from sidecar.config.load import Config, load_config
 from sidecar.engine.permissions import can_know_code, is_on_the_web
 from sidecar.engine.run import Run
@@ -15,6 +17,8 @@ from sidecar.report import Task
 from sidecar.request import Request
 from sidecar.threads import in_thread
 from sidecar.workspace.buffers import take_snapshot
+
+log = logging.getLogger(__name__)
 
 
 async def admit(
@@ -27,6 +31,8 @@ async def admit(
     spec = services.agents.get(request.agent) or config.agent(request.agent)
     _check_request(request, spec)
     _check_pull_request(request, spec)
+    if warning := model_warning(request.model or "", config.settings.providers):
+        log.warning("%s", warning)
     earlier, knows_code = await _followed_up(request, spec, config, services)
     limits = config.settings.limits
     left_today = None if limits.daily_cost_usd is None else partial(_left_today, services, limits.daily_cost_usd)

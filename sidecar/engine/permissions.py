@@ -1,6 +1,5 @@
 """An agent as one request may run it: with which model, and which of its tools."""
 
-import logging
 from dataclasses import replace
 
 from sidecar.agents.spec import AgentSpec
@@ -8,12 +7,9 @@ from sidecar.config.load import Config
 from sidecar.config.settings import Settings
 from sidecar.config.tools import narrow
 from sidecar.errors import UsageError
-from sidecar.model.names import resolve
 from sidecar.request import Request
 from sidecar.tools import names, sandbox
 from sidecar.tools.servers.grants import CALL, SEARCH, granted_by, is_remote
-
-log = logging.getLogger(__name__)
 
 
 def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -> AgentSpec:
@@ -36,8 +32,6 @@ def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -
         withheld += names.DELEGATING
     tools = tuple(dict.fromkeys(name for name in spec.tools if name not in withheld))
     model = config.model_id(request.model or spec.model)
-    if request.model and (retired := resolve(request.model)[1]):
-        log.warning("%s", retired)
     return replace(spec, model=model, tools=tools if request.tools is None else narrow(tools, request.tools))
 
 

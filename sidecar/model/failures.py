@@ -58,8 +58,8 @@ class Failures:
             return ModelError(f"{host} does not allow this request (403). It said: {words}")
         if status == 404:
             return ModelError(
-                f"{host} does not know the model {model} (404). Change `subagents.NAME.model` or `model` in your "
-                f"settings, or check the host and path in {self.address}. It said: {words}"
+                f"{host} does not know the model {model} (404). Name another in --model, `model` or "
+                f"`subagents.NAME.model`, or check the host and path in {self.address}. It said: {words}"
             )
         if status == 413 or (status != 429 and _TOO_LONG.search(words)):
             advice = "Lower limits.contextTokens to fit it."

@@ -115,6 +115,23 @@ async def test_among_several_keys_none_is_picked(project, serve):
     assert 'set `provider` to "openai" or "gemini"' in report.summary
 
 
+@pytest.mark.parametrize("has_key", [True, False])
+@pytest.mark.parametrize(("model", "meant"), [("opnai:gpt-6", "openai"), ("wrk:big", "work"), ("sonet", "sonnet")])
+def test_a_misspelt_model_is_pointed_out_once(project, serve, user_settings, has_key, model, meant):
+    user_settings(providers={"work": {"baseUrl": "http://127.0.0.1:9/v1"}})
+    if has_key:
+        serve("openai")
+    said = cli.run("explore", "passwords", "--root", project.root, "--model", model)
+    assert said.err.count(f"Did you mean {meant}?") == 1
+
+
+def test_a_provider_of_the_users_is_no_slip_for_a_built_in_one(project, serve, user_settings):
+    api = serve("openai")
+    api.script(submit())
+    user_settings(model="openai2:big", providers={"openai2": {"baseUrl": api.url, "apiKeyVariable": "OPENAI_API_KEY"}})
+    assert "Did you mean" not in doctor(project)
+
+
 def test_doctor_says_which_model_and_why(project, serve, user_settings):
     api = serve("openai")
     user_settings(subagents={"verify": {"model": "ollama:qwen3"}, "plan": {"model": "gemini:opus"}})
