@@ -15,7 +15,7 @@ from sidecar.errors import UsageError
 from sidecar.report import Severity
 from sidecar.request import MAX_DIAGNOSTICS, Diagnostic
 from sidecar.workspace.roots import enclosing_repository
-from sidecar.workspace.text import decode, split_lines, whole_characters
+from sidecar.workspace.text import clip, decode, split_lines, whole_characters
 
 MAX_BYTES = 50_000_000
 
@@ -24,6 +24,11 @@ Json = dict[str, Any]
 # rdjson is protobuf's JSON, in which a severity may be its number.
 _SEVERITIES: dict[str, Severity] = {"error": "error", "1": "error"}
 _SEVERITIES |= dict.fromkeys(("info", "3", "note", "none"), "info")
+_TYPE_NAMES: dict[type, str] = {str: "a string", int: "a number", dict: "an object"}
+
+
+class _BadField(Exception):
+    """The file is in a known format, but one of its fields has the wrong type."""
 
 
 def read_diagnostics(names: tuple[str, ...], root: Path) -> tuple[Diagnostic, ...]:
@@ -48,6 +53,8 @@ def _read(name: str) -> list[Diagnostic]:
         return [each for document in _documents(decode(data)) for each in _diagnostics(document)]
     except json.JSONDecodeError as error:
         raise UsageError(f"{name} is not JSON: {error.msg}, at line {error.lineno}. Give SARIF or rdjson.") from error
+    except _BadField as error:
+        raise UsageError(f"{name} cannot be used: {error}.") from error
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"{name} is neither SARIF 2.1.0 nor rdjson.") from error
 
@@ -80,11 +87,12 @@ def _diagnostics(document: Json) -> Iterator[Diagnostic]:
 
 def _rdjson(document: Json) -> Iterator[Diagnostic]:
     for each in document.get("diagnostics") or ():
-        path, lines = _at(each, "location", "path"), _at(each, "location", "range")
-        if path and (first := _at(lines, "start", "line")):
+        path = _typed(each, "location.path", str)
+        if path and (first := _line_number(each, "location.range.start.line")):
             source, severity = each.get("source") or document.get("source"), document.get("severity")
             words = each["message"], _at(source, "name"), _at(each, "code", "value")
-            yield _diagnostic(path, first, _at(lines, "end", "line"), each.get("severity") or severity, *words)
+            last = _line_number(each, "location.range.end.line")
+            yield _diagnostic(path, first, last, each.get("severity") or severity, *words)
 
 
 def _sarif(run: Json) -> Iterator[Diagnostic]:
@@ -93,12 +101,20 @@ def _sarif(run: Json) -> Iterator[Diagnostic]:
     by_id = {rule.get("id"): rule for rule in rules}
     for result in run.get("results") or ():
         place = _at((result.get("locations") or [None])[0], "physicalLocation")
-        if _is_live(result) and (first := _at(place, "region", "startLine")) and (path := _sarif_path(place, run)):
-            code, index = result.get("ruleId") or _at(result, "rule", "id"), result.get("ruleIndex", -1)
-            rule = by_id.get(code) or (rules[index] if 0 <= index < len(rules) else {})
+        if (
+            _is_live(result)
+            and (first := _line_number(place, "region.startLine"))
+            and (path := _sarif_path(place, run))
+        ):
+            code, index = result.get("ruleId") or _at(result, "rule", "id"), _typed(result, "ruleIndex", int)
+            rule = by_id.get(code) or (rules[index] if index in range(len(rules)) else {})
             level = result.get("level") or _at(rule, "defaultConfiguration", "level")
-            words = _sarif_message(result["message"], rule), _at(driver, "name"), code or rule.get("id")
-            yield _diagnostic(path, first, place["region"].get("endLine"), level, *words)
+            words = (
+                _sarif_message(_typed(result, "message", dict) or {}, rule),
+                _at(driver, "name"),
+                code or rule.get("id"),
+            )
+            yield _diagnostic(path, first, _line_number(place, "region.endLine"), level, *words)
 
 
 def _is_live(result: Json) -> bool:
@@ -111,7 +127,7 @@ def _sarif_path(place: Json, run: Json) -> str:
     artifact = place.get("artifactLocation") or {}
     if "uri" not in artifact and artifact.get("index", -1) >= 0:
         artifact = run["artifacts"][artifact["index"]]["location"]
-    uri, bases = artifact.get("uri", ""), dict(run.get("originalUriBaseIds") or {})
+    uri, bases = _typed(artifact, "uri", str) or "", dict(run.get("originalUriBaseIds") or {})
     while uri and (artifact := bases.pop(artifact.get("uriBaseId"), None)):
         uri = urljoin(artifact.get("uri", ""), uri)
     return url2pathname(urlsplit(uri).path if uri.startswith("file:") else uri)
@@ -136,9 +152,26 @@ def _diagnostic(path: str, first: int, last: int | None, severity: object, *word
     )
 
 
+def _line_number(holder: Json | None, field: str) -> int | None:
+    """Protobuf's JSON may write a number as a string."""
+    value = _at(holder, *field.split("."))
+    if value is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
+        raise _BadField(f"{field} should be a line number, not {clip(json.dumps(value), 40)}")
+    return int(float(value))
+
+
+def _typed(holder: Json, field: str, kind: type) -> Any:
+    value = _at(holder, *field.split("."))
+    if value is not None and not isinstance(value, kind):
+        raise _BadField(f"{field} should be {_TYPE_NAMES[kind]}, not {clip(json.dumps(value), 40)}")
+    return value
+
+
 def _at(value: Any, *keys: str) -> Any:
     for key in keys:
-        value = value and value.get(key)
+        value = value.get(key) if value else None
     return value
 
 

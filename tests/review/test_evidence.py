@@ -67,6 +67,12 @@ def test_each_way_to_write_a_result_reads_the_same(project, tmp_path, kind, enco
     assert len(read) == (2 if kind == "rdjsonl" else 1)
 
 
+def sarif_result(message=None, **region):
+    place = {"artifactLocation": {"uri": "a.py"}, "region": region}
+    result = {"message": message or {"text": "Unused."}, "locations": [{"physicalLocation": place}]}
+    return json.dumps({"runs": [{"results": [result]}]})
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -76,6 +82,13 @@ def test_each_way_to_write_a_result_reads_the_same(project, tmp_path, kind, enco
         ('{"Issues": []}', "neither SARIF"),
         ('{"version": "1.0.0", "runs": []}', "neither SARIF"),
         ('{"runs": [{"results": [7]}]}', "neither SARIF"),
+        (sarif_result(startLine="twelve"), 'region.startLine should be a line number, not "twelve"'),
+        (sarif_result(startLine=1, endLine=-3), "region.endLine should be a line number, not -3"),
+        (sarif_result(startLine=1, message="Unused."), 'message should be an object, not "Unused."'),
+        (
+            '{"message": "m", "location": {"path": "a.py", "range": {"start": {"line": [4]}}}}',
+            "location.range.start.line should be a line number",
+        ),
     ],
 )
 def test_another_format_is_refused_by_name(tmp_path, content, cause):
