@@ -4,6 +4,7 @@ import pytest
 
 from sidecar import Request
 from sidecar.errors import UsageError
+from tests.support.api import submit
 
 SHOP = """
     #- shop/store.py
@@ -130,13 +131,57 @@ async def test_explore_answers_what_was_asked(shop, engine, question, expected):
     assert all(f"`{place}`" in report.summary for place in expected)
 
 
-@pytest.mark.parametrize(
-    "question", ["How does app.main reach write_order_file?", "How is an order written to a file?"]
-)
-async def test_explore_gives_a_chain_of_calls_in_order(shop, engine, question):
+async def test_explore_gives_a_chain_of_calls_in_order(shop, engine):
+    summary = (await explore(engine, "How does app.main reach write_order_file?")).summary
+    assert summary.splitlines()[-4:] == [
+        "1. `main` at `shop/app.py:4`",
+        "2. `submit_order` at `shop/app.py:2` is called at `shop/app.py:5`",
+        "3. `Disk.save` at `shop/store.py:9` overrides `Store.save`, which is called at `shop/app.py:3`",
+        "4. `write_order_file` at `shop/store.py:14` is called at `shop/store.py:10`",
+    ]
+
+
+@pytest.mark.parametrize("question", ["How is an order written to a file?", "How does an order reach a file?"])
+async def test_search_hits_are_not_joined_into_a_chain(shop, engine, api, question):
     summary = (await explore(engine, question)).summary
-    steps = ["1. `main`", "2. `submit_order`", "3. `Disk.save`", "4. `write_order_file`"]
-    assert [step for step in steps if step in summary] == steps
+    assert "These are search hits" in summary
+    assert "is called at" not in summary
+    api.script(lambda _: submit())
+    await engine.run(Request(agent="explore", task=question))
+    assert "code_graph>" not in str(api.requests[0].body["messages"])
+
+
+async def test_a_chain_passes_only_through_code_that_is_called(project, engine):
+    project.write("""
+        #- app.py
+        def erase(): ...
+        class Store:
+            def wipe(self):
+                erase()
+        def build():
+            def later():
+                erase()
+            return Store()
+        def reset():
+            build().wipe()
+    """)
+    assert "No chain of resolved calls" in (await explore(engine, "How does build reach erase?")).summary
+    assert "2. `Store.wipe`" in (await explore(engine, "How does reset reach erase?")).summary
+
+
+async def test_a_call_on_a_receiver_of_unknown_type_is_not_stated_as_fact(project, engine):
+    project.write("""
+        #- cache.py
+        class Cache:
+            def evict(self): ...
+        #- app.py
+        def tidy(pool):
+            pool.evict()
+    """)
+    assert "No chain of resolved calls" in (await explore(engine, "How does tidy reach Cache.evict?")).summary
+    assert "Used by" not in (await explore(engine, "cache eviction")).summary
+    callers = (await explore(engine, "Who calls evict?")).summary
+    assert "Found no call site for `Cache.evict` (`cache.py:2`) for certain, and 1 line by name only." in callers
 
 
 async def test_a_long_list_is_whole_in_the_references_and_says_what_was_cut(project, engine):

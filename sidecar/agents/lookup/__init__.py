@@ -15,6 +15,8 @@ BEST = 5
 CALLERS = 3
 LISTED = 50
 
+_ONLY_HITS = "These are search hits. They match the question's words, and may not answer it:\n"
+
 
 def search(query: str, limit: int, context: ToolContext) -> list[Reference]:
     hits = context.index.search(context.snapshot, query, limit)
@@ -33,7 +35,7 @@ def _best_matches(question: str, context: ToolContext) -> Facts:
     if not found:
         return Facts("Nothing in the index matches the question. Try the words that the code would use.")
     entries = [f"{rank}. {_describe(hit, context)}" for rank, (hit, _) in enumerate(found, 1)]
-    return Facts("\n".join(["The best matches in the index:\n", *entries]), tuple(place for _, place in found))
+    return Facts("\n".join([_ONLY_HITS, *entries]), tuple(place for _, place in found))
 
 
 def _reference(hit: Hit, context: ToolContext) -> Reference | None:
@@ -58,10 +60,10 @@ def _users(hit: Hit, context: ToolContext) -> str:
     with context.view.graph(context.stopped) as graph:
         if not (ref := graph.defined_as(hit.path, hit.definition)):
             return ""
-        label, alone = graph.label(ref), graph.only_one(hit.definition.name, graph.files[ref.path].family)
-        edges = [edge for edge in graph.references(ref) if edge.kind != "import" and (edge.sure or alone == [ref])]
+        label = graph.label(ref)
+        edges = [edge for edge in graph.references(ref) if edge.kind != "import" and edge.sure]
     users: dict[tuple[str, int], str] = {}
-    for edge in sorted(edges, key=lambda edge: (not edge.sure, edge.in_test)):
+    for edge in sorted(edges, key=lambda edge: edge.in_test):
         if edge.within != FILE and (edge.path, edge.within) != ref:
             users.setdefault((edge.path, edge.within), f"{code(edge.inside)} (`{edge.path}:{edge.line}`)")
     rest, command = len(users) - CALLERS, code(f"sidecar references {shlex.quote(label)}")

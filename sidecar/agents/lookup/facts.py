@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sidecar.agents.lookup import asking, flow
+from sidecar.agents.lookup import asking
 from sidecar.errors import UsageError
 from sidecar.index.facts.unit import FUNCTIONS, VALUES
 from sidecar.index.graph.answers import Answers
@@ -27,6 +27,7 @@ _LISTS: dict[str, tuple[Question, str]] = {
     "impact": ("impact", "affected line"),
 }
 _NAMED = 5
+_NOT_FOLLOWED = "A call through a value, such as a callback, or on a receiver of unknown type is not followed."
 
 
 class Facts(NamedTuple):
@@ -56,12 +57,7 @@ def facts_for(question: str, context: ToolContext, listed: int) -> Facts:
         if functions := [ref for ref in named if graph.files.symbol(ref).kind in FUNCTIONS]:
             facts = _list(graph, "callees", functions[:1], listed)
             return Facts(facts.text, (graph.describe(functions[0]).plain(), *facts.references))
-        joined = flow.flow(graph, context.view.search(question, flow.HITS))
-        return (
-            _chain(graph, "The calls that join the best matches, from the first caller on:", *joined)
-            if joined
-            else Facts()
-        )
+        return Facts()
 
 
 def code(text: str) -> str:
@@ -89,7 +85,7 @@ def _answer(graph: Answers, kind: str, found: list[list[Ref]], subjects: Sequenc
     if links := graph.chain(sources, goals):
         start = next(iter(graph.around(links[0].edge.path, [links[0].edge.line])), sources[0])
         return _chain(graph, f"The shortest chain of calls {ends}:", start, links)._replace(complete=True)
-    return Facts(f"No chain of calls was found {ends}. A call through a value, such as a callback, is not followed.")
+    return Facts(f"No chain of resolved calls was found {ends}. {_NOT_FOLLOWED}")
 
 
 def _chain(graph: Answers, heading: str, start: Ref, links: list[Link]) -> Facts:
@@ -97,10 +93,10 @@ def _chain(graph: Answers, heading: str, start: Ref, links: list[Link]) -> Facts
     rows, references = [f"1. {code(first.name)} at `{first.path}:{first.start_line}`"], [first.plain()]
     for step, link in enumerate(links, 2):
         [call], symbol = graph.cite([(link, True)]), graph.describe(link.target)
-        verb = "is called" if link.edge.sure else "may be called"
-        through = f", as {code(call.through)}" if call.through else ""
+        # Which override a call reaches is known only when the code runs.
+        verb = f"overrides {code(call.through)}, which is called" if call.through else "is called"
         place = f"`{symbol.path}:{symbol.start_line}`"
-        rows.append(f"{step}. {code(symbol.name)} at {place} {verb} at `{call.path}:{call.start_line}`{through}")
+        rows.append(f"{step}. {code(symbol.name)} at {place} {verb} at `{call.path}:{call.start_line}`")
         references += [call.plain(f"calls {symbol.name}"), symbol.plain()]
     return Facts("\n".join([heading, "", *rows]), tuple(references))
 
@@ -111,8 +107,8 @@ def _list(graph: Answers, kind: str, targets: list[Ref], listed: int) -> Facts:
     rows = [one for one in answer.references if one.test or kind != "tests"]
     names = [f"{code(one.name)} (`{one.path}:{one.start_line}`)" for one in answer.symbols[:_NAMED]]
     names += [f"{len(targets) - _NAMED} more of that name"] if len(targets) > _NAMED else []
-    amount = counted(len(rows), noun).replace("use by a tests", "uses by tests") if rows else f"no {noun}"
-    paragraphs = [f"Found {amount} for {', '.join(names)}."]
+    guesses = sum(row.certainty == "name" for row in rows)
+    paragraphs = [_headline(noun, ", ".join(names), len(rows) - guesses, guesses)]
     for heading, group in answer.but(references=rows[:listed]).groups():
         paragraphs += [heading.replace("_", r"\_"), "\n".join(_row(answer, one) for one in group)]
     if len(rows) > listed:
@@ -121,6 +117,14 @@ def _list(graph: Answers, kind: str, targets: list[Ref], listed: int) -> Facts:
         paragraphs.append(f"{len(rows) - listed:,} more are not listed here. {command} lists them all.")
     text = "\n\n".join(filter(None, [*paragraphs, *answer.notes]))
     return Facts(text, tuple(one.plain() for one in rows), complete=True)
+
+
+def _headline(noun: str, symbols: str, resolved: int, guesses: int) -> str:
+    """Lines that only share the name are counted apart, since they may refer to something else."""
+    amount = counted(resolved, noun).replace("use by a tests", "uses by tests") if resolved else f"no {noun}"
+    if not guesses:
+        return f"Found {amount} for {symbols}."
+    return f"Found {amount} for {symbols} for certain, and {counted(guesses, 'line')} by name only."
 
 
 def _row(answer: GraphAnswer, one: GraphReference) -> str:

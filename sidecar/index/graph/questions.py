@@ -13,7 +13,6 @@ from sidecar.index.languages import is_resolved
 IMPACT_DEPTH = 4
 IMPACT_SYMBOLS = 200
 
-_MOST_GUESSES = 3
 _CHAIN_DEPTH = 8
 _CHAIN_SYMBOLS = 600
 
@@ -81,7 +80,7 @@ class Graph(Naming):
         return next((chain for ref, chain in self.reached(sources) if chain and ref in wanted), [])
 
     def reached(self, sources: Iterable[Ref], most: int = _CHAIN_SYMBOLS) -> Iterator[tuple[Ref, list[Link]]]:
-        """What calls lead to, nearest first, each with its chain. They do not pass through tests."""
+        """What resolved calls lead to, nearest first, each with its chain. They do not pass through tests."""
         chains: dict[Ref, list[Link]] = {source: [] for source in sources}
         queue = deque(chains)
         for _ in range(most):
@@ -118,9 +117,11 @@ class Graph(Naming):
         return self.uses(target) + links
 
     def _steps(self, source: Ref) -> Iterator[Link]:
-        links = self.callees(source)
-        for link in links:
-            if link.edge.sure or sum(other.edge == link.edge for other in links) <= _MOST_GUESSES:
+        """The calls that running a symbol makes itself. Making an object, or defining a function, runs no method."""
+        if self.files.symbol(source).kind in TYPES:
+            return
+        for link in self.callees(source):
+            if link.edge.sure and link.edge.within == source.number:
                 yield link
-                if link.edge.sure and self.files.symbol(link.target).kind in FUNCTIONS:
+                if self.files.symbol(link.target).kind in FUNCTIONS:
                     yield from (Link(link.edge, lower, link.target) for lower in self.overriders(link.target))
