@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import Any
 
 from sidecar.agents.citations import check_summary, citations, find_file
 from sidecar.agents.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
-from sidecar.agents.quotes import Place, locate, places, squeeze
+from sidecar.agents.quotes import Place, locate, squeeze
+from sidecar.agents.removals import where_removed
 from sidecar.agents.shown import check_prose
 from sidecar.errors import Unreadable
 from sidecar.index import View
@@ -17,7 +17,7 @@ from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
 from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import Span, clip, line_range, span_of_lines, split_lines, whole_lines
+from sidecar.workspace.text import Span, clip, line_range, split_lines, whole_lines
 
 __all__ = ["Grounded", "check_summary", "citations", "finding_at", "ground", "reference_at"]
 
@@ -141,7 +141,7 @@ class _Grounder:
         standing = locate(text, claim.quote, *lines)
         anchors = [_Anchor(path, text, standing, removed=False)] if standing else []
         if self.base and (not standing or standing.distance(*lines)):
-            gone = _where_removed(self.base.text_or_none(path) or "", text, claim.quote)
+            gone = where_removed(self.base.text_or_none(path) or "", text, claim.quote)
             anchors += [_Anchor(path, text, place, removed=True) for place in gone]
         if not anchors:
             reason = f"the quote is not in the file: {clip(' '.join(claim.quote.split()), 80)}"
@@ -182,23 +182,6 @@ class _Grounder:
             return _unbalanced(patched) > _unbalanced(text)
         before, after = (self.context.index.syntax_errors(path, version) for version in (text, patched))
         return before is None or after is None or after > before
-
-
-def _where_removed(old: str, new: str, quote: str) -> list[Place]:
-    """For each place of the quote in lines that are gone, the nearest line of code that stands there now."""
-    found = list(places(old, quote))
-    lines = split_lines(new)
-    filled = [number for number, line in enumerate(lines, 1) if line.strip()]
-    if not found:
-        return []
-    result = []
-    for tag, old_start, old_end, new_start, _ in SequenceMatcher(None, split_lines(old), lines).get_opcodes():
-        if tag in ("delete", "replace") and any(not place.distance(old_start + 1, old_end) for place in found):
-            line = min(filled, key=lambda number: abs(number - new_start - 1.1), default=1)
-            whole = span_of_lines(new, line, line)
-            code = new[whole.start : whole.end]
-            result.append(Place(Span(whole.end - len(code.lstrip()), whole.start + len(code.rstrip())), line, line))
-    return result
 
 
 def _unbalanced(text: str) -> int:

@@ -26,6 +26,10 @@ def squeeze(text: str) -> str:
     return "".join(text.split())
 
 
+def without_gutter(quote: str) -> str:
+    return _GUTTER.sub("", quote)
+
+
 def locate(text: str, quote: str, first: int, last: int) -> Place | None:
     """The place of the quote that is nearest to those lines. A whole word wins over a part of one."""
 
@@ -35,7 +39,7 @@ def locate(text: str, quote: str, first: int, last: int) -> Place | None:
         )
         return place.distance(first, last), cuts_a_word, abs(place.start_line - first)
 
-    for wanted in (quote, _GUTTER.sub("", quote)):
+    for wanted in (quote, without_gutter(quote)):
         if best := min(islice(places(text, wanted), _MAX_PLACES), key=rank, default=None):
             return best
     return None

@@ -1,9 +1,10 @@
 """The lines of a file that a reviewer is shown: its changes, widened to whole definitions."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from sidecar.agents.removals import stand_ins
 from sidecar.index.facts import Definition
 from sidecar.review.changes import Change
 from sidecar.workspace.diff import Row, rows
@@ -27,6 +28,8 @@ class Excerpt:
 
     `asked` are the lines that changed or were named. `definitions` are those that changed, and `names` all the names
     whose users the change may have broken. A `displaced` one only shows what a moved or deleted file is.
+
+    `stand_ins` leads from the number of a removed row to the line at which a finding about it is shown.
     """
 
     path: str
@@ -40,6 +43,7 @@ class Excerpt:
     entire: bool
     partial: bool
     displaced: bool = False
+    stand_ins: Mapping[int, int] = field(default_factory=dict)
 
 
 def excerpts(
@@ -47,12 +51,14 @@ def excerpts(
 ) -> list[Excerpt]:
     """Together they hold all that is to be reviewed in the file. Each fits in `max_chars`."""
     new = split_lines(change.new_text or "")
-    every = rows(new if whole else split_lines(change.old_text), new)
+    old = new if whole else split_lines(change.old_text)
+    every = rows(old, new)
+    standing = {hunk.new.start: line for hunk, line in stand_ins(old, new).items()}
     owners = owners_of(definitions, new)
     asked = set(selection or range(1, len(new) + 1)) if whole else {row.line for row in every if row.mark == "+"}
     # An indented line that was removed belonged to the definition above it.
     touched = asked | {row.line - 1 for row in every if row.mark == "-" and row.text[:1].isspace()}
-    widened = _widened(touched, owners) | _around({row.line for row in every if row.mark == "-"}, 1)
+    widened = _widened(touched, owners) | _around(set(standing), 1) | set(standing.values())
     reviewed = asked if whole else widened
     visible = context_lines(widened, definitions, new)
     shown = [row for row in every if row.line in visible]
@@ -64,7 +70,8 @@ def excerpts(
     found = []
     for part in parts:
         lines = frozenset(row.line for row in part if row.mark != "-" and row.line in reviewed)
-        if lines or any(row.mark == "-" for row in part):
+        removals = {row.line: standing[row.line] for row in part if row.mark == "-"}
+        if lines or removals:
             changed = tuple(dict.fromkeys(owner for line in sorted(lines & touched) if (owner := owners[line])))
             found.append(
                 Excerpt(
@@ -78,6 +85,7 @@ def excerpts(
                     names=frozenset() if whole else _names(part, changed, remaining),
                     entire=len(lines) == len(new),
                     partial=len(parts) > 1,
+                    stand_ins=removals,
                 )
             )
     return found

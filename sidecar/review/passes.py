@@ -176,7 +176,8 @@ class _Passes:
 
 
 def _holds(piece: Piece, place: Finding | Reference) -> bool:
-    return piece.path == place.path and not piece.excerpt.lines.isdisjoint(range(place.start_line, place.end_line + 1))
+    under_review = piece.excerpt.lines.union(piece.excerpt.stand_ins.values())
+    return piece.path == place.path and not under_review.isdisjoint(range(place.start_line, place.end_line + 1))
 
 
 def _rejection(finding: Finding, why: str) -> Omission:

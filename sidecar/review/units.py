@@ -32,7 +32,7 @@ class Divided:
         groups = defaultdict[Definition | None, list[Row]](list)
         for row in excerpt.rows:
             if row.mark == "-":
-                groups[self._owners[row.line - 1 if row.text[:1].isspace() else row.line]].append(row)
+                groups[self._owners[excerpt.stand_ins[row.line]]].append(row)
             elif row.line in excerpt.lines:
                 groups[self._owners[row.line]].append(row)
         return [Unit(frozenset(rows), self._text(owner, rows)) for owner, rows in groups.items()]

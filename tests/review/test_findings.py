@@ -105,6 +105,52 @@ async def test_a_quote_of_removed_lines_anchors_where_they_were_even_after_a_ren
     assert [(each.path, each.start_line) for each in (await review(engine)).findings] == [("new.py", 2)]
 
 
+HELPERS = (
+    "#- tools.py\ndef first():\n    return 1\n\n\n"
+    "{gone}def middle():\n    return 2\n\n\n"
+    "def last():\n    return {edited}\n"
+)
+AUDIT = "def audit(user):\n    log.write(user)\n\n\n"
+
+
+@pytest.mark.parametrize("quote", ["log.write(user)", "def audit(user):", "    -|    log.write(user)"])
+@pytest.mark.parametrize(
+    ("before", "stands_at"),
+    [
+        (HELPERS.format(gone=AUDIT, edited=3), "def middle():"),
+        (HELPERS.format(gone="", edited=3).replace("def first", AUDIT + "def first"), "def first():"),
+        (HELPERS.format(gone="", edited=3).replace("return 1\n", "return 1\n\n\n\n" + AUDIT), "def middle():"),
+        (HELPERS.format(gone="", edited=3) + "\n\n" + AUDIT, "return 4"),
+    ],
+)
+async def test_a_finding_on_a_deleted_function_is_kept_where_it_stood(engine, project, api, before, stands_at, quote):
+    project.commit(before)
+    project.write(HELPERS.format(gone="", edited="«4»"))
+    api.script(reviewer(project.marks[0].finding(quote=quote)))
+    assert [finding.quote for finding in (await review(engine)).findings] == [stands_at]
+
+
+@pytest.mark.parametrize(
+    ("after", "stands_at"),
+    [("def save():\n    write()\n\n\ndef load():\n    pass\n", "write()"), ("", ""), ("\n\n", "")],
+)
+async def test_a_finding_on_the_removed_end_of_a_block_stays_in_it(engine, project, api, after, stands_at):
+    project.commit("#- disk.py\ndef save():\n    write()\n    «flush()»\n\n\ndef load():\n    pass\n")
+    project.write_bytes("disk.py", after.encode())
+    api.script(reviewer(project.marks[0].finding()))
+    assert [finding.quote for finding in (await review(engine)).findings] == [stands_at]
+
+
+async def test_a_deleted_function_is_shown_again_when_the_finding_on_it_is_out_of_date(engine, project, api):
+    project.commit(HELPERS.format(gone=AUDIT, edited=3))
+    project.write(HELPERS.format(gone="", edited="«4»"))
+    api.script(reviewer(project.marks[0].finding(quote="log.write(user)")))
+    await review(engine)
+    project.write(HELPERS.format(gone="", edited=5))
+    await review(engine)
+    assert "-|    log.write(user)" in finders(api)[-1].brief
+
+
 async def test_a_dismissal_survives_shifts_and_rewording_and_is_a_hint(engine, project, api, bug):
     api.script(reviewer(bug.finding(**SUBTRACTS)))
     [finding] = (await review(engine)).findings
