@@ -13,11 +13,12 @@ from sidecar.agents.calls import ToolRunner, refusal
 from sidecar.agents.claims import Submission, Verdict
 from sidecar.agents.drafts import DraftListener
 from sidecar.agents.fitting import SHORT_CONTEXT, least_report, report_in_prose, with_few_tools
+from sidecar.agents.limits import GOING_ROUND, OUT_OF_ROOM, OUT_OF_TIME, OUT_OF_TURNS, OUT_OF_WINDOW, Limit, Limits
 from sidecar.agents.spec import AgentSpec
 from sidecar.errors import ModelError
 from sidecar.model.failures import Busy
 from sidecar.model.messages import CHARS_A_TOKEN, Message, Prompt, Reply, Text, ToolCall, ToolResult, size_of
-from sidecar.model.meter import Meter
+from sidecar.model.meter import Call, CapReached, Meter
 from sidecar.model.protocol import Opened
 from sidecar.model.retries import Retries
 from sidecar.report import Progress, Source, Status, Usage
@@ -30,18 +31,11 @@ CLOSING_TURNS = 2
 MAX_PAUSES = 8
 RETRY_SECONDS = (0.2, 1.0, 3.0, 6.0, 10.0, 15.0, 15.0, 20.0, 20.0)
 REPLY_TOKENS = 1_000
+# Text that the provider has not counted yet is reserved at this rate. Code takes three or four bytes a token.
+LEAST_BYTES_A_TOKEN = 2
+WEB_ALLOWANCE = Usage(input_tokens=100_000, web_searches=8)
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Limits:
-    """`deadline` is a time on the clock of `time.monotonic`."""
-
-    deadline: float
-    idle_seconds: float = 180
-    context_tokens: int = 150_000
-    max_output_tokens: int = 16_000
 
 
 @dataclass(frozen=True)
@@ -92,7 +86,7 @@ async def run_agent(spec: AgentSpec, brief: str, turns: int, context: ToolContex
         async with asyncio.timeout(runtime.limits.deadline - time.monotonic()):
             outcome = await run.converse(brief)
     except TimeoutError:
-        outcome = Outcome("partial", "timeout", error=_OUT_OF_TIME.words)
+        outcome = Outcome("partial", "timeout", error=OUT_OF_TIME.words)
     except ModelError as error:
         capped = error.stop_reason in _CAPS or isinstance(error, _NoTimeToWait)
         outcome = Outcome("partial" if capped else "failed", error.stop_reason, error=str(error))
@@ -116,13 +110,7 @@ async def _toolbox(spec: AgentSpec, runtime: Runtime) -> Toolbox | None:
         async with asyncio.timeout(runtime.limits.deadline - time.monotonic()):
             return await runtime.toolbox(spec)
     except TimeoutError as error:
-        raise ModelError(f"{_OUT_OF_TIME.words} An MCP server was still starting.", stop_reason="timeout") from error
-
-
-@dataclass(frozen=True)
-class _Limit:
-    stop_reason: str
-    words: str
+        raise ModelError(f"{OUT_OF_TIME.words} An MCP server was still starting.", stop_reason="timeout") from error
 
 
 class _NoTimeToWait(ModelError):
@@ -130,15 +118,6 @@ class _NoTimeToWait(ModelError):
 
 
 _CAPS = ("max_cost", "max_context")
-_OUT_OF_TURNS = _Limit("max_iterations", "The agent used all its turns. A higher thoroughness gives it more.")
-_OUT_OF_TIME = _Limit("timeout", "The deadline was reached (limits.deadlineSeconds).")
-_OUT_OF_ROOM = _Limit("max_context", "The context budget was reached (limits.contextTokens).")
-_OUT_OF_WINDOW = _Limit("max_context", "The model's context is full. A longer one would let it go on.")
-_GOING_ROUND = _Limit("repeated_calls", "The model kept repeating itself.")
-
-
-def _out_of_money(setting: str) -> _Limit:
-    return _Limit("max_cost", f"The spending cap was reached ({setting}).")
 
 
 @dataclass
@@ -155,6 +134,8 @@ class _Run:
     worked: int = 0
     repeated: int = 0
     tokens: int = 0
+    uncounted_margin: int = 0
+    was_cut_off: bool = False
     slowest: float = 0.0
 
     def __post_init__(self) -> None:
@@ -168,10 +149,10 @@ class _Run:
         # What an agent writes into a file may rightly repeat itself, and it may cite that without having read it.
         self.distrusted = self.model.traits.may_be_weak and not self.spec.may_use(names.EDITING)
         self.system = f"{self.spec.prompt.strip()}\n\n{_rules(self.turns, self.runner.submit)}".strip()
-        self.tokens = (len(self.system) + size_of(self.tools)) // CHARS_A_TOKEN
+        self._count(self.system, plain_chars=size_of(self.tools))
 
     async def converse(self, brief: str) -> Outcome:
-        limit: _Limit | None = None
+        limit: Limit | None = None
         closing, reminded, submit = 0, False, self.runner.submit
         self.context.told = [brief] if self.distrusted else None
         self._tell([Text(brief)])
@@ -205,7 +186,11 @@ class _Run:
         takes_prose = self.model.traits.may_be_weak and self.spec.output == "answer" and reply.stop == "done"
         if takes_prose and (submission := await in_thread(report_in_prose, reply.text, self.context)):
             return _submitted(submission, limit, closing)
-        cut = " Its last reply was cut off (limits.maxOutputTokens)." if reply.stop == "cut_off" else ""
+        cut = (
+            " Its last reply was cut off (limits.maxOutputTokens, or the spending cap)."
+            if reply.stop == "cut_off"
+            else ""
+        )
         if limit:
             return Outcome("partial", limit.stop_reason, error=f"{limit.words} It handed in no report.{cut}")
         return Outcome("partial", "no_report", error=f"The model handed in no report.{cut}")
@@ -214,8 +199,10 @@ class _Run:
         """A turn that the API pauses, during its own tools, goes back as it is until it ends."""
         for _ in range(MAX_PAUSES):
             reply = await self._reply(doing, must_submit)
+            if reply.stop == "cut_off" and self._make_more_room(reply):
+                continue
             self.history.append(reply)
-            self.tokens = max(self.tokens, reply.usage.tokens)
+            self.tokens, self.uncounted_margin = max(self.tokens, reply.usage.tokens), 0
             self.text = reply.text or self.text
             self.pages += reply.pages
             if reply.stop == "refused":
@@ -223,18 +210,23 @@ class _Run:
                     "The model declined to answer. Reword the task, or try another model.", stop_reason="refusal"
                 )
             if reply.stop == "context_full":
-                raise ModelError(_OUT_OF_ROOM.words, stop_reason=_OUT_OF_ROOM.stop_reason)
+                raise ModelError(OUT_OF_ROOM.words, stop_reason=OUT_OF_ROOM.stop_reason)
             if reply.stop != "paused":
                 return reply
             doing = "searching the web"
         raise ModelError(f"The API paused one turn {MAX_PAUSES} times without ending it.")
 
+    def _make_more_room(self, cut_off: Reply) -> bool:
+        """Whether the turn is worth asking for again: it filled the usual room, and can now have more."""
+        before = self._output_tokens
+        self.was_cut_off = True
+        return self._output_tokens > before and cut_off.usage.output_tokens >= before * 0.9
+
     async def _reply(self, doing: str, must_submit: bool) -> Reply:
         retries = Retries(RETRY_SECONDS)
         while True:
-            self._announce(doing)
             try:
-                return await self._call(await self._prompt(must_submit))
+                return await self._call_within_caps(doing, must_submit)
             except ModelError as error:
                 if (wait := retries.wait_after(error)) is None:
                     raise
@@ -246,16 +238,21 @@ class _Run:
                 self._announce(f"{trouble}, trying again in {math.ceil(wait)} s")
                 await asyncio.sleep(wait)
 
-    async def _prompt(self, must_submit: bool) -> Prompt:
-        spec, meter = self.spec, self.runtime.meter
-        if cap := await meter.cap_in_reach(spec.model, self._next_call):
-            raise ModelError(_out_of_money(cap).words, stop_reason="max_cost")
+    async def _call_within_caps(self, doing: str, must_submit: bool) -> Reply:
         # Some servers would drop the start of the prompt, and answer as if they had read it.
         if self.tokens + self.reply_tokens // 2 > self.window:
             words = f"The model's context, of {self.window:,} tokens, is too short for this work."
             raise ModelError(words, stop_reason="max_context")
-        most = int(min(self.runtime.limits.max_output_tokens, self.window - self.tokens))
-        longest = meter.affordable_output(spec.model, self._next_call, most)
+        worst = Usage(input_tokens=self.tokens + self.uncounted_margin, output_tokens=self._output_tokens)
+        uses_the_web = any(offer.schema is None for offer in self.tools)
+        call = Call(self.spec.model, self._next_call, worst, WEB_ALLOWANCE if uses_the_web else Usage())
+        on_wait = partial(self._announce, "waiting for other calls, to stay under the spending cap")
+        async with self.runtime.meter.reserved(call, on_wait) as longest:
+            self._announce(doing)
+            return await self._call(await self._prompt(must_submit, longest))
+
+    async def _prompt(self, must_submit: bool, longest: int) -> Prompt:
+        spec = self.spec
         prompt = Prompt(self.model.name, self.system, self.tools, tuple(self.history), longest, spec.effort)
         if must_submit and self.short:
             least = await in_thread(least_report, self.tools[-1], spec.output, self.context, longest)
@@ -266,29 +263,34 @@ class _Run:
         spec, meter, began = self.spec, self.runtime.meter, time.monotonic()
         show = partial(self._announce, "writing") if spec.drafts else None
         listener = DraftListener(self.runner.submit, show, partial(meter.add, spec.model))
-        with meter.holding(spec.model, self._next_call), contextlib.closing(listener):
+        with contextlib.closing(listener):
             reply = await self.model.client.reply(prompt, self.runtime.limits.idle_seconds, listener)
         took = time.monotonic() - began
         self.slowest = max(self.slowest, took)
         log.info("%s: turn %d on %s took %.1f s: %s", spec.name, self.worked + 1, spec.model, took, _tally(reply))
         return reply
 
-    async def _limit_reached(self) -> _Limit | None:
+    async def _limit_reached(self) -> Limit | None:
         """Money and time count as run out when they would not cover one more turn of work and a closing one."""
         if self.worked >= self.turns:
-            return _OUT_OF_TURNS
+            return OUT_OF_TURNS
         if self.repeated >= (1 if self.short else 2):
-            return _GOING_ROUND
+            return GOING_ROUND
         if self.tokens + 2 * self.reply_tokens > self.room:
-            return _OUT_OF_WINDOW if self.room == self.window else _OUT_OF_ROOM
+            return OUT_OF_WINDOW if self.room == self.window else OUT_OF_ROOM
         if time.monotonic() + 2 * self.slowest > self.runtime.limits.deadline:
-            return _OUT_OF_TIME
+            return OUT_OF_TIME
         cap = await self.runtime.meter.cap_in_reach(self.spec.model, self._next_call, calls=2)
-        return _out_of_money(cap) if cap else None
+        return Limit("max_cost", str(CapReached(cap))) if cap else None
 
     @property
     def _next_call(self) -> Usage:
         return Usage(input_tokens=self.tokens, output_tokens=self.reply_tokens)
+
+    @property
+    def _output_tokens(self) -> int:
+        allowed = self.runtime.limits.output_tokens(self.model.traits, self.spec.effort, self.was_cut_off)
+        return int(min(allowed, self.window - self.tokens))
 
     def _room_for(self, calls: int) -> int:
         """In a short context one turn's results take a third of what is free, so that more can follow."""
@@ -299,17 +301,24 @@ class _Run:
 
     def _tell(self, parts: list[Text | ToolResult]) -> None:
         self.history.append(Message(tuple(parts)))
-        self.tokens += sum(len(part.text) for part in parts) // CHARS_A_TOKEN
+        self._count("".join(part.text for part in parts))
+
+    def _count(self, text: str, plain_chars: int = 0) -> None:
+        """Adds to the estimate of the context. The margin is how many more tokens the addition may turn out to be."""
+        likely = (len(text) + plain_chars) // CHARS_A_TOKEN
+        at_most = (len(text.encode(errors="replace")) + plain_chars) // LEAST_BYTES_A_TOKEN
+        self.tokens += likely
+        self.uncounted_margin += at_most - likely
 
     def _announce(self, doing: str, draft: str = "") -> None:
         turn = min(self.worked + 1, self.turns)
         self.runtime.progress(Progress(message=doing, turn=turn, max_turns=self.turns, draft=draft))
 
 
-def _submitted(final: Submission | Verdict, limit: _Limit | None, closing: int) -> Outcome:
+def _submitted(final: Submission | Verdict, limit: Limit | None, closing: int) -> Outcome:
     if not limit:
         outcome = Outcome("completed", "submitted")
-    elif limit in (_OUT_OF_TURNS, _GOING_ROUND) and closing == 1:
+    elif limit in (OUT_OF_TURNS, GOING_ROUND) and closing == 1:
         outcome = Outcome("completed", limit.stop_reason)
     else:
         outcome = Outcome("partial", limit.stop_reason, error=limit.words)

@@ -116,8 +116,8 @@ class LimitSettings(Section):
     """How long a model's reply may stay silent."""
     context_tokens: Count = 150_000
     """How large an agent's conversation may grow before it has to report."""
-    max_output_tokens: Count = 16_000
-    """How many tokens one reply of a model may hold."""
+    max_output_tokens: Count | None = None
+    """How many tokens one reply may hold. Unset, it is 16,000, or 64,000 where a model's thinking needs more."""
     concurrency: Annotated[int, Field(ge=1, le=256), NUMBER] = 8
     """How many tasks run at once."""
     max_queued: Annotated[int, Field(ge=0, le=100_000), NUMBER] = 500

@@ -8,6 +8,7 @@ from typing import Any
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.agents import model_warning
 from sidecar.config.load import Config, load_config
+from sidecar.engine.daily_cap import StoredDailyCap
 from sidecar.engine.permissions import can_know_code, is_on_the_web
 from sidecar.engine.run import Run
 from sidecar.engine.services import Services
@@ -35,7 +36,9 @@ async def admit(
         log.warning("%s", warning)
     earlier, knows_code = await _followed_up(request, spec, config, services)
     limits = config.settings.limits
-    left_today = None if limits.daily_cost_usd is None else partial(_left_today, services, limits.daily_cost_usd)
+    daily = None
+    if limits.daily_cost_usd is not None:
+        daily = StoredDailyCap(services.store, limits.daily_cost_usd, limits.deadline_seconds)
     return Run(
         services=services,
         request=request,
@@ -43,7 +46,7 @@ async def admit(
         config=config,
         load_config=load,
         take_snapshot=partial(take_snapshot, services.root, config.policy, buffers),
-        budget=Budget(limits.max_cost_usd, limits.max_tokens, config.settings.prices, left_today),
+        budget=Budget(limits.max_cost_usd, limits.max_tokens, config.settings.prices, daily),
         earlier=earlier,
         knows_code=knows_code,
     )
@@ -87,9 +90,3 @@ async def _followed_up(
     if knows_code and is_on_the_web(spec, config.settings) and not config.settings.allow_web_with_workspace:
         raise UsageError(f"{spec.name} uses the web, so it cannot follow up a task that saw your code.", "followUp")
     return task, knows_code
-
-
-async def _left_today(services: Services, cap: float) -> float:
-    """If what was spent cannot be read, the cap counts as reached."""
-    spent = await services.store.in_turn(services.ledger.dollars_today)
-    return -1.0 if spent is None else cap - spent

@@ -8,7 +8,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from sidecar.agents.loop import Limits, Runtime
+from sidecar.agents.limits import Limits
+from sidecar.agents.loop import Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.answering import answer, answer_without_model, tool_context
 from sidecar.engine.children import ChildTasks

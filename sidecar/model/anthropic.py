@@ -12,7 +12,19 @@ from sidecar.errors import ModelError
 from sidecar.model.endpoints import Endpoint
 from sidecar.model.failures import Failures, broke_off, garbled, retry_after_in
 from sidecar.model.keys import read_key, sendable
-from sidecar.model.messages import Json, Message, Offer, Opaque, Prompt, Reply, Stop, Text, ToolCall, ToolResult
+from sidecar.model.messages import (
+    CHARS_A_TOKEN,
+    Json,
+    Message,
+    Offer,
+    Opaque,
+    Prompt,
+    Reply,
+    Stop,
+    Text,
+    ToolCall,
+    ToolResult,
+)
 from sidecar.model.protocol import Listener, Traits
 from sidecar.report import Source, Usage
 from sidecar.workspace.text import whole_characters
@@ -21,6 +33,7 @@ Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anth
 
 _WITHOUT_EFFORT = re.compile(r"claude-(?:haiku|sonnet)-4-5")
 _ABOUT_TOOLS = re.compile(r"tool|web.?(?:search|fetch)", re.IGNORECASE)
+_DELTA_KEYS = ("text", "partial_json", "thinking")
 _STOPS: dict[str, Stop] = {
     "max_tokens": "cut_off",
     "schema_enforcement_failed": "cut_off",
@@ -70,10 +83,10 @@ class AnthropicModel:
         self._failures = Failures(client.base_url.netloc.decode(), credentials, "ANTHROPIC_BASE_URL or `baseUrl`", key)
 
     async def traits(self, name: str) -> Traits:
-        return Traits()
+        return Traits(thinks="claude-" in name)
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
-        message, tool, so_far = None, None, ""
+        message, tool, so_far, streamed = None, None, "", 0
         try:
             async with self._messages.stream(**self._body(prompt), timeout=idle_seconds) as stream:
                 async for event in stream:
@@ -81,6 +94,8 @@ class AnthropicModel:
                         message = stream.current_message_snapshot
                     elif event.type == "content_block_start":
                         tool, so_far = getattr(event.content_block, "name", None), ""
+                    elif event.type == "content_block_delta":
+                        streamed += sum(len(getattr(event.delta, key, "")) for key in _DELTA_KEYS)
                     elif event.type == "text":
                         listener.writing(None, event.snapshot)
                     elif event.type == "input_json":
@@ -91,7 +106,10 @@ class AnthropicModel:
             raise self._explain(error, prompt, idle_seconds) from error
         finally:
             if message:
-                listener.used(_usage(message.usage))
+                usage = _usage(message.usage)
+                # Output is counted only at the end of a stream, yet one that breaks off is paid for.
+                written = usage.output_tokens if message.stop_reason else streamed // CHARS_A_TOKEN
+                listener.used(usage.but(output_tokens=max(written, usage.output_tokens)))
         if not message or not message.stop_reason:
             raise broke_off()
         content = json.dumps([block.to_dict() for block in message.content], ensure_ascii=False, default=str)

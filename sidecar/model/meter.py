@@ -1,27 +1,84 @@
-"""Counting what a task spends, and holding it under its caps."""
+"""Counting what a task spends, and holding it under its caps.
 
+A call reserves its worst price before it starts, and gives the reservation up once its real price has been charged.
+A call whose worst price does not fit beside the others waits for them. Its reply is shortened only to fit what has
+not been spent, and never because of another call's reservation.
+"""
+
+import asyncio
 import math
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+import uuid
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Protocol
 
+from sidecar.errors import ModelError
 from sidecar.model.prices import Price, cost_of
 from sidecar.report import Usage
+
+# Other tasks and processes reserve under the daily cap too, and tell nobody when they have finished.
+POLL_SECONDS = 0.25
+
+
+class CapReached(ModelError):
+    """Not even a short reply fits under the cap that `setting` names."""
+
+    def __init__(self, setting: str) -> None:
+        super().__init__(f"The spending cap was reached ({setting}).", stop_reason="max_cost")
+
+
+class DailyCap(Protocol):
+    """The cap that all tasks of all processes draw on."""
+
+    async def left(self) -> float:
+        """The dollars that have not been spent. Reservations do not count."""
+
+    async def reserve(self, name: str, dollars: float) -> bool:
+        """False if this much does not fit beside the other reservations."""
+
+    def release(self, name: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that is about to be made. `likely` and `worst` are its usage, and their output is the length of its reply.
+
+    `on_provider` is set aside for tools that the provider runs, whose usage no request can bound.
+    """
+
+    model: str
+    likely: Usage
+    worst: Usage
+    on_provider: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class _Reservation:
+    """The amounts are dollars if the model is `priced`, and otherwise tokens."""
+
+    priced: bool
+    likely: float
+    worst: float
+    reply_tokens: int
 
 
 @dataclass(eq=False)
 class Budget:
-    """What a task and all its descendants may still spend. Tokens count only where the price is unknown.
-
-    `left_today` gives the dollars that remain under a daily cap, which other tasks draw on too.
-    """
+    """What a task and all its descendants may still spend. Tokens count only where the price is unknown."""
 
     dollars: float
     tokens: int
     prices: Mapping[str, Price] = field(default_factory=dict)
-    left_today: Callable[[], Awaitable[float]] | None = None
-    held_dollars: float = 0.0
-    held_tokens: int = 0
+    daily: DailyCap | None = None
+    reservations: dict[str, _Reservation] = field(default_factory=dict)
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def left(self, priced: bool) -> float:
+        return self.dollars if priced else self.tokens
+
+    def under_way(self, priced: bool) -> list[_Reservation]:
+        return [reservation for reservation in self.reservations.values() if reservation.priced == priced]
 
 
 class Meter:
@@ -43,38 +100,74 @@ class Meter:
         self._on_spend(usage.but(cost_usd=cost))
 
     async def cap_in_reach(self, model: str, estimate: Usage, calls: int = 1) -> str | None:
-        """The setting that this many more calls of this size would pass, if there is one."""
-        budget = self.budget
-        today = await budget.left_today() if budget.left_today else math.inf
+        """The setting that this many more calls of this size are likely to pass. It serves only for planning."""
         cost = self.price(model, estimate)
-        needed = budget.held_dollars + calls * (cost or 0.0)
-        if needed > today:
-            return "limits.dailyCostUsd"
-        if cost is None:
-            return "limits.maxTokens" if budget.held_tokens + calls * estimate.tokens > budget.tokens else None
-        return "limits.maxCostUsd" if needed > budget.dollars else None
+        priced = cost is not None
+        left, setting = await self._tightest_cap(priced)
+        under_way = sum(reservation.likely for reservation in self.budget.under_way(priced))
+        needed = under_way + calls * (estimate.tokens if cost is None else cost)
+        return setting if needed > left else None
 
-    def affordable_output(self, model: str, estimate: Usage, most: int) -> int:
-        """The longest reply, up to `most` tokens, that the budget covers once it covers the estimate."""
-        budget = self.budget
-        cost, longest = self.price(model, estimate), self.price(model, estimate.but(output_tokens=most))
-        if cost is None or longest is None:
-            spare = float(budget.tokens - budget.held_tokens - estimate.tokens)
-        elif longest > cost:
-            spare = (budget.dollars - budget.held_dollars - cost) / (longest - cost) * (most - estimate.output_tokens)
-        else:
-            return most
-        return int(min(most, estimate.output_tokens + spare))
+    @asynccontextmanager
+    async def reserved(self, call: Call, on_wait: Callable[[], None]) -> AsyncIterator[int]:
+        """Sets the call's worst price aside while the block runs, and gives the tokens that its reply may hold.
 
-    @contextmanager
-    def holding(self, model: str, estimate: Usage) -> Iterator[None]:
-        """Sets the price of a call aside while it runs, so that calls side by side cannot spend the same money."""
-        cost = self.price(model, estimate)
-        dollars, tokens = (0.0, estimate.tokens) if cost is None else (cost, 0)
-        self.budget.held_dollars += dollars
-        self.budget.held_tokens += tokens
+        Raises `CapReached`.
+        """
+        name = uuid.uuid4().hex
         try:
-            yield
+            while not (reservation := await self._try_to_reserve(name, call)):
+                on_wait()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self.budget.released.wait()
+            yield reservation.reply_tokens
         finally:
-            self.budget.held_dollars -= dollars
-            self.budget.held_tokens -= tokens
+            self.budget.reservations.pop(name, None)
+            if self.budget.daily:
+                self.budget.daily.release(name)
+            self.budget.released.set()
+            self.budget.released.clear()
+
+    async def _try_to_reserve(self, name: str, call: Call) -> _Reservation | None:
+        """None means that the call has to wait for others."""
+        budget = self.budget
+        priced = self.price(call.model, call.likely) is not None
+        reservation = self._largest_reservation(call, priced, *await self._tightest_cap(priced))
+        reserved_by_others = sum(other.worst for other in budget.under_way(priced))
+        if reserved_by_others + reservation.worst > budget.left(priced):
+            return None
+        budget.reservations[name] = reservation
+        if priced and budget.daily and not await budget.daily.reserve(name, reservation.worst):
+            del budget.reservations[name]
+            return None
+        return reservation
+
+    async def _tightest_cap(self, priced: bool) -> tuple[float, str]:
+        """What is left under it, and its setting. A day's cap that is spent also stops a model of unknown price."""
+        today = await self.budget.daily.left() if self.budget.daily else math.inf
+        if today < (self.budget.dollars if priced else 0):
+            return today, "limits.dailyCostUsd"
+        return self.budget.left(priced), "limits.maxCostUsd" if priced else "limits.maxTokens"
+
+    def _largest_reservation(self, call: Call, priced: bool, left: float, setting: str) -> _Reservation:
+        """It has the longest reply that `left` covers."""
+        longest = call.worst.output_tokens
+        shortest = min(longest, call.likely.output_tokens)
+        least = self._at_worst(call.model, call.worst.but(output_tokens=shortest))
+        most = self._at_worst(call.model, call.worst)
+        if least > left:
+            raise CapReached(setting)
+        if most > left:
+            longest = shortest + int((longest - shortest) * (left - least) / (most - least))
+        worst = min(left, self._at_worst(call.model, call.worst + call.on_provider))
+        likely = self.price(call.model, call.likely) if priced else call.likely.tokens
+        return _Reservation(priced, likely or 0.0, worst, longest)
+
+    def _at_worst(self, model: str, usage: Usage) -> float:
+        """Input costs the most when all of it is written to the cache."""
+        as_plain = self.price(model, usage)
+        if as_plain is None:
+            return usage.tokens
+        as_cached = self.price(model, usage.but(input_tokens=0, cache_write_tokens=usage.input_tokens))
+        return max(as_plain, as_cached or 0.0)

@@ -9,10 +9,14 @@ from sidecar.report import Usage
 
 @dataclass(frozen=True)
 class Traits:
-    """`window` is the context in tokens, if it is known. A model that `may_be_weak` may not manage to call a tool."""
+    """`window` is the context in tokens, if it is known. A model that `may_be_weak` may not manage to call a tool.
+
+    One that `thinks` spends output tokens before it answers, and can write at least 64,000 of them.
+    """
 
     window: int | None = None
     may_be_weak: bool = False
+    thinks: bool = False
 
 
 class Listener(Protocol):

@@ -244,13 +244,13 @@ async def test_shards_run_side_by_side(engine, project, api):
 async def test_what_the_cost_cap_leaves_out_is_listed_and_a_second_review_takes_it_up(
     engine, project, api, user_settings
 ):
-    user_settings(limits={"maxCostUsd": 0.05})
+    user_settings(limits={"maxCostUsd": 0.08})
     project.write(modules(40))
     api.script(lambda request: Turn([submit()], usage={"input_tokens": len(request.everything) // 3}))
     report = await review(engine, paths=["."])
     left_out, done = skipped(report), reviewed_paths(api)
     assert (report.status, report.stop_reason) == ("partial", "max_cost")
-    assert report.usage.cost_usd <= 0.05
+    assert report.usage.cost_usd <= 0.08
     assert done
     assert sorted([*done, *left_out]) == [f"part{number:02}.py" for number in range(40)]
     assert all("limits.maxCostUsd" in reason for reason in left_out.values())

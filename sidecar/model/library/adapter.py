@@ -1,6 +1,7 @@
 """One adapter for all the library's providers."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -27,6 +28,9 @@ from sidecar.threads import in_thread
 # It warns of each setting that a model does not take, and leaves it out, which is what we use it for.
 warnings.filterwarnings("ignore", module=r"pydantic_ai|google\.genai|sidecar\.model\.library")
 
+# Each of these families can write 64,000 tokens. Other models may refuse a request that allows so many.
+_THINKING_MODELS = re.compile(r"(?:^|/)(?:gpt-[5-9](?!.*chat)|o[1-9]\b|gemini-(?:2\.5|[3-9])|claude-[a-z]+-[5-9])")
+
 
 class LibraryModel:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -48,7 +52,8 @@ class LibraryModel:
         endpoint, any_model = self._endpoint, self._client.serves_any_model
         asks = any_model and not endpoint.context_tokens
         window = await served_window(endpoint, name, self._key, self._http) if asks else None
-        return Traits(window or listed_window(f"{endpoint.provider}:{name}"), may_be_weak=any_model)
+        window = window or listed_window(f"{endpoint.provider}:{name}")
+        return Traits(window, may_be_weak=any_model, thinks=bool(_THINKING_MODELS.search(name)))
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
         responses = self._client.responses
