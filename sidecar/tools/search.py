@@ -1,14 +1,15 @@
 """Tools that ask the index: ranked search, definitions and outlines."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from pydantic import BaseModel, Field
 
 from sidecar.index import Hit
-from sidecar.index.installed import library_definitions
+from sidecar.index.installed import InLibraries, library_definitions, library_outline
 from sidecar.index.search.symbols import LESSER_KINDS
 from sidecar.report import Reference
+from sidecar.tools.comments import comment_above
 from sidecar.tools.files import numbered, open_file
 from sidecar.tools.references import FIND_REFERENCES
 from sidecar.tools.tool import AnyTool, Tool, ToolContext
@@ -17,9 +18,9 @@ from sidecar.workspace.text import clip, counted, split_lines
 MAX_HITS = 10
 MAX_DEFINITIONS = 20
 MAX_OUTLINE_ROWS = 200
-BODY_LINES = 60
-
-_NOT_FOUND = "Try code_search or grep_search. For a library's, put its package or type first."
+BODY_LINES = 150
+MAX_BODIES = 4
+COMMENT_LINES = 40
 
 
 class Search(BaseModel):
@@ -40,18 +41,43 @@ def code_search(call: Search, context: ToolContext) -> str:
 
 
 def find_symbol(call: Symbol, context: ToolContext) -> str:
-    own, installed, by_name = context.view.definitions(call.name), list[Hit](), False
+    own, installed = context.view.definitions(call.name), InLibraries()
     if all(hit.definition.kind in LESSER_KINDS for hit in own):
-        installed, by_name = library_definitions(context.index, context.snapshot, call.name)
-    if not (hits := own + installed if by_name else installed + own):
-        return f"No definition of {call.name} is indexed. {_NOT_FOUND}"
-    bodies = 2 if len(hits) < 4 else 1 if installed else 0
-    rows = [show_hits(hits[:MAX_DEFINITIONS], context, bodies, BODY_LINES)]
+        installed = library_definitions(context.index, context.snapshot, call.name)
+    own.sort(key=lambda hit: (hit.definition.kind in LESSER_KINDS, not _is_exactly(hit, call.name)))
+    if not (hits := own + installed.hits if installed.by_name else installed.hits + own):
+        return f"No definition of {call.name} was found. {_where_to_look(installed)}"
+    rows = [show_hits(hits[:MAX_DEFINITIONS], context, _bodies_to_show(hits, call.name), BODY_LINES, COMMENT_LINES)]
     if len(hits) > MAX_DEFINITIONS:
         rows.append(f"[Cut: {len(hits) - MAX_DEFINITIONS} more. Qualify the name.]")
-    if by_name:
+    if installed.by_name:
         rows.append("[Those in a library were found by name alone, and may not be the one that is meant.]")
-    return "\n".join(rows)
+    return "\n".join([*rows, *(f"[{absence}]" for absence in installed.absences)])
+
+
+def _is_exactly(hit: Hit, name: str) -> bool:
+    """`load` is exactly the function of that name, and only a namesake of the method `Cart.load`."""
+    return hit.definition.qualified_name == name.strip().removesuffix("()").replace("::", ".")
+
+
+def _bodies_to_show(hits: Sequence[Hit], name: str) -> int:
+    """The first always comes with its code. Its equals follow, such as overloads, while there are lines left."""
+    exact = [hit for hit in hits if _is_exactly(hit, name)] if _is_exactly(hits[0], name) else []
+    equals = exact or (hits if len(hits) <= MAX_BODIES else [])
+    lengths = (hit.definition.end_line - hit.definition.start_line + 1 for hit in equals[:MAX_BODIES])
+    return max(1, sum(total <= BODY_LINES for total in accumulate(lengths)))
+
+
+def _where_to_look(installed: InLibraries) -> str:
+    """The searches see only the workspace, so they are suggested only for a name that may be the project's."""
+    if installed.absences:
+        return " ".join([*installed.absences, "No tool can read it."])
+    if installed.entries:
+        return f"Its library starts at {installed.entries[0]}. Only file_read and file_outline can look into it."
+    return (
+        "If it is the project's, try code_search or grep_search. If it is a library's, put its module or type first. "
+        "What is built into a language has no source to read."
+    )
 
 
 def file_outline(call: Outline, context: ToolContext) -> str:
@@ -59,12 +85,12 @@ def file_outline(call: Outline, context: ToolContext) -> str:
         rows = _folder_rows(folder, paths, context)
     else:
         path, text = open_file(context.snapshot, call.path)
-        facts = context.view.facts(path)
+        if context.snapshot.in_library(path):
+            definitions = library_outline(context.index, context.snapshot, path)
+        else:
+            definitions = facts.definitions if (facts := context.view.facts(path)) else []
         rows = [f"{path}, {counted(len(split_lines(text)), 'line')}"]
-        rows += [
-            f"{d.start_line}-{d.end_line}\t{d.qualified_name}: {d.signature}"
-            for d in (facts.definitions if facts else [])
-        ]
+        rows += [f"{d.start_line}-{d.end_line}\t{d.qualified_name}: {d.signature}" for d in definitions]
     if len(rows) > MAX_OUTLINE_ROWS:
         rows[MAX_OUTLINE_ROWS:] = [
             f"[Cut: {len(rows) - MAX_OUTLINE_ROWS:,} more. Use find_symbol, or a smaller folder.]"
@@ -72,7 +98,7 @@ def file_outline(call: Outline, context: ToolContext) -> str:
     return "\n".join(rows)
 
 
-def show_hits(hits: Sequence[Hit], context: ToolContext, bodies: int, body_lines: int) -> str:
+def show_hits(hits: Sequence[Hit], context: ToolContext, bodies: int, body_lines: int, comment_lines: int = 0) -> str:
     """The first few come with their code, which saves the turn that reading them would take."""
     rows = []
     for rank, hit in enumerate(hits):
@@ -80,7 +106,10 @@ def show_hits(hits: Sequence[Hit], context: ToolContext, bodies: int, body_lines
         rows.append(f"{hit.path}:{found.start_line}-{found.end_line} {found.kind} {found.qualified_name}")
         if rank < bodies:
             last = min(found.end_line, found.start_line + body_lines - 1)
-            rows += numbered(split_lines(context.snapshot.text_or_none(hit.path) or ""), found.start_line, last)
+            lines = split_lines(context.snapshot.text_or_none(hit.path) or "")
+            if comment := comment_above(lines, found.start_line)[:comment_lines]:
+                rows += numbered(lines, comment[0], comment[-1])
+            rows += numbered(lines, found.start_line, last)
             if last < found.end_line:
                 rows.append(f"[Cut. file_read has lines {last + 1}-{found.end_line}.]")
             context.read.append(Reference(path=hit.path, start_line=found.start_line, end_line=last))
@@ -112,7 +141,7 @@ TOOLS: list[AnyTool] = [
     ),
     Tool(
         "find_symbol",
-        "Show where a name is defined, with its code, also in an installed library (package.name).",
+        "Show where a name is defined, with its code, also in an installed or standard library (module.name).",
         Symbol,
         find_symbol,
         lambda c: f"finding {c.name}",

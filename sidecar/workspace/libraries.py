@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from sidecar.workspace.roots import enclosing_repository
+from sidecar.workspace.standard import is_standard_source
 
 _SOURCE = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs", "/package.json")
 
@@ -15,7 +16,9 @@ def is_library_source(root: Path, file: Path) -> bool:
     top = enclosing_repository(root) or root
     if file.is_relative_to(top) and {"node_modules", "site-packages"}.intersection(file.relative_to(top).parts):
         return True
-    return any(map(file.is_relative_to, [*_active_site_packages(), go_modules(), cargo_sources()]))
+    if any(map(file.is_relative_to, [*_active_site_packages(), go_modules(), cargo_sources()])):
+        return True
+    return is_standard_source(file)
 
 
 def folders_above(root: Path, path: str) -> list[Path]:
@@ -24,10 +27,13 @@ def folders_above(root: Path, path: str) -> list[Path]:
     return [folder for folder in file.parents if folder.is_relative_to(top) or not file.is_relative_to(top)]
 
 
+def environments(root: Path, path: str) -> list[Path]:
+    """The virtual environments in the folders above a file of the project, then the active one."""
+    return [*(marker.parent for folder in folders_above(root, path) for marker in _markers(folder)), *_active()]
+
+
 def site_packages(root: Path, path: str) -> list[Path]:
-    """Those of the virtual environments in the folders above a file of the project, then of the active one."""
-    environments = [marker.parent for folder in folders_above(root, path) for marker in _markers(folder)]
-    return [*(folder for each in environments for folder in _site_packages(each)), *_active_site_packages()]
+    return [_real(folder) for environment in environments(root, path) for folder in _site_packages(environment)]
 
 
 def go_modules() -> Path:
@@ -44,9 +50,12 @@ def _markers(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/pyvenv.cfg"))
 
 
+def _active() -> list[Path]:
+    return [Path(named) for variable in ("VIRTUAL_ENV", "CONDA_PREFIX") if (named := os.environ.get(variable))]
+
+
 def _active_site_packages() -> list[Path]:
-    named = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
-    return [_real(folder) for each in named for folder in _site_packages(Path(each))]
+    return [_real(folder) for environment in _active() for folder in _site_packages(environment)]
 
 
 def _site_packages(environment: Path) -> list[Path]:

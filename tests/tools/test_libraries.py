@@ -1,5 +1,7 @@
 """find_symbol follows an import into an installed library, which is read and never indexed or changed."""
 
+import re
+
 import pytest
 
 from sidecar.errors import SidecarError
@@ -187,3 +189,120 @@ async def test_a_review_may_cite_a_library_and_finds_no_fault_in_it(engine, proj
     assert "return None" in api.requests[1].last
     assert [(each.path, each.related[0].path) for each in report.findings] == [("use.py", library.path)]
     assert [each.path for each in report.rejected] == [library.path]
+
+
+STANDARD = {
+    "python": (
+        "#- .venv/pyvenv.cfg\nhome = {home}/python/bin\nversion = 3.9.1\n#- a.py\nimport os\nfrom json import loads\n",
+        """
+        #- python/lib/python3.8/os.py
+        def walk(anotherVersion): ...
+        #- python/lib/python3.9/os.py
+        import posixpath as path
+        «def walk(top): ...»
+        #- python/lib/python3.9/posixpath.py
+        «def join(*parts): ...»
+        #- python/lib/python3.9/json/__init__.py
+        «def loads(text): ...»
+        #- python/lib/python3.9/shutil.py
+        «def rmtree(path): ...»
+        """,
+        ["os.walk", "os.path.join", "loads", "shutil.rmtree"],
+    ),
+    "go": (
+        '#- go.mod\nmodule shop\n#- a.go\npackage a\nimport "net/http"\nvar client = http.Get\n',
+        """
+        #- sdk/src/builtin/builtin.go
+        package builtin
+        #- sdk/src/net/http/client.go
+        package http
+        «// Get follows redirects.»
+        func Get() {}
+        """,
+        ["http.Get"],
+    ),
+    "rust": (
+        "#- a.rs\nuse std::mem;\nfn main() {{ mem::swap(Vec::new(), std::fs::read()); }}\n",
+        """
+        #- .rustup/toolchains/stable/lib/rustlib/src/rust/library/core/src/lib.rs
+        #- .rustup/toolchains/stable/lib/rustlib/src/rust/library/core/src/mem/mod.rs
+        «pub fn swap() {}»
+        #- .rustup/toolchains/stable/lib/rustlib/src/rust/library/alloc/src/vec.rs
+        impl Vec {
+            «pub fn new() {}»
+        }
+        #- .rustup/toolchains/stable/lib/rustlib/src/rust/library/std/src/fs.rs
+        «pub fn read() {}»
+        """,
+        ["mem::swap", "Vec::new", "std::fs::read"],
+    ),
+}
+
+
+@pytest.mark.parametrize("language", STANDARD)
+async def test_a_standard_library_is_read_in_the_project_s_version(engine, project, home, monkeypatch, language):
+    files, at_home, names = STANDARD[language]
+    project.write(files.format(home=home))
+    monkeypatch.setenv("GOROOT", str(home / "sdk"))
+    monkeypatch.setenv("PATH", "")
+    for name, mark in zip(names, Project(home).write(at_home).marks, strict=True):
+        shown = await engine.call_tool("find_symbol", {"name": name})
+        assert shown.startswith(f"{home / mark.path}:")
+        assert mark.quote in shown
+        assert re.split(r"\W", name)[-1] in await engine.call_tool("file_outline", {"path": str(home / mark.path)})
+
+
+async def test_node_s_modules_are_read_in_their_declarations(engine, project):
+    project.write("""
+        #- a.ts
+        import { readFile } from "node:fs";
+        #- node_modules/@types/node/fs.d.ts
+        declare module "fs" {
+            /** Reads all of it. */
+            export function readFile(path: string): void;
+        }
+    """)
+    assert "Reads all of it." in await engine.call_tool("find_symbol", {"name": "readFile"})
+
+
+async def test_with_no_environment_the_standard_library_is_that_of_a_python_that_is_there(engine, project):
+    project.write("#- a.py\nimport shlex\n")
+    assert "def quote(" in await engine.call_tool("find_symbol", {"name": "shlex.quote"})
+
+
+@pytest.mark.parametrize("path", ["site-packages/private.py", "sitecustomize.py", "../../private.py"])
+async def test_what_lies_beside_a_standard_library_stays_closed(engine, home, path):
+    Project(home).write(f"#- lib/python3.9/os.py\n#- lib/python3.9/{path}\nprivate = 1\n")
+    with pytest.raises(SidecarError, match="outside"):
+        await engine.call_tool("file_read", {"path": f"{home}/lib/python3.9/{path}"})
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "words"),
+    [
+        ("#- a.py\nimport web\n", "web.get", "web is not installed"),
+        ("#- a.py\nfrom math import floor\n", "floor", "math is compiled into Python"),
+        (PYTHON, "web.put", f"starts at {SITE}/web/__init__.py"),
+        (
+            '#- package.json\n{"dependencies": {"zod": "3"}}\n#- a.ts\nimport z from "zod";\n',
+            "z",
+            "zod is not installed",
+        ),
+        (GO, "say.Print", "example.com/log/text is not installed"),
+        (RUST, "json::from_str", "json is not installed"),
+        ("#- a.rs\nuse std::mem;\n", "mem::swap", "rust-src, is not installed"),
+    ],
+)
+async def test_a_library_that_cannot_be_read_is_named_and_no_search_is_suggested(
+    engine, project, monkeypatch, files, name, words
+):
+    project.write(files)
+    monkeypatch.setenv("PATH", "")
+    shown = await engine.call_tool("find_symbol", {"name": name})
+    assert words in shown
+    assert "grep_search" not in shown
+
+
+async def test_the_project_s_own_module_is_not_taken_for_a_missing_library(engine, project):
+    project.write("#- a.py\nfrom shop import gone\n#- src/shop/__init__.py\n")
+    assert "try code_search" in await engine.call_tool("find_symbol", {"name": "gone"})

@@ -100,6 +100,17 @@ async def test_the_user_can_expose_a_secret_and_add_a_library(engine, project, u
     assert ("def borrowed" in shown["file_read"], "def borrowed" in shown["find_symbol"]) == (True, False)
 
 
+async def test_the_exact_match_comes_first_and_whole_among_its_namesakes(engine, project):
+    steps = "".join(f"    step({number})\n" for number in range(140))
+    project.write("".join(f"#- a{number}.py\nclass A{number}:\n    def load(self): ...\n" for number in range(6)))
+    project.write(f"#- z.py\n# Raises if the file is missing.\ndef load():\n{steps}")
+    shown = await engine.call_tool("find_symbol", {"name": "load"})
+    assert shown.startswith("z.py:2-142 function load\n1\t# Raises if the file is missing.\n2\tdef load():")
+    assert "142\t    step(139)\na0.py:2-2 method A0.load" in shown
+    project.write(f"#- z.py\ndef load():\n{steps * 2}")
+    assert "[Cut. file_read has lines 151-281.]" in await engine.call_tool("find_symbol", {"name": "load"})
+
+
 async def test_results_are_capped_and_say_how_to_get_more(engine, project):
     project.write_bytes("min.js", b"a=1;" * 250_000 + b"needle();" + b"b=2;" * 250_000)
     project.write_bytes("long.txt", b"row\n" * 1000)

@@ -11,6 +11,15 @@ Chain = tuple[str, ...]
 
 NO_SCRIPT = (".py", ".pyi", ".go", ".rs")
 
+# The types that Rust code names with no import.
+_RUST_PRELUDE = {
+    "Box": "std::boxed",
+    "Iterator": "std::iter::traits::iterator",
+    "Option": "std::option",
+    "Result": "std::result",
+    "String": "std::string",
+    "Vec": "std::vec",
+}
 _RUST_USE = re.compile(r"^[ \t]*(?:pub(?:\([^)]*\))? )?use ([^;]+);", re.MULTILINE)
 
 
@@ -23,11 +32,21 @@ def with_whole_imports(facts: Facts, path: str, text: str) -> Facts:
     return facts._replace(imports=imports)
 
 
+def imported_as(path: str, facts: Facts, chain: Chain) -> list[tuple[str, Chain]]:
+    """Each module from which a file imports the first name of the chain, and the name that it has there."""
+    return [lead for found in facts.imports for lead in _bound(path, found, chain)]
+
+
 def leads(path: str, facts: Facts, chain: Chain) -> Iterator[tuple[str, Chain]]:
     """Each module in which a file's use of a name may be defined, and the name that it has there."""
     lines = set(facts.uses.get(chain[0], ()))
-    if bound := [lead for each in facts.imports for lead in _bound(path, each, chain)]:
+    if bound := imported_as(path, facts, chain):
         yield from bound
+        return
+    if path.endswith(".rs") and chain[0] in _RUST_PRELUDE:
+        yield _RUST_PRELUDE[chain[0]], chain
+    if path.endswith(".rs") and chain[0] in ("std", "alloc", "core") and len(chain) > 2:
+        yield "::".join(chain[:2]), chain[2:]
         return
     yield chain[0], chain[1:]
     for each in facts.imports:

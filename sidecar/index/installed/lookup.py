@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 from sidecar.errors import Unreadable
 from sidecar.index.facts import BrokenLanguage, Definition, Facts, Uses
 from sidecar.index.index import Index
-from sidecar.index.installed.imports import NO_SCRIPT, Chain, leads, onward, with_whole_imports
+from sidecar.index.installed.imports import NO_SCRIPT, Chain, imported_as, leads, onward, with_whole_imports
 from sidecar.index.installed.modules import Modules, package_folder
 from sidecar.index.languages import language_of
 from sidecar.index.search.symbols import LESSER_KINDS, Hit
@@ -32,22 +33,51 @@ _DEFAULT = re.compile(
 _NOTHING = Facts([], Uses(), [], 0)
 
 
-def library_definitions(index: Index, snapshot: Snapshot, name: str) -> tuple[list[Hit], bool]:
-    """The definitions, and whether they only share the name. It is as the code writes it, or qualified. Blocks."""
-    if not (chain := tuple(re.findall(r"[\w$@][\w$@/-]*", name))):
-        return [], False
+@dataclass(frozen=True)
+class InLibraries:
+    """The definitions of a name. Those that were found `by_name` only share it, and may not be what is meant.
+
+    `entries` are the files at which the search went into a library. `absences` say why it could not go into others.
+    """
+
+    hits: list[Hit] = field(default_factory=list)
+    by_name: bool = False
+    entries: list[str] = field(default_factory=list)
+    absences: list[str] = field(default_factory=list)
+
+
+def library_definitions(index: Index, snapshot: Snapshot, name: str) -> InLibraries:
+    """The name is as the code writes it, or qualified. Blocks."""
+    if not (chain := tuple(re.findall(r"[\w$@][\w$@/-]*", name.removeprefix("node:")))):
+        return InLibraries()
     view, search = index.view(snapshot), _Search(index, snapshot)
-    users = [path for path in view.mentioning(chain[0]) if (it := language_of(path)) and it.name in _LANGUAGES]
-    found = {}
+    users = list(filter(_is_followed, view.mentioning(chain[0])))
+    if not users and len(chain) > 1:
+        # The project need not import a module for it to be asked about. A file of each language stands in for a user.
+        users = list({Path(path).suffix: path for path in filter(_is_followed, snapshot.paths)}.values())
+    found, absences = {}, []
     for path in users[:_MAX_IMPORTERS]:
         facts = with_whole_imports(view.facts(path) or _NOTHING, path, snapshot.text_or_none(path) or "")
+        modules = Modules(snapshot, path)
         for module, rest in leads(path, facts, chain):
-            modules = Modules(snapshot, path)
             if files := tuple(filter(search.is_library, modules.files(snapshot.root / path, module))):
                 found[files, rest] = modules
+            elif (module, rest) in imported_as(path, facts, chain) or module.startswith("std::"):
+                absences.append((modules, module))
     hits = [hit for (files, rest), modules in found.items() for hit in search.follow(modules, files, rest)]
     namesakes = [] if hits else [hit for files, rest in found for hit in search.scan(files[0], rest)]
-    return list(dict.fromkeys(hits + namesakes)), bool(namesakes)
+    reasons = [] if found else [modules.why_absent(module) for modules, module in absences[:_MAX_NAMESAKES]]
+    return InLibraries(
+        hits=list(dict.fromkeys(hits + namesakes)),
+        by_name=bool(namesakes),
+        entries=list(dict.fromkeys(snapshot.resolve(str(files[0])) for files, _ in found)),
+        absences=list(dict.fromkeys(filter(None, reasons))),
+    )
+
+
+def library_outline(index: Index, snapshot: Snapshot, path: str) -> list[Definition]:
+    """The definitions in one file of a library. Blocks."""
+    return _Search(index, snapshot).facts(snapshot.root / path).definitions
 
 
 class _Search:
@@ -88,13 +118,13 @@ class _Search:
                     if chain[-1] in text:
                         holders.append((not defines.search(text), chain[-2:][0] not in text, len(file.parts), file))
         files = [file for *_, file in sorted(holders)[:_MAX_NAMESAKES]]
-        found = [(file, each) for file in files for each in self._facts(file).definitions if each.name == chain[-1]]
+        found = [(file, each) for file in files for each in self.facts(file).definitions if each.name == chain[-1]]
         found = [pair for pair in found if tuple(pair[1].qualified_name.split(".")[-2:]) == chain[-2:]] or found
-        found.sort(key=lambda pair: (pair[1].kind in LESSER_KINDS, pair[1].qualified_name.count(".")))
+        found.sort(key=lambda pair: (pair[1].kind in (*LESSER_KINDS, "module"), pair[1].qualified_name.count(".")))
         return [Hit(self._snapshot.resolve(str(file)), each) for file, each in found]
 
     def _within(self, modules: Modules, file: Path, chain: Chain, steps: int) -> list[Hit]:
-        facts = self._facts(file)
+        facts = self.facts(file)
         found = [each for each in facts.definitions if each.qualified_name == ".".join(chain)]
         # Overloads stand before the body that serves them.
         found.sort(key=lambda each: (each.kind in LESSER_KINDS, each.start_line - each.end_line))
@@ -121,7 +151,7 @@ class _Search:
         name = file.parent.name if file.stem in ("__init__", "mod") else file.stem
         return [Hit(self._snapshot.resolve(str(file)), Definition(name, name, "module", 1, lines, "", ""))]
 
-    def _facts(self, file: Path) -> Facts:
+    def facts(self, file: Path) -> Facts:
         if file not in self._parsed and len(self._parsed) < MAX_PARSED and (language := language_of(file.name)):
             facts = self._index.in_worker(_parse, language.name, self._text(file))
             self._parsed[file] = with_whole_imports(facts or _NOTHING, file.name, self._text(file))
@@ -131,7 +161,14 @@ class _Search:
         return self._snapshot.text_or_none(str(file)) or ""
 
 
+def _is_followed(path: str) -> bool:
+    language = language_of(path)
+    return bool(language and language.name in _LANGUAGES)
+
+
 def _files_in(folder: Path) -> Iterator[Path]:
+    if folder.is_file():
+        yield folder
     for place, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - _NOT_THE_LIBRARY)
         sources = (name for name in sorted(names) if (it := language_of(name)) and it.code and ".min." not in name)
