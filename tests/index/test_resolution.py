@@ -180,6 +180,72 @@ CASES = {
         }
         """,
     ),
+    "rust: the blocks of a macro with a syntax of its own": (
+        "Cart.add",
+        """
+        #- src/lib.rs
+        struct Cart;
+        impl Cart { fn add(&self) {} }
+        async fn run(cart: Cart, other: Cart) {
+            tokio::select! {
+                other = next() => { other.add(); cart.«add»(); }
+                _ = stop(), if open => { for _ in 0..2 { cart.«add»() } },
+            }
+        }
+        """,
+    ),
+    "csharp: an extension block": (
+        "Head",
+        """
+        #- A.cs
+        static class More {
+          extension(string text) { public char Head() => text[0]; }
+          extension<T>(List<T> all) { public T Head => all[0]; }
+        }
+        #- B.cs
+        class App { void Run(string name, List<int> all, App app) { name.«Head»(); var n = all.«Head»; app.Head(); } }
+        """,
+    ),
+    "csharp: a static member of an extension block, and its receiver": (
+        "Cart.Add",
+        """
+        #- A.cs
+        class Cart { public void Add() {} }
+        static class More { extension(Cart cart) { public static Cart Empty() => new(); void Fill() => cart.«Add»(); } }
+        class App { void Run() => Cart.Empty().«Add»(); }
+        """,
+    ),
+    "java: Lombok's accessors and builder": (
+        "Cart.total",
+        """
+        #- Cart.java
+        @Data @Builder class Cart { @With int total; @Getter(AccessLevel.NONE) int tax; Cart next; }
+        #- App.java
+        class App {
+          void run(Cart cart) {
+            cart.«setTotal»(cart.getNext().«getTotal»());
+            Cart.builder().tax(1).«total»(2).build().«withTotal»(3);
+          }
+        }
+        """,
+    ),
+    "java: Lombok's names for a boolean, a prefix and a fluent class": (
+        "open",
+        """
+        #- Cart.java
+        class Cart { @lombok.Getter boolean open; }
+        class Door { @Getter Boolean open; }
+        @Value @Accessors(fluent = true) class Shop { boolean open; }
+        @Getter class Till { boolean open; boolean isOpen() { return true; } }
+        @Getter class Safe { @Getter(AccessLevel.NONE) boolean open; }
+        #- App.java
+        class App {
+          void run(Cart cart, Door door, Shop shop, Till till, Safe safe) {
+            cart.«isOpen»(); door.«getOpen»(); shop.«open»(); till.isOpen(); safe.isOpen();
+          }
+        }
+        """,
+    ),
     "java: overloads and static imports": (
         "shop/Cart.java:3",
         """
@@ -264,6 +330,34 @@ def test_an_unknown_receiver_gives_an_edge_by_name_if_the_call_fits(project, ind
     project.write("#- a.py\nclass Cart:\n    def add(self, item): ...\ndef f(x):\n    x.«add»(1)\n    x.add(1, 2, 3)\n")
     assert edges(index, project.snapshot(), "Cart.add") == []
     assert edges(index, project.snapshot(), "Cart.add", sure=False) == marked(project)
+
+
+def test_the_kinds_of_uses_in_a_macro(project, index):
+    project.write("""
+        #- src/lib.rs
+        struct Cart { size: u8 }
+        fn parse<T>() {}
+        macro_rules! grow { ($cart:expr) => { $cart.size += 1; parse::<u8>(); $cart.size == 1 } }
+        fn run(cart: Cart) { select! { _ = tick() => { cart.size = 2; parse::<u8>() } _ = stop() => cart.size = 3, } }
+    """)
+    with index.view(project.snapshot()).graph() as graph:
+        kinds = {
+            name: [edge.kind for edge in sorted(graph.references(*graph.find(name)))] for name in ("size", "parse")
+        }
+    assert kinds == {"size": ["write", "read", "write", "write"], "parse": ["call", "call"]}
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "#- a.ts\nfunction getUser() {}\nexport const { signOut } = make({ check() { getUser() } })\n"
+        "export const whole = make(() => getUser())\n",
+        "#- a.py\ndef getUser(): ...\nsignIn, signOut = make(lambda: getUser())\nwhole = make(lambda: getUser())\n",
+    ],
+)
+def test_a_name_that_takes_a_part_of_a_value_calls_nothing(project, index, file):
+    with index.view(project.write(file).snapshot()).graph() as graph:
+        assert [len(graph.callees(*graph.find(name))) for name in ("signOut", "whole")] == [0, 1]
 
 
 def test_other_languages_match_names_and_say_so(project, index):

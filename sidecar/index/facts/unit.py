@@ -69,6 +69,7 @@ class Symbol(NamedTuple):
         override   says that it overrides               opaque    may take other arguments than `parameters`
         receiver   through its class, takes one more    assigned  a field that only an assignment defines
         root       a class whose bases are all interfaces
+        unpacked   one of several names that take the parts of a value: the code on its lines is not its own
     """
 
     name: str

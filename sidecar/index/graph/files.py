@@ -56,6 +56,8 @@ class File:
 
     def calls_in(self, number: int) -> list[tuple[str, Use]]:
         symbol = self.unit.symbols[number]
+        if "unpacked" in symbol.marks:
+            return []
         return [(name, use) for name, use in self._calls if symbol.start_line <= use.line <= symbol.end_line]
 
     @cached_property

@@ -132,6 +132,7 @@ class Naming(Hierarchy):
                 rules.OVERLOADS and self.shape(ref),
                 rules.FIELDS_ARE_APART and symbol.kind,
                 trait,
+                "extends" in symbol.marks and symbol.bases,
             )
             if key not in found or {"declared", "@overload"} & {*self.files.symbol(found[key]).marks}:
                 found[key] = ref

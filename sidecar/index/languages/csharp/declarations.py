@@ -132,6 +132,21 @@ class Declarations(Reader):
         on_class_declaration
     )
 
+    def on_extension_declaration(self, node: Node) -> None:
+        """The members of a block belong to the static class around it, and extend the type of its receiver."""
+        receiver, start = first(node, "receiver_parameter"), len(self.symbols)
+        with self.at():
+            block = self.define(None, "function", node)  # It only holds the type parameters.
+            self._type_parameters(block, node)
+            extended = self.type(field(receiver, "type"))
+            self.bind(text_of(field(receiver, "name")), extended)
+            self.visit_all(parts(first(node, "extension_body")))
+        for number, member in enumerate(self.symbols[start:], start):
+            if member.parent == self.place.scope and member.name:
+                generics = (*self.symbols[block].generics, *member.generics)
+                self.update(number, bases=(extended,), generics=generics)
+                self.mark(number, "extends", *([] if "static" in member.marks else ["receiver"]))
+
     def on_delegate_declaration(self, node: Node) -> None:
         symbol = self.define(field(node, "name"), "class", node)
         with self.at(scope=symbol):

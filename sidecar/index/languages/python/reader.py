@@ -226,7 +226,8 @@ class PythonReader(Expressions):
             self.visit(target)
         elif (scope, name) in self._globals or self.holder in ("module", "class"):
             kind, home = ("field", scope) if self.holder == "class" else ("variable", FILE)
-            self._value(target, kind, home, value, node, declared, ())
+            is_unpacked = bool(target.parent and target.parent.type in _SEQUENCES)
+            self._value(target, kind, home, value, node, declared, ("unpacked",) if is_unpacked else ())
             if written:
                 self.name(target, "write")
         elif declared or (scope, name) not in self._declared:

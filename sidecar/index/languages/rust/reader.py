@@ -7,6 +7,9 @@ from sidecar.index.facts.reader import field, first, has, parts, text_of, words
 from sidecar.index.facts.unit import FUNCTIONS, UNKNOWN, Parameter
 from sidecar.index.languages.rust.items import Items
 
+_ASSIGNMENTS = words("= += -= *= /= %= ^= &= |= <<= >>=")
+_AFTER_A_BINDING = words("= : , ) | => in")
+
 
 class RustReader(Items):
     LITERALS: ClassVar = {"string_literal": "str", "raw_string_literal": "str"}
@@ -211,20 +214,51 @@ class RustReader(Items):
         text = tree.text or b""
         bare = text.startswith(b"{") and self.holder not in FUNCTIONS
         if not (root := self.parsed(tree, b" " + text[1:-1] if bare else text + b";")):
-            self.on_token_tree(tree)
+            with self.at():
+                self._own_syntax(tree)
             return UNKNOWN
         with self.at(rows=self.line(tree) - 1):
             value = self.visit_all(parts(root))
         return value[0] if text_of(name) == "vec" else self.library("String") if text_of(name) == "format" else UNKNOWN
 
     def on_token_tree(self, tree: Node | None) -> None:
-        for one in parts(tree):
-            if one.type != "identifier":
-                self.on_token_tree(one)
-            elif self.local(name := text_of(one)) is None or text_of(one.prev_sibling) == ".":
-                after = one.next_sibling
-                called = after and after.type == "token_tree" and (after.text or b"").startswith(b"(")
-                self.use(name, one, "call" if called else "read", self.term("word", name))
+        for token in parts(tree):
+            if token.type == "identifier":
+                self._word(token)
+            else:
+                self.on_token_tree(token)
+
+    def _own_syntax(self, tree: Node) -> None:
+        """The tokens of a macro such as `select!`. Its blocks are plain code, and its other words may bind names."""
+        for token in parts(tree):
+            if token.type == "identifier":
+                self._word(token)
+                if text_of(token.next_sibling) in _AFTER_A_BINDING and text_of(token.prev_sibling) not in (".", "::"):
+                    self.bind(text_of(token), UNKNOWN)
+            elif not self._read_as_block(token):
+                self._own_syntax(token)
+
+    def _read_as_block(self, tree: Node) -> bool:
+        """A block of items is left alone: where the macro puts them is not known."""
+        text = tree.text or b""
+        root = self.parsed(tree, text + b";") if tree.type == "token_tree" and text.startswith(b"{") else None
+        if not root or any(statement.type.endswith("_item") for statement in parts(first(first(root)))):
+            return False
+        with self.at(rows=self.line(tree) - 1, guarded=True):
+            self.visit_all(parts(root))
+        return True
+
+    def _word(self, token: Node) -> None:
+        name, after = text_of(token), token.next_sibling
+        if self.local(name) is not None and text_of(token.prev_sibling) != ".":
+            return
+        following = (after.text or b"")[:3].decode(errors="replace") if after else ""
+        has_type_arguments = following == "::" and text_of(after and after.next_sibling) == "<"
+        if following.startswith("(") or (has_type_arguments and name[:1].islower()):
+            kind = "call"
+        else:
+            kind = "write" if following in _ASSIGNMENTS else "read"
+        self.use(name, token, kind, self.term("word", name))
 
 
 READER = RustReader

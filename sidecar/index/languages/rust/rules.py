@@ -1,15 +1,14 @@
 """Rust's crates and modules, and the containers of its standard library."""
 
 import posixpath
-import tomllib
 from collections.abc import Sequence
-from functools import cached_property
 from typing import ClassVar
 
 from sidecar.index.facts.unit import FILE, Symbol
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.rules import Rules, folders_above, table, words
 from sidecar.index.graph.values import NOWHERE, Found, Namespace, Outcome, Ref, module_at
+from sidecar.index.languages.rust.cargo import Crates
 
 _PRELUDE = words(
     "Option Some None Result Ok Err Box Vec String Default Iterator Clone Copy Drop From Into AsRef Send Sync"
@@ -48,6 +47,7 @@ class RustRules(Rules):
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
+        self._crates = Crates(files)
         self._parents: dict[str, str | None] = {}
 
     def locate(self, importer: str, spelling: str) -> Outcome:
@@ -106,9 +106,8 @@ class RustRules(Rules):
         return Found(tuple(refs), sure=len({ref.path for ref in refs}) == 1) if refs else NOWHERE
 
     def _crate(self, importer: str, name: str) -> Found | None:
-        roots = self._crates.get(name, [])
-        nearest = max(roots, key=lambda root: len(posixpath.commonpath([root, importer])), default=None)
-        return module_at(nearest) if nearest else None
+        root = self._crates.root_of(importer, name)
+        return module_at(root) if root else None
 
     def _parent(self, path: str) -> str | None:
         """The file that declares a file as a module. None for the root of a crate."""
@@ -126,25 +125,6 @@ class RustRules(Rules):
         terms = self.files[parent].unit.terms
         spellings = (term[1] for term in terms if term[0] == "module" and term[1].startswith(("mod ", "path ")))
         return any(self.locate(parent, spelling) == module_at(path) for spelling in spellings)
-
-    @cached_property
-    def _crates(self) -> dict[str, list[str]]:
-        """The root of each library, by its name."""
-        crates: dict[str, list[str]] = {}
-        for path in self.snapshot.paths:
-            if posixpath.basename(path) == "Cargo.toml":
-                try:
-                    manifest = tomllib.loads(self.snapshot.text_or_none(path) or "")
-                    library = manifest.get("lib", {})
-                    name = (library.get("name") or manifest["package"]["name"]).replace("-", "_")
-                    root = posixpath.normpath(
-                        posixpath.join(posixpath.dirname(path), library.get("path", "src/lib.rs"))
-                    )
-                except (ValueError, LookupError, TypeError, AttributeError):
-                    continue
-                if self.snapshot.exists(root):
-                    crates.setdefault(name, []).append(root)
-        return crates
 
 
 def _folder_of(path: str) -> str:

@@ -96,7 +96,9 @@ class Expressions(Declarations):
     def _bind_name(self, name: Node, value: int, declaration: Node | None) -> None:
         at_top = self.holder == "module" and declaration and self.is_top_level(declaration)
         if declaration and (at_top or self._is_imported(value)):
-            self.define(name, "import" if self._is_imported(value) else "variable", declaration, type=value)
+            kind = "import" if self._is_imported(value) else "variable"
+            marks = () if name == field(declaration, "name") else ("unpacked",)
+            self.define(name, kind, declaration, type=value, marks=marks)
         else:
             self.retract(text_of(name))
             self.bind(text_of(name), value)

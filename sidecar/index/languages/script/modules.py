@@ -1,8 +1,7 @@
-"""Which file an import means: by its path, by an alias of tsconfig.json, or as a package of the workspace."""
+"""Which file an import means: by its path, by an alias of tsconfig.json, or through a package.json."""
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,36 +11,32 @@ from sidecar.index.graph.files import Files
 from sidecar.index.graph.rules import Rules, folders_above
 from sidecar.index.graph.values import NOWHERE, Found, Namespace, Outcome, module_at
 from sidecar.index.languages import family_of
+from sidecar.index.languages.script.patterns import targets_of
+from sidecar.index.languages.script.tsconfig import Configs, split_package
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
 
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")
 _DECLARING = (".d.ts", ".d.mts", ".d.cts")
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
-_MOST_EXTENDS = 8
-_BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|types|es|src))?/|(?:\.d)?\.[cm]?[jt]s$")
-
-Aliases = list[tuple[str, list[str]]]
+_RELATIVE = re.compile(r"\.\.?(/|$)")
+_BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|types|es|src))?/")
+_BUILT_ENDING = re.compile(r"(?:\.d)?\.[cm]?[jt]s$")
 
 
 class Modules(Rules):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._aliases: dict[str, Aliases] = {}
         self._json = cache(self._read_json)
+        self._config_of = cache(Configs(self._json, lambda name: self._packages.get(name)).governing)
 
     def locate(self, importer: str, spelling: str) -> Outcome:
-        folder = posixpath.dirname(importer)
-        if re.match(r"\.\.?(/|$)", spelling):
-            return self._file(importer, posixpath.join(folder, spelling))
-        for pattern, targets in self._aliases_in(folder):
-            if (middle := _matched(pattern, spelling)) is not None:
-                tried = [self._file(importer, target.replace("*", middle)) for target in targets]
-                if found := next((one for one in tried if isinstance(one, Found)), None):
-                    return found
-                if pattern.endswith("/*") and not pattern.startswith("*") and None not in tried:
-                    return NOWHERE
-                break
+        if _RELATIVE.match(spelling):
+            return self._file(importer, posixpath.join(posixpath.dirname(importer), spelling))
+        if aliased := self._aliased(importer, spelling):
+            return aliased
+        if spelling.startswith("#"):
+            return self._own_import(importer, spelling)
         return self._in_package(importer, spelling)
 
     def _file(self, importer: str, spelled: str) -> Outcome:
@@ -61,23 +56,45 @@ class Modules(Rules):
             return self._entry(importer, manifest, ".")
         return None if index in self.stems or path.startswith(("..", "/")) else self.absent(stem, f"{stem}.js")
 
+    def _aliased(self, importer: str, spelling: str) -> Outcome:
+        """None if the config does not settle it, so that a package may be meant."""
+        if not (config := self._config_of(importer)):
+            return None
+        targets = targets_of(config.paths, spelling)
+        if targets is None:
+            targets = [] if config.base_url is None else [f"{config.base_url}/{spelling}"]
+        tried = [self._file(importer, target) for target in targets]
+        if found := next((outcome for outcome in tried if isinstance(outcome, Found)), None):
+            return found
+        is_folder_alias = any(key.endswith("/*") and spelling.startswith(key[:-1]) for key in config.paths)
+        return NOWHERE if is_folder_alias and None not in tried else None
+
+    def _own_import(self, importer: str, spelling: str) -> Outcome:
+        """Through the `imports` of the nearest package.json."""
+        manifests = (posixpath.join(folder, "package.json") for folder in folders_above(importer))
+        manifest = next(filter(self.snapshot.exists, manifests), None)
+        if not manifest or not isinstance(imports := self._json(manifest).get("imports"), dict):
+            return None
+        targets = targets_of(imports, spelling) or []
+        if targets and not _RELATIVE.match(targets[0]):
+            return self._in_package(importer, targets[0])
+        return self._source(importer, posixpath.dirname(manifest), targets)
+
     def _in_package(self, importer: str, spelling: str) -> Outcome:
-        steps = spelling.split("/")
-        count = 2 if spelling.startswith("@") else 1
-        name = "/".join(steps[:count])
+        name, subpath = split_package(spelling)
         if (manifest := self._packages.get(name)) and not self._is_downloaded(importer, name):
-            return self._entry(importer, manifest, "/".join([".", *steps[count:]]))
+            return self._entry(importer, manifest, subpath)
         return None if re.match(r"[#~$]|@/", spelling) else Namespace((spelling,))
 
     def _is_downloaded(self, importer: str, name: str) -> bool:
         """Outside a workspace, a package that asks for a version gets a release, though the source lies beside it."""
         folders = list(folders_above(importer))
         manifests = [self._json(posixpath.join(folder, "package.json")) for folder in folders]
-        if any("workspaces" in one for one in manifests) or any(
+        if any("workspaces" in manifest for manifest in manifests) or any(
             self.snapshot.exists(posixpath.join(folder, file)) for folder in folders for file in _WORKSPACE_FILES
         ):
             return False
-        tables = (one.get(kind) for one in manifests for kind in ("dependencies", "devDependencies"))
+        tables = (manifest.get(kind) for manifest in manifests for kind in ("dependencies", "devDependencies"))
         wanted = next((table[name] for table in tables if isinstance(table, dict) and name in table), "")
         return bool(re.match(r"[\d^~<>=]|latest", str(wanted)))
 
@@ -87,14 +104,25 @@ class Modules(Rules):
         exports = package.get("exports")
         if not (isinstance(exports, dict) and all(key.startswith(".") for key in exports)):
             exports = {".": [package.get("source"), exports, *map(package.get, ("types", "module", "main"))]}
-        targets = [
-            target.replace("*", middle)
-            for pattern, value in exports.items()
-            if (middle := _matched(pattern, subpath)) is not None
-            for target in _strings(value)
-        ]
-        sources = [f"src/{_BUILT.sub('', target)}" for target in targets]
-        for target in [*sources, *targets, f"src/{subpath}", subpath if subpath != "." else "index"]:
+        targets = targets_of(exports, subpath)
+        if targets == [] and subpath != ".":  # A target of null withholds the module.
+            return None
+        if named := self._source(importer, folder, targets or []):
+            return named
+        guesses = [f"src/{subpath}", subpath if subpath != "." else "index"]
+        return self._first_file(importer, folder, guesses)
+
+    def _source(self, importer: str, folder: str, targets: list[str]) -> Outcome:
+        """The file that a manifest's targets are, or are built from."""
+        built = [target for target in targets if _BUILD_FOLDER.match(target)]
+        if found := self._first_file(importer, folder, [*map(_in_src, built), *targets, *map(_in_src, targets)]):
+            return found
+        # No build makes a TypeScript source, so one that is named and is not there is missing.
+        are_sources = all(target.endswith(TYPED) and not target.endswith(_DECLARING) for target in targets)
+        return self._file(importer, posixpath.join(folder, targets[0])) if targets and are_sources else None
+
+    def _first_file(self, importer: str, folder: str, targets: list[str]) -> Found | None:
+        for target in targets:
             path = posixpath.normpath(posixpath.join(folder, target))
             if path != posixpath.normpath(folder) and isinstance(found := self._file(importer, path), Found):
                 return found
@@ -106,38 +134,9 @@ class Modules(Rules):
         manifests = [path for path in self.snapshot.paths if posixpath.basename(path) == "package.json"]
         return {str(self._json(path).get("name")): path for path in sorted(manifests, key=len, reverse=True)}
 
-    def _aliases_in(self, folder: str) -> Aliases:
-        """The `paths` of the nearest tsconfig.json, longest first."""
-        if folder not in self._aliases:
-            names = ("tsconfig.app.json", "tsconfig.json", "jsconfig.json")
-            files = (posixpath.join(one, name) for one in folders_above(f"{folder}/x") for name in names)
-            self._aliases[folder] = next(filter(None, map(self._aliases_of, filter(self.snapshot.exists, files))), [])
-        return self._aliases[folder]
-
-    def _aliases_of(self, file: str) -> Aliases:
-        base = home = None
-        paths: dict[str, Any] = {}
-        for folder, options in self._compiler_options(file):
-            if base is None and isinstance(options.get("baseUrl"), str):
-                base = posixpath.join(folder, options["baseUrl"])
-            if home is None and isinstance(options.get("paths"), dict):
-                home, paths = folder, options["paths"]
-        patterns = sorted(paths, key=len, reverse=True)
-        aliases = [(one, [posixpath.join(base or home or "", to) for to in _strings(paths[one])]) for one in patterns]
-        return [*aliases, ("*", [f"{base}/*"])] if base else aliases
-
-    def _compiler_options(self, file: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Of a file and of those that it extends, each with its folder."""
-        files = [file]
-        for path in files:
-            config, folder = self._json(path), posixpath.dirname(path)
-            if isinstance(options := config.get("compilerOptions"), dict):
-                yield folder, options
-            for parent in _strings(config.get("extends")):
-                if parent.startswith(".") and len(files) < _MOST_EXTENDS:
-                    files.append(posixpath.normpath(posixpath.join(folder, parent.removesuffix(".json") + ".json")))
-
     def _read_json(self, path: str) -> dict[str, Any]:
+        if not self.snapshot.exists(path):
+            return {}
         try:
             found = jsonc.loads(self.snapshot.text_or_none(path) or "{}")
         except (ValueError, RecursionError):
@@ -145,16 +144,6 @@ class Modules(Rules):
         return found if isinstance(found, dict) else {}
 
 
-def _matched(pattern: str, spelling: str) -> str | None:
-    """What the pattern's star stands for."""
-    before, star, after = pattern.partition("*")
-    fits = spelling.startswith(before) and spelling.endswith(after) if star else spelling == pattern
-    return spelling[len(before) : len(spelling) - len(after)] if fits else None
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for one in value.values() if isinstance(value, dict) else value:
-            yield from _strings(one)
+def _in_src(target: str) -> str:
+    """`src/tax` for `./dist/tax.js`."""
+    return f"src/{_BUILT_ENDING.sub('', _BUILD_FOLDER.sub('', target))}"

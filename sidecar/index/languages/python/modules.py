@@ -1,0 +1,145 @@
+"""Which file an import means, in Python's order: the script's folder, the standard library, the installed packages."""
+
+import posixpath
+import re
+import sys
+import tomllib
+from collections import defaultdict
+from functools import cached_property
+
+from sidecar.index.facts.unit import FILE, MODULES
+from sidecar.index.graph.rules import Rules, folders_above, words
+from sidecar.index.graph.values import NOWHERE, Gap, Namespace, Outcome, Ref, module_at
+from sidecar.index.languages.python import FIXTURES
+
+MANIFEST = re.compile(r"(?:.*/)?(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|requirements[\w/.-]*\.(?:txt|in))")
+
+# These are built in, or are loaded before a script starts, so no file takes their place.
+_PRELOADED = words(
+    "abc atexit builtins codecs encodings errno faulthandler gc genericpath io itertools marshal ntpath os posix"
+    " posixpath pwd site stat sys time zipimport"
+)
+
+
+class Modules(Rules):
+    def locate(self, importer: str, spelling: str) -> Outcome:
+        """A package without `__init__.py` is given as if it had one."""
+        dotted = spelling.lstrip(".")
+        if spelling == FIXTURES:
+            return Namespace((FIXTURES,))
+        if level := len(spelling) - len(dotted):
+            return self._module("/".join(filter(None, [*importer.split("/")[:-level], *dotted.split(".")])))
+        top = dotted.partition(".")[0]
+        if top in sys.stdlib_module_names and not self._hides_standard_module(importer, top):
+            return Namespace((dotted,))
+        own = next(folder for folder in folders_above(importer) if not folder or not self._is_package(folder))
+        holders = [folder for folder in self._holders.get(top, ()) if not folder or not self._is_package(folder)]
+        regular = [folder for folder in holders if self._is_package(posixpath.join(folder, top))]
+        likely = [folder for folder in (own, "", "src") if folder in holders]
+        roots = [folder for folder in likely if folder in regular] or (regular if len(regular) == 1 else []) or likely
+        if not roots and not regular:
+            roots = self._portions(importer, top)
+        if roots:
+            return self._module(posixpath.join(roots[0], *dotted.split(".")))
+        if holders or any(posixpath.join(folder, top) in self.stems for folder in (own, "", "src")):
+            return None
+        return Gap(None, top.lower() in self._dependencies, Namespace((dotted,)))
+
+    def submodule(self, module: Ref, name: str) -> Outcome:
+        folder, file = posixpath.split(module.path)
+        return self._module(posixpath.join(folder, name)) if file.startswith("__init__.") else NOWHERE
+
+    def _hides_standard_module(self, importer: str, name: str) -> bool:
+        """Whether the importer is a script with a module of that name beside it."""
+        folder = posixpath.dirname(importer)
+        stem = posixpath.join(folder, name)
+        is_beside = self._is_package(stem) or (self.snapshot.exists(f"{stem}.py") and importer != f"{stem}.py")
+        if name in _PRELOADED or not is_beside or any(map(self._is_package, folders_above(importer))):
+            return False
+        # A folder with no `__init__.py` is a package all the same, if it is imported as one.
+        unit = self.files[importer].unit
+        imports_relatively = any(unit.last_name(use.term).startswith(".") for use in unit.uses(MODULES))
+        is_imported = bool(folder and self.files.importing(posixpath.basename(folder), "python"))
+        return not imports_relatively and not is_imported
+
+    def _module(self, stem: str) -> Outcome:
+        """`stem` is a path with no ending. In a namespace package, another project may hold the module."""
+        stems = [stem, *self._in_other_portions(stem)]
+        endings = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+        paths = (f"{candidate}{ending}".lstrip("/") for candidate in stems for ending in endings)
+        if found := next(filter(self.snapshot.exists, paths), None):
+            return module_at(found)
+        for candidate in stems:
+            folder, name = posixpath.split(candidate)
+            if not candidate or folder in self._holders.get(name, ()):
+                return module_at(posixpath.join(candidate, "__init__.py"))
+        return None if self._has_computed_modules(stem) else self.absent(stem, f"{stem}.py")
+
+    def _has_computed_modules(self, stem: str) -> bool:
+        """Whether a package above sets its own path or registers modules, as `six` does."""
+        paths = (f"{folder}{ending}" for folder in folders_above(stem) for ending in ("/__init__.py", ".py"))
+        return any("open" in self.files.symbol(Ref(path, FILE)).marks for path in paths if self.snapshot.exists(path))
+
+    def _in_other_portions(self, stem: str) -> list[str]:
+        """The same dotted name under the other source roots, if no package on the way has an `__init__.py`."""
+        for folder in folders_above(stem):
+            if folder in self._source_roots and folder != posixpath.dirname(stem):
+                inner = stem.removeprefix(folder).lstrip("/")
+                roots = self._portions(stem, inner.partition("/")[0])
+                return [posixpath.join(root, inner) for root in roots if root != folder]
+            if self._is_package(folder):
+                break
+        return []
+
+    def _portions(self, near: str, top: str) -> list[str]:
+        """The source roots that hold a part of a namespace package, nearest first."""
+        roots = self._source_roots.intersection(self._holders.get(top, ()))
+        portions = [root for root in roots if not self.snapshot.exists(posixpath.join(root, f"{top}.py"))]
+        portions = [root for root in portions if not self._is_package(posixpath.join(root, top))]
+        return sorted(portions, key=lambda root: (-len(posixpath.commonpath([root, near])), root))
+
+    def _is_package(self, folder: str) -> bool:
+        return self.snapshot.exists(posixpath.join(folder, "__init__.py"))
+
+    @cached_property
+    def _source_roots(self) -> set[str]:
+        """The folders whose modules are installed: of each project, its own, its `src`, and the one that uv is told."""
+        roots = set()
+        for manifest in self._manifests:
+            project, name = posixpath.split(manifest)
+            if name in ("pyproject.toml", "setup.py", "setup.cfg"):
+                roots |= {project, posixpath.join(project, "src")}
+            if name == "pyproject.toml" and (root := _module_root(self.snapshot.text_or_none(manifest) or "")):
+                roots.add(posixpath.normpath(posixpath.join(project, root)))
+        return roots
+
+    @cached_property
+    def _holders(self) -> dict[str, set[str]]:
+        """For the name of each module or package, the folders that hold one."""
+        holders: dict[str, set[str]] = defaultdict(set)
+        for path in self.snapshot.paths:
+            if path.endswith(".py"):
+                folder, _, name = path[:-3].rpartition("/")
+                while name and folder not in holders[name]:
+                    holders[name].add(folder)
+                    folder, _, name = folder.rpartition("/")
+        return holders
+
+    @cached_property
+    def _manifests(self) -> list[str]:
+        return list(filter(MANIFEST.fullmatch, self.snapshot.paths))
+
+    @cached_property
+    def _dependencies(self) -> set[str]:
+        """Words of the manifests, since a module that was copied in may since have become a dependency."""
+        texts = [self.snapshot.text_or_none(path) or "" for path in self._manifests]
+        return set(re.findall(r"\w+", " ".join(texts).lower().replace("-", "_")))
+
+
+def _module_root(pyproject: str) -> str | None:
+    if "module-root" not in pyproject:
+        return None
+    try:
+        return str(tomllib.loads(pyproject)["tool"]["uv"]["build-backend"]["module-root"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
