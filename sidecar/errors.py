@@ -54,6 +54,10 @@ class StaleEdit(SidecarError):
     """A proposal whose files have changed since it was made."""
 
 
+class RunError(SidecarError):
+    """No command can be run, as there is no sandbox or the copy of the workspace could not be made."""
+
+
 class ToolError(SidecarError):
     """A tool call that failed. The model is told why, and carries on."""
 

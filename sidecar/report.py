@@ -11,7 +11,7 @@ Status = Literal["completed", "partial", "failed", "cancelled"]
 State = Literal["queued", "running", Status]
 Severity = Literal["error", "warning", "info"]
 Category = Literal["bug", "security", "performance", "maintainability", "convention"]
-Origin = Literal["model", "check"]
+Origin = Literal["model", "check", "tool", "test"]
 Size = Literal["small", "medium", "large"]
 Question = Literal["references", "callers", "callees", "implementations", "impact"]
 
@@ -141,6 +141,21 @@ class Omission(Record):
     reason: str
 
 
+class Ran(Record):
+    """A command of a review, which ran in `folder` on one `version` of the code.
+
+    It `failed` if it found something, whether or not that is new. One that was `stopped` or `not_run` gave no verdict,
+    and `detail` says why.
+    """
+
+    command: str
+    outcome: Literal["passed", "failed", "stopped", "not_run"]
+    seconds: float = 0
+    folder: str = "."
+    version: Literal["change", "base", "fix"] = "change"
+    detail: str = ""
+
+
 class Step(Record):
     """One step of a plan. `depends_on` holds the numbers, from 1, of earlier steps."""
 
@@ -211,6 +226,7 @@ class Report(Record):
     rejected: tuple[Omission, ...] = ()
     skipped: tuple[Omission, ...] = ()
     unchecked: tuple[Omission, ...] = ()
+    ran: tuple[Ran, ...] = ()
     steps: tuple[Step, ...] | None = Field(default=None, exclude_if=_absent)
     sources: tuple[Source, ...] | None = Field(default=None, exclude_if=_absent)
     edits: tuple[Edit, ...] | None = Field(default=None, exclude_if=_absent)

@@ -41,6 +41,8 @@ class Request(Record):
     A review of a branch compares `head`, or else HEAD, with its merge base with `ref`. With `uncommitted` it compares
     the disk and the buffers instead. A `pull_request`, by number or URL, stands for `ref`, `head` and `intent`.
 
+    With `run`, a review also runs the project's own tools and tests.
+
     A request is `unattended` if a hook or a save made it. It then uses no provider that the user has not chosen.
     """
 
@@ -65,3 +67,4 @@ class Request(Record):
     pull_request: int | str | None = None
     post: bool = False
     unattended: bool = False
+    run: bool = False

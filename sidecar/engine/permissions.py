@@ -8,7 +8,8 @@ from sidecar.config.settings import Settings
 from sidecar.config.tools import narrow
 from sidecar.errors import UsageError
 from sidecar.request import Request
-from sidecar.tools import names, sandbox
+from sidecar.runner import sandbox
+from sidecar.tools import names
 from sidecar.tools.servers.grants import CALL, SEARCH, granted_by, is_remote
 
 

@@ -1,19 +1,21 @@
 """The tools that run a model's shell command or Python program, always in the sandbox."""
 
+import shlex
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError
-from sidecar.tools import sandbox
+from sidecar.runner import Caps, Runner
 from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, Tool, ToolContext
+from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip
 
 _KEPT_AT_EACH_END = MAX_RESULT_CHARS // 2 - 200
 _SETTING = (
-    f"It runs in a sandbox, in {sandbox.WORKSPACE}: a read-only copy of the workspace's text files, with your edits. "
-    "Ignored files (such as installed dependencies), secret files and .git are not there, and there is no network. "
-    "Only /tmp can be written, and it is empty for each call."
+    "It runs in a sandbox, at the root of a copy of the workspace, with your edits and the project's installed "
+    "dependencies and tools. Secret files and .git are not there, and there is no network. You can write anywhere in "
+    "the copy and in /tmp, but each call starts afresh."
 )
 
 # Linux takes 128 KiB in one argument, and a character may be four bytes.
@@ -32,17 +34,20 @@ class PythonArguments(BaseModel):
 
 
 def bash_execute(arguments: BashArguments, context: ToolContext) -> str:
-    return _execute("bash", arguments.command, arguments.timeout, context)
+    return _execute(arguments.command, arguments.timeout, context)
 
 
 def python_execute(arguments: PythonArguments, context: ToolContext) -> str:
-    return _execute("python3", arguments.code, arguments.timeout, context)
+    return _execute(f"python3 -c {shlex.quote(arguments.code)}", arguments.timeout, context)
 
 
-def _execute(program: str, source: str, seconds: int, context: ToolContext) -> str:
-    if "\0" in source:
+def _execute(script: str, seconds: int, context: ToolContext) -> str:
+    if "\0" in script:
         raise ToolError("The text holds a NUL character. Write it as an escape.")
-    ran = sandbox.run([program, "-c", source], context.snapshot, context.stopped, sandbox.Caps(seconds=seconds))
+    # A version from git may be a stranger's pull request, which must leave nothing in the caches.
+    context.runner = context.runner or Runner(context.stopped, foreign=isinstance(context.snapshot.tree, GitTree))
+    with context.runner.open(context.snapshot, masked=True) as copy:
+        ran = copy.shell(script, caps=Caps(seconds=seconds, scratch_bytes=1 << 30, output_bytes=1 << 20))
     output = ran.output.rstrip("\n") or "(no output)"
     if (cut := len(output) - 2 * _KEPT_AT_EACH_END) > 0:
         output = f"{output[:_KEPT_AT_EACH_END]}\n[{cut:,} characters cut]\n{output[-_KEPT_AT_EACH_END:]}"
@@ -61,7 +66,7 @@ TOOLS: list[AnyTool] = [
     ),
     Tool(
         "python_execute",
-        f"Runs a program with the system's Python 3, and returns what it prints and its exit status. {_SETTING}",
+        f"Runs a program with the project's Python 3, and returns what it prints and its exit status. {_SETTING}",
         PythonArguments,
         python_execute,
         lambda _: "running Python",

@@ -13,6 +13,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from sidecar.index import Index, View
+    from sidecar.runner import Runner
 
 A = TypeVar("A", bound=BaseModel)
 
@@ -46,6 +47,8 @@ class ToolContext:
     `told` collects the brief and the tools' results, for a model whose prose is held to them.
 
     `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
+
+    `runner` runs its commands. The first command makes one if there is none.
     """
 
     snapshot: Snapshot
@@ -55,6 +58,7 @@ class ToolContext:
     read: list[Reference] = field(default_factory=list)
     stopped: threading.Event = field(default_factory=threading.Event)
     told: list[str] | None = None
+    runner: "Runner | None" = None
 
     @property
     def view(self) -> "View":

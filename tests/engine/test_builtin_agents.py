@@ -4,7 +4,7 @@ import pytest
 from anthropic import types
 
 from sidecar.errors import UsageError
-from sidecar.tools import sandbox
+from sidecar.runner import sandbox
 from tests.support.api import Failure, Turn, call, submit
 from tests.support.runs import AUTH, result_of, run
 

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from sidecar import AgentSpec, Engine
-from sidecar.tools import names, sandbox
+from sidecar.runner import sandbox
+from sidecar.tools import names
 from tests.support.api import Failure, Turn, call, hang, submit
 from tests.support.runs import AUTH, result_of, run, spawn, until
 

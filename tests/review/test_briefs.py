@@ -6,7 +6,7 @@ import pytest
 
 from sidecar.request import Request
 from sidecar.review import plan
-from sidecar.tools import sandbox
+from sidecar.runner import sandbox
 from tests.support.api import reviewer
 from tests.support.review import BROKEN_CART, CART, finders, modules, review, reviewed_paths, sent, skipped
 

@@ -25,7 +25,7 @@ from sidecar.model.endpoints import EDITOR, SIZES, Endpoint
 from sidecar.model.prices import cost_of
 from sidecar.model.providers import Providers, prefix_of
 from sidecar.report import Usage
-from sidecar.tools import sandbox
+from sidecar.runner import sandbox
 from sidecar.version import VERSION
 from sidecar.workspace.roots import enclosing_repository
 from sidecar.workspace.text import counted

@@ -1,4 +1,4 @@
-import gc
+import os
 import socket
 import subprocess
 import sys
@@ -10,11 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from sidecar.errors import ToolError
+from sidecar.errors import RunError
 from sidecar.folders import cache_folder
-from sidecar.tools import mirror, sandbox
+from sidecar.runner import Caps, Runner, sandbox, tree
 from sidecar.tools.execution import BashArguments, PythonArguments, bash_execute, python_execute
-from sidecar.tools.sandbox import Caps
 from sidecar.tools.tool import MAX_RESULT_CHARS, ToolContext
 from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import Policy
@@ -35,12 +34,13 @@ def with_python(working, project):
         pytest.skip("the system has no python3")
 
 
-def run(snapshot, command, stopped=None, **caps):
-    return sandbox.run(["bash", "-c", command], snapshot, stopped or threading.Event(), Caps(**{"seconds": 120} | caps))
+def run(snapshot, command, stopped=None, *, masked=True, foreign=False, **caps):
+    with Runner(stopped or threading.Event(), foreign=foreign) as runner, runner.open(snapshot, masked=masked) as copy:
+        return copy.shell(command, caps=Caps(**{"seconds": 120} | caps))
 
 
 def files(snapshot):
-    return run(snapshot, "find . ! -type d -printf '%P\\n' | sort").output.split()
+    return run(snapshot, "find . -type f -printf '%P\\n' | sort").output.split()
 
 
 def wait_until(condition):
@@ -72,9 +72,15 @@ def test_it_shows_only_what_the_policy_admits(working, project, tmp_path):
     (tmp_path / "outside.txt").write_text("private")
     (project.root / "out.txt").symlink_to(tmp_path / "outside.txt")
     (project.root / "alias.txt").symlink_to(".env")
-    assert files(project.snapshot(max_file_bytes=1000)) == [".gitignore", "app.py"]
-    assert files(project.snapshot({"new.py": ""}, max_file_bytes=1000)) == [".gitignore", "app.py", "new.py"]
-    assert files(project.snapshot(max_file_bytes=1000, expose_secrets=(".env",))) == [".env", ".gitignore", "app.py"]
+    assert files(project.snapshot(max_file_bytes=1000)) == [".gitignore", "app.py", "logo.png"]
+    assert files(project.snapshot({"new.py": ""}, max_file_bytes=1000)) == [
+        ".gitignore",
+        "app.py",
+        "logo.png",
+        "new.py",
+    ]
+    assert ".env" in files(project.snapshot(max_file_bytes=1000, expose_secrets=(".env",)))
+    assert run(project.snapshot(), "cat out.txt alias.txt 2> /dev/null", masked=False).output == ""
 
 
 def test_it_shows_buffers_and_edits_in_place_of_the_disk(working, project):
@@ -83,7 +89,7 @@ def test_it_shows_buffers_and_edits_in_place_of_the_disk(working, project):
     edited = opened.with_texts({"c.txt": None, "new/e.txt": "made\n", "../escape.txt": "x"})
     assert run(edited, "grep -r . | sort").output == "a.txt:unsaved\nb.txt:kept\nnew/e.txt:made\n"
     assert run(opened, "grep -r . | sort").output == "a.txt:unsaved\nb.txt:kept\nc.txt:gone\n"
-    assert not (cache_folder() / "sandbox" / "escape.txt").exists()
+    assert not list(cache_folder().rglob("escape.txt"))
 
 
 def test_it_shows_a_version_from_git(working, project):
@@ -99,13 +105,6 @@ def test_files_keep_their_bytes_and_scripts_can_be_run(working, project):
     assert run(project.snapshot(), "./go.sh").output == "6\n"
 
 
-def test_only_scratch_can_be_written_and_it_does_not_last(working, project):
-    snapshot = project.write("#- a.txt\nsaved\n").snapshot()
-    writes = "for f in a.txt new /new /usr/bin/new /dev/new /tmp/new; do (echo x > $f) 2> /dev/null && echo $f; done"
-    assert run(snapshot, writes).output == "/tmp/new\n"
-    assert run(snapshot, "ls /tmp; cat a.txt").output == project.read("a.txt") == "saved\n"
-
-
 def test_no_home_no_real_workspace_and_no_environment(working, project, home, monkeypatch):
     (home / "diary.txt").write_text("private")
     project.write("#- .env\nA=private\n")
@@ -118,7 +117,7 @@ def test_no_home_no_real_workspace_and_no_environment(working, project, home, mo
 def test_a_workspace_inside_a_system_folder_is_covered(working, project, tmp_path, monkeypatch):
     project.write("#- .env\nA=private\n")
     (tmp_path / "beside.txt").write_text("shown\n")
-    monkeypatch.setattr(sandbox, "_SYSTEM", (*sandbox._SYSTEM, tmp_path))
+    monkeypatch.setattr(sandbox, "SYSTEM", (*sandbox.SYSTEM, tmp_path))
     assert run(project.snapshot(), f"cat {tmp_path}/beside.txt {project.root}/.env 2> /dev/null").output == "shown\n"
 
 
@@ -145,10 +144,6 @@ def test_no_network(working, project):
 )
 def test_a_command_is_stopped_at_a_cap(working, project, command, caps, reason):
     assert reason in run(project.snapshot(), command, **caps).stopped
-
-
-def test_one_large_allocation_fails(with_python, project):
-    assert "MemoryError" in run(project.snapshot(), "python3 -c 'bytes(200 << 20)'", memory_bytes=100 << 20).output
 
 
 def test_scratch_space_is_capped(working, project):
@@ -186,10 +181,11 @@ def test_a_killed_process_leaves_no_command_and_its_copy_is_cleared_later(workin
     tag = uuid.uuid4().hex
     program = f"""if True:
         import pathlib, threading
-        from sidecar.tools import sandbox
+        from sidecar.runner import Runner
         from sidecar.workspace.buffers import Policy, take_snapshot
         snapshot = take_snapshot(pathlib.Path({str(project.root)!r}), Policy())
-        sandbox.run(["bash", "-c", "exec -a {tag} sleep 600"], snapshot, threading.Event(), sandbox.Caps(seconds=200))
+        with Runner(threading.Event(), foreign=True).open(snapshot) as copy:
+            copy.shell("exec -a {tag} sleep 600")
     """
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.DEVNULL) as process:
         wait_until(lambda: sleepers(tag))
@@ -200,19 +196,9 @@ def test_a_killed_process_leaves_no_command_and_its_copy_is_cleared_later(workin
     assert not left.exists()
 
 
-def test_one_copy_serves_a_tree_and_goes_with_it(project):
-    snapshot = project.write("#- a.txt\nsaved\n").snapshot()
-    with mirror.mirror(snapshot, threading.Event()) as first, mirror.mirror(snapshot, threading.Event()) as second:
-        assert first == second
-    assert (first / "a.txt").exists()
-    del snapshot
-    gc.collect()
-    wait_until(lambda: not first.exists())
-
-
 def test_a_workspace_past_the_limit_is_refused(working, project, monkeypatch):
-    monkeypatch.setattr(mirror, "MAX_BYTES", 3)
-    with pytest.raises(ToolError, match="too large for the sandbox"):
+    monkeypatch.setattr(tree, "MAX_BYTES", 3)
+    with pytest.raises(RunError, match="too large for the sandbox"):
         run(project.write("#- a.txt\nsaved\n").snapshot(), "true")
 
 
@@ -226,6 +212,112 @@ def test_without_a_working_sandbox_nothing_runs(project, tmp_path, monkeypatch, 
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert reason in sandbox.unavailable()
-    with pytest.raises(ToolError, match=reason):
+    with pytest.raises(RunError, match=reason):
         bash_execute(BashArguments(command=f"echo > {tmp_path}/ran"), ToolContext(project.snapshot(), None))
     assert not (tmp_path / "ran").exists()
+
+
+def test_what_a_command_writes_reaches_neither_the_workspace_nor_the_next_copy(working, project):
+    snapshot = project.write("#- a.txt\nsaved\n#- sub/b.txt\nkept\n").snapshot()
+    writes = "for f in a.txt new /new /usr/bin/new /dev/new /tmp/new; do (echo x > $f) 2> /dev/null && echo $f; done"
+    assert run(snapshot, f"{writes}; rm -r sub; ln -s /tmp sub; pwd").output.split() == [
+        *("a.txt", "new", "/tmp/new"),
+        str(project.root),
+    ]
+    assert run(snapshot, "grep -r . | sort; cat /tmp/new 2> /dev/null").output == "a.txt:saved\nsub/b.txt:kept\n"
+    assert project.read("a.txt") == "saved\n"
+
+
+def test_a_modification_time_moves_with_the_content_and_only_forwards(working, project):
+    commit = project.commit("#- same.txt\nx\n#- edited.txt\nold\n")
+    project.write("#- edited.txt\nnew\n")
+    os.utime(project.root / "edited.txt", (0, 0))
+    with Repository(project.root) as repository:
+        base = Snapshot(project.root, repository.tree(commit), Policy())
+        versions = [project.snapshot(), project.snapshot(), base, project.snapshot()]
+        times = [run(version, "stat -c %Y same.txt edited.txt").output.split() for version in versions]
+    assert len({same for same, _ in times}) == 1
+    first, again, at_base, back = (int(edited) for _, edited in times)
+    assert first == again < at_base < back
+
+
+def test_the_cache_lasts_but_is_shared_with_no_pull_request_and_no_model(working, project):
+    snapshot, count = project.snapshot(), "echo >> $XDG_CACHE_HOME/runs; wc -l < $XDG_CACHE_HOME/runs"
+    kinds = [{"masked": False}, {"masked": False, "foreign": True}, {"masked": True}, {"masked": False}]
+    assert [int(run(snapshot, count, **kind).output) for kind in kinds] == [1, 1, 1, 2]
+    assert len(list((cache_folder() / "sandbox").iterdir())) == 1
+
+
+def test_the_projects_commands_get_the_true_text_and_their_output_is_masked(working, project):
+    secret = "q7Zx" + "91LmNo44PwRt8"
+    snapshot = project.write(f'#- conf.py\napi_key = "{secret}"\n').snapshot()
+    assert run(snapshot, "rev conf.py", masked=False).output.startswith(f'"{secret[::-1]}"')
+    assert secret[::-1] not in run(snapshot, "rev conf.py", masked=True).output
+    assert secret[:8] not in run(snapshot, "cut -c 12- conf.py; cut -c 12-22 conf.py", masked=False).output
+
+
+def test_a_buffer_gets_the_line_ends_of_its_file(working, project):
+    project.write_bytes("a.txt", b"a\r\n")
+    assert run(project.snapshot({"a.txt": "a\nb\n"}), "cat a.txt").output == "a\r\nb\r\n"
+
+
+def test_generated_code_is_there_and_other_ignored_files_are_not(working, project):
+    project.commit("#- .gitignore\n_version.py\nlocal.py\ndist\n#- app/a.py\n#- web/package.json\n{}\n")
+    project.write("#- app/_version.py\n#- app/local.py\n#- web/dist/a.js\n#- web/dist/.env\n#- dist/dump.sql\n")
+    assert files(project.snapshot()) == [
+        ".gitignore",
+        "app/_version.py",
+        "app/a.py",
+        "web/dist/a.js",
+        "web/package.json",
+    ]
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_an_editable_install_leads_to_the_copy(working, project, monkeypatch, sandboxed):
+    project.write("#- src/shop.py\nNAME = 'saved'\n")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True)
+    [packages] = project.root.glob(".venv/lib/*/site-packages")
+    (packages / "shop.pth").write_text(f"{project.root / 'src'}\n")
+    (project.root / ".venv" / "pip.conf").write_text("index-url = private")
+    if not sandboxed:
+        monkeypatch.setattr(sandbox, "unavailable", lambda: "there is none")
+    with Runner(threading.Event(), unsandboxed=True).open(project.snapshot({"src/shop.py": "NAME = 'typed'"})) as copy:
+        assert copy.run(["python", "-c", "import shop; print(shop.NAME)"]).output == "typed\n"
+        assert not sandboxed or "private" not in copy.shell("cat .venv/pip.conf").output
+
+
+@pytest.mark.parametrize("way", ["overlay", "read-only", "no sandbox"])
+def test_a_workspace_link_leads_to_the_copy(working, project, monkeypatch, way):
+    project.write("#- package.json\n{}\n#- packages/a/index.js\nsaved\n#- node_modules/b/index.js\ninstalled\n")
+    project.write("#- node_modules/.bin/vite\n#- node_modules/.cache/old\nprivate\n")
+    (project.root / "node_modules/@shop").mkdir()
+    (project.root / "node_modules/@shop/a").symlink_to("../../packages/a")
+    if way == "read-only":
+        monkeypatch.setattr(sandbox, "has_overlays", lambda: False)
+    if way == "no sandbox":
+        monkeypatch.setattr(sandbox, "unavailable", lambda: "there is none")
+    with Runner(threading.Event(), unsandboxed=True).open(project.snapshot({"packages/a/index.js": "typed\n"})) as copy:
+        ran = copy.shell("cd node_modules; mkdir -p .vite-temp; >.vite-temp/a; cat @shop/a/* b/* .cache/* 2>/dev/null")
+    assert ran.output == "typed\ninstalled\n"
+    assert not (project.root / "node_modules/.vite-temp").exists()
+
+
+def test_a_toolchain_in_the_home_folder_comes_without_what_lies_beside_it(working, project, home, monkeypatch):
+    files = {"sdk/bin/greet": "#!/bin/sh\ncat ~real/sdk/lib/words", "sdk/lib/words": "hello\n", "sdk/.npmrc": "private"}
+    for name, text in (files | {".local/share/diary": "private"}).items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text.replace("~real", str(home)))
+    (home / "sdk/bin/greet").chmod(0o755)
+    (home / ".local/bin").mkdir()
+    (home / ".local/bin/greet").symlink_to(home / "sdk/bin/greet")
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{os.environ['PATH']}")
+    assert run(project.snapshot(), f"greet; grep -rs private {home}").output == "hello\n"
+
+
+@pytest.mark.parametrize(("foreign", "masked"), [(True, False), (False, True)])
+def test_a_pull_request_and_a_models_code_never_run_without_the_sandbox(project, monkeypatch, foreign, masked):
+    monkeypatch.setattr(sandbox, "unavailable", lambda: "there is none")
+    runner = Runner(threading.Event(), foreign=foreign, unsandboxed=True)
+    with pytest.raises(RunError, match="there is none"), runner.open(project.snapshot(), masked=masked):
+        pass

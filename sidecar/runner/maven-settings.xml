@@ -1,0 +1,2 @@
+<!-- Stands in for Maven's own settings in the sandbox, since those may hold passwords. -->
+<settings/>
