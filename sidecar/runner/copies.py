@@ -142,16 +142,37 @@ class Copy:
         names = list(dict.fromkeys(_COMMAND_WORD.findall(script)))[:20]
         return self._run(["bash", "-c", f"exec 2>&1; {script}"], names, folder, caps or Caps(), environment or {})
 
-    def collect(self, pattern: str, folder: str | None = None) -> list[str]:
-        """The masked texts of the files that a glob fits, in `scratch` or else in a folder of the copy."""
-        top = self._place / "scratch" if folder is None else self._files / folder
+    def collect(self, pattern: str, folder: str | None = None, *, masked: bool = True) -> list[str]:
+        """The texts of the files that a glob fits, in `scratch` or else in a folder of the copy.
+
+        Masking can spoil a format's escapes. Whoever asks for the true text passes what it decodes through `redact`.
+        """
         texts = []
-        for file in sorted(top.glob(pattern)):
-            # A command could have left a link to a file outside the sandbox.
-            if file.resolve() == file and file.is_file() and file.stat().st_size <= _MAX_REPORT_BYTES:
-                with suppress(OSError):
-                    texts.append(self._redact(file.read_text("utf-8", errors="replace")))
-        return texts
+        for file in self._matches(pattern, folder):
+            with suppress(OSError):
+                if file.stat().st_size <= _MAX_REPORT_BYTES:
+                    texts.append(file.read_text("utf-8", errors="replace"))
+        return list(map(self.redact, texts)) if masked else texts
+
+    def redact(self, text: str) -> str:
+        return self._redact(text)
+
+    def provide(self, name: str, text: str) -> Path:
+        """Writes a file in `scratch`, and returns its path as commands see it."""
+        file = self._place / "scratch" / name
+        file.unlink(missing_ok=True)
+        file.write_text(text, "utf-8")
+        return self.scratch / name
+
+    def discard(self, pattern: str, folder: str) -> None:
+        """Deletes the files that a glob fits in a folder of the copy."""
+        for file in self._matches(pattern, folder):
+            file.unlink()
+
+    def _matches(self, pattern: str, folder: str | None) -> list[Path]:
+        top = self._place / "scratch" if folder is None else self._files / folder
+        # A command could have left a link to a file outside the sandbox.
+        return [file for file in sorted(top.glob(pattern)) if file.resolve() == file and file.is_file()]
 
     def _run(self, words: list[str], names: list[str], folder: str, caps: Caps, added: Mapping[str, str]) -> Result:
         try:
