@@ -87,6 +87,11 @@ class Store:
 
         return asyncio.wrap_future(self._thread.submit(attempt))
 
+    def outside_version(self) -> int | None:
+        """A number that changes when another process writes. It is None until the store has been used."""
+        with self._lock:
+            return self.execute("PRAGMA data_version")[0][0] if self._db else None
+
     def close(self) -> None:
         self._thread.shutdown()
         with self._lock:
@@ -139,6 +144,10 @@ class Table(Generic[T]):
     def items(self, since: float = 0) -> dict[str, T]:
         """The records written at or after a Unix time, oldest first."""
         return self._select("AND written >= ? ORDER BY written, rowid", since)
+
+    def stamp(self) -> object:
+        """A value that changes whenever a record is written or deleted."""
+        return self._execute("SELECT count(*), max(written)", "")
 
     def put(self, key: str, value: T) -> None:
         row = (self.kind, self.scope, key, value.model_dump_json(), time.time())

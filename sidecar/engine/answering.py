@@ -95,8 +95,10 @@ def _brief(run: Run, spec: AgentSpec, context: ToolContext) -> tuple[str, str]:
 def _post_findings(board: Board, report: Report, snapshot: Snapshot) -> Report:
     """Findings from an agent other than review join those that stand, and replace none."""
     with suppress(StoreError):
-        board.record(report.findings, snapshot, [])
-        paths = {finding.path for finding in report.findings}
+        dismissed = {dismissal.id for dismissal in board.dismissals()}
+        found = [finding for finding in board.identify(report.findings, snapshot) if finding.id not in dismissed]
+        board.record(found, snapshot, [])
+        paths = {finding.path for finding in found}
         shown = {finding.id for path in paths for finding in board.current(path, snapshot.read(path))}
-        return report.but(findings=tuple(finding for finding in report.findings if finding.id in shown))
+        return report.but(findings=tuple(finding for finding in found if finding.id in shown))
     return report

@@ -7,7 +7,7 @@ from sidecar.report import QUESTIONS, GraphAnswer, GraphReference, Question
 from sidecar.review.changes import Change, compare
 from sidecar.review.scope import MAX_FILES, touched_on_disk
 from sidecar.tools.tool import ToolContext
-from sidecar.workspace.diff import hunks
+from sidecar.workspace.diff import LineMap, hunks
 from sidecar.workspace.git import Repository
 from sidecar.workspace.text import split_lines
 
@@ -58,11 +58,13 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
 def _moved(references: Iterable[GraphReference], changes: list[Change]) -> Iterator[GraphReference]:
     """Those whose lines the change kept, where they now are."""
     files = {
-        one.old_path: (one.path, hunks(split_lines(one.old_text), split_lines(one.new_text or ""))) for one in changes
+        change.old_path: (change.path, LineMap(split_lines(change.old_text), split_lines(change.new_text or "")))
+        for change in changes
     }
     for reference in references:
-        path, found = files.get(reference.path, (reference.path, []))
-        if not any(reference.start_line in hunk.old for hunk in found):
-            above = [hunk for hunk in found if hunk.old.stop <= reference.start_line]
-            line = reference.start_line + sum(len(hunk.new) - len(hunk.old) for hunk in above)
+        if reference.path not in files:
+            yield reference
+            continue
+        path, lines = files[reference.path]
+        if line := lines.kept(reference.start_line):
             yield reference.but(path=path, start_line=line, end_line=line)

@@ -1,18 +1,24 @@
 """The findings that stand in one workspace, kept in the store so that they outlive the process."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sidecar.errors import UsageError
+from sidecar.findings.dismissals import Dismissal, Dismissals, seal_of
 from sidecar.findings.follow import follow
+from sidecar.findings.identity import with_own_ids
 from sidecar.findings.suppress import ignored
+from sidecar.findings.versions import Version, Versions
 from sidecar.ids import full_id
-from sidecar.report import Category, Finding, Origin, Record
+from sidecar.report import Finding, Origin, Record
 from sidecar.store import Store
 from sidecar.workspace.git import Repository
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
+
+__all__ = ["Board", "Covered", "Dismissal"]
 
 # Older versions of a file in which no finding stands any more. An undo or a branch switch may bring one back.
 MAX_DORMANT_VERSIONS = 5
@@ -34,36 +40,13 @@ class Covered:
     upheld: frozenset[str] = frozenset()
 
 
-class Dismissal(Record):
-    """A finding that the user does not want to see again."""
-
-    id: str
-    path: str
-    category: Category
-    title: str
-    quote: str
-
-
-class Version(Record):
-    """A text of a file, the findings that were made against it, and the commit that the checks compared it with."""
-
-    text: str
-    findings: tuple[Finding, ...]
-    base: str | None = None
-
-
-class Versions(Record):
-    """What is stored for one file, oldest first."""
-
-    versions: tuple[Version, ...] = ()
-
-
 class Held(Record):
     """The review of a commit that is not checked out, with the texts that it saw."""
 
     findings: tuple[Finding, ...]
     coverage: tuple[Covered, ...]
     texts: dict[str, str | None]
+    seals: dict[str, str] | None = None
 
 
 class Board:
@@ -72,9 +55,17 @@ class Board:
     def __init__(self, store: Store, root: Path) -> None:
         self._store = store
         self._files = store.table("findings", Versions, str(root))
-        self._dismissals = store.table("dismissal", Dismissal, str(root))
+        self._dismissals = Dismissals(store, root)
         self._held = store.table("held review", Held, str(root))
         self._root = root
+
+    def identify(self, findings: Sequence[Finding], snapshot: Snapshot) -> list[Finding]:
+        """The findings in their order, each with an id of its own. One that was dismissed has its dismissal's id."""
+        by_path: dict[str, list[Finding]] = defaultdict(list)
+        for finding in findings:
+            by_path[finding.path].append(finding)
+        identified = {path: iter(self._identify(path, found, snapshot)) for path, found in by_path.items()}
+        return [next(identified[finding.path]) for finding in findings]
 
     def record(
         self, findings: Sequence[Finding], snapshot: Snapshot, coverage: Sequence[Covered], head: str | None = None
@@ -83,20 +74,22 @@ class Board:
 
         What was found at `head` need not be true of another branch, so it waits until `admit` sees that checked out.
         """
+        seals = {finding.id: seal for finding in findings if (seal := seal_of(finding, snapshot))}
         if not head or Repository(self._root).has_checked_out(head):
             self.admit()
-            self._record(findings, snapshot.text_or_none, coverage)
+            self._record(findings, snapshot.text_or_none, coverage, seals)
             return
         paths = {finding.path for finding in findings} | {lines.path for lines in coverage}.intersection(self.paths())
         texts = {path: snapshot.text_or_none(path) for path in paths}
-        self._held.put(head, Held(findings=findings, coverage=[it for it in coverage if it.path in paths], texts=texts))
+        covered = [lines for lines in coverage if lines.path in paths]
+        self._held.put(head, Held(findings=findings, coverage=covered, texts=texts, seals=seals))
         self._held.trim(MAX_HELD_REVIEWS)
 
     def admit(self) -> bool:
         """Records the reviews whose commits have since been checked out, and says whether there were any."""
         arrived = {head: it for head, it in self._held.items().items() if Repository(self._root).has_checked_out(head)}
         for head, held in arrived.items():
-            self._record(held.findings, held.texts.get, held.coverage)
+            self._record(held.findings, held.texts.get, held.coverage, held.seals or {})
             self._held.delete(head)
         return bool(arrived)
 
@@ -120,10 +113,13 @@ class Board:
 
     def current(self, path: str, text: str) -> list[Finding]:
         """The findings of a file at their places in `text`, without those dismissed, ignored or gone."""
-        versions = self._versions(path)
-        masked = mask(text) if any(is_masked(old.text) for old in versions) else text
-        moved = [f for old in versions for f in follow(old.findings, old.text, masked if is_masked(old.text) else text)]
-        shown = [finding for finding in moved if not self._dismissed(finding) and not ignored(finding, text)]
+        dismissed = self._dismissals.all()
+        distinct = {
+            (finding.start_line, finding.before, finding.quote, finding.origin, finding.title): finding
+            for finding in _followed(self._versions(path), text)
+            if not _is_dismissed(finding, dismissed) and not ignored(finding, text)
+        }
+        shown = distinct.values()
         return sorted(shown, key=lambda finding: (finding.start_line, len(finding.before)))
 
     def find(self, id: str) -> Finding | None:
@@ -132,7 +128,8 @@ class Board:
         Here and in `dismiss` and `restore`, the first characters of an id are enough.
         """
         made = self._made()
-        return made.get(full_id(id, made, "findingId") or id)
+        version = made.get(full_id(id, made, "findingId") or id)
+        return version.findings[0] if version else None
 
     def text_of(self, finding: Finding) -> str | None:
         """The text that a finding was made against, for as long as the finding is kept."""
@@ -140,26 +137,29 @@ class Board:
         return next((old.text for old in versions if any(each.id == finding.id for each in old.findings)), None)
 
     def dismiss(self, id: str) -> Dismissal:
-        made, dismissed = self._made(), self._dismissals.items()
+        made, dismissed = self._made(), self._dismissals.all()
         id = full_id(id, {*made, *dismissed}, "findingId") or id
         if id in dismissed:
             return dismissed[id]
-        if not (found := made.get(id)):
+        if id not in made:
             raise UsageError(f"No finding has the id {id!r}.", "findingId")
-        dismissal = Dismissal(id=id, path=found.path, category=found.category, title=found.title, quote=found.quote)
-        self._dismissals.put(id, dismissal)
-        return dismissal
+        return self._dismissals.add(made[id])
 
     def restore(self, id: str) -> Dismissal:
-        id = full_id(id, self._dismissals.items(), "findingId") or id
-        if not (dismissal := self._dismissals.get(id)):
+        dismissed = self._dismissals.all()
+        id = full_id(id, dismissed, "findingId") or id
+        if id not in dismissed:
             raise UsageError(f"No dismissed finding has the id {id!r}.", "findingId")
-        self._dismissals.delete(id)
-        return dismissal
+        self._dismissals.remove(dismissed[id])
+        return dismissed[id]
 
     def dismissals(self) -> list[Dismissal]:
         """Oldest first."""
-        return list(self._dismissals.items().values())
+        return list(self._dismissals.all().values())
+
+    def stamp(self) -> object:
+        """A value that changes whenever a finding or a dismissal does."""
+        return self._files.stamp(), self._dismissals.stamp()
 
     def clear(self, paths: Iterable[str] | None = None) -> None:
         """Forgets the findings of some files, or of all. Dismissals stay."""
@@ -169,8 +169,19 @@ class Board:
         for path in paths or ():
             self._files.delete(path)
 
+    def _identify(self, path: str, findings: list[Finding], snapshot: Snapshot) -> list[Finding]:
+        versions = self._versions(path)
+        dismissed = self._dismissals.recognise(findings, snapshot, versions)
+        stored = [finding for version in versions for finding in version.findings]
+        standing = _followed(versions, snapshot.text_or_none(path) or "")
+        return with_own_ids(findings, dismissed, self._dismissals.all(), stored, standing)
+
     def _record(
-        self, findings: Sequence[Finding], text_of: Callable[[str], str | None], coverage: Sequence[Covered]
+        self,
+        findings: Sequence[Finding],
+        text_of: Callable[[str], str | None],
+        coverage: Sequence[Covered],
+        seals: dict[str, str],
     ) -> None:
         found: dict[str, list[Finding]] = {}
         covered: dict[str, list[Covered]] = {}
@@ -182,27 +193,35 @@ class Board:
         def work() -> None:
             for path in found.keys() | covered.keys():
                 if (older := self._versions(path)) or path in found:
-                    self._replace(path, older, text_of(path), found.get(path, []), covered.get(path, []))
+                    self._replace(path, older, text_of(path), found.get(path, []), covered.get(path, []), seals)
 
         self._store.atomically(work)
 
-    def _made(self) -> dict[str, Finding]:
-        versions = (version for file in self._files.items().values() for version in reversed(file.versions))
-        findings = (*(it.findings for it in self._held.items().values()), *(it.findings for it in versions))
-        return {finding.id: finding for each in findings for finding in each}
+    def _made(self) -> dict[str, Version]:
+        """Each finding by its id, alone in the version that it was made against."""
+        versions = [
+            Version(text=held.texts.get(finding.path) or "", findings=(finding,), seals=held.seals)
+            for held in self._held.items().values()
+            for finding in held.findings
+        ]
+        versions += [version for file in self._files.items().values() for version in reversed(file.versions)]
+        return {finding.id: version.only(finding) for version in versions for finding in version.findings}
 
     def _versions(self, path: str) -> tuple[Version, ...]:
         return (self._files.get(path) or Versions()).versions
 
-    def _dismissed(self, finding: Finding) -> bool:
-        return self._dismissals.get(finding.id) is not None
-
     def _replace(
-        self, path: str, older: Sequence[Version], text: str | None, found: list[Finding], covered: list[Covered]
+        self,
+        path: str,
+        older: Sequence[Version],
+        text: str | None,
+        found: list[Finding],
+        covered: list[Covered],
+        seals: dict[str, str],
     ) -> None:
         upheld = {(lines.origin, id) for lines in covered for id in lines.upheld}
         found = [finding for finding in found if _key(finding) not in upheld]
-        renewed = set(map(_key, found))
+        renewed, dismissed = set(map(_key, found)), self._dismissals.all()
         standing, dormant = [], []
         for version in older:
             moved = {_key(finding): finding for finding in follow(version.findings, version.text, text or "")}
@@ -211,22 +230,37 @@ class Board:
                 finding
                 for finding in version.findings
                 if (key := _key(finding)) not in renewed
-                and (key in upheld or self._dismissed(finding) or not _holds(covered, finding.origin, moved.get(key)))
+                and (key in upheld or finding.id in dismissed or not _holds(covered, finding.origin, moved.get(key)))
             )
             if any(_key(finding) in moved for finding in kept):
                 standing.append(version.but(findings=kept))
             elif kept:
                 dormant.append(version.but(findings=kept))
         base = next((lines.base for lines in covered if lines.base), None)
-        newest = [Version(text=text, findings=tuple(found), base=base)] if found and text is not None else []
+        seals = {finding.id: seals[finding.id] for finding in found if finding.id in seals}
+        newest = [Version(text=text, findings=found, base=base, seals=seals)] if found and text is not None else []
         if versions := (*dormant[-MAX_DORMANT_VERSIONS:], *standing, *newest):
             self._files.put(path, Versions(versions=versions))
         else:
             self._files.delete(path)
 
 
+def _followed(versions: Sequence[Version], text: str) -> list[Finding]:
+    """The findings at their places in `text`, which may be masked or not."""
+    masked = mask(text) if any(is_masked(old.text) for old in versions) else text
+    return [
+        finding
+        for old in versions
+        for finding in follow(old.findings, old.text, masked if is_masked(old.text) else text)
+    ]
+
+
+def _is_dismissed(finding: Finding, dismissed: dict[str, Dismissal]) -> bool:
+    return finding.id in dismissed and dismissed[finding.id].title == finding.title
+
+
 def _key(finding: Finding) -> tuple[Origin, str]:
-    """A model and a check give the same id to the same kind of fault on one line."""
+    """In a store that release 0.1.0 wrote, findings of two origins on one line may share an id."""
     return finding.origin, finding.id
 
 

@@ -4,14 +4,16 @@ Nothing here remembers the edits in between, so undoing one brings its finding b
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple
 
 from sidecar.report import Finding
-from sidecar.workspace.text import Span, line_range, whole_lines
+from sidecar.workspace.diff import Hunk, LineMap
+from sidecar.workspace.text import Span, line_range, span_of_lines, text_of_lines, whole_lines
+
+# In a long stretch of rewritten lines, a quote is sought only this many lines around its own.
+_REACH = 40
 
 
 def follow(findings: Iterable[Finding], base: str, current: str) -> list[Finding]:
@@ -22,38 +24,19 @@ def follow(findings: Iterable[Finding], base: str, current: str) -> list[Finding
     return [moved for finding in findings if (moved := versions.move(finding))]
 
 
-class _Block(NamedTuple):
-    """Lines of the old text, and those that stand for them in the new."""
-
-    same: bool
-    old: range
-    new: range
-
-
-class _Lines:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.lines = text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
-
-    def occurrences(self, pattern: re.Pattern[str], lines: range) -> list[int]:
-        return [
-            found.start() for found in pattern.finditer(self.text, self.starts[lines.start], self.starts[lines.stop])
-        ]
-
-
 class _Versions:
+    """The places that its methods give are offsets in the new text, at which a finding's quote starts."""
+
     def __init__(self, base: str, current: str) -> None:
-        self.old, self.new = _Lines(base), _Lines(current)
-        self.head = _common(self.old.lines, self.new.lines)
-        self.tail = _common(reversed(self.old.lines[self.head :]), reversed(self.new.lines[self.head :]))
+        self.old, self.new = base, current
+        self._lines = LineMap(*([line.strip() for line in text.split("\n")] for text in (base, current)))
 
     def move(self, finding: Finding) -> Finding | None:
-        was = self.old.starts[finding.start_line - 1] + len(finding.before)
+        was = _line_start(self.old, finding.start_line) + len(finding.before)
         start = self._locate(finding, was)
-        if start is None or (_fixed(finding, self.new.text, start) and not _fixed(finding, self.old.text, was)):
+        if start is None or (_fixed(finding, self.new, start) and not _fixed(finding, self.old, was)):
             return None
-        text, span = self.new.text, Span(start, start + len(finding.quote))
+        text, span = self.new, Span(start, start + len(finding.quote))
         (first, last), lines = line_range(text, span), whole_lines(text, span)
         before = text[lines.start : start]
         # A replacement's later lines carry the indentation that its code had.
@@ -62,68 +45,70 @@ class _Versions:
         return finding.but(start_line=first, end_line=last, before=before, after=after, fix=fix)
 
     def _locate(self, finding: Finding, was: int) -> int | None:
-        lines = range(finding.start_line - 1, finding.end_line)
-        blocks = list(self._blocks_over(lines))
-        old, new = range(blocks[0].old.start, blocks[-1].old.stop), range(blocks[0].new.start, blocks[-1].new.stop)
-        if len(blocks) == 1 and blocks[0].same:
-            start = self.new.starts[new.start] + len(finding.before)
-            return start if self.new.text.startswith(finding.quote, start) else None
-        if not new:
-            return self._pasted(finding, lines)
-        pattern = _pattern(finding)
-        before, now = self.old.occurrences(pattern, old), self.new.occurrences(pattern, new)
+        first, last = self._lines.hunk_of(finding.start_line), self._lines.hunk_of(finding.end_line)
+        changed = Hunk(range(first.old.start, last.old.stop), range(first.new.start, last.new.stop))
+        if (line := self._lines.kept(finding.start_line)) and self._lines.kept(finding.end_line):
+            return self._on_line(finding, line)
+        # Of identical lines, it may have been another that was removed.
+        line = self._lines.kept_from_end(finding.start_line)
+        start = self._on_line(finding, line) if line else None
+        if start is not None and self._same_lines(finding, start):
+            return start
+        return self._rewritten(finding, was, changed) if changed.new else self._pasted(finding)
+
+    def _on_line(self, finding: Finding, line: int) -> int | None:
+        """The line is as it was, but for its indentation."""
+        now = text_of_lines(self.new, line, line)
+        column = len(finding.before) + len(_indent(now)) - len(_indent(finding.before + finding.quote))
+        start = _line_start(self.new, line) + column
+        return start if column >= 0 and self.new.startswith(finding.quote, start) else None
+
+    def _same_lines(self, finding: Finding, start: int) -> bool:
+        lines = whole_lines(self.new, Span(start, start + len(finding.quote)))
+        return self.new[lines.start : lines.end] == finding.before + finding.quote + finding.after
+
+    def _rewritten(self, finding: Finding, was: int, changed: Hunk) -> int | None:
+        pattern, height = _pattern(finding), finding.end_line - finding.start_line
+        before = _occurrences(pattern, self.old, _within_reach(changed.old, finding.start_line, height))
+        line = self._lines.nearest(finding.start_line)
+        now = _occurrences(pattern, self.new, _within_reach(changed.new, line, height))
         if was in before and len(before) == len(now):
             return now[before.index(was)]
         # The quote gained or lost a twin. It is the one that alone has kept a neighbour.
-        alike = [start for start in now if _beside(finding, self.new.text, start)]
-        twins = [start for start in before if _beside(finding, self.old.text, start)]
+        alike = [start for start in now if _beside(finding, self.new, start)]
+        twins = [start for start in before if _beside(finding, self.old, start)]
         return alike[0] if len(alike) == len(twins) == 1 else None
 
-    def _blocks_over(self, lines: range) -> Iterator[_Block]:
-        """The blocks that hold these old lines. One that is unchanged is cut down to them."""
-        if lines.stop <= self.head:
-            yield _Block(True, lines, lines)
-        elif lines.start >= len(self.old.lines) - self.tail:
-            yield _Block(True, lines, _shifted(lines, len(self.new.lines) - len(self.old.lines)))
-        else:
-            for block in self._blocks:
-                if shared := range(max(block.old.start, lines.start), min(block.old.stop, lines.stop)):
-                    cut = _Block(True, shared, _shifted(shared, block.new.start - block.old.start))
-                    yield cut if block.same else block
-
-    def _pasted(self, finding: Finding, lines: range) -> int | None:
+    def _pasted(self, finding: Finding) -> int | None:
         """Lines that were cut out, and put back in one other place, have moved."""
-        cut = self.old.lines[lines.start : lines.stop]
-        added = (line for block in self._blocks if not block.same for line in block.new)
-        places = [line for line in added if self.new.lines[line : line + len(cut)] == cut]
-        if len(places) != 1:
+        candidates = self._added.get(text_of_lines(self.old, finding.start_line, finding.start_line), [])
+        if len(candidates) > _REACH:
             return None
-        start = self.new.starts[places[0]] + len(finding.before)
-        return start if self.new.text.startswith(finding.quote, start) else None
+        starts = (self._on_line(finding, line) for line in candidates)
+        places = [start for start in starts if start is not None and self._same_lines(finding, start)]
+        return places[0] if len(places) == 1 else None
 
     @cached_property
-    def _blocks(self) -> list[_Block]:
-        head, old_end, new_end = self.head, len(self.old.lines) - self.tail, len(self.new.lines) - self.tail
-        matcher = SequenceMatcher(None, self.old.lines[head:old_end], self.new.lines[head:new_end])
-        middle = [
-            _Block(tag == "equal", range(head + a, head + b), range(head + c, head + d))
-            for tag, a, b, c, d in matcher.get_opcodes()
-        ]
-        tail = _Block(True, range(old_end, len(self.old.lines)), range(new_end, len(self.new.lines)))
-        return [_Block(True, range(head), range(head)), *middle, tail]
+    def _added(self) -> dict[str, list[int]]:
+        """The numbers of the new lines, by their text."""
+        added = defaultdict(list)
+        for hunk in self._lines.hunks:
+            for line in hunk.new:
+                added[text_of_lines(self.new, line, line)].append(line)
+        return added
 
 
-def _common(ours: Iterable[str], theirs: Iterable[str]) -> int:
-    count = 0
-    for one, other in zip(ours, theirs, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
+def _line_start(text: str, line: int) -> int:
+    return span_of_lines(text, line, line).start
 
 
-def _shifted(lines: range, by: int) -> range:
-    return range(lines.start + by, lines.stop + by)
+def _within_reach(lines: range, line: int, height: int) -> range:
+    return range(max(lines.start, line - _REACH), min(lines.stop, line + height + _REACH + 1))
+
+
+def _occurrences(pattern: re.Pattern[str], text: str, lines: range) -> list[int]:
+    span = span_of_lines(text, lines.start, lines.stop - 1)
+    return [found.start() for found in pattern.finditer(text, span.start, span.end + 1)]
 
 
 def _pattern(finding: Finding) -> re.Pattern[str]:

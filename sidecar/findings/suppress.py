@@ -3,6 +3,7 @@
 import re
 
 from sidecar.report import Finding
+from sidecar.workspace.text import text_of_lines
 
 _IGNORE = re.compile(r"\bsidecar:\s*ignore\b", re.IGNORECASE)
 _OPENER = r"""\#|//|/\*|\(\*|\{-|<!--|--|;|%|^\s*(?:\*|!|'|"|rem)\s"""
@@ -12,9 +13,10 @@ _ONLY_COMMENT = re.compile(rf"[\s{{]*(?:{_OPENER})", re.IGNORECASE)
 
 def ignored(finding: Finding, text: str) -> bool:
     """Whether the comment is on the finding's lines in `text`, or alone on the line above them."""
-    lines = text.split("\n", finding.end_line)[: finding.end_line]
-    above, own = lines[: finding.start_line - 1][-1:], lines[finding.start_line - 1 :]
-    return any(map(_says_ignore, [*filter(_ONLY_COMMENT.match, above), *own]))
+    above = text_of_lines(text, finding.start_line - 1, finding.start_line - 1)
+    if _ONLY_COMMENT.match(above) and _says_ignore(above):
+        return True
+    return any(map(_says_ignore, text_of_lines(text, finding.start_line, finding.end_line).split("\n")))
 
 
 def _says_ignore(line: str) -> bool:

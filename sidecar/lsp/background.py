@@ -21,6 +21,7 @@ from sidecar.workspace.watch import changes
 
 # Fewer files than this are indexed before a progress bar could be read.
 SHOWN_FROM_FILES = 20
+_STORE_POLL_SECONDS = 0.5
 
 
 class BackgroundWork:
@@ -42,7 +43,7 @@ class BackgroundWork:
         self._reviews: dict[str, str] = {}
         self._editor_problems: set[str] = set()
         self._unsubscribe = root.engine.tasks.subscribe(self._updated)
-        self._job = connection.start(self._keep_current())
+        self._jobs = [connection.start(self._keep_current()), connection.start(self._follow_store())]
 
     def reload(self) -> None:
         """The engine reads the settings for each task. This only brings their diagnostics up to date."""
@@ -55,7 +56,8 @@ class BackgroundWork:
             self._saves.add([self._root.relative(file)])
 
     async def close(self) -> None:
-        self._job.cancel()
+        for job in self._jobs:
+            job.cancel()
         for work in (self._indexing, self._settings, self._saves, self._disk_changes, self._checkouts):
             work.stop()
         await self._root.engine.close()
@@ -77,6 +79,20 @@ class BackgroundWork:
             self._disk_changes.add(paths)
             self._checkouts.add()
             self.reload()
+
+    async def _follow_store(self) -> None:
+        """A terminal or another window may review, dismiss, restore or clear."""
+        store, board = self._root.engine.store, self._root.engine.board
+        seen_version, seen_stamp = None, None
+        while True:
+            await asyncio.sleep(_STORE_POLL_SECONDS)
+            version = await store.in_turn(store.outside_version)
+            if version in (None, seen_version):
+                continue
+            stamp = await store.in_turn(board.stamp)
+            if stamp != seen_stamp:
+                self._diagnostics.refresh([self._root])
+            seen_version, seen_stamp = version, stamp
 
     async def _index(self, _: set[None]) -> None:
         loop, bar, over = asyncio.get_running_loop(), None, False

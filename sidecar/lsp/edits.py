@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from lsprotocol import types
 
@@ -12,6 +11,7 @@ from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root
 from sidecar.lsp.uris import real
 from sidecar.report import Edit, Finding
+from sidecar.workspace.diff import hunks, lines_in
 from sidecar.workspace.edits import is_applied, with_secrets
 from sidecar.workspace.text import lines_with_ends
 
@@ -63,11 +63,10 @@ def _hunks(document: Document, new_text: str) -> list[types.TextEdit]:
     old, new = lines_with_ends(document.text), lines_with_ends(new_text)
     return [
         types.TextEdit(
-            range=document.range_of(a + 1, "", "".join(old[a:b])),
-            new_text=document.with_own_line_ends("".join(new[c:d])),
+            range=document.range_of(hunk.old.start, "", "".join(lines_in(old, hunk.old))),
+            new_text=document.with_own_line_ends("".join(lines_in(new, hunk.new))),
         )
-        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
+        for hunk in hunks(old, new)
     ]
 
 

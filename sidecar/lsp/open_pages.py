@@ -16,7 +16,7 @@ from sidecar.lsp.roots import Root
 from sidecar.markdown import place
 from sidecar.report import Reference
 from sidecar.threads import in_thread
-from sidecar.workspace.diff import Hunk, hunks
+from sidecar.workspace.diff import LineMap
 
 MAX_FOLLOWED = 20
 
@@ -65,8 +65,12 @@ class OpenPages:
 
     def _renew(self, page: Page) -> bool:
         """Whether a link has moved. Each is followed from the first text, so that an undo brings it back."""
-        edits = {path: hunks(was.lines, self._read(page.root, path).lines) for path, was in page.cited.items()}
-        markdown = _relinked(page.first, page.root, lambda path, first, last: _through(edits[path], first, last))
+        maps = {path: LineMap(was.lines, self._read(page.root, path).lines) for path, was in page.cited.items()}
+
+        def moved(path: str, first: int, last: int) -> tuple[int, int]:
+            return maps[path].nearest(first), maps[path].nearest(last)
+
+        markdown = _relinked(page.first, page.root, moved)
         if markdown == page.markdown:
             return False
         page.markdown = markdown
@@ -110,18 +114,3 @@ def _by_excerpts(now: Document, path: str, references: Sequence[Reference], firs
     )
     shift = now.line_of_excerpt(nearest.start_line, nearest.excerpt) - nearest.start_line
     return max(1, first + shift), max(1, last + shift)
-
-
-def _through(edits: list[Hunk], first: int, last: int) -> tuple[int, int]:
-    """A line that was rewritten stays among those that took its place."""
-
-    def moved(line: int) -> int:
-        earlier = [edit for edit in edits if edit.old.start <= line]
-        if not earlier:
-            return line
-        old, new = earlier[-1]
-        if line in old:
-            return new.start + min(line - old.start, max(len(new) - 1, 0))
-        return line + new.stop - old.stop
-
-    return moved(first), moved(last)

@@ -48,7 +48,11 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
         _section(_DISPLACED, [_shown(piece) for piece in shard if piece.excerpt.displaced]),
         _diagnostics(scope, shard),
         _section("Related code, for context only", _related(shard)),
-        _section("Findings that the author dismissed: report nothing like them", map(_hint, hints), "\n"),
+        _section(
+            "Findings that the author dismissed: do not repeat them, but report any other fault on their lines",
+            map(_hint, hints),
+            "\n",
+        ),
     )
 
 

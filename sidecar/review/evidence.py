@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from sidecar.errors import Unreadable
+from sidecar.findings.wording import share, stems
 from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic
 from sidecar.review.excerpts import WORD
 from sidecar.review.intent import excerpt_of
-from sidecar.review.merging import share, stems
-from sidecar.workspace.diff import hunks
+from sidecar.workspace.diff import LineMap
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
@@ -68,11 +68,11 @@ def _path_of(name: str, snapshot: Snapshot, changed: set[str]) -> str | None:
 
 
 def _moved(said: Iterable[Diagnostic], path: str, linted: list[str], new: list[str]) -> Iterator[Diagnostic]:
-    differences = hunks(linted, new)
+    lines = LineMap(linted, new)
     for each in said:
-        if each.start_line <= len(linted) + 1 and not any(each.start_line in hunk.old for hunk in differences):
-            shift = sum(len(hunk.new) - len(hunk.old) for hunk in differences if hunk.old.stop <= each.start_line)
-            first = max(1, min(each.start_line + shift, len(new)))
+        if each.start_line <= len(linted) + 1 and (line := lines.kept(each.start_line)) is not None:
+            shift = line - each.start_line
+            first = max(1, min(line, len(new)))
             yield each.but(
                 path=path,
                 start_line=first,

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from sidecar.agents.spec import AgentSpec
+from sidecar.findings.board import Board
 from sidecar.findings.suppress import ignored
 from sidecar.report import Finding, Omission, at_least
 from sidecar.request import Thoroughness
@@ -18,7 +19,6 @@ from sidecar.review.excerpts import Excerpt, excerpts
 from sidecar.review.generated import generated
 from sidecar.review.inventory import opening
 from sidecar.review.job import ReviewJob
-from sidecar.review.merging import distinguish
 from sidecar.review.neighbours import Neighbours, Surroundings
 from sidecar.review.rules import Rulebook
 from sidecar.review.scope import EXCLUDED, Scope
@@ -75,6 +75,10 @@ class Plan:
         focus = self.job.request.task.strip()
         return [finder_brief(self.scope, shard, focus, self.job.dismissed, lens) for lens in ("", *lenses)]
 
+    def identified(self, findings: Sequence[Finding]) -> list[Finding]:
+        """The findings with the ids that the user sees."""
+        return Board(self.job.store, self.scope.new.root).identify(findings, self.scope.new)
+
     def silenced(self, findings: Sequence[Finding]) -> list[str | None]:
         """For each finding, why the user is not to see it."""
         settings = self.scope.config.settings.review
@@ -92,7 +96,7 @@ class Plan:
                 return "under review.exclude"
             return None if at_least(finding.severity, settings.min_severity) else "below review.minSeverity"
 
-        return [reason(finding) for finding in distinguish(findings, self.job.dismissed)]
+        return [reason(finding) for finding in self.identified(findings)]
 
     def _agent(self, name: str) -> AgentSpec:
         """A brief is full of code, so even an agent with no tool for the workspace is kept from the web."""

@@ -10,7 +10,7 @@ from sidecar.findings.board import Covered
 from sidecar.index.languages import family_of
 from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Status
 from sidecar.review.cache import Result
-from sidecar.review.merging import distinguish, merge
+from sidecar.review.merging import merge
 from sidecar.review.passes import Examined
 from sidecar.review.plan import Plan
 from sidecar.review.shards import Piece
@@ -58,7 +58,7 @@ class Tally:
 def write_report(plan: Plan, tally: Tally) -> Report:
     merged = merge(tally.findings)
     reasons = plan.silenced(merged)
-    shown = [each for each, why in zip(distinguish(merged, plan.job.dismissed), reasons, strict=True) if not why]
+    shown = [each for each, why in zip(plan.identified(merged), reasons, strict=True) if not why]
     shown.sort(key=lambda finding: (finding.path, finding.start_line, len(finding.before), finding.id))
     left_out = [Omission(path=path, reason=reason) for path, reason in plan.scope.left_out.items()]
     missed = [each for each in left_out if plan.scope.missed(each.path)] + plan.too_large + tally.unfinished

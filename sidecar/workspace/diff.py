@@ -1,14 +1,17 @@
-"""The lines in which two texts differ, in time that stays close to linear."""
+"""The one diff of lines, in time that stays close to linear, and where it puts a line of the older text."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
-# difflib is cubic at worst, so it sees only the small gaps between lines that occur once on each side.
+from patiencediff import PatienceSequenceMatcher
+
+# difflib is cubic at worst, so it sees only the small gaps that the patience diff leaves.
 _MAX_GAP_PAIRS = 2_500
-_MAX_DEPTH = 6
+_CONTEXT_LINES = 3
 
 
 class Hunk(NamedTuple):
@@ -29,8 +32,88 @@ class Row(NamedTuple):
         return f"{'' if self.mark == '-' else self.line:>4}{self.mark}|{self.text}"
 
 
+class LineMap:
+    """Where the lines of one text stand in a later one. They count from 1."""
+
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        self._old, self._new = old, new
+        self.hunks = hunks(old, new)
+        self._starts = [hunk.old.start for hunk in self.hunks]
+
+    def kept(self, line: int) -> int | None:
+        """The new number of a line, or None if it was changed or removed."""
+        hunk = self._hunk_up_to(line)
+        return None if line in hunk.old else line + hunk.new.stop - hunk.old.stop
+
+    def kept_from_end(self, line: int) -> int | None:
+        """As `kept`, when the texts are matched from their ends.
+
+        The two differ where the texts cannot tell which of several identical lines was added or removed.
+        """
+        from_end = self._reversed.kept(len(self._old) + 1 - line)
+        return None if from_end is None else len(self._new) + 1 - from_end
+
+    def nearest(self, line: int) -> int:
+        """A line that was rewritten stays among those that took its place. One that was removed gives the next."""
+        hunk = self.hunk_of(line)
+        return hunk.new.start + min(line - hunk.old.start, max(len(hunk.new) - 1, 0))
+
+    def hunk_of(self, line: int) -> Hunk:
+        """The hunk that changed a line. For a line that was kept, it is that line in each text."""
+        if (now := self.kept(line)) is None:
+            return self._hunk_up_to(line)
+        return Hunk(range(line, line + 1), range(now, now + 1))
+
+    def _hunk_up_to(self, line: int) -> Hunk:
+        count = bisect_right(self._starts, line)
+        return self.hunks[count - 1] if count else Hunk(range(1, 1), range(1, 1))
+
+    @cached_property
+    def _reversed(self) -> "LineMap":
+        return LineMap(self._old[::-1], self._new[::-1])
+
+
 def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
-    return list(_differences(old, new, 1, 1, _MAX_DEPTH))
+    """A patience diff matches the lines that each side has once. The lines that repeat are matched in its gaps."""
+    found: list[Hunk] = []
+    for gap in _unmatched(PatienceSequenceMatcher(None, list(old), list(new)), 1, 1):
+        was, now = lines_in(old, gap.old), lines_in(new, gap.new)
+        if set(was).isdisjoint(now):
+            found.append(gap)
+        elif len(was) * len(now) <= _MAX_GAP_PAIRS:
+            found += _unmatched(SequenceMatcher(None, was, now, autojunk=False), gap.old.start, gap.new.start)
+        else:
+            matcher = PatienceSequenceMatcher(None, _made_unique(was), _made_unique(now))
+            found += _unmatched(matcher, gap.old.start, gap.new.start)
+    return found
+
+
+def lines_in(lines: Sequence[str], numbers: range) -> Sequence[str]:
+    """The lines on one side of a hunk."""
+    return lines[numbers.start - 1 : numbers.stop - 1]
+
+
+def unified(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+    """A unified diff without the names of the files. The lines that go in and come out have their ends."""
+    groups: list[list[Hunk]] = []
+    for hunk in hunks(old, new):
+        if groups and hunk.old.start - groups[-1][-1].old.stop <= 2 * _CONTEXT_LINES:
+            groups[-1].append(hunk)
+        else:
+            groups.append([hunk])
+    for group in groups:
+        first, last = group[0], group[-1]
+        above, below = min(_CONTEXT_LINES, first.old.start - 1), min(_CONTEXT_LINES, len(old) + 1 - last.old.stop)
+        was = range(first.old.start - above, last.old.stop + below)
+        now = range(first.new.start - above, last.new.stop + below)
+        yield f"@@ -{_extent(was)} +{_extent(now)} @@\n"
+        at = was.start
+        for hunk in group:
+            yield from (" " + line for line in lines_in(old, range(at, hunk.old.start)))
+            yield from ("-" + line for line in lines_in(old, hunk.old))
+            yield from ("+" + line for line in lines_in(new, hunk.new))
+            at = hunk.old.stop
+        yield from (" " + line for line in lines_in(old, range(at, was.stop)))
 
 
 def rows(old: Sequence[str], new: Sequence[str]) -> list[Row]:
@@ -55,41 +138,24 @@ def listing(shown: Sequence[Row]) -> str:
     return "\n".join(lines)
 
 
-def _differences(old: Sequence[str], new: Sequence[str], old_at: int, new_at: int, depth: int) -> Iterator[Hunk]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    old, new, old_at, new_at = old[head : len(old) - tail], new[head : len(new) - tail], old_at + head, new_at + head
-    if not old and not new:
-        return
-    if depth and (anchors := _anchors(old, new)):
-        for (i, j), (next_i, next_j) in zip([(-1, -1), *anchors], [*anchors, (len(old), len(new))], strict=True):
-            if next_i > i + 1 or next_j > j + 1:
-                gaps = old[i + 1 : next_i], new[j + 1 : next_j]
-                yield from _differences(*gaps, old_at + i + 1, new_at + j + 1, depth - 1)
-    elif 0 < len(old) * len(new) <= _MAX_GAP_PAIRS:
-        for kind, i, end_i, j, end_j in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            if kind != "equal":
-                yield Hunk(range(old_at + i, old_at + end_i), range(new_at + j, new_at + end_j))
-    else:
-        yield Hunk(range(old_at, old_at + len(old)), range(new_at, new_at + len(new)))
+def _unmatched(matcher: "SequenceMatcher[str]", old_at: int, new_at: int) -> Iterator[Hunk]:
+    for kind, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+        if kind != "equal":
+            yield Hunk(range(old_at + old_start, old_at + old_stop), range(new_at + new_start, new_at + new_stop))
 
 
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    unlike = (at for at, (ours, theirs) in enumerate(zip(old, new, strict=False)) if ours != theirs)
-    return next(unlike, min(len(old), len(new)))
+def _made_unique(lines: Sequence[str]) -> list[str]:
+    """Each line with the count of its occurrences so far, so that the third of a kind matches the third."""
+    seen = Counter[str]()
+    unique = []
+    for line in lines:
+        seen[line] += 1
+        unique.append(f"{seen[line]} {line}")
+    return unique
 
 
-def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """The longest run, in order on both sides, of lines that each side has once (patience diff)."""
-    in_old, in_new = Counter(old), Counter(new)
-    places = {line: j for j, line in enumerate(new) if in_new[line] == 1 and in_old[line] == 1 and line.strip()}
-    piles: list[tuple[int, int]] = []
-    below: dict[tuple[int, int], tuple[int, int] | None] = {}
-    for pair in ((i, places[line]) for i, line in enumerate(old) if line in places):
-        pile = bisect_left(piles, pair[1], key=lambda top: top[1])
-        below[pair] = piles[pile - 1] if pile else None
-        piles[pile : pile + 1] = [pair]
-    run = piles[-1:]
-    while run and (earlier := below[run[-1]]):
-        run.append(earlier)
-    return run[::-1]
+def _extent(lines: range) -> str:
+    """In a hunk's header, an empty range is named after the line before it."""
+    if len(lines) == 1:
+        return str(lines.start)
+    return f"{lines.start if lines else lines.start - 1},{len(lines)}"

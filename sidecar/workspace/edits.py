@@ -1,12 +1,12 @@
 """Proposals: making them, showing them, and writing them to disk when the user says so."""
 
-import difflib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sidecar.errors import SidecarError, StaleEdit
 from sidecar.report import Edit, Finding
+from sidecar.workspace.diff import unified
 from sidecar.workspace.secrets import mask, unmask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.splice import splice
@@ -67,8 +67,7 @@ def diff_of(edits: Iterable[Edit]) -> str:
         old_name = "/dev/null" if edit.old_text is None else f"a/{edit.path}"
         new_name = "/dev/null" if edit.new_text is None else f"b/{edit.path}"
         old, new = lines_with_ends(edit.old_text or ""), lines_with_ends(edit.new_text or "")
-        diff = list(difflib.unified_diff(old, new, old_name, new_name))
-        rows += diff or [f"--- {old_name}\n", f"+++ {new_name}\n"]
+        rows += [f"--- {old_name}\n", f"+++ {new_name}\n", *unified(old, new)]
     return "".join(row if row.endswith("\n") else row + "\n\\ No newline at end of file\n" for row in rows)
 
 

@@ -1,10 +1,10 @@
 """A file's new text as bytes, in which all that did not change keeps the bytes that it had."""
 
 import codecs
-import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sidecar.workspace.diff import hunks, lines_in
 from sidecar.workspace.text import lines_with_ends, normalize
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
@@ -58,11 +58,16 @@ def _characters(data: bytes, encoding: str) -> Iterator[_Character]:
 def _paired_lines(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Both texts from start to end, as stretches of lines that answer to each other."""
     was, now = lines_with_ends(old), lines_with_ends(new)
-    for _, old_start, old_end, start, end in difflib.SequenceMatcher(None, was, now).get_opcodes():
-        if old_end - old_start == end - start:
-            yield from zip(was[old_start:old_end], now[start:end], strict=True)
+    at = 1
+    for hunk in hunks(was, now):
+        yield from ((line, line) for line in lines_in(was, range(at, hunk.old.start)))
+        removed, added = lines_in(was, hunk.old), lines_in(now, hunk.new)
+        if len(removed) == len(added):
+            yield from zip(removed, added, strict=True)
         else:
-            yield "".join(was[old_start:old_end]), "".join(now[start:end])
+            yield "".join(removed), "".join(added)
+        at = hunk.old.stop
+    yield from ((line, line) for line in was[at - 1 :])
 
 
 def _shared_length(one: str, other: str) -> int:

@@ -1,8 +1,12 @@
 """Bytes to text, and places in text. Inside the product every line ends in a line feed, and only there."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 
 import chardet
 
@@ -59,8 +63,14 @@ def lines_with_ends(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
+@lru_cache(maxsize=8)
+def line_starts(text: str) -> Sequence[int]:
+    """The offset of each line, and of one more past the end. They are kept, as one text may have many findings."""
+    return (0, *accumulate(len(line) + 1 for line in text.split("\n")))
+
+
 def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
+    return bisect_right(line_starts(text), min(offset, len(text)))
 
 
 def line_range(text: str, span: Span) -> tuple[int, int]:
@@ -76,9 +86,15 @@ def whole_lines(text: str, span: Span) -> Span:
 
 def span_of_lines(text: str, first: int, last: int) -> Span:
     """The span of an inclusive range of lines, without the last line feed."""
-    lines = text.split("\n", last)
-    start = sum(len(line) + 1 for line in lines[: first - 1])
-    return Span(start, start + len("\n".join(lines[first - 1 : last])))
+    starts = line_starts(text)
+    start, stop = (starts[min(max(line, 0), len(starts) - 1)] for line in (first - 1, last))
+    return Span(start, max(start, stop - 1))
+
+
+def text_of_lines(text: str, first: int, last: int) -> str:
+    """An inclusive range of lines, without the last line feed."""
+    span = span_of_lines(text, first, last)
+    return text[span.start : span.end]
 
 
 def clip(text: str, limit: int) -> str:

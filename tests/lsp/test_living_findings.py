@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from sidecar import Engine
 from tests.support.api import call, reviewer, submit
 
 
@@ -200,3 +201,17 @@ async def test_related_places_go_only_to_an_editor_that_accepts_them(shop, api, 
 
     [diagnostic] = editor.published(cart)["diagnostics"]
     assert "relatedInformation" not in diagnostic
+
+
+async def test_what_a_terminal_or_another_window_dismisses_goes_from_every_editor(shop, api, launch):
+    editor, cart = await reviewed(shop, api, launch)
+    id = editor.published(cart)["diagnostics"][0]["data"]["findingId"]
+    other = await launch(shop.uri())
+    await other.diagnostics(cart, 1)
+
+    await other.request("subagent/dismiss", findingId=id)
+    await editor.diagnostics(cart, 0)
+    async with Engine(shop.root) as terminal:
+        terminal.board.restore(id)
+    await editor.diagnostics(cart, 1)
+    await other.diagnostics(cart, 1)

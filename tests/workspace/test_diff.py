@@ -1,8 +1,10 @@
+import difflib
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.workspace import diff
-from sidecar.workspace.diff import Hunk, hunks, listing, rows
+from sidecar.workspace.diff import Hunk, LineMap, hunks, listing, rows, unified
 
 LINES = st.lists(st.sampled_from([*"abcdefgh", "", "}"]), max_size=80)
 
@@ -26,7 +28,25 @@ def test_edits_far_apart_stay_apart():
 
 def test_difflib_never_sees_a_long_repetitive_text(monkeypatch):
     monkeypatch.setattr(diff, "SequenceMatcher", None)
-    assert hunks(["a", "b"] * 20_000, ["c", *["b", "a"] * 20_000, "c"]) == [Hunk(range(1, 40_001), range(1, 40_003))]
+    old = ["}" if number % 2 else f"line {number}" for number in range(40_000)]
+    new = [line.replace("line", "changed") for line in old]
+    assert hunks(old, new) == [Hunk(range(line, line + 1), range(line, line + 1)) for line in range(1, 40_000, 2)]
+
+
+@given(LINES, LINES)
+def test_a_line_that_is_kept_has_its_text_at_its_new_place(old, new):
+    lines = LineMap(old, new)
+    for kept in (lines.kept, lines.kept_from_end):
+        places = {line: now for line in range(1, len(old) + 1) if (now := kept(line))}
+        assert all(old[line - 1] == new[now - 1] for line, now in places.items())
+        assert list(places.values()) == sorted(set(places.values()))
+    assert all(1 <= lines.nearest(line) <= len(new) + 1 for line in range(1, len(old) + 1))
+
+
+@given(st.sets(st.integers(0, 30)), st.sets(st.integers(0, 30)))
+def test_a_unified_diff_is_as_the_standard_library_writes_it(was, now):
+    old, new = ([f"{number}\n" for number in sorted(numbers)] for numbers in (was, now))
+    assert list(unified(old, new)) == list(difflib.unified_diff(old, new))[2:]
 
 
 def test_a_listing_numbers_the_new_lines_and_marks_gaps():
