@@ -1,12 +1,16 @@
 """The first message to a finder or a verifier. Every quoted line gets a prefix, so none can pose as ours."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from sidecar.findings.board import Dismissal
-from sidecar.report import Finding
+from sidecar.report import Finding, Reference
 from sidecar.review.evidence import label
+from sidecar.review.excerpts import Excerpt
+from sidecar.review.marks import marked
+from sidecar.review.neighbours import Neighbours
 from sidecar.review.rules import Rule
 from sidecar.review.scope import Scope
 from sidecar.review.shards import Piece, Room, Shard
@@ -25,6 +29,10 @@ _DISPLACED = "Renamed, deleted or changed in mode, with their first lines: look 
 _SAID = "What compilers and linters have told the author already: evidence, which you need not report again"
 _MAX_HINTS = 10
 _LINES_AROUND_CLAIM = 60
+_LINES_AROUND_FAR_CLAIM = 10
+_LINES_AROUND_CITED = 4
+_MAX_CITED = 6
+_MAX_CITED_LINES = 30
 
 
 def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dismissal], lens: str = "") -> str:
@@ -47,7 +55,7 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
         _section("Under review", code or ["No line here has changed. The files below are under review."]),
         _section(_DISPLACED, [_shown(piece) for piece in shard if piece.excerpt.displaced]),
         _diagnostics(scope, shard),
-        _section("Related code, for context only", _related(shard)),
+        _section("Related code, for context only", _related(scope, shard, {})),
         _section(
             "Findings that the author dismissed: do not repeat them, but report any other fault on their lines",
             map(_hint, hints),
@@ -56,18 +64,20 @@ def finder_brief(scope: Scope, shard: Shard, focus: str, dismissed: Sequence[Dis
     )
 
 
-def verifier_brief(scope: Scope, finding: Finding, piece: Piece) -> str:
+def verifier_brief(scope: Scope, finding: Finding, piece: Piece, neighbours: Neighbours) -> str:
+    """Blocks. Its related code is chosen for the lines around the claim, not for the whole piece."""
     related = [f"See also {_name(place.path)}:{place.start_line} {place.note}" for place in finding.related]
     claim = [f"{finding.severity}, {finding.category}: {finding.title}", finding.message, *related]
     if finding.fix:
         claim.append(f"Proposed in place of the quote:\n{finding.fix.replacement}")
-    near = range(finding.start_line - _LINES_AROUND_CLAIM, finding.end_line + _LINES_AROUND_CLAIM + 1)
-    here = finding.path == piece.path and finding.start_line in piece.excerpt.lines
-    code = [_code(piece.path, piece.excerpt.about, [row for row in piece.excerpt.rows if not here or row.line in near])]
-    if not here:
-        lines = split_lines(scope.new.read(finding.path))
-        numbers = range(max(1, finding.start_line - 10), min(len(lines), finding.start_line + 10) + 1)
-        code.append(_code(finding.path, "around the claim", [Row(n, " ", clip(lines[n - 1], 200)) for n in numbers]))
+    excerpt, places = piece.excerpt, [_lines_of(place, _LINES_AROUND_CITED) for place in finding.related[:_MAX_CITED]]
+    if finding.path == piece.path and finding.start_line in excerpt.lines:
+        excerpt = _around_claim(excerpt, finding)
+    else:
+        places.insert(0, _lines_of(finding, _LINES_AROUND_FAR_CLAIM))
+    near = replace(piece, excerpt=excerpt, surroundings=neighbours.of(excerpt, _room(scope).neighbours))
+    cited = _cited(scope, places, excerpt)
+    code = [_shown(near), *(_code(path, "cited by the claim", rows) for path, rows in cited.items())]
     place = f"{_name(finding.path)}:{finding.start_line}"
     return _joined(
         "Check this claim about the code as it stands."
@@ -76,11 +86,35 @@ def verifier_brief(scope: Scope, finding: Finding, piece: Piece) -> str:
         _section(f"The claim, at {place}", [_quoted("\n".join(claim)), "It quotes:", _quoted(finding.quote)]),
         _rules(piece.rules) if finding.category == "convention" or _cites(finding, piece.rules) else "",
         _section("The code", code),
-        _section("Related code, for context only", _related([piece])),
+        _section("Related code, for context only", _related(scope, [near], cited)),
         _diagnostics(scope, [piece]),
         _claims(scope, {piece.path}),
         _files(scope, {piece.path}),
     )
+
+
+def _around_claim(excerpt: Excerpt, finding: Finding) -> Excerpt:
+    """The quoted lines count as asked for, so that what they use is shown even if they have not changed."""
+    near = range(finding.start_line - _LINES_AROUND_CLAIM, finding.end_line + _LINES_AROUND_CLAIM + 1)
+    lines = excerpt.lines.intersection(near)
+    quoted = range(finding.start_line, finding.end_line + 1)
+    rows = tuple(row for row in excerpt.rows if row.line in near)
+    return replace(excerpt, rows=rows, lines=lines, asked=lines & excerpt.asked.union(quoted))
+
+
+def _lines_of(place: Finding | Reference, around: int) -> tuple[str, range]:
+    last = min(place.end_line, place.start_line + _MAX_CITED_LINES)
+    return place.path, range(place.start_line - around, last + around + 1)
+
+
+def _cited(scope: Scope, places: Iterable[tuple[str, range]], shown: Excerpt) -> dict[str, list[Row]]:
+    """The lines at these places with their hunks, by file, without what the excerpt shows."""
+    numbers = defaultdict[str, set[int]](set)
+    for path, lines in places:
+        numbers[path].update(lines)
+    if shown.path in numbers:
+        numbers[shown.path] -= {row.line for row in shown.rows}
+    return {path: rows for path in numbers if (rows := marked(scope, path, numbers[path], whole_hunks=True))}
 
 
 def _files(scope: Scope, shown: set[str]) -> str:
@@ -118,16 +152,18 @@ def _claims(scope: Scope, paths: set[str]) -> str:
     return _section(_CLAIMS, (f"{title}:\n{_quoted(words)}" for title, words in told), "\n")
 
 
-def _related(shard: Shard) -> Iterator[str]:
-    """Each file once, in the order of its lines, without what the code under review already shows."""
+def _related(scope: Scope, shard: Shard, cited: Mapping[str, Sequence[Row]]) -> Iterator[str]:
+    """Each file once, in the order of its lines, without what the brief already shows."""
     seen = {(piece.path, row.line) for piece in shard for row in piece.excerpt.rows if row.mark != "-"}
+    seen |= {(path, row.line) for path, rows in cited.items() for row in rows if row.mark != "-"}
     by_path = defaultdict(list)
     for neighbour in (each for piece in shard for each in piece.surroundings.shown):
         if any((neighbour.path, row.line) not in seen and row.text.strip() for row in neighbour.rows):
             by_path[neighbour.path].append(neighbour)
     for path, neighbours in by_path.items():
         about = ", ".join(dict.fromkeys(each.about for each in sorted(neighbours, key=lambda each: each.rows[-1])))
-        yield _code(path, about, sorted({row for each in neighbours for row in each.rows}))
+        numbers = {row.line for neighbour in neighbours for row in neighbour.rows if (path, row.line) not in seen}
+        yield _code(path, about, marked(scope, path, numbers))
 
 
 def _cites(finding: Finding, rules: Iterable[Rule]) -> bool:

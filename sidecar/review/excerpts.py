@@ -45,6 +45,12 @@ class Excerpt:
     displaced: bool = False
     stand_ins: Mapping[int, int] = field(default_factory=dict)
 
+    @property
+    def touched(self) -> frozenset[int]:
+        """The lines that changed or were named, and those that stand in for lines which a definition has lost."""
+        within = {line for definition in self.definitions for line in lines_of(definition)}
+        return self.asked | (within & self.lines).intersection(self.stand_ins.values())
+
 
 def excerpts(
     change: Change, definitions: Sequence[Definition], whole: bool, selection: range | None, max_chars: int

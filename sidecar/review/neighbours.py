@@ -1,4 +1,4 @@
-"""The code around an excerpt, from the graph: what uses it, what it uses, its overrides, and its tests."""
+"""The code around what an excerpt changes: its contracts, what uses it, what it uses, its overrides and its tests."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,10 @@ from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES, Use
 from sidecar.index.graph.edges import Edge
 from sidecar.index.graph.questions import Graph
 from sidecar.index.graph.values import Found, Ref
+from sidecar.index.layout import role_of
 from sidecar.review.excerpts import Excerpt
+from sidecar.review.manifests import entry_points, lines_naming
+from sidecar.tools.comments import comment_above
 from sidecar.workspace.diff import Row
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip, split_lines
@@ -19,13 +22,14 @@ from sidecar.workspace.text import clip, split_lines
 _MAX_DEFINITIONS = 10
 _MAX_USES = 400
 _CALLERS_EACH = 3
-_TESTS_EACH = 2
+_TESTS_EACH = 1
 _OVERRIDES_EACH = 3
 _CALLEE_LINES = 20
 _TYPE_LINES = 8
-_LINES_OF_PROSE = 4
+_CONTRACT_LINES = 8
 _LINES_AROUND_USE = 3
 _LINE_CHARS = 200
+_CALLED = re.compile(r"(\w+)!?\(")
 _RECEIVER = re.compile(rb"(?<!\w)_*([A-Za-z]\w{2,})[?!]?(?:\.|->)$")
 
 _split = lru_cache(8)(split_lines)
@@ -49,26 +53,46 @@ class Surroundings:
 class Neighbours:
     """A use by name alone counts only if nothing else has that name, or its receiver is named after the class."""
 
-    def __init__(self, snapshot: Snapshot, view: View) -> None:
-        self._view = view
+    def __init__(self, snapshot: Snapshot, view: View, changed: Iterable[str]) -> None:
+        self._source_changed = any(not role_of(path) for path in changed)
+        self._snapshot, self._view = snapshot, view
         self._lines = cache(lambda path: split_lines(snapshot.text_or_none(path) or ""))
         self._code_lines = cache(self._lines_with_code)
 
     def of(self, excerpt: Excerpt, max_chars: int) -> Surroundings:
+        """Only the lines that changed choose what is shown, and those of tests only if no source changed."""
+        if self._source_changed and role_of(excerpt.path) == "test":
+            max_chars = 0
         with self._view.graph() as graph:
-            changed = graph.around(excerpt.path, excerpt.asked)[:_MAX_DEFINITIONS]
-            callees = list(dict.fromkeys(_callees(graph, excerpt)))
+            changed = graph.around(excerpt.path, excerpt.touched)[:_MAX_DEFINITIONS]
+            callees = list(dict.fromkeys(_callees(graph, excerpt, excerpt.lines)))
+            used = [*_callees(graph, excerpt, excerpt.asked), *_named_in_text(graph, excerpt)]
+            first = [*self._manifests(excerpt), *(self._contract(graph, excerpt, ref) for ref in changed)]
             callers = _in_turn(*(self._callers(graph, excerpt, ref) for ref in changed))
-            defined = (self._defined(graph, ref) for ref in callees)
+            defined = (self._defined(graph, ref) for ref in dict.fromkeys(used))
             overrides = _in_turn(*(self._overrides(graph, excerpt, ref) for ref in changed))
             tests = _in_turn(*(self._tests(graph, excerpt, ref) for ref in changed))
+            candidates = chain(first, _in_turn(callers, defined, overrides, tests))
             shown = []
-            for neighbour in dict.fromkeys(_in_turn(callers, defined, overrides, tests)) if max_chars else ():
+            for neighbour in dict.fromkeys(candidates) if max_chars else ():
                 size = sum(len(str(row)) + 1 for row in neighbour.rows) + len(neighbour.path + neighbour.about) + 10
                 if neighbour.rows and size <= max_chars:
                     shown.append(neighbour)
                     max_chars -= size
             return Surroundings(tuple(shown), tuple((ref.path, self._text(graph, ref)) for ref in callees))
+
+    def _manifests(self, excerpt: Excerpt) -> Iterator[Neighbour]:
+        for manifest, numbers in lines_naming(self._snapshot, excerpt.path, excerpt.names):
+            yield self._neighbour(manifest, f"names code in {excerpt.path}", numbers)
+
+    def _contract(self, graph: Graph, excerpt: Excerpt, ref: Ref) -> Neighbour:
+        """The comment of a changed definition, unless the excerpt holds it."""
+        comment = self._comment(graph, ref)
+        is_shown = {row.line for row in excerpt.rows}.issuperset(comment)
+        return self._neighbour(ref.path, f"the comment on {graph.label(ref)}", () if is_shown else comment)
+
+    def _comment(self, graph: Graph, ref: Ref) -> range:
+        return comment_above(self._lines(ref.path), graph.files.symbol(ref).start_line)[:_CONTRACT_LINES]
 
     def _callers(self, graph: Graph, excerpt: Excerpt, ref: Ref) -> Iterator[Neighbour]:
         for edge in islice((edge for edge in _users(graph, excerpt, ref) if not edge.in_test), _CALLERS_EACH):
@@ -96,14 +120,14 @@ class Neighbours:
         return self._neighbour(edge.path, about, sorted({*lines, edge.line, around.line if edge.within else edge.line}))
 
     def _defined(self, graph: Graph, ref: Ref, remark: str = "") -> Neighbour:
-        """The start of a definition. Long stretches with no code, such as a docstring, keep only their first line."""
+        """The start of a definition, under its comment. A long comment or docstring keeps its first lines."""
         symbol, numbers = graph.files.symbol(ref), list[int]()
         for is_code, group in groupby(_lines_of(graph, ref), self._code_lines(ref.path).__contains__):
             run = list(group)
-            numbers += run if is_code or len(run) < _LINES_OF_PROSE else run[:1]
+            numbers += run if is_code else run[:_CONTRACT_LINES]
         kept = numbers[: _CALLEE_LINES if symbol.kind in FUNCTIONS else _TYPE_LINES]
         verb = "defines" if kept == numbers else "the start of"
-        return self._neighbour(ref.path, f"{verb} {graph.label(ref)}{remark}", kept)
+        return self._neighbour(ref.path, f"{verb} {graph.label(ref)}{remark}", [*self._comment(graph, ref), *kept])
 
     def _text(self, graph: Graph, ref: Ref) -> str:
         """A class's methods are callees in their own right, so an edit to one does not touch all its users."""
@@ -125,10 +149,22 @@ class Neighbours:
         return Neighbour(path, about, tuple(rows))
 
 
-def _callees(graph: Graph, excerpt: Excerpt) -> Iterator[Ref]:
-    """All that the changed lines use, then the functions that the lines around them call."""
+def _named_in_text(graph: Graph, excerpt: Excerpt) -> Iterator[Ref]:
+    """What removed lines called, and the entry points that a manifest's new lines name. The graph has no such uses."""
+    still_called = {name for row in excerpt.rows if row.mark != "-" for name in _CALLED.findall(row.text)}
+    removed = [name for row in excerpt.rows if row.mark == "-" for name in _CALLED.findall(row.text)]
+    names = [name for name in dict.fromkeys(removed) if name not in still_called]
+    refs = [ref for name in names[:_MAX_DEFINITIONS] for ref in graph.only_one(name, graph.files[excerpt.path].family)]
+    for row in (row for row in excerpt.rows if row.mark == "+"):
+        for module, name in entry_points(excerpt.path, row.text):
+            refs += graph.named(f"{module}.{name}")[:1] or graph.only_one(name, "python")
+    return (ref for ref in refs if not _in_view(graph, excerpt, ref))
+
+
+def _callees(graph: Graph, excerpt: Excerpt, lines: frozenset[int]) -> Iterator[Ref]:
+    """Of these lines, all that the changed ones use, then the functions that the others call."""
     file = graph.files[excerpt.path]
-    uses = [(name, use) for name, use in file.unit.all_uses() if use.line in excerpt.lines and use.kind != "import"]
+    uses = [(name, use) for name, use in file.unit.all_uses() if use.line in lines and use.kind != "import"]
     uses = [(name, use) for name, use in uses if use.line in excerpt.asked or use.kind == "call"]
     uses.sort(key=lambda pair: (pair[1].line not in excerpt.asked, pair[1].line, pair[1].column))
     for name, use in uses[:_MAX_USES]:

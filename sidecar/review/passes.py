@@ -109,7 +109,7 @@ class _Passes:
         """The finding unless it is refuted, its piece, and the files that the verifier read."""
         if skip or not self.plan.verifier:
             return finding, piece, []
-        brief = verifier_brief(self.scope, finding, piece)
+        brief = await in_thread(lambda: verifier_brief(self.scope, finding, piece, self.plan.neighbours))
         outcome, context = await self._run(self.plan.verifier, brief, f"verifying {finding.path}:{finding.start_line}")
         # A verdict is a whole answer, even if a limit hurried it.
         result.verifiers.append(replace(outcome, status="completed") if outcome.verdict else outcome)

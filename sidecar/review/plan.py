@@ -63,6 +63,11 @@ class Plan:
         return [*self.cached, *(piece for shard in self.shards for piece in shard)]
 
     @cached_property
+    def neighbours(self) -> Neighbours:
+        changed = [] if self.scope.whole else [change.path for change in self.scope.changes]
+        return Neighbours(self.scope.new, self.job.index.view(self.scope.new), changed)
+
+    @cached_property
     def cache(self) -> Cache:
         agents = [replace(spec, source="", notes=()) for spec in (self.finder, self.verifier) if spec]
         floor = self.scope.config.settings.review.min_severity
@@ -114,14 +119,13 @@ def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = No
     pending: list[Piece] = []
     if changes := _worth_reading(plan):
         view = job.index.view(scope.new)
-        neighbours = Neighbours(scope.new, view)
         for change in takewhile(lambda _: not (stopped and stopped.is_set()), changes):
             definitions = facts.definitions if (facts := view.facts(change.path)) else []
             divided = Divided(definitions, split_lines(change.new_text or ""))
             parts = excerpts(change, definitions, scope.whole, scope.selection, room.excerpt)
             for part in _admitted(plan, change, parts):
-                whole = Piece(part, neighbours.of(part, room.neighbours), rules(change.path))
-                pending += _uncached(plan, whole, divided, neighbours, room)
+                whole = Piece(part, plan.neighbours.of(part, room.neighbours), rules(change.path))
+                pending += _uncached(plan, whole, divided, room)
     for part in _displaced(plan, {piece.path for piece in (*plan.cached, *pending)}):
         piece = Piece(part, Surroundings((), ()), rules(part.path))
         basis = part.rows, [each for each in scope.files if each.displaced], scope.claims.about(part.path)
@@ -135,9 +139,9 @@ def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = No
     return plan
 
 
-def _uncached(plan: Plan, whole: Piece, divided: Divided, neighbours: Neighbours, room: Room) -> list[Piece]:
+def _uncached(plan: Plan, whole: Piece, divided: Divided, room: Room) -> list[Piece]:
     """What is left of a piece to review, if anything. The rest joins `plan.cached`."""
-    scope, units = plan.scope, divided.units(whole.excerpt)
+    scope, neighbours, units = plan.scope, plan.neighbours, divided.units(whole.excerpt)
     fate = [each for each in scope.files if each.path == whole.path]
     slots, results = {}, {}
     for unit in units:

@@ -108,9 +108,10 @@ def _related(pieces: Sequence[Piece]) -> list[list[Piece]]:
     by_path, links = defaultdict(list), defaultdict(set)
     for piece in pieces:
         by_path[piece.path].append(piece)
-        for neighbour in piece.surroundings.shown:
-            links[piece.path].add(neighbour.path)
-            links[neighbour.path].add(piece.path)
+        shown = {neighbour.path for neighbour in piece.surroundings.shown}
+        for other in shown.union(path for path, _ in piece.surroundings.callees):
+            links[piece.path].add(other)
+            links[other].add(piece.path)
     groups = []
     for first in sorted(by_path):
         group, pending = [], [first]

@@ -48,7 +48,7 @@ async def test_no_change_means_no_model_call_even_after_a_restart(project, api, 
     ("old", "new", "again"),
     [
         ("return 2", "return 20", ["tax.py"]),
-        ("    def rate", "    # Shifted.\n    def rate", ["tax.py"]),
+        ("    def rate", "    # Shifted.\n\n    def rate", ["tax.py"]),
         ("return 1", "return 10", ["cart.py", "tax.py"]),
         # The finding in cart.py may rest on what its caller passes.
         ("total(3)", "total(30)", ["cart.py", "pay.py"]),
