@@ -11,8 +11,7 @@ from sidecar.agents.quotes import Place, locate, squeeze
 from sidecar.agents.removals import where_removed
 from sidecar.agents.shown import check_prose
 from sidecar.errors import Unreadable
-from sidecar.index import View
-from sidecar.index.languages import language_of
+from sidecar.index import View, language_of
 from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
 from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
 from sidecar.workspace.secrets import is_masked, mask

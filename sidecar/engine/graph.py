@@ -40,7 +40,7 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
                 found = hunks(split_lines(change.old_text), split_lines(change.new_text or ""))
                 changed += now.around(change.path, (line for hunk in found for line in hunk.new))
                 for ref in before.around(change.old_path or "", (line for hunk in found for line in hunk.old)):
-                    if kept := now.counterparts(change.path, before.files[ref.path], ref.number):
+                    if kept := now.counterparts(change.path, before, ref):
                         changed += kept if set(kept).isdisjoint(changed) else []
                     else:
                         removed.append(ref)

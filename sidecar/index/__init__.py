@@ -1,8 +1,60 @@
-"""What is defined and used where, ranked search and grep, for any snapshot."""
+"""What is defined and used where, ranked search and grep, for any snapshot. Other packages import only these names."""
 
-from sidecar.index.index import Index
-from sidecar.index.search.grep import Match, Matches
-from sidecar.index.search.symbols import Hit, Site
-from sidecar.index.view import Stats, View
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Hit", "Index", "Match", "Matches", "Site", "Stats", "View"]
+if TYPE_CHECKING:
+    from sidecar.index.catalog import family_of as family_of
+    from sidecar.index.catalog import language_of as language_of
+    from sidecar.index.facts import Definition as Definition
+    from sidecar.index.facts.unit import FILE as FILE
+    from sidecar.index.facts.unit import FUNCTIONS as FUNCTIONS
+    from sidecar.index.facts.unit import TYPES as TYPES
+    from sidecar.index.facts.unit import VALUES as VALUES
+    from sidecar.index.facts.unit import Symbol as Symbol
+    from sidecar.index.facts.unit import Use as Use
+    from sidecar.index.graph.facade import Graph as Graph
+    from sidecar.index.graph.links import Edge as Edge
+    from sidecar.index.graph.questions import Link as Link
+    from sidecar.index.graph.values import Ref as Ref
+    from sidecar.index.index import Index as Index
+    from sidecar.index.installed import InLibraries as InLibraries
+    from sidecar.index.installed import library_definitions as library_definitions
+    from sidecar.index.installed import library_outline as library_outline
+    from sidecar.index.layout import role_of as role_of
+    from sidecar.index.search.grep import WINDOW as WINDOW
+    from sidecar.index.search.grep import Match as Match
+    from sidecar.index.search.grep import Matches as Matches
+    from sidecar.index.search.symbols import LESSER_KINDS as LESSER_KINDS
+    from sidecar.index.search.symbols import Hit as Hit
+    from sidecar.index.search.symbols import Site as Site
+    from sidecar.index.terms import count_terms as count_terms
+    from sidecar.index.view import Stats as Stats
+    from sidecar.index.view import View as View
+
+_HOMES = {
+    "catalog": "family_of language_of",
+    "facts": "Definition",
+    "facts.unit": "FILE FUNCTIONS TYPES VALUES Symbol Use",
+    "graph.facade": "Graph",
+    "graph.links": "Edge",
+    "graph.questions": "Link",
+    "graph.values": "Ref",
+    "index": "Index",
+    "installed": "InLibraries library_definitions library_outline",
+    "layout": "role_of",
+    "search.grep": "WINDOW Match Matches",
+    "search.symbols": "LESSER_KINDS Hit Site",
+    "terms": "count_terms",
+    "view": "Stats View",
+}
+
+# A type checker that saw this would accept any name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports on first use, since a parse worker or a short command needs only a part of the index."""
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

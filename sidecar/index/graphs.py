@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 # Every parse worker imports this module, and the graph's code would double the time that one takes to start.
 if TYPE_CHECKING:
-    from sidecar.index.graph.answers import Answers
+    from sidecar.index.graph.facade import Graph
     from sidecar.index.graph.files import Source
 
 _KEPT = 2  # before and after a change
@@ -17,19 +17,19 @@ _KEPT = 2  # before and after a change
 class Graphs:
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._kept: deque[tuple[object, Answers]] = deque(maxlen=_KEPT)
+        self._kept: deque[tuple[object, Graph]] = deque(maxlen=_KEPT)
 
     @contextmanager
-    def of(self, version: object, source: "Source", check: Callable[[], None]) -> Iterator["Answers"]:
+    def of(self, version: object, source: "Source", check: Callable[[], None]) -> Iterator["Graph"]:
         """One thread at a time has them all. `version` is equal wherever the files are."""
-        from sidecar.index.graph.answers import Answers
+        from sidecar.index.graph.facade import Graph
         from sidecar.index.graph.files import Files
 
         with self._lock:
-            entry = next((one for one in self._kept if one[0] == version), None)
+            entry = next((kept for kept in self._kept if kept[0] == version), None)
             if entry:
                 self._kept.remove(entry)
-            graph = entry[1] if entry else Answers(Files())
+            graph = entry[1] if entry else Graph(Files())
             self._kept.append((version, graph))
-            with graph.files.reading(source, check):
+            with graph.parts.files.reading(source, check):
                 yield graph

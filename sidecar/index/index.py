@@ -7,9 +7,10 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from sidecar.index import workers
+from sidecar.index.catalog import language_of
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.graphs import Graphs
-from sidecar.index.languages import language_of
+from sidecar.index.meaning import model
 from sidecar.index.meaning.vectors import Meaning
 from sidecar.index.search import ranking
 from sidecar.index.search.grep import Grep, Matches
@@ -34,6 +35,7 @@ class Index:
     """Blocking and thread-safe. Making one opens nothing."""
 
     def __init__(self, root: Path, cache: Path) -> None:
+        self._cache = cache
         self._storage = Storage(root, cache)
         self._builder = Builder(self._storage)
         self._units = Units(self._storage, self._builder.closed)
@@ -78,6 +80,10 @@ class Index:
     ) -> Matches:
         """Never waits for a build. `accept` chooses paths. Raises `ToolError` for a bad pattern."""
         return self._grep.search(snapshot, pattern, accept, limit, stopped)
+
+    def search_by_meaning(self, wanted: bool) -> None:
+        """Installs its model for every workspace, or removes it."""
+        (model.install if wanted else model.uninstall)(model.folder_in(self._cache))
 
     def in_worker(self, function: Callable[..., T], *arguments: object) -> T | None:
         """Runs a module-level function in a parse worker. None means that it crashed or stalled."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sidecar.index.languages import language_of
+from sidecar.index.catalog import language_of
 from sidecar.index.terms import count_terms
 
 # In these languages, the files of one folder see one another with no import.

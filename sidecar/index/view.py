@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from sidecar.errors import SidecarError
+from sidecar.index.catalog import language_of
 from sidecar.index.facts import Definition, Facts
 from sidecar.index.graphs import Graphs
-from sidecar.index.languages import language_of
 from sidecar.index.meaning.vectors import Meaning
 from sidecar.index.search import overview, ranking, symbols
 from sidecar.index.search.history import History, history_of
@@ -24,7 +24,7 @@ from sidecar.index.store.units import Units, UnitSource
 from sidecar.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from sidecar.index.graph.answers import Answers
+    from sidecar.index.graph.facade import Graph
 
 T = TypeVar("T")
 
@@ -113,7 +113,7 @@ class View:
     def repo_map(self, max_chars: int) -> str:
         return self._read(lambda corpus: overview.repo_map(corpus, max_chars))
 
-    def graph(self, stopped: threading.Event | None = None) -> AbstractContextManager["Answers"]:
+    def graph(self, stopped: threading.Event | None = None) -> AbstractContextManager["Graph"]:
         """One thread at a time has it. A search never waits for it. Once `stopped` is set, its methods raise."""
 
         def check() -> None:

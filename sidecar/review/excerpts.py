@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.agents.removals import stand_ins
-from sidecar.index.facts import Definition
+from sidecar.index import Definition
 from sidecar.review.changes import Change
 from sidecar.workspace.diff import Row, rows
 from sidecar.workspace.text import clip, split_lines

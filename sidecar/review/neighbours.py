@@ -6,12 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, groupby, islice, zip_longest
 
-from sidecar.index import View
-from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES, Use
-from sidecar.index.graph.edges import Edge
-from sidecar.index.graph.questions import Graph
-from sidecar.index.graph.values import Found, Ref
-from sidecar.index.layout import role_of
+from sidecar.index import FILE, FUNCTIONS, Edge, Graph, Ref, Use, View, role_of
 from sidecar.review.excerpts import Excerpt
 from sidecar.review.manifests import entry_points, lines_naming
 from sidecar.tools.comments import comment_above
@@ -92,7 +87,7 @@ class Neighbours:
         return self._neighbour(ref.path, f"the comment on {graph.label(ref)}", () if is_shown else comment)
 
     def _comment(self, graph: Graph, ref: Ref) -> range:
-        return comment_above(self._lines(ref.path), graph.files.symbol(ref).start_line)[:_CONTRACT_LINES]
+        return comment_above(self._lines(ref.path), graph.symbol(ref).start_line)[:_CONTRACT_LINES]
 
     def _callers(self, graph: Graph, excerpt: Excerpt, ref: Ref) -> Iterator[Neighbour]:
         for edge in islice((edge for edge in _users(graph, excerpt, ref) if not edge.in_test), _CALLERS_EACH):
@@ -114,14 +109,14 @@ class Neighbours:
             yield self._defined(graph, other, f", {how} {graph.label(ref)}")
 
     def _use(self, graph: Graph, edge: Edge, about: str) -> Neighbour:
-        around = graph.files.symbol(Ref(edge.path, edge.within))
+        around = graph.symbol(Ref(edge.path, edge.within))
         first, last = edge.line - _LINES_AROUND_USE, edge.line + _LINES_AROUND_USE
         lines = range(max(first, around.start_line), min(last, around.end_line) + 1)
         return self._neighbour(edge.path, about, sorted({*lines, edge.line, around.line if edge.within else edge.line}))
 
     def _defined(self, graph: Graph, ref: Ref, remark: str = "") -> Neighbour:
         """The start of a definition, under its comment. A long comment or docstring keeps its first lines."""
-        symbol, numbers = graph.files.symbol(ref), list[int]()
+        symbol, numbers = graph.symbol(ref), list[int]()
         for is_code, group in groupby(_lines_of(graph, ref), self._code_lines(ref.path).__contains__):
             run = list(group)
             numbers += run if is_code else run[:_CONTRACT_LINES]
@@ -131,10 +126,10 @@ class Neighbours:
 
     def _text(self, graph: Graph, ref: Ref) -> str:
         """A class's methods are callees in their own right, so an edit to one does not touch all its users."""
-        unit, lines, own = graph.files[ref.path].unit, self._lines(ref.path), set(_lines_of(graph, ref))
-        for number, inner in enumerate(unit.symbols) if unit.symbols[ref.number].kind in TYPES else ():
-            if inner.parent == ref.number and inner.kind == "method":
-                own.difference_update(_lines_of(graph, Ref(ref.path, number)))
+        lines, own = self._lines(ref.path), set(_lines_of(graph, ref))
+        for method in graph.methods(ref):
+            if method.path == ref.path and graph.symbol(method).kind == "method":
+                own.difference_update(_lines_of(graph, method))
         return "\n".join(lines[line - 1] for line in sorted(own) if line <= len(lines) and lines[line - 1].strip())
 
     def _lines_with_code(self, path: str) -> set[int]:
@@ -154,35 +149,30 @@ def _named_in_text(graph: Graph, excerpt: Excerpt) -> Iterator[Ref]:
     still_called = {name for row in excerpt.rows if row.mark != "-" for name in _CALLED.findall(row.text)}
     removed = [name for row in excerpt.rows if row.mark == "-" for name in _CALLED.findall(row.text)]
     names = [name for name in dict.fromkeys(removed) if name not in still_called]
-    refs = [ref for name in names[:_MAX_DEFINITIONS] for ref in graph.only_one(name, graph.files[excerpt.path].family)]
+    refs = [ref for name in names[:_MAX_DEFINITIONS] for ref in graph.only_one(name, excerpt.path)]
     for row in (row for row in excerpt.rows if row.mark == "+"):
         for module, name in entry_points(excerpt.path, row.text):
-            refs += graph.named(f"{module}.{name}")[:1] or graph.only_one(name, "python")
+            refs += graph.named(f"{module}.{name}")[:1] or graph.only_one(name, f"{module}.py")
     return (ref for ref in refs if not _in_view(graph, excerpt, ref))
 
 
 def _callees(graph: Graph, excerpt: Excerpt, lines: frozenset[int]) -> Iterator[Ref]:
     """Of these lines, all that the changed ones use, then the functions that the others call."""
-    file = graph.files[excerpt.path]
-    uses = [(name, use) for name, use in file.unit.all_uses() if use.line in lines and use.kind != "import"]
+    path = excerpt.path
+    uses = [(name, use) for name, use in graph.uses_in(path) if use.line in lines and use.kind != "import"]
     uses = [(name, use) for name, use in uses if use.line in excerpt.asked or use.kind == "call"]
     uses.sort(key=lambda pair: (pair[1].line not in excerpt.asked, pair[1].line, pair[1].column))
     for name, use in uses[:_MAX_USES]:
-        outcome, refs = graph.resolve(file, use), list[Ref]()
-        if isinstance(outcome, Found):
-            refs = graph.distinct(ref for ref in graph.meant(outcome) if ref.number != FILE)
-        elif use.kind == "call" and graph.is_unknown(file, use, outcome):
-            fitting = (ref for ref in graph.namesakes(name, file.family) if _is_named_after(graph, file.path, use, ref))
-            refs = graph.only_one(name, file.family) or graph.distinct(fitting)[:1]
-        for ref in refs:
-            built = graph.files.symbol(ref).kind == "constructor" and graph.owner(ref) in refs
-            if not (_in_view(graph, excerpt, ref) or (built and graph.files.parent(ref).path != ref.path)):
-                yield ref
+        refs = graph.targets(path, use)
+        if refs is None and use.kind == "call":
+            fitting = [ref for ref in graph.namesakes(name, path) if _is_named_after(graph, path, use, ref)]
+            refs = graph.only_one(name, path) or fitting[:1]
+        yield from (ref for ref in refs or () if not _in_view(graph, excerpt, ref))
 
 
 def _users(graph: Graph, excerpt: Excerpt, ref: Ref) -> list[Edge]:
     """One for each definition that uses a symbol. Resolved calls come first."""
-    alone = graph.only_one(graph.files.symbol(ref).name, graph.files[ref.path].family) == [ref]
+    alone = graph.only_one(graph.symbol(ref).name, ref.path) == [ref]
     edges = [link.edge for link in graph.reaching(ref) if link.edge.kind != "import"]
     guesses = [edge for edge in edges if not edge.sure][:_MAX_USES]
     edges = [edge for edge in edges if edge.sure]
@@ -196,18 +186,18 @@ def _users(graph: Graph, excerpt: Excerpt, ref: Ref) -> list[Edge]:
 
 def _is_named_after(graph: Graph, path: str, use: Use | Edge, member: Ref) -> bool:
     """As `router` in `router.add()` is, for a member of `Router`."""
-    line = "".join(_split(graph.files.snapshot.text_or_none(path) or "")[use.line - 1 : use.line])
+    line = "".join(_split(graph.snapshot.text_or_none(path) or "")[use.line - 1 : use.line])
     receiver = _RECEIVER.search(line.encode(errors="replace")[: use.column][-80:])
     owner = graph.label(member).lower().rpartition(".")[0].encode(errors="replace")
     return bool(receiver and owner.endswith(receiver[1].lower().replace(b"_", b"")))
 
 
 def _in_view(graph: Graph, excerpt: Excerpt, ref: Ref) -> bool:
-    return ref.path == excerpt.path and graph.files.symbol(ref).line in excerpt.lines
+    return ref.path == excerpt.path and graph.symbol(ref).line in excerpt.lines
 
 
 def _lines_of(graph: Graph, ref: Ref) -> range:
-    symbol = graph.files.symbol(ref)
+    symbol = graph.symbol(ref)
     return range(symbol.start_line, symbol.end_line + 1)
 
 

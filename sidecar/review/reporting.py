@@ -7,7 +7,7 @@ from itertools import groupby
 from sidecar.agents.loop import Outcome
 from sidecar.agents.reporting import HURRIED
 from sidecar.findings.board import Covered
-from sidecar.index.languages import family_of
+from sidecar.index import family_of
 from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Status
 from sidecar.review.cache import Result
 from sidecar.review.merging import merge

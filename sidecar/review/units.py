@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sidecar.index.facts import Definition
-from sidecar.index.facts.unit import FUNCTIONS
+from sidecar.index import FUNCTIONS, Definition
 from sidecar.review.cache import digest
 from sidecar.review.excerpts import Excerpt, context_lines, owners_of
 from sidecar.workspace.diff import Row

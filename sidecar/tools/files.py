@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError, Unreadable
-from sidecar.index.search.grep import WINDOW, Match
+from sidecar.index import WINDOW, Match
 from sidecar.report import Reference
 from sidecar.tools.tool import MAX_LINE_CHARS, MAX_RESULT_CHARS, AnyTool, Tool, ToolContext
 from sidecar.workspace.globs import matcher

@@ -5,9 +5,7 @@ from itertools import accumulate, groupby
 
 from pydantic import BaseModel, Field
 
-from sidecar.index import Hit
-from sidecar.index.installed import InLibraries, library_definitions, library_outline
-from sidecar.index.search.symbols import LESSER_KINDS
+from sidecar.index import LESSER_KINDS, Hit, InLibraries, library_definitions, library_outline
 from sidecar.report import Reference
 from sidecar.tools.comments import comment_above
 from sidecar.tools.files import numbered, open_file

@@ -27,7 +27,7 @@ from pathlib import Path
 from statistics import median
 
 from sidecar.errors import SidecarError
-from sidecar.index.languages import language_of
+from sidecar.index.catalog import language_of
 from sidecar.review.changes import compare
 from sidecar.workspace.diff import hunks
 from sidecar.workspace.git import Repository

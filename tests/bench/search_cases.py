@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
-from sidecar.index.languages import language_of
+from sidecar.index.catalog import language_of
 from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot

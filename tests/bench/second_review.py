@@ -16,8 +16,8 @@ from statistics import median
 from unittest import mock
 
 from sidecar import Engine, Request
+from sidecar.index.catalog import language_of
 from sidecar.index.facts.parse import parse
-from sidecar.index.languages import language_of
 from sidecar.review.changes import compare
 from sidecar.workspace.diff import hunks
 from sidecar.workspace.git import Repository

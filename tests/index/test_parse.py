@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sidecar.index.catalog import LANGUAGES, language_of
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.facts import parse as parsing
 from sidecar.index.facts.parse import count_errors, parse
-from sidecar.index.languages import LANGUAGES, language_of
 from sidecar.index.store.digest import digest_file
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import split_lines

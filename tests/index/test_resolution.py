@@ -313,7 +313,7 @@ CASES = {
 
 def edges(index, snapshot, symbol, sure=True):
     with index.view(snapshot).graph() as graph:
-        targets = [ref for ref in graph.find(symbol) if graph.files.symbol(ref).kind != "field" or "add" not in symbol]
+        targets = [ref for ref in graph.find(symbol) if graph.symbol(ref).kind != "field" or "add" not in symbol]
         return sorted({edge[:3] for ref in targets for edge in graph.references(ref) if edge.sure == sure})
 
 
@@ -357,7 +357,7 @@ def test_the_kinds_of_uses_in_a_macro(project, index):
 )
 def test_a_name_that_takes_a_part_of_a_value_calls_nothing(project, index, file):
     with index.view(project.write(file).snapshot()).graph() as graph:
-        assert [len(graph.callees(*graph.find(name))) for name in ("signOut", "whole")] == [0, 1]
+        assert [graph.ask("callees", name).total for name in ("signOut", "whole")] == [0, 1]
 
 
 def test_other_languages_match_names_and_say_so(project, index):

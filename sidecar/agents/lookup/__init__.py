@@ -5,8 +5,7 @@ import shlex
 from sidecar.agents.citations import check_summary
 from sidecar.agents.grounding import reference_at
 from sidecar.agents.lookup.facts import Facts, code, facts_for
-from sidecar.index import Hit
-from sidecar.index.facts.unit import FILE
+from sidecar.index import FILE, Hit
 from sidecar.report import Reference
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from sidecar.index.graph.rules import words
-
 _MAX_CHARS = 300
 
 _WHO = r"(?:who|(?:what|which)(?: \w+){0,2}?|(?:find|list|show)(?: \w+){1,3}? that)(?: else)?"
@@ -54,11 +52,12 @@ _FORMS = {
     "impact": (r"what (?:would |will )?breaks? if (?:I|we) \w+ (.+)", rf"{_LIST}impact of (?:changing )?(.+)"),
 }
 _NAME = re.compile(r"[\w$#@][\w$#?!]*(?:(?:[./#-]|::?|->)[\w$#]+)*")
-_FILLER = words(
+_FILLER_WORDS = (
     "the a an of on in from its s this that all any function method class struct interface trait type field property"
     " attribute variable constant member macro enum abstract base directly anywhere here code codebase project repo"
     " repository and or extends extend implements implement"
 )
+_FILLER = frozenset(_FILLER_WORDS.split())
 
 
 class Asked(NamedTuple):

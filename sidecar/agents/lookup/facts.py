@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 from sidecar.agents.lookup import asking
 from sidecar.errors import UsageError
-from sidecar.index.facts.unit import FUNCTIONS, VALUES
-from sidecar.index.graph.answers import Answers
-from sidecar.index.graph.questions import Link
-from sidecar.index.graph.values import Ref
+from sidecar.index import FUNCTIONS, VALUES, Graph, Link, Ref
 from sidecar.report import GraphAnswer, GraphReference, Question, Reference
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip, counted
@@ -54,7 +51,7 @@ def facts_for(question: str, context: ToolContext, listed: int) -> Facts:
             unknown = [name for name in (*asking.code_words(question), *lone) if not _symbols(graph, [name])]
             return Facts(f"The project defines nothing named {code(unknown[0])}." if unknown else "")
         named = _symbols(graph, asking.code_words(question))
-        if functions := [ref for ref in named if graph.files.symbol(ref).kind in FUNCTIONS]:
+        if functions := [ref for ref in named if graph.symbol(ref).kind in FUNCTIONS]:
             facts = _list(graph, "callees", functions[:1], listed)
             return Facts(facts.text, (graph.describe(functions[0]).plain(), *facts.references))
         return Facts()
@@ -65,16 +62,16 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _symbols(graph: Answers, spellings: Sequence[str]) -> list[Ref]:
+def _symbols(graph: Graph, spellings: Sequence[str]) -> list[Ref]:
     for spelling in spellings:
         with suppress(UsageError):
             return graph.find(spelling)
     return []
 
 
-def _answer(graph: Answers, kind: str, found: list[list[Ref]], subjects: Sequence[str], listed: int) -> Facts:
+def _answer(graph: Graph, kind: str, found: list[list[Ref]], subjects: Sequence[str], listed: int) -> Facts:
     if kind == "writes":
-        values = [ref for ref in found[0] if graph.files.symbol(ref).kind in VALUES]
+        values = [ref for ref in found[0] if graph.symbol(ref).kind in VALUES]
         return _list(graph, kind, values, listed) if values else Facts()
     if kind != "chain":
         return _list(graph, kind, found[0], listed)
@@ -88,11 +85,11 @@ def _answer(graph: Answers, kind: str, found: list[list[Ref]], subjects: Sequenc
     return Facts(f"No chain of resolved calls was found {ends}. {_NOT_FOLLOWED}")
 
 
-def _chain(graph: Answers, heading: str, start: Ref, links: list[Link]) -> Facts:
+def _chain(graph: Graph, heading: str, start: Ref, links: list[Link]) -> Facts:
     first = graph.describe(start)
     rows, references = [f"1. {code(first.name)} at `{first.path}:{first.start_line}`"], [first.plain()]
     for step, link in enumerate(links, 2):
-        [call], symbol = graph.cite([(link, True)]), graph.describe(link.target)
+        call, symbol = graph.cite(link), graph.describe(link.target)
         # Which override a call reaches is known only when the code runs.
         verb = f"overrides {code(call.through)}, which is called" if call.through else "is called"
         place = f"`{symbol.path}:{symbol.start_line}`"
@@ -101,7 +98,7 @@ def _chain(graph: Answers, heading: str, start: Ref, links: list[Link]) -> Facts
     return Facts("\n".join([heading, "", *rows]), tuple(references))
 
 
-def _list(graph: Answers, kind: str, targets: list[Ref], listed: int) -> Facts:
+def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:
     question, noun = _LISTS[kind]
     answer = graph.writes(targets) if kind == "writes" else graph.answer(question, targets, None)
     rows = [one for one in answer.references if one.test or kind != "tests"]
@@ -112,7 +109,7 @@ def _list(graph: Answers, kind: str, targets: list[Ref], listed: int) -> Facts:
     for heading, group in answer.but(references=rows[:listed]).groups():
         paragraphs += [heading.replace("_", r"\_"), "\n".join(_row(answer, one) for one in group)]
     if len(rows) > listed:
-        symbol = answer.symbols[0].name if len(targets) == 1 else graph.files.symbol(targets[0]).name
+        symbol = answer.symbols[0].name if len(targets) == 1 else graph.symbol(targets[0]).name
         command = code(f"sidecar {question} {shlex.quote(symbol)} --limit {answer.total}")
         paragraphs.append(f"{len(rows) - listed:,} more are not listed here. {command} lists them all.")
     text = "\n\n".join(filter(None, [*paragraphs, *answer.notes]))

@@ -11,7 +11,6 @@ from sidecar.cli.streams import tell, write, write_json
 from sidecar.config.load import load_policy
 from sidecar.folders import cache_folder
 from sidecar.index import Index
-from sidecar.index.meaning import model
 from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.text import counted
 
@@ -28,9 +27,9 @@ def index(invocation: Invocation, meaning: bool | None) -> None:
     """Build or refresh the index."""
     start, root = time.monotonic(), invocation.root
     policy = load_policy(root)
-    if meaning is not None:
-        (model.install if meaning else model.uninstall)(model.folder_in(cache_folder()))
     with closing(Index(root, cache_folder())) as index:
+        if meaning is not None:
+            index.search_by_meaning(meaning)
         with index_progress() as progress:
             view = index.view(take_snapshot(root, policy), progress)
         with index_progress("embedding") as progress:

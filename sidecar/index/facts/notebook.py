@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from sidecar.index.catalog import LANGUAGES, language_of
 from sidecar.index.facts import Definition, Facts, Uses
-from sidecar.index.languages import LANGUAGES, language_of
 from sidecar.workspace.text import normalize, split_lines, whole_characters
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+")(\s*:)?|[][{}\n]')

@@ -8,14 +8,13 @@ from pkgutil import resolve_name
 
 import tree_sitter
 
+from sidecar.index.catalog import FAMILIES, LANGUAGES, name_in_folder
 from sidecar.index.facts import BrokenLanguage, Facts, Uses
 from sidecar.index.facts.captures import definitions_in, imports_in, uses_in
 from sidecar.index.facts.documents import parse_document
 from sidecar.index.facts.notebook import Notebook
 from sidecar.index.facts.source import Source
 from sidecar.index.facts.words import unit_of_words
-from sidecar.index.languages import LANGUAGES, reader_of
-from sidecar.index.languages.script.repair import repair
 
 Node = tree_sitter.Node
 
@@ -49,11 +48,13 @@ def syntax_tree(language: str, text: str) -> Node:
 
 def parse_unit(language: str, text: str) -> bytes:
     """A packed `Unit`. Raises `BrokenLanguage`, and `RecursionError` for code that is nested thousands deep."""
-    if not (reader := reader_of(language)):
+    if language not in FAMILIES:
         return unit_of_words(parse(language, text), text)
     root = syntax_tree(language, text)
     sys.setrecursionlimit(_DEEPEST_WALK)
-    return reader(language, partial(_tree, language)).read(root, text, _errors(root))
+    reader = resolve_name(name_in_folder(FAMILIES[language], "reader:READER"))
+    packed: bytes = reader(language, partial(_tree, language)).read(root, text, _errors(root))
+    return packed
 
 
 def count_errors(language: str, text: str) -> int:
@@ -77,6 +78,7 @@ def _tree(language: str, data: bytes) -> Node:
     parser = tree_sitter.Parser(_grammar(language))
     root = parser.parse(data).root_node
     if root.has_error and LANGUAGES[language].grammar.endswith("language_typescript"):
+        repair = resolve_name(name_in_folder("script", "repair:repair"))
         return parser.parse(repair(data)).root_node
     return root
 

@@ -41,6 +41,8 @@ CALL = "<call>"
 WHOLE = "<whole>"  # what a module is as a value: `module.exports = ...`
 MODULES = "<modules>"  # the uses that name a module
 CONVERSIONS = "<conversions>"  # the uses that give a value where a type is expected, which is their `call`
+EXTENSIONS = "<extensions>"  # in `Unit.by_name`: all the blocks that add members to a type
+ABSTRACT = "<abstract>"  # in `Unit.by_name`: all the abstract methods
 
 TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "variant", "object"})
 FUNCTIONS = frozenset({"function", "method", "constructor", "macro"})
@@ -143,6 +145,46 @@ class Unit:
             if symbol.name and number != FILE and symbol.kind != "extension" and not named_after_class:
                 children[symbol.parent].setdefault(symbol.name, []).append(number)
         return dict(children)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        """The symbols that a search for a name may find, in any scope. An extension goes by its type's name."""
+        found: dict[str, list[int]] = defaultdict(list)
+        for number, symbol in enumerate(self.symbols):
+            if symbol.kind == "extension":
+                found[self.last_name(symbol.type)].append(number)
+                found[EXTENSIONS].append(number)
+            elif symbol.name:
+                found[symbol.name].append(number)
+            if symbol.kind == "constructor" or (symbol.kind in TYPES and symbol.parameters is not None):
+                found[CONSTRUCTOR].append(number)
+            elif symbol.kind == "method" and "abstract" in symbol.marks:
+                found[ABSTRACT].append(number)
+        return dict(found)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """For each symbol, a name that edits elsewhere in the file leave as it is, such as `/Cart/add`.
+
+        Of namesakes in one place, all but the first are numbered.
+        """
+        ids = {FILE: ""}
+        taken: dict[str, int] = {}
+        for number in range(1, len(self.symbols)):
+            unnamed = [number]  # A symbol may come before the one that holds it.
+            while (parent := self.symbols[unnamed[-1]].parent) not in ids:
+                unnamed.append(parent)
+            for inner in () if number in ids else reversed(unnamed):
+                symbol = self.symbols[inner]
+                name = f"{ids[symbol.parent]}/{symbol.name or symbol.kind}"
+                count = taken[name] = taken.get(name, 0) + 1
+                ids[inner] = name if count == 1 else f"{name} {count}"
+        return [ids[number] for number in range(len(self.symbols))]
+
+    def key(self, number: int) -> str:
+        """What stands for a symbol in its file's interface."""
+        symbol = self.symbols[number]
+        return symbol.name if symbol.name and symbol.kind != "extension" else self.ids[number]
 
     def around(self, number: int) -> Iterator[int]:
         """A symbol and those that hold it, out to the file."""

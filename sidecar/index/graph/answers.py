@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from sidecar.errors import Unreadable, UsageError
-from sidecar.index.graph.edges import Edge
+from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.graph.files import Files
-from sidecar.index.graph.questions import IMPACT_DEPTH, IMPACT_SYMBOLS, Graph, Link
+from sidecar.index.graph.links import Edge
+from sidecar.index.graph.naming import Naming
+from sidecar.index.graph.questions import IMPACT_DEPTH, IMPACT_SYMBOLS, Link, Questions
 from sidecar.index.graph.values import Ref
-from sidecar.index.languages import family_of, is_resolved
 from sidecar.index.layout import role_of
 from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
 from sidecar.workspace.text import clip, counted, split_lines
@@ -23,9 +24,11 @@ _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
 _KINDS = ("implements", "write", "call", "read", "import")  # what a line is listed as, if it has several
 
 
-class Answers(Graph):
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+class Answers:
+    def __init__(self, files: Files, naming: Naming, questions: Questions) -> None:
+        self._files = files
+        self._naming = naming
+        self._questions = questions
         self.ask = lru_cache(_ANSWERS_KEPT)(self._ask)
 
     def find(self, symbol: str) -> list[Ref]:
@@ -34,12 +37,14 @@ class Answers(Graph):
             raise UsageError(f"A symbol has between 1 and {MAX_SYMBOL_CHARS} characters.", "symbol")
         if place := _PLACE.fullmatch(symbol.strip()):
             return self._placed(place[1], int(place[2]), place[3] and int(place[3]))
-        if not (found := self.named(symbol)):
+        if not (found := self._naming.named(symbol)):
             raise UsageError(f"The project defines nothing named {symbol}. Search finds names like it.", "symbol")
         return found
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None, offset: int = 0) -> GraphAnswer:
-        links, unfollowed = self.impact(targets) if question == "impact" else (self._links(question, targets), 0)
+        links, unfollowed = (
+            self._questions.impact(targets) if question == "impact" else (self._links(question, targets), 0)
+        )
         notes = [
             f"In {family}, names are matched but not resolved."
             for family in dict.fromkeys(family_of(ref.path) for ref in targets if not is_resolved(ref.path))
@@ -63,14 +68,14 @@ class Answers(Graph):
         links = [link for link in self._links("references", targets) if link.edge.kind == "write"]
         for ref in targets:
             if _GIVES_VALUE.search(self.describe(ref).excerpt):
-                links.append(Link(self.place(ref, "write"), ref))
+                links.append(Link(self._questions.place(ref, "write"), ref))
         rows = self._by_line(links, targets, "references")
         return self.answer("references", targets, 0).but(references=tuple(self.cite(rows)), total=len(rows))
 
     def describe(self, ref: Ref) -> GraphSymbol:
-        symbol = self.files.symbol(ref)
+        symbol = self._files.symbol(ref)
         code = "".join(self._lines(ref.path)[symbol.line - 1 : symbol.line])
-        name = self.label(ref)
+        name = self._naming.label(ref)
         place = {"path": ref.path, "start_line": symbol.line, "end_line": symbol.line}
         return GraphSymbol(
             **place, excerpt=clip(code, _LINE_CHARS), name=name, kind=symbol.kind, note=f"{symbol.kind} {name}"
@@ -78,13 +83,13 @@ class Answers(Graph):
 
     def cite(self, rows: Sequence[tuple[Link, bool]], outgoing: bool = False) -> list[GraphReference]:
         """Each link comes with whether it is the only one on its line."""
-        lines, label = cache(self._lines), cache(self.label)
-        home = cache(lambda ref: f"{ref.path}:{self.files.symbol(ref).line}")
+        lines, label = cache(self._lines), cache(self._naming.label)
+        home = cache(lambda ref: f"{ref.path}:{self._files.symbol(ref).line}")
 
         def note(edge: Edge, target: Ref, through: Ref | None, depth: int, alone: bool) -> str:
             if outgoing:
                 return (
-                    f"calls {label(target)} at {home(target)}" if alone else f"calls {self.files.symbol(target).name}"
+                    f"calls {label(target)} at {home(target)}" if alone else f"calls {self._files.symbol(target).name}"
                 )
             step = through or (target if depth > 1 else None)
             words = [
@@ -102,7 +107,7 @@ class Answers(Graph):
                 excerpt=clip("".join(lines(edge.path)[edge.line - 1 : edge.line]), _LINE_CHARS),
                 certainty="resolved" if edge.sure else "name",
                 kind=edge.kind,
-                symbol=label(target) if alone else self.files.symbol(target).name,
+                symbol=label(target) if alone else self._files.symbol(target).name,
                 definition=home(target) if alone else None,
                 within=edge.inside,
                 through=through and label(through),
@@ -117,26 +122,30 @@ class Answers(Graph):
 
     def _placed(self, spelled: str, line: int, column: int | str | None) -> list[Ref]:
         try:
-            path = self.files.snapshot.resolve(spelled)
-            lines = split_lines(self.files.snapshot.read(path))
+            path = self._files.snapshot.resolve(spelled)
+            lines = split_lines(self._files.snapshot.read(path))
         except Unreadable as error:
             raise UsageError(str(error), "symbol") from error
-        if not family_of(path) or not self.files[path].readable:
+        if not family_of(path) or not self._files[path].readable:
             raise UsageError(f"{path} is not code that Sidecar can read.", "symbol")
         if not 1 <= line <= len(lines):
             raise UsageError(f"{path} has {counted(len(lines), 'line')}.", "symbol")
         if isinstance(column, int):
-            found = self.at(path, line, len(lines[line - 1][: max(column - 1, 0)].encode(errors="replace")))
+            found = self._naming.at(path, line, len(lines[line - 1][: max(column - 1, 0)].encode(errors="replace")))
             missing = f"There is no name of this project's at {path}:{line}:{column}."
         else:
-            found, missing = self.on_line(path, line), f"Nothing is defined at {path}:{line}."
+            found, missing = self._naming.on_line(path, line), f"Nothing is defined at {path}:{line}."
         if not found:
             raise UsageError(missing, "symbol")
         return found
 
     def _links(self, question: Question, targets: Sequence[Ref]) -> list[Link]:
-        ask = {"references": self.uses, "callers": self.callers, "callees": self.callees}
-        return [link for target in targets for link in ask.get(question, self.implementations)(target)]
+        ask = {
+            "references": self._questions.uses,
+            "callers": self._questions.callers,
+            "callees": self._questions.callees,
+        }
+        return [link for target in targets for link in ask.get(question, self._questions.implementations)(target)]
 
     def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[tuple[Link, bool]]:
         """One for each line and symbol, resolved ones first. A guess that fits several symbols is given once."""
@@ -168,4 +177,4 @@ class Answers(Graph):
         return list(rows.values())
 
     def _lines(self, path: str) -> list[str]:
-        return split_lines(self.files.snapshot.text_or_none(path) or "")
+        return split_lines(self._files.snapshot.text_or_none(path) or "")

@@ -5,15 +5,20 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
-from sidecar.index.facts.unit import EMPTY, Symbol, Unit, Use
-from sidecar.index.graph.values import Ref
-from sidecar.index.languages import family_of
+from sidecar.index.catalog import family_of
+from sidecar.index.facts.unit import EMPTY, FILE, WHOLE, Symbol, Unit, Use
+from sidecar.index.graph.memo import Results
+from sidecar.index.graph.values import Ref, SymbolId
 from sidecar.index.layout import role_of
 from sidecar.workspace.snapshot import Snapshot
 
 _KEPT_BYTES = 4_000_000  # as stored; they take ten times that in memory
+
+
+class NoSuchSymbol(Exception):
+    """An id that was stored names a symbol that has since gone."""
 
 
 class Source(Protocol):
@@ -33,18 +38,44 @@ class File:
         self._tests = role_of(path) == "test"
         self.readable = packed is not None
         self.unit = Unit(packed or EMPTY)
-        self.outcomes: dict[int, Any] = {}
-        self.values: dict[int, Any] = {}
+        self.results: Results = {}
+        self._surroundings: dict[int, tuple[int, str, bool]] = {}
+
+    def surroundings(self, number: int) -> tuple[int, str, bool]:
+        """The nearest symbol with a name, from this one outwards; its qualified name; and whether it is a test's."""
+        if number not in self._surroundings:
+            symbols = self.unit.symbols
+            named = (at for at in self.unit.around(number) if symbols[at].name and symbols[at].kind != "namespace")
+            within = next(named, FILE)
+            self._surroundings[number] = within, self.unit.qualified_name(within), self.is_test(within)
+        return self._surroundings[number]
+
+    @cached_property
+    def aliases(self) -> dict[str, list[Symbol]]:
+        """The imports and exports that give another name to something, by the name that it had."""
+        aliases: dict[str, list[Symbol]] = {}
+        for symbol in self.unit.symbols:
+            if symbol.kind == "import" and (name := self._former_name(symbol.type)) != symbol.name:
+                aliases.setdefault(name, []).append(symbol)
+        return aliases
+
+    def _former_name(self, term: int) -> str:
+        match self.unit.terms[term]:
+            case ("symbol", int(number)):
+                return self.unit.symbols[number].name
+            case ("module", _):
+                return WHOLE
+        return self.unit.last_name(term)
 
     def is_test(self, number: int) -> bool:
         """Rust keeps tests in the files that they test."""
-        around = (self.unit.symbols[one] for one in self.unit.around(number))
-        return self._tests or any("@test" in one.marks or one[:2] == ("tests", "module") for one in around)
+        around = (self.unit.symbols[at] for at in self.unit.around(number))
+        return self._tests or any(map(_marks_tests, around))
 
     def place(self, number: int) -> tuple[str, ...]:
         """The names of a symbol and of those around it, which outlast an edit."""
-        symbols = (self.unit.symbols[one] for one in self.unit.around(number))
-        return tuple(one.name or one.kind for one in symbols if one.kind != "namespace")
+        symbols = (self.unit.symbols[at] for at in self.unit.around(number))
+        return tuple(symbol.name or symbol.kind for symbol in symbols if symbol.kind != "namespace")
 
     @cached_property
     def places(self) -> dict[tuple[str, ...], list[int]]:
@@ -111,6 +142,17 @@ class Files:
     def parent(self, ref: Ref) -> Ref:
         return Ref(ref.path, self.symbol(ref).parent)
 
+    def id_of(self, ref: Ref) -> SymbolId:
+        return ref.path, self[ref.path].unit.ids[ref.number] if ref.number != FILE else ""
+
+    def ref_of(self, symbol: SymbolId) -> Ref:
+        """Raises `NoSuchSymbol`."""
+        path, name = symbol
+        try:
+            return Ref(path, self[path].unit.ids.index(name) if name else FILE)
+        except ValueError:
+            raise NoSuchSymbol(symbol) from None
+
     def each(self, paths: Iterable[str]) -> Iterable[File]:
         """Those that were never read are read on all cores first."""
         wanted = list(dict.fromkeys(paths))
@@ -148,3 +190,7 @@ class Files:
             paths = [path for path in self.source.with_symbol(role, name) if family_of(path) == family]
             self._holders[key] = paths
         return paths
+
+
+def _marks_tests(symbol: Symbol) -> bool:
+    return "@test" in symbol.marks or (symbol.name, symbol.kind) == ("tests", "module")

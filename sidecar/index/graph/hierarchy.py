@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 
+from sidecar.index.catalog import is_resolved
 from sidecar.index.facts.unit import FUNCTIONS, TYPES
 from sidecar.index.graph.edges import Edges
-from sidecar.index.graph.files import Files
+from sidecar.index.graph.naming import Naming
+from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Library, Object, Ref, Value, options_of
-from sidecar.index.languages import is_resolved
 
 
-class Hierarchy(Edges):
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+class Hierarchy:
+    def __init__(self, resolver: Resolver, edges: Edges, naming: Naming) -> None:
+        self._resolver = resolver
+        self._edges = edges
+        self._naming = naming
+        self._files, self._lookups, self._lineages = resolver.files, resolver.lookups, resolver.lineages
         self._subtypes: dict[Ref, list[Ref]] = {}
 
     def subtypes(self, base: Ref) -> list[Ref]:
@@ -19,54 +23,57 @@ class Hierarchy(Edges):
         if base not in self._subtypes:
             found = [base]
             for ref in found:
-                found += [one for one in dict.fromkeys(self._derived(ref)) if one not in found]
+                found += [lower for lower in dict.fromkeys(self._derived(ref)) if lower not in found]
             if self.is_structural(base):
-                found = [base, *(one for one in dict.fromkeys(self._candidates(base)) if not self.unmet(one, base))]
+                found = [base, *(ref for ref in dict.fromkeys(self._candidates(base)) if not self.unmet(ref, base))]
             self._subtypes[base] = [ref for ref in found if ref != base]
         return self._subtypes[base]
 
     def overriders(self, member: Ref) -> list[Ref]:
-        symbol, owner = self.files.symbol(member), self.owner(member)
+        symbol, owner = self._files.symbol(member), self._lineages.owner(member)
         if (
             not owner
             or symbol.kind == "constructor"
-            or self.files.symbol(self.files.parent(member)).kind == "extension"
+            or self._files.symbol(self._files.parent(member)).kind == "extension"
         ):
             return []
         found = (ref for subtype in self.subtypes(owner) for ref in self._counterparts(subtype, owner, symbol.name))
-        return [ref for ref in dict.fromkeys(found) if ref != member and self.overrides(ref, member)]
+        return [ref for ref in dict.fromkeys(found) if ref != member and self._lineages.overrides(ref, member)]
 
     def overridden(self, member: Ref) -> list[Ref]:
-        file, symbol, owner = self.files[member.path], self.files.symbol(member), self.owner(member)
-        parent = self.files.parent(member)
+        file, symbol, owner = self._files[member.path], self._files.symbol(member), self._lineages.owner(member)
+        parent = self._files.parent(member)
         if symbol.kind == "constructor" or "static" in symbol.marks:
             return []
-        if self.rules(file).STRUCTURAL:
+        if self._lookups.rules(file).STRUCTURAL:
             declared = [
-                ref for ref in self.namesakes(symbol.name, file.family) if self.is_structural(self.files.parent(ref))
+                ref
+                for ref in self._naming.namesakes(symbol.name, file.family)
+                if self.is_structural(self._files.parent(ref))
             ]
             return [
-                ref for ref in declared if owner and ref != member and not self.unmet(owner, self.files.parent(ref))
+                ref for ref in declared if owner and ref != member and not self.unmet(owner, self._files.parent(ref))
             ]
-        if self.files.symbol(parent).kind == "extension" and self.rules(file).CLOSED_MODULES:
+        if self._files.symbol(parent).kind == "extension" and self._lookups.rules(file).CLOSED_MODULES:
             holders = [*self.bases(parent)]
         else:
-            holders = [tier[0].ref for tier in self.lineage(owner).tiers[1:]] if owner else []
-        above = [ref for holder in holders for ref in self.own(holder, symbol.name)]
-        return [ref for ref in above if self.overrides(member, ref)]
+            holders = [tier[0].ref for tier in self._lineages.of(owner).tiers[1:]] if owner else []
+        above = [ref for holder in holders for ref in self._lookups.own(holder, symbol.name)]
+        return [ref for ref in above if self._lineages.overrides(member, ref)]
 
     def bases(self, ref: Ref) -> Iterator[Ref]:
-        file = self.files[ref.path]
+        file = self._files[ref.path]
         for term in file.unit.symbols[ref.number].bases:
-            yield from (one.ref for one in options_of(self.value(file, term)) if isinstance(one, Object))
+            options = options_of(self._resolver.value(file, term))
+            yield from (base.ref for base in options if isinstance(base, Object))
 
     def is_structural(self, ref: Ref) -> bool:
-        return self.rules(self.files[ref.path]).STRUCTURAL and self.files.symbol(ref).kind == "interface"
+        return self._lookups.rules(self._files[ref.path]).STRUCTURAL and self._files.symbol(ref).kind == "interface"
 
     def required(self, base: Ref) -> list[Ref]:
         """The abstract members of a type and of its ancestors."""
-        holders = [tier[0].ref for tier in self.lineage(base).tiers]
-        units = [(holder, self.files[holder.path].unit) for holder in holders]
+        holders = [tier[0].ref for tier in self._lineages.of(base).tiers]
+        units = [(holder, self._files[holder.path].unit) for holder in holders]
         return [
             Ref(holder.path, number)
             for holder, unit in units
@@ -80,34 +87,34 @@ class Hierarchy(Edges):
         return [needed for needed in self.required(interface) if not self._has_method(ref, needed)]
 
     def _has_method(self, ref: Ref, needed: Ref) -> bool:
-        found = self.inherited(ref, self.files.symbol(needed).name)
+        found = self._resolver.members.inherited(ref, self._files.symbol(needed).name)
         return isinstance(found, Found) and any(
-            self.files.symbol(one).kind in FUNCTIONS and self._alike(one, needed) for one in found.refs
+            self._files.symbol(method).kind in FUNCTIONS and self._alike(method, needed) for method in found.refs
         )
 
-    def _alike(self, one: Ref, other: Ref) -> bool:
+    def _alike(self, method: Ref, other: Ref) -> bool:
         """By the number of parameters, and by the written types unless an alias or a type parameter hides them."""
-        ours, theirs = self._written(one), self._written(other)
+        ours, theirs = self._written(method), self._written(other)
         return len(ours) == len(theirs) and all(a == b or not a or not b for a, b in zip(ours, theirs, strict=True))
 
     def _written(self, function: Ref) -> list[str]:
-        file, symbol = self.files[function.path], self.files.symbol(function)
-        values = [self.value(file, term) for term in (*(one.type for one in symbol.parameters or ()), symbol.type)]
-        return [self._type_name(value) for value in values]
+        file, symbol = self._files[function.path], self._files.symbol(function)
+        terms = [*(parameter.type for parameter in symbol.parameters or ()), symbol.type]
+        return [self._type_name(self._resolver.value(file, term)) for term in terms]
 
     def _type_name(self, value: Value) -> str:
         if isinstance(value, Library):
             return {"byte": "uint8", "rune": "int32"}.get(value.name, value.name)
-        return self.files.symbol(value.ref).name if isinstance(value, Object) else ""
+        return self._files.symbol(value.ref).name if isinstance(value, Object) else ""
 
     def _derived(self, base: Ref) -> Iterator[Ref]:
-        symbol = self.files.symbol(base)
+        symbol = self._files.symbol(base)
         if symbol.kind not in TYPES or not symbol.name:
             return
-        edges = [edge for edge in self.references(base) if edge.kind in ("implements", "call")]
+        edges = [edge for edge in self._edges.references(base) if edge.kind in ("implements", "call")]
         if not is_resolved(base.path):
             yield from (Ref(edge.path, edge.within) for edge in edges if edge.kind == "implements" and edge.within)
-        for file in self.files.each(edge.path for edge in edges if edge.sure):
+        for file in self._files.each(edge.path for edge in edges if edge.sure):
             for number, other in enumerate(file.unit.symbols):
                 derives = (
                     other.bases and other.kind in TYPES | {"extension"} and other.kind not in ("variant", "object")
@@ -117,18 +124,22 @@ class Hierarchy(Edges):
 
     def _candidates(self, interface: Ref) -> Iterator[Ref]:
         """The types that have the interface's rarest method, their own or embedded."""
-        family = self.files[interface.path].family
-        names = [self.files.symbol(ref).name for ref in self.required(interface)]
-        rarest = min(names, key=lambda name: len(self.files.defining(name, family)), default="")
-        owners = [owner for ref in self.namesakes(rarest, family) if (owner := self.owner(ref))] if rarest else []
+        family = self._files[interface.path].family
+        names = [self._files.symbol(ref).name for ref in self.required(interface)]
+        rarest = min(names, key=lambda name: len(self._files.defining(name, family)), default="")
+        owners = (
+            [owner for ref in self._naming.namesakes(rarest, family) if (owner := self._lineages.owner(ref))]
+            if rarest
+            else []
+        )
         for owner in owners:
-            owners += [one for one in self._derived(owner) if one not in owners]
+            owners += [lower for lower in self._derived(owner) if lower not in owners]
             yield owner
 
     def _counterparts(self, subtype: Ref, base: Ref, name: str) -> list[Ref]:
         if self.is_structural(base):
-            found = self.inherited(subtype, name)
-            return [ref for ref in found.refs if self.owner(ref) != base] if isinstance(found, Found) else []
-        if self.files.symbol(subtype).kind == "extension":
-            return self.own(subtype, name)
-        return [ref for part in self.lineage(subtype).tiers[0] for ref in self.own(part.ref, name)]
+            found = self._resolver.members.inherited(subtype, name)
+            return [ref for ref in found.refs if self._lineages.owner(ref) != base] if isinstance(found, Found) else []
+        if self._files.symbol(subtype).kind == "extension":
+            return self._lookups.own(subtype, name)
+        return [ref for part in self._lineages.of(subtype).tiers[0] for ref in self._lookups.own(part.ref, name)]

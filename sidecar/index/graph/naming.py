@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from sidecar.index.catalog import is_resolved
 from sidecar.index.facts import Definition
 from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES, VALUES
 from sidecar.index.graph.files import File
-from sidecar.index.graph.hierarchy import Hierarchy
+from sidecar.index.graph.links import Linker, is_unknown
+from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Ref
-from sidecar.index.languages import is_resolved
 from sidecar.index.layout import role_of
 
 _SEPARATOR = re.compile(r"::|->|[.#\\/:]|^\(\*?|\)\.")  # Go writes `(*Cart).Add`
@@ -19,122 +20,144 @@ _MOST_FILES = 2  # a declaration and a body
 _UNNAMED = ("import", "extension", "namespace", "exports")
 
 
-class Naming(Hierarchy):
+class Naming:
+    def __init__(self, resolver: Resolver, linker: Linker) -> None:
+        self._resolver = resolver
+        self._linker = linker
+        self._files, self._lookups, self._lineages = resolver.files, resolver.lookups, resolver.lineages
+
     def named(self, spelling: str) -> list[Ref]:
         """`name`, or with `self`, types, a module or folders before it. Tests come last, and fields after code."""
         steps = _SEPARATOR.split(spelling.strip().strip("`").removesuffix("()"))
         *outer, name = [step for step in steps if step] or [""]
         if len(outer) == 1 and outer[0] in _RECEIVERS:
-            return [ref for ref in self.named(name) if self.owner(ref)]
+            return [ref for ref in self.named(name) if self._lineages.owner(ref)]
         exact: list[Ref] = []
         loose: list[Ref] = []
-        for file in self.files.each(self.files.holding(name)):
+        for file in self._files.each(self._files.holding(name)):
             for number, symbol in enumerate(file.unit.symbols):
                 spelled = symbol.name.lstrip("#").lower() == name.lower()
                 if spelled and self._is_definition(file, number) and _lies_in(file, number, outer):
                     (exact if symbol.name == name else loose).append(Ref(file.path, number))
         if outer and not exact:
             members = (
-                self.inherited(ref, name) for ref in self.named(".".join(outer)) if self.files.symbol(ref).kind in TYPES
+                self._resolver.members.inherited(ref, name)
+                for ref in self.named(".".join(outer))
+                if self._files.symbol(ref).kind in TYPES
             )
             exact = [ref for found in members if isinstance(found, Found) for ref in found.refs]
         # `Cart.add` is the member of Cart, rather than any `add` in cart.py.
         refs = (
             [ref for ref in exact if outer and f".{self.label(ref)}".endswith(f".{outer[-1]}.{name}")] or exact or loose
         )
-        classes = {ref for ref in refs if self.files.symbol(ref).kind in TYPES}
-        refs = [ref for ref in refs if self.files.symbol(ref).kind != "constructor" or self.owner(ref) not in classes]
+        classes = {ref for ref in refs if self._files.symbol(ref).kind in TYPES}
+        refs = [
+            ref
+            for ref in refs
+            if self._files.symbol(ref).kind != "constructor" or self._lineages.owner(ref) not in classes
+        ]
         return sorted(
-            self.distinct(refs), key=lambda ref: (bool(role_of(ref.path)), self.files.symbol(ref).kind in VALUES)
+            self.distinct(refs), key=lambda ref: (bool(role_of(ref.path)), self._files.symbol(ref).kind in VALUES)
         )
+
+    def namesakes(self, name: str, family: str) -> Iterator[Ref]:
+        """The members that have a name."""
+        for file in self._files.each(self._files.defining(name, family)):
+            symbols = file.unit.symbols
+            for number in file.unit.by_name.get(name, ()):
+                symbol, holder = symbols[number], symbols[symbols[number].parent].kind
+                is_member = (holder in TYPES or holder == "extension") and symbol.kind in FUNCTIONS | VALUES
+                if is_member and number in file.unit.members(symbol.parent, name):
+                    yield Ref(file.path, number)
+
+    def targets(self, found: Found) -> list[Ref]:
+        """The definitions that a resolved use leads to. A file is none."""
+        return self.distinct(ref for ref in self._linker.meant(found) if ref.number != FILE)
 
     def on_line(self, path: str, line: int) -> list[Ref]:
         """The first definition that is named there, or else the one whose decorators are there."""
-        file = self.files[path]
-        symbols = [
-            (number, one) for number, one in enumerate(file.unit.symbols) if self._is_definition(file, number, True)
-        ]
-        found = [(one.column, number) for number, one in symbols if one.line == line]
-        found = found or [(one.column, number) for number, one in symbols if one.start_line <= line < one.line]
-        return [Ref(path, min(found)[1])] if found else []
+        file = self._files[path]
+        symbols = file.unit.symbols
+        defined = [number for number in range(len(symbols)) if self._is_definition(file, number, True)]
+        found = [number for number in defined if symbols[number].line == line]
+        found = found or [number for number in defined if symbols[number].start_line <= line < symbols[number].line]
+        return [Ref(path, min(found, key=lambda number: symbols[number].column))] if found else []
 
     def at(self, path: str, line: int, column: int) -> list[Ref]:
         """`column` counts bytes."""
-        file = self.files[path]
-        for number, one in enumerate(file.unit.symbols):
-            if (
-                one.line == line
-                and 0 <= column - one.column <= len(one.name.encode())
-                and self._is_definition(file, number, True)
-            ):
+        file = self._files[path]
+        for number, symbol in enumerate(file.unit.symbols):
+            is_on_name = symbol.line == line and 0 <= column - symbol.column <= len(symbol.name.encode())
+            if is_on_name and self._is_definition(file, number, True):
                 return [Ref(path, number)]
         for name, use in file.unit.all_uses():
             if use.line == line and 0 <= column - use.column <= use.length and not name.startswith("<"):
-                outcome = self.resolve(file, use)
+                outcome = self._resolver.resolve(file, use)
                 if isinstance(outcome, Found):
-                    return self.distinct(ref for ref in self.meant(outcome) if ref.number != FILE)
-                if self.is_unknown(file, use, outcome):
-                    return [ref for ref in self.named(name) if self.files[ref.path].family == file.family]
+                    return self.targets(outcome)
+                if is_unknown(file, use, outcome):
+                    return [ref for ref in self.named(name) if self._files[ref.path].family == file.family]
         return []
 
     def around(self, path: str, lines: Iterable[int]) -> list[Ref]:
         """The innermost function, member or type around each line. What lies inside a function counts as it."""
-        file, wanted, found = self.files[path], set(lines), dict[int, int]()
+        file, wanted, found = self._files[path], set(lines), dict[int, int]()
         symbols = file.unit.symbols
-        for number, one in sorted(enumerate(symbols), key=lambda pair: pair[1].start_line - pair[1].end_line):
-            local = any(symbols[at].kind in FUNCTIONS and symbols[at].name for at in file.unit.around(one.parent))
-            if self._is_definition(file, number) and "assigned" not in one.marks and not local:
-                found |= dict.fromkeys(wanted.intersection(range(one.start_line, one.end_line + 1)), number)
+        for number, symbol in sorted(enumerate(symbols), key=lambda pair: pair[1].start_line - pair[1].end_line):
+            local = any(symbols[at].kind in FUNCTIONS and symbols[at].name for at in file.unit.around(symbol.parent))
+            if self._is_definition(file, number) and "assigned" not in symbol.marks and not local:
+                found |= dict.fromkeys(wanted.intersection(range(symbol.start_line, symbol.end_line + 1)), number)
         return [Ref(path, number) for number in dict.fromkeys(found[line] for line in sorted(found))]
 
     def defined_as(self, path: str, definition: Definition) -> Ref | None:
         """The symbol of a search hit."""
-        file = self.files[path]
-        for number, one in enumerate(file.unit.symbols if file.family and definition.name else ()):
-            inside = definition.start_line <= one.line <= definition.end_line
-            if inside and one.name == definition.name and self._is_definition(file, number):
+        file = self._files[path]
+        for number, symbol in enumerate(file.unit.symbols if file.family and definition.name else ()):
+            inside = definition.start_line <= symbol.line <= definition.end_line
+            if inside and symbol.name == definition.name and self._is_definition(file, number):
                 return Ref(path, number)
         return None
 
     def only_one(self, name: str, family: str) -> list[Ref]:
         """The definition that a use by name alone must mean, if the name is given to nothing else."""
-        if len(self.files.defining(name, family)) > _MOST_FILES or not name:
+        if len(self._files.defining(name, family)) > _MOST_FILES or not name:
             return []
-        refs = [ref for ref in self.named(name) if self.files[ref.path].family == family]
-        alone = len(refs) == 1 and self.files.symbol(refs[0]).name == name
+        refs = [ref for ref in self.named(name) if self._files[ref.path].family == family]
+        alone = len(refs) == 1 and self._files.symbol(refs[0]).name == name
         return refs if alone and (_TELLING.search(name) or not is_resolved(refs[0].path)) else []
 
     def methods(self, ref: Ref) -> list[Ref]:
         """Of a type, without those that it inherits."""
-        parts = [part.ref for part in self.lineage(ref).tiers[0]] if self.files.symbol(ref).kind in TYPES else []
-        names = [(part, name) for part in parts for name in self.files[part.path].unit.children.get(part.number, ())]
-        return [one for part, name in names for one in self.own(part, name) if self.files.symbol(one).kind in FUNCTIONS]
+        parts = [part.ref for part in self._lineages.of(ref).tiers[0]] if self._files.symbol(ref).kind in TYPES else []
+        names = [(part, name) for part in parts for name in self._files[part.path].unit.children.get(part.number, ())]
+        members = (member for part, name in names for member in self._lookups.own(part, name))
+        return [member for member in members if self._files.symbol(member).kind in FUNCTIONS]
 
     def counterparts(self, path: str, other: File, number: int) -> list[Ref]:
         """The symbols of a file that have the place of one in another version of it."""
-        places = self.files[path].places
-        return [Ref(path, one) for one in places.get(other.place(number), ())]
+        places = self._files[path].places
+        return [Ref(path, same) for same in places.get(other.place(number), ())]
 
     def label(self, ref: Ref) -> str:
-        return self.files[ref.path].unit.qualified_name(ref.number) or ref.path
+        return self._files[ref.path].unit.qualified_name(ref.number) or ref.path
 
     def distinct(self, refs: Iterable[Ref]) -> list[Ref]:
         """One for each thing: its body, rather than its declarations."""
         found: dict[object, Ref] = {}
         for ref in refs:
-            file, symbol = self.files[ref.path], self.files.symbol(ref)
-            rules = self.rules(file)
+            file, symbol = self._files[ref.path], self._files.symbol(ref)
+            rules = self._lookups.rules(file)
             place = file.unit.namespace(ref.number) if file.family == "c" and "static" not in symbol.marks else ref.path
             trait = file.unit.symbols[symbol.parent].bases if rules.CLOSED_MODULES else ()
             key = (
                 place,
                 self.label(ref),
-                rules.OVERLOADS and self.shape(ref),
+                rules.OVERLOADS and self._lineages.shape(ref),
                 rules.FIELDS_ARE_APART and symbol.kind,
                 trait,
                 "extends" in symbol.marks and symbol.bases,
             )
-            if key not in found or {"declared", "@overload"} & {*self.files.symbol(found[key]).marks}:
+            if key not in found or {"declared", "@overload"} & {*self._files.symbol(found[key]).marks}:
                 found[key] = ref
             elif file.family == "c" and "declared" not in symbol.marks:
                 found[key, ref] = ref

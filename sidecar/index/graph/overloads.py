@@ -4,24 +4,31 @@ from dataclasses import replace
 
 from sidecar.index.facts.unit import FUNCTIONS
 from sidecar.index.graph.calls import Call, accepts, parameter_at, parameters_of
+from sidecar.index.graph.evaluator import Evaluator
 from sidecar.index.graph.files import File
-from sidecar.index.graph.members import Members
+from sidecar.index.graph.lineages import Lineages
+from sidecar.index.graph.lookups import Lookups
 from sidecar.index.graph.rules import Rules
 from sidecar.index.graph.values import NULL, Found, Library, LibraryMember, Namespace, Object, Ref, Value, Variable
 
 _NEVER, _MAYBE, _CONVERTS, _SAME = -100.0, 1.0, 2.0, 3.0
 
 
-class Overloads(Members):
+class Overloads:
+    def __init__(self, evaluator: Evaluator, lookups: Lookups, lineages: Lineages) -> None:
+        self._evaluator = evaluator
+        self._lookups = lookups
+        self._lineages = lineages
+        self._files = lookups.files
+
     def choose(self, file: File, found: Found, call: Call) -> Found:
         """If several are left that are not one function, it is not sure."""
-        rules = self.rules(file)
-        if len(found.refs) == 1 or not rules.OVERLOADS:
+        if len(found.refs) == 1 or not self._lookups.rules(file).OVERLOADS:
             return found
-        symbols = {ref: self.files.symbol(ref) for ref in found.refs}
-        if any(one.kind not in FUNCTIONS and one.parameters is None for one in symbols.values()):
+        symbols = {ref: self._files.symbol(ref) for ref in found.refs}
+        if any(symbol.kind not in FUNCTIONS and symbol.parameters is None for symbol in symbols.values()):
             return found
-        refs = [ref for ref, one in symbols.items() if accepts(parameters_of(one, found.on_class), call)] or [*symbols]
+        refs = [ref for ref in symbols if accepts(parameters_of(symbols[ref], found.on_class), call)] or [*symbols]
         if len({self._identity(ref) for ref in refs}) > 1:
             scores = {ref: self._score(file, ref, found.on_class, call) for ref in refs}
             refs = [ref for ref in refs if scores[ref] == max(scores.values())]
@@ -31,18 +38,18 @@ class Overloads(Members):
 
     def takes(self, file: File, found: Found, call: Call) -> bool:
         """Whether one of the functions may take the arguments."""
-        return any(accepts(parameters_of(self.files.symbol(ref), found.on_class), call) for ref in found.refs)
+        return any(accepts(parameters_of(self._files.symbol(ref), found.on_class), call) for ref in found.refs)
 
     def _identity(self, ref: Ref) -> object:
         """A function may be declared in one place and defined in another. Each block for a trait has its own."""
-        parent = self.files.parent(ref)
-        return self.shape(ref), parent if self.is_for_trait(parent) else None
+        parent = self._files.parent(ref)
+        return self._lineages.shape(ref), parent if self._lineages.is_for_trait(parent) else None
 
     def _score(self, file: File, ref: Ref, on_class: bool, call: Call) -> float:
-        home, symbol = self.files[ref.path], self.files.symbol(ref)
+        home, symbol = self._files[ref.path], self._files.symbol(ref)
         parameters = parameters_of(symbol, on_class)
         score = 0.0
-        if any(one.kind == "rest" for one in parameters):
+        if any(parameter.kind == "rest" for parameter in parameters):
             score -= 0.01
         if len(parameters) > len(call.arguments):
             score -= 0.001
@@ -50,8 +57,8 @@ class Overloads(Members):
             score -= _MAYBE
         for position, term in zip(call.positions, call.arguments, strict=True):
             parameter = parameter_at(parameters, position)
-            expected = self.value(home, parameter.type) if parameter else None
-            score += self._closeness(self.rules(file), expected, self.value(file, term))
+            expected = self._evaluator.value(home, parameter.type) if parameter else None
+            score += self._closeness(self._lookups.rules(file), expected, self._evaluator.value(file, term))
         return score
 
     def _closeness(self, rules: Rules, expected: Value, given: Value) -> float:
@@ -82,12 +89,12 @@ class Overloads(Members):
                 boxed = name in rules.ABOVE_PRIMITIVES or name in rules.BOXES.get(other, "").split()
                 return _MAYBE * 1.1 if boxed or other not in rules.PRIMITIVES else _NEVER
             case Library(name), Object(ref):
-                outside = self.lineage(ref).outside
-                if any(isinstance(one, Library) and one.name == name for one in outside):
+                lineage = self._lineages.of(ref)
+                if lineage.has_library(name):
                     return _CONVERTS
-                return _NEVER if group or not outside else _MAYBE
+                return _NEVER if group or not lineage.outside else _MAYBE
             case Object(base), Object(ref):
-                tiers = [tier[0].ref for tier in self.lineage(ref).tiers]
+                tiers = [tier[0].ref for tier in self._lineages.of(ref).tiers]
                 return _SAME - tiers.index(base) / 10 if base in tiers else _NEVER
             case Object(), Library():
                 return _NEVER

@@ -4,11 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from sidecar.index.catalog import is_resolved
 from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES
-from sidecar.index.graph.edges import Edge
+from sidecar.index.graph.edges import Edges
+from sidecar.index.graph.hierarchy import Hierarchy
+from sidecar.index.graph.links import Edge, edge_at, is_unknown
 from sidecar.index.graph.naming import Naming
+from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Ref
-from sidecar.index.languages import is_resolved
 
 IMPACT_DEPTH = 4
 IMPACT_SYMBOLS = 200
@@ -26,30 +29,43 @@ class Link(NamedTuple):
     depth: int = 1
 
 
-class Graph(Naming):
+class Questions:
+    def __init__(self, resolver: Resolver, edges: Edges, naming: Naming, hierarchy: Hierarchy) -> None:
+        self._resolver = resolver
+        self._edges = edges
+        self._naming = naming
+        self._hierarchy = hierarchy
+        self._files = resolver.files
+
     def uses(self, target: Ref) -> list[Link]:
-        return [Link(edge, target) for edge in self.references(target)]
+        return [Link(edge, target) for edge in self._edges.references(target)]
 
     def callers(self, target: Ref) -> list[Link]:
-        kinds = ("read", "write", "call") if self.files.symbol(target).kind == "property" else ("call",)
+        kinds = ("read", "write", "call") if self._files.symbol(target).kind == "property" else ("call",)
         return [link for link in self.reaching(target) if link.edge.kind in kinds]
 
     def callees(self, source: Ref) -> list[Link]:
         """In the order of their lines. A call with an unknown receiver leads to each member that has its name."""
-        file, links = self.files[source.path], list[Link]()
+        file, links = self._files[source.path], list[Link]()
         for name, use in file.calls_in(source.number):
-            outcome = self.resolve(file, use)
+            outcome = self._resolver.resolve(file, use)
             if isinstance(outcome, Found):
-                refs = self.distinct(ref for ref in self.meant(outcome) if ref.number != FILE)
-                built = [ref for ref in refs if self.files.symbol(ref).kind == "constructor"]
-                links += [Link(self.edge(file, use, outcome.sure), ref) for ref in built or refs]
-            elif self.is_unknown(file, use, outcome):
-                guesses = self.namesakes(name, file.family) if is_resolved(file.path) else self.named(name)
-                links += [Link(self.edge(file, use, False), ref) for ref in self.distinct(guesses)]
+                refs = self._naming.targets(outcome)
+                built = [ref for ref in refs if self._files.symbol(ref).kind == "constructor"]
+                links += [Link(edge_at(file, use, outcome.sure), ref) for ref in built or refs]
+            elif is_unknown(file, use, outcome):
+                guesses = (
+                    self._naming.namesakes(name, file.family) if is_resolved(file.path) else self._naming.named(name)
+                )
+                links += [Link(edge_at(file, use, False), ref) for ref in self._naming.distinct(guesses)]
         return sorted(links, key=lambda link: link.edge[:3])
 
     def implementations(self, target: Ref) -> list[Link]:
-        found = self.subtypes(target) if self.files.symbol(target).kind in TYPES else self.overriders(target)
+        found = (
+            self._hierarchy.subtypes(target)
+            if self._files.symbol(target).kind in TYPES
+            else self._hierarchy.overriders(target)
+        )
         return [Link(self.place(ref, "implements"), target) for ref in found]
 
     def impact(self, targets: Sequence[Ref]) -> tuple[list[Link], int]:
@@ -95,33 +111,34 @@ class Graph(Naming):
 
     def place(self, ref: Ref, kind: str) -> Edge:
         """A definition, as if it were a use."""
-        file, symbol = self.files[ref.path], self.files.symbol(ref)
-        within = self.named_around(file, ref.number)
+        file, symbol = self._files[ref.path], self._files.symbol(ref)
         where = ref.path, symbol.line, symbol.column, len(symbol.name)
-        return Edge(*where, kind, is_resolved(ref.path), within, file.unit.qualified_name(within), file.is_test(within))
+        return Edge(*where, kind, is_resolved(ref.path), *file.surroundings(ref.number))
 
     def is_test(self, ref: Ref) -> bool:
-        return self.files[ref.path].is_test(ref.number)
+        return self._files[ref.path].is_test(ref.number)
 
     def is_test_case(self, ref: Ref) -> bool:
-        symbol = self.files.symbol(ref)
+        symbol = self._files.symbol(ref)
         marked = {"@test", "@Test", "@ParameterizedTest", "@Fact", "@Theory", "@TestMethod"} & {*symbol.marks}
         return self.is_test(ref) and bool(marked or symbol.name.lower().startswith("test"))
 
     def reaching(self, target: Ref) -> list[Link]:
         """With the resolved uses of what it overrides or, if it is abstract, of what implements it."""
-        related = self.overridden(target)
-        if "abstract" in self.files.symbol(target).marks:
-            related += self.overriders(target)
-        links = [Link(edge, target, other) for other in related for edge in self.references(other) if edge.sure]
+        related = self._hierarchy.overridden(target)
+        if "abstract" in self._files.symbol(target).marks:
+            related += self._hierarchy.overriders(target)
+        links = [Link(edge, target, other) for other in related for edge in self._edges.references(other) if edge.sure]
         return self.uses(target) + links
 
     def _steps(self, source: Ref) -> Iterator[Link]:
         """The calls that running a symbol makes itself. Making an object, or defining a function, runs no method."""
-        if self.files.symbol(source).kind in TYPES:
+        if self._files.symbol(source).kind in TYPES:
             return
         for link in self.callees(source):
             if link.edge.sure and link.edge.within == source.number:
                 yield link
-                if self.files.symbol(link.target).kind in FUNCTIONS:
-                    yield from (Link(link.edge, lower, link.target) for lower in self.overriders(link.target))
+                if self._files.symbol(link.target).kind in FUNCTIONS:
+                    yield from (
+                        Link(link.edge, lower, link.target) for lower in self._hierarchy.overriders(link.target)
+                    )

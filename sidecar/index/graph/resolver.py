@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sidecar.index.facts.unit import CALL, CONSTRUCTOR, FUNCTIONS, TYPES, WHOLE, Parameter, Use
-from sidecar.index.graph import library
-from sidecar.index.graph.calls import Call, accepts, parameter_at, parameters_of
-from sidecar.index.graph.files import File
+from sidecar.index.facts.unit import FUNCTIONS, TYPES, UNKNOWN, WHOLE, Use
+from sidecar.index.graph.calls import Call
+from sidecar.index.graph.files import File, Files
+from sidecar.index.graph.inference import Inference
+from sidecar.index.graph.lineages import Lineages
+from sidecar.index.graph.lookups import Lookups
+from sidecar.index.graph.members import Members
+from sidecar.index.graph.memo import Memo
 from sidecar.index.graph.overloads import Overloads
-from sidecar.index.graph.scopes import BUSY
+from sidecar.index.graph.scopes import Scopes
 from sidecar.index.graph.values import (
     PARTLY,
     Either,
     Found,
     Gap,
     Library,
-    LibraryMember,
     Namespace,
     Object,
     Outcome,
@@ -25,51 +28,46 @@ from sidecar.index.graph.values import (
     either,
     options_of,
     substitute,
-    unify,
 )
 
 _REFERRING = frozenset({"name", "member", "module", "symbol", "word"})
 _ONLY_TYPES = ("interface", "alias")
 
 
-class Resolver(Overloads):
+class Resolver:
+    """It hands each kind of term to one of its parts, which come back to it for the terms that they need."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.memo = Memo()
+        self.lookups = Lookups(files, self.memo)
+        self.lineages = Lineages(self, self.lookups, self.memo)
+        self.scopes = Scopes(self, self.lookups, self.lineages)
+        self.members = Members(self, self.lookups, self.memo, self.scopes, self.lineages)
+        self.overloads = Overloads(self, self.lookups, self.lineages)
+        self.inference = Inference(self, self.lookups, self.lineages, self.overloads)
+
     def resolve(self, file: File, use: Use) -> Outcome:
         """A call of a class refers to its constructor too."""
-        try:
-            found = self.outcome(file, use.term)
-            if not (use.call and isinstance(found, Found)):
-                return found
-            call = Call(*file.unit.terms[use.call][1:])
-            callee = self.value(file, use.term)
-            if isinstance(callee, Object) and callee.side == "class" and (built := self.functions(file, callee)):
-                chosen = self.choose(file, built, call)
-                refs = found.refs + chosen.refs if chosen.sure else found.refs
-                return replace(found, refs=tuple(dict.fromkeys(refs)))
-            return self.choose(file, found, call)
-        except RecursionError:
-            return None
+        found = self.outcome(file, use.term)
+        if not (use.call and isinstance(found, Found)):
+            return found
+        call = Call(*file.unit.terms[use.call][1:])
+        callee = self.value(file, use.term)
+        is_class = isinstance(callee, Object) and callee.side == "class"
+        if is_class and (constructors := self.inference.functions(file, callee)):
+            chosen = self.overloads.choose(file, constructors, call)
+            refs = found.refs + chosen.refs if chosen.sure else found.refs
+            return Found(tuple(dict.fromkeys(refs)), found.bindings, found.on_class, found.sure)
+        return self.overloads.choose(file, found, call)
 
     def outcome(self, file: File, term: int) -> Outcome:
-        if term in file.outcomes:
-            return None if (known := file.outcomes[term]) is BUSY else known
-        file.outcomes[term] = BUSY
-        try:
-            found = self._outcome(file, term)
-        finally:
-            del file.outcomes[term]
-        file.outcomes[term] = found
-        return found
+        return self.memo.recall(file.results, ("outcome", file.path, term), self._outcome, file, term)
 
     def value(self, file: File, term: int) -> Value:
-        if term in file.values:
-            return None if (known := file.values[term]) is BUSY else known
-        file.values[term] = BUSY
-        try:
-            value = self._value(file, term)
-        finally:
-            del file.values[term]
-        file.values[term] = value
-        return value
+        if term == UNKNOWN:
+            return None
+        return self.memo.recall(file.results, ("value", file.path, term), self._value, file, term)
 
     def value_of(self, outcome: Outcome) -> Value:
         if isinstance(outcome, Gap):
@@ -78,43 +76,26 @@ class Resolver(Overloads):
             return outcome
         kinds = {ref: self.files.symbol(ref).kind for ref in outcome.refs}
         refs = [ref for ref, kind in kinds.items() if kind not in _ONLY_TYPES] or outcome.refs
-        if functions := tuple(ref for ref in refs if kinds[ref] in FUNCTIONS):
-            return replace(outcome, refs=functions)
-        return either(self._value_of(ref, outcome) for ref in refs) if outcome.sure else None
+        if functions := tuple([ref for ref in refs if kinds[ref] in FUNCTIONS]):
+            return Found(functions, outcome.bindings, outcome.on_class, outcome.sure)
+        return either([self._value_of(ref, outcome) for ref in refs]) if outcome.sure else None
 
-    def functions(self, file: File, callee: Value) -> Found | None:
-        """What runs when a value is called."""
-        found: Outcome = None
-        match callee:
-            case Found():
-                return callee
-            case Object(ref, _, "class" | "super") if self.files.symbol(ref).kind in TYPES:
-                found = self.member(file, callee, CONSTRUCTOR, "")
-                return replace(found, on_class=False) if isinstance(found, Found) else None
-            case Object(ref) if self.files.symbol(ref).kind in TYPES:
-                found = self.member(file, callee, self.rules(file).PROTOCOLS.get("call", CALL), "")
-                found = self.value_of(found) if isinstance(found, Found) else self.underlying(callee)
-            case Variable(_, bound):
-                return self.functions(file, bound)
-            case Either(options):
-                return next(filter(None, (self.functions(file, option) for option in options)), None)
-        return found if isinstance(found, Found) else None
+    def member(self, file: File, owner: Value, name: str, want: str) -> Outcome:
+        return self.members.member(file, owner, name, want)
 
-    def underlying(self, value: Object) -> Value:
-        """The list, map or function that a type is a kind of."""
-        bases = (self._declared(value.ref), *self.lineage(value.ref).outside)
-        base = next((one for one in bases if one and (not isinstance(one, Library) or one.arguments)), None)
-        return substitute(base, dict(value.bindings))
+    def is_pending(self, file: File, term: int) -> bool:
+        return self.memo.is_pending(("outcome", file.path, term))
 
     def _outcome(self, file: File, term: int) -> Outcome:
         match file.unit.terms[term]:
             case ("name", name, scope, want):
-                return self.name(file, name, scope, want)
+                return self.scopes.name(file, name, scope, want)
             case ("member", owner, name, want):
-                return self.member(file, self._holder(file, owner), name, want)
+                return self.members.member(file, self._holder(file, owner), name, want)
             case ("module", spelling):
-                return self.rules(file).locate(file.path, spelling)
+                return self.lookups.locate(file, spelling)
             case ("symbol", number):
+                self.lookups.declared(file.path, file.unit.key(number))
                 return Found((Ref(file.path, number),))
             case ("word", _):
                 return None
@@ -130,208 +111,85 @@ class Resolver(Overloads):
         parts = file.unit.terms[term]
         if parts[0] in _REFERRING:
             outcome = self.outcome(file, term)
-            inherited = isinstance(outcome, Gap) and outcome.doubtful and outcome.holder
-            return (
-                None
-                if inherited and file.unit.last_name(term)[:1].islower() and parts[-1] != "type"
-                else self.value_of(outcome)
-            )
+            may_be_inherited = isinstance(outcome, Gap) and outcome.doubtful and outcome.holder
+            if may_be_inherited and file.unit.last_name(term)[:1].islower() and parts[-1] != "type":
+                return None
+            return self.value_of(outcome)
         match parts:
+            case ("call", *fields):
+                call = Call(*fields)
+                callees = options_of(self.value(file, call.callee))
+                return either([self.inference.result(file, callee, call) for callee in callees])
             case ("instance", of, arguments):
-                return self._instance(file, of, [self.value(file, one) for one in arguments])
+                return self._instance(file, of, self._values(file, arguments))
             case ("class" | "super" as side, of):
                 return _sided(self.value(file, of), side)
             case ("library", name, arguments):
-                return Library(name, tuple(self.value(file, one) for one in arguments))
+                return Library(name, self._values(file, arguments))
             case ("variable", name, bound):
                 return Variable(name, self.value(file, bound))
             case ("either", options):
-                return either([self.value(file, one) for one in options])
-            case ("call", *call):
-                return either([self._result(file, one, Call(*call)) for one in options_of(self.value(file, call[0]))])
+                return either(self._values(file, options))
             case ("item", of, how):
-                return self._item(file, self.value(file, of), how)
+                return self.inference.item(file, self.value(file, of), how)
             case ("argument", callee, position, count):
-                return self._expected(file, self.value(file, callee), position, count)
+                return self.inference.expected(file, self.value(file, callee), position, count)
             case ("parameter", function, position):
-                return self._given(file, function, position)
+                return self.inference.given(file, self.value(file, function), position)
         return None
 
-    def _declared(self, ref: Ref) -> Value:
-        home = self.files[ref.path]
-        return self.value(home, home.unit.symbols[ref.number].type)
+    def _values(self, file: File, terms: Sequence[int]) -> tuple[Value, ...]:
+        return tuple([self.value(file, term) for term in terms])
 
     def _value_of(self, ref: Ref, found: Found) -> Value:
         home = self.files[ref.path]
         symbol = home.unit.symbols[ref.number]
-        if symbol.kind == "module" and (whole := self.own(Ref(ref.path, ref.number or home.unit.exports), WHOLE)):
-            return self.value_of(self.among(home, whole, ""))
+        if symbol.kind == "module" and (whole := self.lookups.own(self.scopes.exports(ref), WHOLE)):
+            return self.value_of(self.scopes.among(home, whole, ""))
         if symbol.kind in TYPES or symbol.kind == "module":
             return Object(ref, side="class") if symbol.name or symbol.kind != "object" else Object(ref, (("", None),))
-        value = substitute(self._declared(ref), dict(found.bindings))
+        value = substitute(self.value(home, symbol.type), dict(found.bindings))
         return _sided(value, "class") if symbol.kind == "alias" else value
 
     def _instance(self, file: File, of: int, arguments: Sequence[Value]) -> Value:
         found = self.outcome(file, of)
-        if isinstance(found, Found) and found.sure:
-            named = [
-                (ref, one) for ref in found.refs if (one := self.files.symbol(ref)).kind in TYPES or one.kind == "alias"
-            ]
-            if named:
-                ref, symbol = min(
-                    named, key=lambda pair: (len(pair[1].generics) != len(arguments), "declared" in pair[1].marks)
-                )
-                given = dict(
-                    zip(symbol.generics, [*arguments, *map(Variable, symbol.generics[len(arguments) :])], strict=False)
-                )
-                if symbol.kind == "alias":
-                    return substitute(self._declared(ref), dict(found.bindings) | given)
-                return (
-                    Object(ref, tuple(given.items()))
-                    if symbol.name
-                    else Object(ref, tuple(given.items()) or (("", None),))
-                )
-        return either([self._built(file, one, arguments) for one in options_of(self.value_of(found))])
+        if not isinstance(found, Found) or not (ref := self._named_type(found, len(arguments))):
+            return either([self._built(file, value, arguments) for value in options_of(self.value_of(found))])
+        symbol = self.files.symbol(ref)
+        unfilled = map(Variable, symbol.generics[len(arguments) :])
+        given = dict(zip(symbol.generics, [*arguments, *unfilled], strict=False))
+        if symbol.kind == "alias":
+            return substitute(self.inference.declared(ref), dict(found.bindings) | given)
+        return Object(ref, tuple(given.items()) if given or symbol.name else (("", None),))
+
+    def _named_type(self, found: Found, arguments: int) -> Ref | None:
+        """Of several, the one with that many type parameters, and a body rather than a declaration."""
+
+        def distance(ref: Ref) -> tuple[bool, bool]:
+            symbol = self.files.symbol(ref)
+            return len(symbol.generics) != arguments, "declared" in symbol.marks
+
+        types = [ref for ref in found.refs if (kind := self.files.symbol(ref).kind) in TYPES or kind == "alias"]
+        return min(types, key=distance) if types and found.sure else None
 
     def _built(self, file: File, value: Value, arguments: Sequence[Value]) -> Value:
-        rules = self.rules(file)
+        rules = self.lookups.rules(file)
         match value:
             case Object(ref, bindings, "class") if self.files.symbol(ref).kind in TYPES:
                 return Object(ref, tuple(zip(self.files.symbol(ref).generics, arguments, strict=False)) or bindings)
             case Object(_, _, "instance") if not rules.DYNAMIC:
                 return value
             case Namespace() if value.last in rules.LOOSENING and arguments:
-                options = options_of(arguments[0])
-                return either(
-                    replace(one, bindings=(*one.bindings, PARTLY)) if isinstance(one, Object) else one
-                    for one in options
-                )
+                return either(map(_loosened, options_of(arguments[0])))
             case Namespace() if value.last in rules.TRANSPARENT:
                 return arguments[0] if arguments else None
             case Namespace() if value.last not in rules.ANY:
                 return Library(value.last, tuple(arguments))
         return None
 
-    def _result(self, file: File, callee: Value, call: Call) -> Value:
-        rules = self.rules(file)
-        types = [self.value(file, one) for one in call.types]
-        match callee:
-            case LibraryMember():
-                return library.method_result(rules, callee, lambda: self._returned(file, call))
-            case Namespace():
-                known = callee.last in rules.FUNCTIONS or ".".join(callee.names[-1].split(".")[-2:]) in rules.FUNCTIONS
-                arguments = [self.value(file, one) for one in call.arguments[: call.positional] if known]
-                return library.function_result(
-                    rules, callee, arguments, types, lambda one: self._item(file, one, "each")
-                )
-            case Object(ref, bindings, "class") if (symbol := self.files.symbol(ref)).kind in TYPES:
-                given = dict(bindings) | dict(zip(symbol.generics, types, strict=False))
-                if len(given) < len(symbol.generics) and (built := self.functions(file, callee)):
-                    self._infer(file, self.choose(file, built, call).refs[0], False, call, given)
-                return Object(ref, tuple((name, given.get(name) or Variable(name)) for name in symbol.generics))
-        if not (functions := self.functions(file, callee)) or not functions.sure:
-            return None
-        chosen = self.choose(file, functions, call)
-        refs = [ref for ref in chosen.refs if accepts(parameters_of(self.files.symbol(ref), chosen.on_class), call)]
-        results = [
-            self._returns(file, ref, chosen, call, types) for ref in (refs or chosen.refs)[: 1 if chosen.sure else 4]
-        ]
-        return results[0] if len(set(results)) == 1 else None
 
-    def _returns(self, file: File, ref: Ref, callee: Found, call: Call, types: Sequence[Value]) -> Value:
-        symbol, result = self.files.symbol(ref), self._declared(ref)
-        given = {
-            name: value for name, value in callee.bindings if name not in symbol.generics and value != Variable(name)
-        }
-        given |= dict(zip(symbol.generics, types, strict=False))
-        if _has_variables(result, given):
-            self._infer(file, ref, callee.on_class, call, given)
-        return substitute(result, given)
-
-    def _infer(self, file: File, function: Ref, on_class: bool, call: Call, given: dict[str, Value]) -> None:
-        home, parameters = self.files[function.path], parameters_of(self.files.symbol(function), on_class)
-        for position, term in zip(call.positions, call.arguments, strict=True):
-            if (parameter := parameter_at(parameters, position)) and (pattern := self.value(home, parameter.type)):
-                if isinstance(pattern, Found) and isinstance(actual := self.value(file, term), Found):
-                    unify(self._declared(pattern.refs[0]), self._declared(actual.refs[0]), given)
-                elif _has_variables(pattern, given):
-                    unify(pattern, self.value(file, term), given)
-
-    def _returned(self, file: File, call: Call) -> Value:
-        function = self.value(file, call.arguments[-1]) if call.arguments else None
-        return self._result(file, function, Call(0, spread=True))
-
-    def _item(self, file: File, container: Value, how: str | int) -> Value:
-        rules = self.rules(file)
-        match container:
-            case Either(options):
-                return either([self._item(file, option, how) for option in options])
-            case Library(name, (target, *_)) if name in rules.POINTERS and how != "await":
-                return self._item(file, target, how) or target
-            case Library():
-                return library.item_of(rules, container, how)
-            case _ if how == "await":
-                return container
-            case Variable(_, bound):
-                return self._item(file, bound, how)
-            case Object(side="instance"):
-                if isinstance(how, int) and isinstance(part := self.member(file, container, str(how), ""), Found):
-                    return self.value_of(part)
-                protocol = rules.PROTOCOLS.get("index" if isinstance(how, int) else how)
-                if protocol and isinstance(method := self.member(file, container, protocol, ""), Found):
-                    result = (
-                        self._result(file, served, Call(0, spread=True))
-                        if isinstance(served := self.value_of(method), Found)
-                        else served
-                    )
-                    return (
-                        library.item_of(rules, result, how) if how == "each" and isinstance(result, Library) else result
-                    )
-                base = self.underlying(container)
-                return self._item(file, base, how) if isinstance(base, Library) else None
-            case Object(_, _, "class") if rules.DYNAMIC:  # `Box[int]`
-                return container
-        return None
-
-    def _expected(self, file: File, callee: Value, position: int | str, count: int) -> Value:
-        if isinstance(callee, LibraryMember):
-            return callee
-        if not ((functions := self.functions(file, callee)) and functions.sure):
-            return None
-        options = []
-        for ref in functions.refs:
-            parameters: Sequence[Parameter] = parameters_of(self.files.symbol(ref), functions.on_class)
-            fits = len(functions.refs) == 1 or isinstance(position, str) or accepts(parameters, Call(0, (0,) * count))
-            if fits and (parameter := parameter_at(parameters, position)):
-                options.append(substitute(self.value(self.files[ref.path], parameter.type), dict(functions.bindings)))
-        return either(options[:4])
-
-    def _given(self, file: File, function: int, position: int) -> Value:
-        rules, expected = self.rules(file), self.value(file, function)
-        if isinstance(expected, LibraryMember):
-            if rules.METHODS.get(expected.name) not in library.VISITING or position < 0:
-                return None
-            return library.item_of(rules, expected.owner, "each") if position == 0 else None
-        if isinstance(expected, Library):  # `Func<A, R>`, `Consumer<A>`
-            known = expected.name in rules.CALLABLES and position < len(expected.arguments)
-            return expected.arguments[position] if known and expected.arguments else None
-        if not (found := self.functions(file, expected) or self._single_method(expected)):
-            return None
-        home, symbol = self.files[found.refs[0].path], self.files.symbol(found.refs[0])
-        parameter = Parameter("", symbol.type) if position < 0 else parameter_at(symbol.parameters or (), position)
-        return substitute(self.value(home, parameter.type), dict(found.bindings)) if parameter else None
-
-    def _single_method(self, interface: Value) -> Found | None:
-        """What a lambda stands for where an interface is expected."""
-        if not isinstance(interface, Object):
-            return None
-        symbols = self.files[interface.ref.path].unit.symbols
-        needed = [
-            at
-            for at, one in enumerate(symbols)
-            if one.parent == interface.ref.number and "abstract" in one.marks and one.kind == "method"
-        ]
-        return Found((Ref(interface.ref.path, needed[0]),), interface.bindings) if len(needed) == 1 else None
+def _loosened(value: Value) -> Value:
+    return replace(value, bindings=(*value.bindings, PARTLY)) if isinstance(value, Object) else value
 
 
 def _sided(value: Value, side: str) -> Value:
@@ -347,14 +205,3 @@ def _sided(value: Value, side: str) -> Value:
         case Either(options):
             return either(_sided(option, side) for option in options)
     return None
-
-
-def _has_variables(value: Value, given: dict[str, Value]) -> bool:
-    match value:
-        case Variable(name):
-            return name not in given
-        case Library(_, inner) | Either(inner):
-            return any(_has_variables(one, given) for one in inner)
-        case Object(_, bindings):
-            return any(not name or _has_variables(one, given) for name, one in bindings)
-    return False

@@ -10,6 +10,10 @@ _MOST_OPTIONS = 8
 _DEEPEST = 4  # type arguments inside type arguments; a builder's chain would double them at each call
 
 
+# A path and one of `Unit.ids`. Unlike a `Ref`, it outlasts an edit.
+SymbolId: TypeAlias = tuple[str, str]
+
+
 class Ref(NamedTuple):
     """A symbol, by its place in its file's unit."""
 

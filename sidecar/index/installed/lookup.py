@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from sidecar.errors import Unreadable
+from sidecar.index.catalog import language_of
 from sidecar.index.facts import BrokenLanguage, Definition, Facts, Uses
 from sidecar.index.index import Index
 from sidecar.index.installed.imports import NO_SCRIPT, Chain, imported_as, leads, onward, with_whole_imports
 from sidecar.index.installed.modules import Modules, package_folder
-from sidecar.index.languages import language_of
 from sidecar.index.search.symbols import LESSER_KINDS, Hit
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines

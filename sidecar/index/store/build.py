@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from sidecar.errors import Unreadable
 from sidecar.index import workers
-from sidecar.index.languages import language_of
+from sidecar.index.catalog import language_of
 from sidecar.index.store.corpus import Corpus
 from sidecar.index.store.digest import Digest, digest_file
 from sidecar.index.store.jobs import JobQueue

@@ -8,7 +8,7 @@ from typing import Any
 
 from sidecar.errors import Unreadable
 from sidecar.index import workers
-from sidecar.index.languages import language_of
+from sidecar.index.catalog import language_of
 from sidecar.index.store.build import content_key
 from sidecar.index.store.corpus import Corpus
 from sidecar.index.store.digest import Digest, is_minified

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sidecar.agents.grounding import finding_at, reference_at
 from sidecar.index import Index
-from sidecar.index.languages import is_resolved
+from sidecar.index.catalog import is_resolved
 from sidecar.report import Finding, Omission, Reference
 from sidecar.review.checks.broken import Breakage
 from sidecar.review.checks.comparison import comparing, unsupported

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sidecar.index.facts.unit import CONSTRUCTOR, CONVERSIONS, FILE, FUNCTIONS, MODULES, TYPES, Use
 from sidecar.index.graph.calls import Call, accepts, parameters_of, refusal
 from sidecar.index.graph.files import File
-from sidecar.index.graph.questions import Graph
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Found, Gap, Library, Object, Outcome, Ref
 from sidecar.review.checks.doubts import Doubts, is_fixture
 from sidecar.review.checks.versions import Versions
@@ -36,7 +36,7 @@ class BrokenUses:
         for name, use in uses:
             if use.guarded or name == CONVERSIONS:
                 continue
-            now = self._new.resolve(file, use)
+            now = self._new.resolver.resolve(file, use)
             if isinstance(now, Gap):
                 yield from self._missing(file, name, use, now)
             elif isinstance(now, Found) and use.call:
@@ -46,7 +46,7 @@ class BrokenUses:
                 yield from self._unreadable(file, name, use, now)
 
     def _missing(self, file: File, name: str, use: Use, gap: Gap) -> Iterator[Breakage]:
-        was = self._old.resolve(*self._versions.formerly(file.path, use))
+        was = self._old.resolver.resolve(*self._versions.formerly(file.path, use))
         if was is not None and not isinstance(was, Gap) and not self._doubts.may_exist(file, name, use, was, gap):
             yield Breakage(*use[:3], *self._loss(file, name, use, was, gap))
 
@@ -55,12 +55,12 @@ class BrokenUses:
         now = _callee(self._new, file, use)
         if not now:
             return
-        if self._new.takes(file, now, call):
+        if self._new.overloads.takes(file, now, call):
             yield from self._displaced(file, name, use, now)
             return
         old_file, old_use = self._versions.formerly(file.path, use)
         was = _callee(self._old, old_file, old_use)
-        if not was or not self._old.takes(old_file, was, Call(*old_file.unit.terms[old_use.call][1:])):
+        if not was or not self._old.overloads.takes(old_file, was, Call(*old_file.unit.terms[old_use.call][1:])):
             return
         if self._doubts.may_fit(file, name, use, was, now):
             return
@@ -99,7 +99,7 @@ class BrokenUses:
     def _unreadable(self, file: File, name: str, use: Use, now: Found) -> Iterator[Breakage]:
         """Nothing can give a property an argument."""
         if not now.on_class and (ref := _needy_property(self._new, now)):
-            was = self._old.resolve(*self._versions.formerly(file.path, use))
+            was = self._old.resolver.resolve(*self._versions.formerly(file.path, use))
             if isinstance(was, Found) and not _needy_property(self._old, was):
                 message = f"`{name}` is a property that now takes an argument, so reading it raises TypeError."
                 definition = ref.path, self._new.files.symbol(ref).line, _PARAMETERS
@@ -109,9 +109,9 @@ class BrokenUses:
         """In C a function's prototype may outlive it."""
         if file.family != "c" or not all(is_prototype(self._new, ref) for ref in now.refs):
             return
-        was = self._old.resolve(*self._versions.formerly(file.path, use))
+        was = self._old.resolver.resolve(*self._versions.formerly(file.path, use))
         bodies = [ref for ref in was.refs if not is_prototype(self._old, ref)] if isinstance(was, Found) else []
-        namesakes = [*self._new.named(name), *(ref for body in bodies for ref in self._versions.after(body))]
+        namesakes = [*self._new.naming.named(name), *(ref for body in bodies for ref in self._versions.after(body))]
         lost = bodies and all(is_prototype(self._new, ref) for ref in namesakes)
         if lost and not self._doubts.may_exist(file, name, use, Found(tuple(bodies)), Gap()):
             spelled = self._old.files.symbol(bodies[0]).name
@@ -147,25 +147,25 @@ class BrokenUses:
         return f"{path} was deleted" if moved == path else f"{path} was moved to {moved}"
 
 
-def _call(graph: Graph, file: File, use: Use) -> Call:
+def _call(graph: Parts, file: File, use: Use) -> Call:
     """In Go a lone argument that is itself a call may give several values, unless it is known to give one."""
     call = Call(*file.unit.terms[use.call][1:])
     if file.family == "go" and call.spread and len(call.arguments) == 1:
-        given = graph.value(file, call.arguments[0])
+        given = graph.resolver.value(file, call.arguments[0])
         if isinstance(given, Object) or (isinstance(given, Library) and given.name != "tuple"):
             return call._replace(spread=False)
     return call
 
 
-def _callee(graph: Graph, file: File, use: Use) -> Found | None:
+def _callee(graph: Parts, file: File, use: Use) -> Found | None:
     """The functions that a call may run, if all their parameters are known."""
-    named = graph.outcome(file, use.term)
+    named = graph.resolver.outcome(file, use.term)
     if not isinstance(named, Found) or not named.sure:
         return None
-    value = graph.value(file, use.term)
-    if not (found := graph.functions(file, value)) or not found.sure:
+    value = graph.resolver.value(file, use.term)
+    if not (found := graph.inference.functions(file, value)) or not found.sure:
         return None
-    lineage = graph.lineage(value.ref).tiers if isinstance(value, Object) else ()
+    lineage = graph.lineages.of(value.ref).tiers if isinstance(value, Object) else ()
     for ref in (*named.refs, *found.refs, *(tier[0].ref for tier in lineage)):
         symbol = graph.files.symbol(ref)
         if "opaque" in symbol.marks or (symbol.kind not in FUNCTIONS | TYPES and symbol.name != "default"):
@@ -175,13 +175,13 @@ def _callee(graph: Graph, file: File, use: Use) -> Found | None:
     return found if known and all(map(graph.rules(file).checks_calls, paths)) else None
 
 
-def _needy_property(graph: Graph, found: Found) -> Ref | None:
+def _needy_property(graph: Parts, found: Found) -> Ref | None:
     getters = (
         ref for ref in found.refs if found.sure and {"@property", "@cached_property"} & {*graph.files.symbol(ref).marks}
     )
     return next((ref for ref in getters if not accepts(graph.files.symbol(ref).parameters or (), Call(0))), None)
 
 
-def is_prototype(graph: Graph, ref: Ref) -> bool:
+def is_prototype(graph: Parts, ref: Ref) -> bool:
     symbol = graph.files.symbol(ref)
     return symbol.kind in FUNCTIONS and "declared" in symbol.marks and "abstract" not in symbol.marks

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from sidecar.index import Index
+from sidecar.index.catalog import is_resolved, language_of
 from sidecar.index.facts.unit import CONVERSIONS
 from sidecar.index.graph.values import Ref
-from sidecar.index.languages import is_resolved, language_of
 from sidecar.review.checks.broken import Breakage, BrokenUses
 from sidecar.review.checks.doubts import Doubts
 from sidecar.review.checks.interfaces import UnmetInterfaces
@@ -61,7 +61,7 @@ class Comparison:
 def comparing(old: Snapshot, new: Snapshot, changed: Mapping[str, str | None], index: Index) -> Iterator[Comparison]:
     views = index.view(old), index.view(new)
     with views[0].graph() as before, views[1].graph() as after:
-        yield Comparison(Versions(before, after, changed), index)
+        yield Comparison(Versions(before.parts, after.parts, changed), index)
 
 
 def unsupported(path: str) -> str:

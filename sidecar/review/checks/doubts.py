@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from sidecar.index import Index
+from sidecar.index.catalog import family_of
 from sidecar.index.facts.unit import FILE, MODULES, STAR, TYPES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Gap, Object, Outcome, Ref, options_of
-from sidecar.index.languages import family_of
 from sidecar.index.languages.python import FIXTURES
 from sidecar.review.checks.versions import Versions
 
@@ -65,10 +65,10 @@ class Doubts:
             return True
         if not rules.OVERLOADS:
             return not rules.declares_members(file.path) and self._is_added_later(file, name, use, Gap(self._home(now)))
-        owner = self._new.owner(now.refs[0])
-        gap = Gap(owner, bool(owner and self._new.lineage(owner).outside) or self._is_open(owner))
+        owner = self._new.lineages.owner(now.refs[0])
+        gap = Gap(owner, bool(owner and self._new.lineages.of(owner).outside) or self._is_open(owner))
         extended = file.family == "csharp" and any(
-            "extends" in self._new.files.symbol(ref).marks for ref in self._new.named(name)
+            "extends" in self._new.files.symbol(ref).marks for ref in self._new.naming.named(name)
         )
         return extended or self.is_obscured(name, file.family) or self._comes_from_outside(file, name, was, gap)
 
@@ -85,10 +85,10 @@ class Doubts:
         return False
 
     def _home(self, found: Found) -> Ref:
-        return self._new.owner(found.refs[0]) or Ref(found.refs[0].path, FILE)
+        return self._new.lineages.owner(found.refs[0]) or Ref(found.refs[0].path, FILE)
 
     def _is_open(self, ref: Ref | None) -> bool:
-        tiers = self._new.lineage(ref).tiers if ref else ()
+        tiers = self._new.lineages.of(ref).tiers if ref else ()
         return any("open" in self._new.files.symbol(part.ref).marks for tier in tiers for part in tier)
 
     def _comes_from_outside(self, file: File, name: str, was: Found, gap: Gap) -> bool:
@@ -109,7 +109,7 @@ class Doubts:
     def _sources(self, file: File, gap: Gap) -> Iterator[Ref]:
         yield Ref(file.path, FILE)
         if gap.holder:
-            yield from (part.ref for tier in self._new.lineage(gap.holder).tiers for part in tier)
+            yield from (part.ref for tier in self._new.lineages.of(gap.holder).tiers for part in tier)
 
     def _has_new_sources(self, ref: Ref) -> bool:
         """Whether a type or a module has a base, an attribute or an import of all names that it did not have."""
@@ -129,7 +129,7 @@ class Doubts:
             return False
         if use.kind == "write":
             return True
-        related = {*self._below(file, use, gap), *(tier[0].ref for tier in self._new.lineage(gap.holder).tiers)}
+        related = {*self._below(file, use, gap), *(tier[0].ref for tier in self._new.lineages.of(gap.holder).tiers)}
         for path, write in self._assignments(name, file.family):
             other = self._new.files[path]
             if other.is_test(write.within) and not file.is_test(use.within):
@@ -151,14 +151,16 @@ class Doubts:
     def _is_left_to_subclasses(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> bool:
         """Whether it has moved down, or every class that may be the receiver has its own and it was not renamed."""
         below = self._below(file, use, gap)
-        having = [ref for ref in below if not isinstance(self._new.inherited(ref, name), Gap)]
+        having = [ref for ref in below if not isinstance(self._new.members.inherited(ref, name), Gap)]
         for ref in having:
-            found = self._new.inherited(ref, name)
+            found = self._new.members.inherited(ref, name)
             if not isinstance(found, Found) or not self._versions.before(found.refs[0]):
                 return True
-        if any(self._has_new_sources(ref) and self._new.lineage(ref).outside for ref in below):
+        if any(self._has_new_sources(ref) and self._new.lineages.of(ref).outside for ref in below):
             return True
-        leaves = [ref for ref in below if not self._new.subtypes(ref) and not self._new.is_test(ref)]
+        leaves = [
+            ref for ref in below if not self._new.hierarchy.subtypes(ref) and not self._new.questions.is_test(ref)
+        ]
         return bool(having) and {*leaves} <= {*having} and not self._versions.successor(was.refs[0])
 
     def _below(self, file: File, use: Use, gap: Gap) -> list[Ref]:
@@ -166,15 +168,15 @@ class Doubts:
         term = file.unit.terms[use.term]
         if not gap.holder or term[0] != "member" or self._new.rules(file).declares_members(file.path):
             return []
-        receivers = options_of(self._new.value(file, term[1]))
+        receivers = options_of(self._new.resolver.value(file, term[1]))
         is_instance = any(not isinstance(one, Object) or one.side == "instance" for one in receivers)
-        return self._new.subtypes(gap.holder) if is_instance else []
+        return self._new.hierarchy.subtypes(gap.holder) if is_instance else []
 
     def _may_be_inherited(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """From a class that cannot be read. A library's private names are not the project's to use."""
         if not gap.holder or self._new.files.symbol(gap.holder).kind not in TYPES or self._is_open(gap.holder):
             return gap.doubtful
-        rules, (tiers, bases) = self._new.rules(file), self._new.lineage(gap.holder)
+        rules, (tiers, bases) = self._new.rules(file), self._new.lineages.of(gap.holder)
         if name in rules.OF_CALLABLES and self._may_be_called(file, use):
             return True
         if any("rooted" in self._new.files.symbol(tier[0].ref).marks and len(tier) == 1 for tier in tiers) and bases:
@@ -183,16 +185,17 @@ class Doubts:
         return gap.doubtful and unknown and not name.startswith(("_", "#"))
 
     def _may_be_called(self, file: File, use: Use) -> bool:
-        receivers = options_of(self._new.value(file, file.unit.terms[use.term][1]))
+        receivers = options_of(self._new.resolver.value(file, file.unit.terms[use.term][1]))
         return any(
-            not isinstance(one, Object) or one.side == "class" or self._new.functions(file, one) for one in receivers
+            not isinstance(one, Object) or one.side == "class" or self._new.inference.functions(file, one)
+            for one in receivers
         )
 
     def _may_be(self, file: File, term: int, holders: set[Ref], guarded: bool) -> bool:
         if guarded and file.unit.terms[term][0] == "instance":  # a keyword argument of a constructor
             return False
         in_type = any(self._new.files.symbol(ref).kind in TYPES for ref in holders)
-        values = options_of(self._new.value(file, term))
+        values = options_of(self._new.resolver.value(file, term))
         return any(one.ref in holders if isinstance(one, Object) else one is None and in_type for one in values)
 
     def _is_plugged_in(self, fixture: str) -> bool:

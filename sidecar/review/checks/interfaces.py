@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sidecar.index.facts.unit import CONVERSIONS, FUNCTIONS, Use
 from sidecar.index.graph.files import File
-from sidecar.index.graph.questions import Graph
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import PARTLY, Object, Ref
 from sidecar.review.checks.broken import Breakage
 from sidecar.review.checks.doubts import Doubts
@@ -30,8 +30,10 @@ class UnmetInterfaces:
         if missing := self._sure(file, missing):
             yield self._unmet((symbol.line, symbol.column, len(symbol.name.encode())), self._name(ref), missing)
         for member in self._sure(file, stray):
-            if above := [one for was in self._forerunners(member, before) for one in self._old.overridden(was)]:
-                own, base = self._new.files.symbol(member), self._old.label(self._old.files.parent(above[0]))
+            if above := [
+                one for was in self._forerunners(member, before) for one in self._old.hierarchy.overridden(was)
+            ]:
+                own, base = self._new.files.symbol(member), self._old.naming.label(self._old.files.parent(above[0]))
                 message = f"`{base}` has no member of this name with these parameters."
                 yield Breakage(
                     own.line, own.column, len(own.name), f"`{own.name}` no longer overrides anything", message
@@ -68,39 +70,44 @@ class UnmetInterfaces:
         return Breakage(*where, title, f"It lacks {names}, as `{interface}` declares it.", needed)
 
 
-def _conversion(graph: Graph, file: File, use: Use) -> tuple[Ref, Ref] | None:
+def _conversion(graph: Parts, file: File, use: Use) -> tuple[Ref, Ref] | None:
     """The type that is given and the interface that is expected, if all methods of the type are known."""
-    expected = graph.value(file, use.call)
+    expected = graph.resolver.value(file, use.call)
     if (
         not isinstance(expected, Object)
         or graph.files.symbol(expected.ref).kind != "interface"
         or PARTLY in expected.bindings
     ):
         return None
-    given = graph.value(file, use.term)
-    known = isinstance(given, Object) and given.side == "instance" and not graph.lineage(given.ref).outside
+    given = graph.resolver.value(file, use.term)
+    known = isinstance(given, Object) and given.side == "instance" and not graph.lineages.of(given.ref).outside
     return (given.ref, expected.ref) if known and isinstance(given, Object) else None
 
 
-def _lacking(graph: Graph, given: Ref, interface: Ref) -> list[Ref]:
-    if graph.is_structural(interface):
-        return graph.unmet(given, interface)
-    names = {ref: graph.files.symbol(ref).name for ref in graph.required(interface)}
+def _lacking(graph: Parts, given: Ref, interface: Ref) -> list[Ref]:
+    if graph.hierarchy.is_structural(interface):
+        return graph.hierarchy.unmet(given, interface)
+    names = {ref: graph.files.symbol(ref).name for ref in graph.hierarchy.required(interface)}
     is_inherent = graph.rules(graph.files[given.path]).is_inherent
     return [
         ref for ref, name in names.items() if name.isidentifier() and not (graph.own(given, name) or is_inherent(name))
     ]
 
 
-def _missing(graph: Graph, ref: Ref) -> list[Ref]:
+def _missing(graph: Parts, ref: Ref) -> list[Ref]:
     """The abstract members that a type must implement, and does not."""
     file, symbol = graph.files[ref.path], graph.files.symbol(ref)
     rules = graph.rules(file)
     if symbol.kind == "extension":
-        needed = [one for base in graph.bases(ref) for one in graph.required(base) if graph.files.parent(one) == base]
+        needed = [
+            one
+            for base in graph.hierarchy.bases(ref)
+            for one in graph.hierarchy.required(base)
+            if graph.files.parent(one) == base
+        ]
         holders = [ref]
     else:
-        needed, lineage = graph.required(ref), graph.lineage(ref)
+        needed, lineage = graph.hierarchy.required(ref), graph.lineages.of(ref)
         holders = [part.ref for tier in lineage.tiers for part in tier]
         if not _must_be_whole(graph, ref, holders) or rules.STRUCTURAL or rules.CLOSED_MODULES:
             return []
@@ -121,7 +128,7 @@ def _missing(graph: Graph, ref: Ref) -> list[Ref]:
     return [member for member in needed if not is_met(member)]
 
 
-def _must_be_whole(graph: Graph, ref: Ref, lineage: list[Ref]) -> bool:
+def _must_be_whole(graph: Parts, ref: Ref, lineage: list[Ref]) -> bool:
     """In Python and C++ a class is abstract without saying so. It need be whole only if nothing derives from it."""
     file, symbol = graph.files[ref.path], graph.files.symbol(ref)
     if symbol.kind not in ("class", "struct", "enum") or {"abstract", "declared"} & {*symbol.marks}:
@@ -129,18 +136,18 @@ def _must_be_whole(graph: Graph, ref: Ref, lineage: list[Ref]) -> bool:
     if file.family not in ("python", "c"):
         return graph.rules(file).declares_members(file.path)
     enforced = file.family == "c" or any("enforced" in graph.files.symbol(one).marks for one in lineage)
-    declares = any(graph.files.parent(one) == ref for one in graph.required(ref))
-    return enforced and not declares and not graph.subtypes(ref)
+    declares = any(graph.files.parent(one) == ref for one in graph.hierarchy.required(ref))
+    return enforced and not declares and not graph.hierarchy.subtypes(ref)
 
 
-def _is_concrete(graph: Graph, ref: Ref) -> bool:
+def _is_concrete(graph: Parts, ref: Ref) -> bool:
     declared_only = (
         graph.files[ref.path].family == "script" and graph.files.symbol(graph.files.parent(ref)).kind == "interface"
     )
     return "abstract" not in graph.files.symbol(ref).marks and not declared_only
 
 
-def _serves(graph: Graph, member: Ref, needed: Ref) -> bool:
+def _serves(graph: Parts, member: Ref, needed: Ref) -> bool:
     file = graph.files[member.path]
     ours, theirs = graph.files.symbol(member).parameters, graph.files.symbol(needed).parameters
     if ours is None or theirs is None or file.family == "python":
@@ -150,13 +157,13 @@ def _serves(graph: Graph, member: Ref, needed: Ref) -> bool:
     return len(ours) == len(theirs)
 
 
-def _stray(graph: Graph, ref: Ref) -> list[Ref]:
+def _stray(graph: Parts, ref: Ref) -> list[Ref]:
     """The members that say that they override something, and do not."""
     file, symbol = graph.files[ref.path], graph.files.symbol(ref)
     block = symbol.kind == "extension"
-    if not any(graph.bases(ref)) if block else graph.lineage(ref).outside or file.family == "python":
+    if not any(graph.hierarchy.bases(ref)) if block else graph.lineages.of(ref).outside or file.family == "python":
         return []
-    holders = list(graph.bases(ref)) if block else [tier[0].ref for tier in graph.lineage(ref).tiers[1:]]
+    holders = list(graph.hierarchy.bases(ref)) if block else [tier[0].ref for tier in graph.lineages.of(ref).tiers[1:]]
     if any("open" in graph.files.symbol(holder).marks for holder in holders):
         return []
 
@@ -170,6 +177,6 @@ def _stray(graph: Graph, ref: Ref) -> list[Ref]:
     return [one for one in claiming if not overrides(one)]
 
 
-def _members(graph: Graph, ref: Ref) -> list[Ref]:
+def _members(graph: Parts, ref: Ref) -> list[Ref]:
     children = graph.files[ref.path].unit.children.get(ref.number, {})
     return [Ref(ref.path, one) for numbers in children.values() for one in numbers]

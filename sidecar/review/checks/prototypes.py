@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sidecar.index.graph.questions import Graph
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Ref
 from sidecar.review.checks.broken import Breakage, is_prototype
 from sidecar.review.checks.versions import Versions
@@ -27,10 +27,10 @@ def conflicts_with_prototype(versions: Versions, ref: Ref) -> Iterator[Breakage]
         )
 
 
-def _conflicting(graph: Graph, body: Ref) -> Ref | None:
+def _conflicting(graph: Parts, body: Ref) -> Ref | None:
     """A prototype that the file sees, if none of those has as many parameters."""
     file, symbol = graph.files[body.path], graph.files.symbol(body)
-    namesakes = [ref for ref in graph.named(symbol.name) if graph.files.symbol(ref).name == symbol.name]
+    namesakes = [ref for ref in graph.naming.named(symbol.name) if graph.files.symbol(ref).name == symbol.name]
     prototypes = [ref for ref in graph.rules(file).nearest(file, namesakes) if is_prototype(graph, ref)]
     symbols = [symbol, *map(graph.files.symbol, prototypes)]
     if any("opaque" in one.marks or one.parameters is None for one in symbols):

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from sidecar.index.catalog import is_resolved
 from sidecar.index.facts.unit import CONSTRUCTOR, CONVERSIONS, FILE, FUNCTIONS, MODULES, STAR, TYPES, WHOLE, Symbol
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Object, Ref
-from sidecar.index.languages import is_resolved
 from sidecar.index.layout import module_of
 from sidecar.review.checks.versions import Versions
 
@@ -86,22 +86,26 @@ class Suspects:
         """Its uses may be spelt otherwise."""
         file = self._new.files[ref.path]
         if (symbol := file.unit.symbols[ref.number]).name and symbol.kind in FUNCTIONS | TYPES:
-            for name, near in self._new.spellings(ref):
+            for name, near in self._new.edges.spellings(ref):
                 for path in self._new.files.near(name, near, file.family):
                     self.uses[path].add(name)
         if symbol.kind in TYPES or symbol.kind == "extension":
             self.types[ref] = None
         elif symbol.kind == "function" and file.family == "c":
-            self.bodies |= dict.fromkeys(self._new.named(symbol.name))
+            self.bodies |= dict.fromkeys(self._new.naming.named(symbol.name))
 
     def _member_changed(self, member: Symbol, parents: list[Ref]) -> None:
         for parent in parents:
             file = self._new.files[parent.path]
-            this = self._new.this(parent) if self._new.files.symbol(parent).kind in TYPES | {"extension"} else None
+            this = (
+                self._new.lineages.this(parent)
+                if self._new.files.symbol(parent).kind in TYPES | {"extension"}
+                else None
+            )
             if not isinstance(this, Object):
                 self.types |= dict.fromkeys([parent] if this else [])
                 continue
-            family = [parent, this.ref, *self._new.subtypes(this.ref)]
+            family = [parent, this.ref, *self._new.hierarchy.subtypes(this.ref)]
             self.types |= dict.fromkeys(family)
             names = {self._new.files.symbol(ref).name for ref in family}
             if member.kind == "constructor":
@@ -109,7 +113,7 @@ class Suspects:
                 self._anywhere(file, names, CONSTRUCTOR)
             described = file.family == "script" and self._new.files.symbol(parent).kind == "interface"
             if described or (self._new.rules(file).STRUCTURAL and member.kind in FUNCTIONS):
-                met = (one for was in self._versions.before(this.ref) for one in self._old.subtypes(was))
+                met = (one for was in self._versions.before(this.ref) for one in self._old.hierarchy.subtypes(was))
                 self._anywhere(file, names | {self._old.files.symbol(one).name for one in met}, CONVERSIONS)
 
     def _anywhere(self, home: File, names: Iterable[str], instead: str = "") -> None:
@@ -123,14 +127,14 @@ class Suspects:
         return found + self._new.files.mentioning(module_of(file.path), file.family)
 
     def _starred(self, file: File, star: Symbol) -> list[str]:
-        sources = self._old.starred(file, Ref(file.path, star.parent))
+        sources = self._old.scopes.starred(file, Ref(file.path, star.parent))
         homes = [(self._old.files[one.ref.path].unit, one.ref.number) for one in sources if isinstance(one, Object)]
         return [name for unit, number in homes for name in unit.children.get(number or unit.exports, ())]
 
     def _inherited(self, was: Ref, now: Ref) -> list[str]:
         """The names of the members of the ancestors that a type has lost."""
-        kept = {self._new.label(tier[0].ref) for tier in self._new.lineage(now).tiers}
-        lost = [tier for tier in self._old.lineage(was).tiers if self._old.label(tier[0].ref) not in kept]
+        kept = {self._new.naming.label(tier[0].ref) for tier in self._new.lineages.of(now).tiers}
+        lost = [tier for tier in self._old.lineages.of(was).tiers if self._old.naming.label(tier[0].ref) not in kept]
         parts = [part.ref for tier in lost for part in tier]
         return [name for ref in parts for name in self._old.files[ref.path].unit.children.get(ref.number, ())]
 

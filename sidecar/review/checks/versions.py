@@ -8,7 +8,7 @@ from typing import Any
 
 from sidecar.index.facts.unit import FILE, UNKNOWN, Use
 from sidecar.index.graph.files import File
-from sidecar.index.graph.questions import Graph
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Ref
 
 # Which parts of each kind of term are terms, or lists of them.
@@ -23,7 +23,7 @@ _INNER = {
 class Versions:
     """`changed` maps each new or deleted path to its old path, or to None if it was added."""
 
-    def __init__(self, old: Graph, new: Graph, changed: Mapping[str, str | None]) -> None:
+    def __init__(self, old: Parts, new: Parts, changed: Mapping[str, str | None]) -> None:
         self.old = old
         self.new = new
         self.changed = changed
@@ -38,10 +38,10 @@ class Versions:
 
     def before(self, ref: Ref) -> list[Ref]:
         """The old symbols in the place of a new one."""
-        return self.old.counterparts(self.old_file(ref.path).path, self.new.files[ref.path], ref.number)
+        return self.old.naming.counterparts(self.old_file(ref.path).path, self.new.files[ref.path], ref.number)
 
     def after(self, ref: Ref) -> list[Ref]:
-        return self.new.counterparts(self.new_path(ref.path), self.old.files[ref.path], ref.number)
+        return self.new.naming.counterparts(self.new_path(ref.path), self.old.files[ref.path], ref.number)
 
     def successor(self, ref: Ref) -> str | None:
         """A name like an old symbol's that is new in the same place."""
@@ -69,7 +69,7 @@ class _Graft:
 
     def __init__(self, old: File, new: File) -> None:
         self.file = copy(old)
-        self.file.unit, self.file.outcomes, self.file.values = copy(old.unit), {}, {}
+        self.file.unit, self.file.results = copy(old.unit), {}
         self.file.unit.terms = list(old.unit.terms)
         self._new = new
         self._terms = {UNKNOWN: UNKNOWN}

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sidecar.errors import ServerError, ToolError
-from sidecar.index.terms import count_terms
+from sidecar.index import count_terms
 from sidecar.threads import in_thread
 from sidecar.tools.servers.grants import CALL, SEARCH, covers, is_remote, server_of
 from sidecar.tools.servers.pool import ServerPool

@@ -7,10 +7,10 @@ from typing import Any
 
 import jsonc
 
+from sidecar.index.catalog import family_of
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.rules import Rules, folders_above
 from sidecar.index.graph.values import NOWHERE, Found, Namespace, Outcome, module_at
-from sidecar.index.languages import family_of
 from sidecar.index.languages.script.patterns import targets_of
 from sidecar.index.languages.script.tsconfig import Configs, split_package
 

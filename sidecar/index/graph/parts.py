@@ -1,0 +1,27 @@
+"""The parts of one snapshot's graph, put together. Each uses only those that are made before it."""
+
+from sidecar.index.graph.answers import Answers
+from sidecar.index.graph.edges import Edges
+from sidecar.index.graph.files import Files
+from sidecar.index.graph.hierarchy import Hierarchy
+from sidecar.index.graph.links import Linker
+from sidecar.index.graph.naming import Naming
+from sidecar.index.graph.questions import Questions
+from sidecar.index.graph.resolver import Resolver
+
+
+class Parts:
+    """For code inside the index. All other code has the `Graph`."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.resolver = resolver = Resolver(files)
+        self.rules, self.own = resolver.lookups.rules, resolver.lookups.own
+        self.scopes, self.members, self.lineages = resolver.scopes, resolver.members, resolver.lineages
+        self.overloads, self.inference = resolver.overloads, resolver.inference
+        self.linker = Linker(resolver)
+        self.edges = Edges(resolver, self.linker)
+        self.naming = Naming(resolver, self.linker)
+        self.hierarchy = Hierarchy(resolver, self.edges, self.naming)
+        self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy)
+        self.answers = Answers(files, self.naming, self.questions)
