@@ -1,6 +1,7 @@
 """Every setting, with its default, its bounds and its meaning."""
 
 import json
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -50,6 +51,13 @@ def _url(url: str) -> str:
     if not re.fullmatch(r"https?://\S+", url, re.IGNORECASE):
         raise ValueError("should be an address that starts with https:// or http://")
     return url
+
+
+def _inside(folder: str) -> str:
+    folder = posixpath.normpath(folder.replace("\\", "/"))
+    if posixpath.isabs(folder) or folder.partition("/")[0] == "..":
+        raise ValueError("should be a folder of the workspace, relative to its root")
+    return folder
 
 
 def _name(name: str) -> str:
@@ -141,6 +149,37 @@ class ReviewSettings(Section):
     """Whether the reviewer is given the project's rule files, such as AGENTS.md."""
     on_save: Annotated[Literal["off", "checks", "model"], CHOICE] = "checks"
     """What saving a file starts: `off`, `checks` (no model) or `model`, which only the user layer can choose."""
+
+
+class CommandSettings(Section):
+    """A tool of your own. What it prints is read as SARIF, rdjson or lines of `path:line: message`."""
+
+    command: Text
+    """A line for the shell."""
+    name: Text | None = None
+    """What reports call it, in place of the command's first word."""
+    folder: Annotated[Text, AfterValidator(_inside)] = "."
+    """Where it runs, relative to the root."""
+    paths: Globs = ()
+    """Patterns of the files that it checks. With none, any change in its folder runs it."""
+
+
+def _as_command(value: object) -> object:
+    return {"command": value} if isinstance(value, str) else value
+
+
+OwnCommand = Annotated[CommandSettings, BeforeValidator(_as_command, json_schema_input_type=CommandSettings | Text)]
+
+
+class RunSettings(Section):
+    """What a review with `--run` runs. No setting turns running on."""
+
+    commands: Annotated[tuple[OwnCommand, ...], Field(max_length=50), LIST] = ()
+    """Commands to run beside the tools that Sidecar finds."""
+    skip: Annotated[tuple[Text, ...], Field(max_length=100), LIST] = ()
+    """Names of tools and test runners that are not to run, such as `mypy`."""
+    timeout_seconds: Seconds = 300
+    """How long one command may run."""
 
 
 class PriceSettings(Section):
@@ -317,6 +356,7 @@ class Settings(Section):
     """MCP servers whose tools agents may be granted, by name."""
     limits: LimitSettings = Field(default_factory=LimitSettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
+    run: RunSettings = Field(default_factory=RunSettings)
     subagents: dict[AgentName, AgentSettings] = Field(default_factory=dict, max_length=200)
     """Changes to agents, and new agents, by name."""
 
@@ -353,6 +393,7 @@ class Settings(Section):
         sections: dict[str, type[Section]] = {
             "limits": LimitSettings,
             "review": ReviewSettings,
+            "run": RunSettings,
             "subagents.NAME": AgentSettings,
         }
         return next((name for name, section in sections.items() if last in map(fold, section.spellings())), None)

@@ -7,7 +7,7 @@ from sidecar.config.problems import Key, Problem
 from sidecar.config.settings import Settings
 
 # A list of what is allowed, so that a new setting belongs to the user until it is added here.
-PROJECT_KEYS = ("model", "limits", "review", "subagents")
+PROJECT_KEYS = ("model", "limits", "review", "run", "subagents")
 
 
 def permitted(layer: Layer, user: Settings) -> tuple[dict[str, Any], list[Problem]]:

@@ -46,5 +46,6 @@ def review_job(run: Run, runtime: Runtime | None, progress: Callable[[Progress],
         runtime=runtime,
         dismissed=services.board.dismissals(),
         progress=progress,
+        deadline=run.deadline,
         notes=Notebook(services.notes, run.spec.name),
     )

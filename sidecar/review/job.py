@@ -1,5 +1,6 @@
 """What a review is given, and what it gives back."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ class ReviewJob:
     """`load_config` takes the snapshot to read the project's settings from, or None for the disk.
 
     `prepare` resolves an agent's model and narrows its tools. With no `runtime` there is no model.
+
+    `deadline` is a moment of `time.monotonic`.
     """
 
     request: Request
@@ -32,6 +35,7 @@ class ReviewJob:
     dismissed: Sequence[Dismissal] = ()
     progress: Callable[[Progress], None] = lambda _: None
     notes: Notes | None = None
+    deadline: float = math.inf
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,116 @@
+"""What the commands of one review share: the runner, the deadline, and the record of what ran and what could not."""
+
+import re
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from sidecar.findings.board import Covered
+from sidecar.report import Finding, Progress, Ran
+from sidecar.review.job import ReviewJob
+from sidecar.review.scope import Scope
+from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
+from sidecar.workspace.text import clip
+
+Version = Literal["change", "base", "fix"]
+
+_MAX_COMMAND_CHARS = 300
+_MAX_PROGRESS_CHARS = 70
+_ON = {"change": "", "base": " on the base", "fix": " with a fix"}
+
+
+@dataclass
+class Found:
+    """What one kind of command has found. `notes` are whole sentences for the summary."""
+
+    findings: list[Finding] = field(default_factory=list)
+    coverage: list[Covered] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Session:
+    """`deadline` is a moment of `time.monotonic`. `gaps` say what should have run and gave no verdict."""
+
+    job: ReviewJob
+    scope: Scope
+    runner: Runner
+    deadline: float
+    ran: list[Ran] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        return find_projects(self.scope.new)
+
+    @cached_property
+    def changed(self) -> set[str]:
+        return changed_paths(self.scope)
+
+    def run(
+        self,
+        copy: Copy,
+        command: Sequence[str | Path] | str,
+        folder: str = ".",
+        version: Version = "change",
+        environment: Mapping[str, str] | None = None,
+        label: str = "",
+    ) -> Result:
+        """Runs a command within the time that is left, and records it. A string is a line for the shell.
+
+        `label` stands for the command in progress messages.
+        """
+        words = command if isinstance(command, str) else shown_command(command)
+        where = "" if folder == "." else f" in {folder}"
+        doing = f"running {label or clip(words, _MAX_PROGRESS_CHARS)}{where}{_ON[version]}"
+        seconds_left = self.deadline - time.monotonic()
+        if seconds_left <= 0 or self.runner.cancelled.is_set():
+            result = Result(1, "", "", 0, "no time was left for it (limits.deadlineSeconds)")
+        else:
+            self.job.progress(Progress(message=doing))
+            caps = Caps(seconds=min(seconds_left, self.scope.config.settings.run.timeout_seconds))
+            if isinstance(command, str):
+                result = copy.shell(command, folder, caps, environment)
+            else:
+                result = copy.run(command, folder, caps, environment)
+        self.ran.append(
+            Ran(
+                command=clip(words, _MAX_COMMAND_CHARS),
+                outcome="stopped" if result.stopped else "passed" if result.passed else "failed",
+                seconds=round(result.seconds, 2),
+                folder=folder,
+                version=version,
+                detail=result.stopped or "",
+            )
+        )
+        return result
+
+    def gave_no_verdict(self, reason: str) -> None:
+        """Marks the command that ran last as one that could not do its work."""
+        if self.ran[-1].outcome != "stopped":
+            self.ran[-1] = self.ran[-1].but(outcome="not_run", detail=reason)
+
+    def could_not_start(self, command: Sequence[str | Path] | str, folder: str, reason: str) -> None:
+        words = command if isinstance(command, str) else shown_command(command)
+        self.ran.append(Ran(command=clip(words, _MAX_COMMAND_CHARS), outcome="not_run", folder=folder, detail=reason))
+
+    def gap(self, sentence: str) -> None:
+        """Makes the review partial, so that what could not run never reads as a pass."""
+        if sentence not in self.gaps:
+            self.gaps.append(sentence)
+
+
+def changed_paths(scope: Scope) -> set[str]:
+    """The paths that differ from the base, in either version. Binary files are among them."""
+    paths = {*scope.moves, *filter(None, scope.moves.values())}
+    return paths if scope.whole else paths | {listed.path for listed in scope.files}
+
+
+def shown_command(command: Sequence[str | Path]) -> str:
+    """As a user would type it, with no folder before the program."""
+    program, *arguments = map(str, command)
+    return shlex.join([re.sub(r"^/.*/", "", program), *arguments])
