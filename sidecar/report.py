@@ -234,6 +234,11 @@ class Report(Record):
     cached: bool = False
     usage: Usage = Field(default_factory=Usage)
 
+    @property
+    def statement(self) -> str:
+        """The first paragraph of the summary. A review's says what was checked, and what was not."""
+        return self.summary.partition("\n\n")[0]
+
 
 class Times(Record):
     created: datetime

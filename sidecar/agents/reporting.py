@@ -33,6 +33,7 @@ def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report
         grounded.summary.strip(),
         "The references show the code that it had been given." if references and not outcome.submission else "",
         HURRIED.get(outcome.stop_reason, "") if outcome.status == "completed" else "",
+        _tools_withheld(spec),
         "No web page backs this answer." if uses_web and outcome.submission and not sources else "",
         f"{counted(len(rejected), 'citation')} could not be verified, and had to be left out." if rejected else "",
     ]
@@ -47,6 +48,16 @@ def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report
         steps=tuple(grounded.steps) if spec.output == "steps" else None,
         sources=tuple(sources) if uses_web else None,
     )
+
+
+def _tools_withheld(spec: AgentSpec) -> str:
+    """The built-in agents are made to work without the tools that need the user's consent."""
+    if spec.source == "builtin" and spec.tools:
+        return ""
+    sentences = [f"The agent ran without {loss}" for loss in spec.withheld]
+    if sentences and not spec.tools:
+        sentences.append("That left it no tool at all, so it could look at nothing and run nothing.")
+    return " ".join(sentences)
 
 
 def _what_was_read(context: ToolContext) -> list[Reference]:

@@ -1,7 +1,7 @@
 """An agent is data: a prompt, a model, the tools that it may call, and how long it may go on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sidecar.request import Thoroughness
@@ -20,6 +20,7 @@ class AgentSpec:
 
     `source` is "builtin" or the file that defined it. `notes` tells the user what was dropped or changed in loading.
     The tools of MCP servers stand in `tools` as patterns, from which `denied_tools` takes some back.
+    `withheld` says, in sentences, which of the tools that it lists were kept from it, and why.
     """
 
     name: str
@@ -34,6 +35,7 @@ class AgentSpec:
     source: str = "python"
     notes: tuple[str, ...] = ()
     denied_tools: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
 
     @property
     def remote_tools(self) -> tuple[str, ...]:
@@ -43,6 +45,14 @@ class AgentSpec:
     def drafts(self) -> bool:
         """Whether its words are shown as they are written. A reviewer's could pass for a verdict on the change."""
         return self.output != "verdict" and self.name != "review"
+
+    def without(self, tools: Iterable[str], reason: str) -> "AgentSpec":
+        """The agent with these tools withheld, for a reason that the user will read."""
+        dropped = [tool for tool in dict.fromkeys(tools) if tool in self.tools]
+        if not dropped:
+            return self
+        kept = tuple(tool for tool in self.tools if tool not in dropped)
+        return replace(self, tools=kept, withheld=(*self.withheld, f"{' and '.join(dropped)}: {reason}."))
 
     def may_use(self, group: tuple[str, ...]) -> bool:
         return any(tool in group for tool in self.tools)

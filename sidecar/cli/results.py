@@ -27,11 +27,11 @@ def show_report(report: Report, format: str, hints: Sequence[str] = (), fixed: S
         write(markdown_of(report))
     else:
         write_json({"json": Report.to_json, "sarif": sarif, "rdjson": rdjson}[format](report))
-    for line in [
-        *([report.summary] if report.status != "completed" else []),
-        *hints,
-        last_line(report, fixed).line.plain,
-    ]:
+    if report.status != "completed":
+        tell(report.summary)
+    elif report.agent == "review":
+        tell(report.statement)
+    for line in [*hints, last_line(report, fixed).line.plain]:
         tell(line)
 
 

@@ -164,11 +164,8 @@ def _needs(power: str, setting: str) -> str:
 
 
 def _without(spec: AgentSpec, tools: Iterable[str], reason: str) -> AgentSpec:
-    dropped = [tool for tool in tools if tool in spec.tools]
-    if not dropped:
-        return spec
-    spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in dropped))
-    return _noted(spec, f"Dropped {' and '.join(dropped)}: {reason}.")
+    narrowed = spec.without(tools, reason)
+    return spec if narrowed is spec else _noted(narrowed, f"Dropped {narrowed.withheld[-1]}")
 
 
 def _some(words: list[str]) -> str:

@@ -20,18 +20,22 @@ def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -
     settings = config.settings
     own = [name for name in spec.tools if name in names.ALL]
     spec = replace(spec, tools=(*own, *granted_by(spec.tools, settings.servers)))
-    withheld: list[str] = []
-    if request.read_only or not settings.allow_execution:
-        withheld += settings.untrusted(spec.tools)
+    # Losing its shell below does not open the web to an agent that was meant to see code.
+    sees_workspace = sees_code(spec)
     if request.read_only:
-        withheld += [*names.EDITING, *names.EXECUTING]
-    elif spec.may_use(names.EXECUTING) and (not settings.allow_execution or sandbox.unavailable()):
-        withheld += names.EXECUTING
-    if sees_code(spec) and not settings.allow_web_with_workspace:
-        withheld += [*names.WEB, *settings.untrusted(spec.tools)]
+        changing = [*names.EDITING, *names.EXECUTING, *settings.untrusted(spec.tools)]
+        spec = spec.without(changing, "this run is read-only")
+    if not settings.allow_execution:
+        running = [*names.EXECUTING, *settings.untrusted(spec.tools)]
+        spec = spec.without(running, "your own settings need allowExecution")
+    if spec.may_use(names.EXECUTING) and (obstacle := sandbox.unavailable()):
+        spec = spec.without(names.EXECUTING, obstacle)
+    if sees_workspace and not settings.allow_web_with_workspace:
+        reaching_out = [*names.WEB, *settings.untrusted(spec.tools)]
+        spec = spec.without(reaching_out, "an agent that sees code needs allowWebWithWorkspace")
     if depth >= settings.limits.max_depth:
-        withheld += names.DELEGATING
-    tools = tuple(dict.fromkeys(name for name in spec.tools if name not in withheld))
+        spec = spec.without(names.DELEGATING, "tasks may not be nested deeper (limits.maxDepth)")
+    tools = tuple(dict.fromkeys(spec.tools))
     model = config.model_id(request.model or spec.model)
     return replace(spec, model=model, tools=tools if request.tools is None else narrow(tools, request.tools))
 

@@ -19,6 +19,7 @@ from sidecar.tasks import new_task_id
 from sidecar.workspace.text import clip, counted
 
 DRAFT_TAIL_CHARS = 60
+_CAUSE_CHARS = 400
 
 Then = Callable[[Root, Task], Awaitable[None]]
 
@@ -30,11 +31,9 @@ def outcome(task: Task) -> str:
     found = [counted(len(report.findings), "finding")] if report and report.findings else []
     if report is None or task.state == "cancelled":
         return f"{name} was {task.state}."
+    if task.state == "completed" and task.agent == "review":
+        return f"{name} completed. {report.statement}"
     if task.state == "completed":
-        if task.agent == "review" and not found:
-            found.append("nothing to review" if report.stop_reason == "nothing_to_review" else "no findings")
-        if report.skipped:
-            found.append(f"{counted(len(report.skipped), 'file')} skipped")
         if report.model is None:
             found.append("no model was used")
         return f"{name} completed: {', '.join(found)}." if found else f"{name} completed."
@@ -42,7 +41,8 @@ def outcome(task: Task) -> str:
     cause = re.sub(r"\*\*(Failed|Partial)\.\*\* ?", "", report.summary)
     if task.agent == "review" and task.state == "failed":  # the line may be cut, and the first paragraph has no cause
         cause = cause.partition("\n\n")[2] or cause
-    return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(cause, 400)}"
+    room = _CAUSE_CHARS + (len(report.statement) if task.agent == "review" else 0)
+    return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(' '.join(cause.split()), room)}"
 
 
 def _progress_line(progress: Progress, with_draft: bool) -> str:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from sidecar.errors import Unreadable
-from sidecar.workspace.git import LINK, SUBMODULE, GitTree
+from sidecar.errors import GitError, Unreadable
+from sidecar.workspace.git import LINK, MISSING, SUBMODULE, GitTree
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
@@ -25,8 +25,11 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
+    """`unreadable` and `unread_before` say why the new, or only the old version of a file may not be read."""
+
     changes: list[Change] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+    unread_before: dict[str, str] = field(default_factory=dict)
 
     @property
     def moves(self) -> dict[str, str | None]:
@@ -35,17 +38,27 @@ class Comparison:
 
 
 def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> Comparison:
-    """Files whose text is the same are left out. An old version that may not be read counts as no version."""
+    """Files whose text is the same are left out. Raises `GitError` if the clone lacks a version of one.
+
+    A file whose old version the policy keeps back is compared as a new one.
+    """
     found = Comparison()
     added: dict[str, str] = {}
     deleted: dict[str, str] = {}
     for path in sorted(paths):
-        before = old.text_or_none(path) if old and old.exists(path) else None
         try:
             after = _text(new, path)
         except Unreadable as error:
+            _fail_if_missing(error, old, new)
             found.unreadable[path] = error.reason
             continue
+        try:
+            before = old.read(path) if old and old.exists(path) else None
+        except Unreadable as error:
+            _fail_if_missing(error, old, new)
+            before = None
+            if after is not None:
+                found.unread_before[path] = error.reason
         if after is None and before is None:
             if old and (old.exists(path) or _was_link(old, path)):
                 found.unreadable[path] = "deleted"
@@ -62,6 +75,18 @@ def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> Compar
     found.changes.extend(Change(path, path, text, None) for path, text in deleted.items())
     found.changes.sort(key=lambda change: change.path)
     return found
+
+
+def _fail_if_missing(error: Unreadable, old: Snapshot | None, new: Snapshot) -> None:
+    """Only git, run by the user, fetches: a repository's settings could name any program for it."""
+    if error.reason != MISSING:
+        return
+    trees = [snapshot.tree for snapshot in (old, new) if snapshot and isinstance(snapshot.tree, GitTree)]
+    versions = [tree.commit[:12] if tree.commit else "--cached" for tree in trees]
+    raise GitError(
+        f"This partial clone lacks a version of {error.path}, so the change cannot be reviewed. "
+        f"Run `git diff --stat {' '.join(versions)}`, which fetches what it needs, or clone without --filter."
+    ) from error
 
 
 def _was_link(old: Snapshot, path: str) -> bool:

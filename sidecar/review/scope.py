@@ -33,6 +33,8 @@ class Scope:
 
     `moves` holds the old path of each file that did change, and `left_out` the reason for each that was not read.
     `files` lists what became of each file in scope, and `elsewhere` of those that the request's paths leave out.
+    `unread_before` holds the reason for each file whose old version may not be read. The `absent` files belong to
+    the new version, but a sparse checkout or a partial clone lacks them.
     """
 
     words: str
@@ -49,6 +51,8 @@ class Scope:
     files: Sequence[Listed] = ()
     elsewhere: Sequence[Listed] = ()
     evidence: Evidence = field(default_factory=Evidence)
+    unread_before: dict[str, str] = field(default_factory=dict)
+    absent: Set[str] = frozenset()
 
     def missed(self, path: str) -> bool:
         """Whether a file that was left out should have been reviewed, as one that the policy keeps back should not."""
@@ -127,8 +131,10 @@ def _files(job: ReviewJob, repository: Repository) -> Scope:
         old = None
     words = ", ".join("the whole workspace" if place == "." else place for place in sorted(places))
     scope = _compared(words if len(places) <= 3 else "the named files", config, None, new, paths)
-    moves = compare(old, new, scope.moves).moves if old else scope.moves
-    scope = replace(scope, old=old, moves=moves, left_out=scope.left_out | left_out, whole=True)
+    if old:
+        since = compare(old, new, scope.moves)
+        scope = replace(scope, old=old, moves=since.moves, unread_before=since.unread_before)
+    scope = replace(scope, left_out=scope.left_out | left_out, whole=True)
     return _selected(scope, places, *job.request.lines) if job.request.lines else scope
 
 
@@ -160,6 +166,8 @@ def _on_disk(job: ReviewJob, repository: Repository, words: str, since: str | No
     assert isinstance(old.tree, GitTree)
     words, asked = _narrowed(job, words, new, paths)
     scope = _compared(words, config, old, new, asked)
+    if repository.is_sparse():
+        scope = replace(scope, absent=old.tree.entries.keys() - new.tree.entries.keys() - paths)
     return _with_inventory(scope, paths, asked, old.tree.executables, repository.executables(filter(new.exists, paths)))
 
 
@@ -174,7 +182,7 @@ def _between(job: ReviewJob, words: str, old: GitTree, new: GitTree, *, from_bas
     scope = _with_inventory(scope, every, paths, old.executables, new.executables)
     trusted = Snapshot(disk.root, old, config.policy) if from_base else after
     unmerged = dict.fromkeys(map(legible, paths & new.unmerged), UNMERGED)
-    return replace(scope, trusted=trusted, left_out=scope.left_out | unmerged)
+    return replace(scope, trusted=trusted, left_out=scope.left_out | unmerged, absent=new.missing)
 
 
 def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, paths: set[str]) -> Scope:
@@ -193,7 +201,7 @@ def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, p
     found = compare(old, new, paths)
     left_out = found.unreadable | dict.fromkeys(map(legible, excluded), EXCLUDED)
     left_out |= dict.fromkeys(map(legible, misnamed), BAD_NAME)
-    return Scope(words, config, new, old, new, found.changes, found.moves, left_out)
+    return Scope(words, config, new, old, new, found.changes, found.moves, left_out, unread_before=found.unread_before)
 
 
 def _with_inventory(scope: Scope, paths: set[str], asked: set[str], were: Set[str], are: Set[str]) -> Scope:

@@ -16,6 +16,7 @@ TIMEOUT_SECONDS = 60
 LINK = "a symbolic link"
 SUBMODULE = "a submodule"
 BAD_NAME = "its name is not valid UTF-8"
+MISSING = "missing from this clone"
 
 _GIT = ("git", "--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=false")
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
@@ -36,11 +37,18 @@ class Commit(NamedTuple):
     paths: frozenset[str]
 
 
+class _Listed(NamedTuple):
+    path: str
+    mode: str
+    blob: str
+
+
 @dataclass(frozen=True, eq=False)
 class GitTree:
     """A commit or the staging area, below the root. An entry's stamp is the id of its blob.
 
     `others` holds what git lists but is no entry, with the reason and its id. `unmerged` paths have no one version.
+    A partial clone lacks the blobs of the `missing` entries.
     """
 
     repository: "Repository"
@@ -50,10 +58,11 @@ class GitTree:
     unmerged: frozenset[str] = frozenset()
     workspace: Tree | None = None
     executables: set[str] = field(default_factory=set)
+    missing: set[str] = field(default_factory=set)
 
     def data(self, path: str) -> bytes:
         if (data := self.repository.blob(self.entries[path].stamp)) is None:
-            raise Unreadable(path, "missing from this clone")
+            raise Unreadable(path, MISSING)
         return data
 
     def ignores(self, path: str) -> bool:
@@ -153,8 +162,8 @@ class Repository:
 
     def tree(self, commit: str | None) -> GitTree:
         """The files of a commit, given by its id. None is the empty tree."""
-        rows = self._rows("ls-tree", "-r", "-z", "--long", "--end-of-options", commit) if commit else []
-        return self._tree(((path, mode, blob, size) for (mode, _, blob, size), path in rows), commit)
+        rows = self._rows("ls-tree", "-r", "-z", "--end-of-options", commit) if commit else []
+        return self._tree([_Listed(path, mode, blob) for (mode, _, blob), path in rows], commit)
 
     def staged(self) -> GitTree:
         # `git commit --all` shows its hooks a staging area of its own.
@@ -166,11 +175,21 @@ class Repository:
         # What `git add --intent-to-add` lists is not going to be committed.
         empty = self.run("hash-object", "-t", "tree", "--stdin").strip()
         staged = set(self._changed("--cached", "--ita-invisible-in-index", empty))
-        merged = [(path, mode, blob) for (mode, blob, stage), path in rows if stage == "0" and path in staged]
-        blobs = "".join(f"{blob}\n" for _, _, blob in merged)
-        sizes = self.run("cat-file", "--buffer", "--batch-check=%(objectsize)", send=blobs).splitlines()
+        merged = [_Listed(path, mode, blob) for (mode, blob, stage), path in rows if stage == "0" and path in staged]
         unmerged = [path for (_, _, stage), path in rows if stage != "0"]
-        return self._tree(((*row, size) for row, size in zip(merged, sizes, strict=True)), None, unmerged)
+        return self._tree(merged, None, unmerged)
+
+    def missing_folders(self, base: str, head: str) -> list[str]:
+        """The ids of the trees that a partial clone lacks, in the commits from `base` to `head`."""
+        commits = self.run("rev-list", head, f"^{base}", "--").split()
+        return self._missing([base, *commits], "--filter=blob:none")
+
+    def missing_files(self, *commits: str) -> list[str]:
+        """The ids of the blobs of these commits that a partial clone lacks."""
+        return self._missing(commits)
+
+    def is_sparse(self) -> bool:
+        return self._call("config", "--type=bool", "core.sparseCheckout").stdout.strip() == b"true"
 
     def touched(self, commit: str | None) -> set[str]:
         """The paths on disk that may differ from a commit, untracked ones too. A nested repository ends in `/`."""
@@ -259,9 +278,27 @@ class Repository:
         rows = (row.partition("\t") for row in self.run(*arguments).split("\0") if row)
         return [(fields.split(), path) for fields, _, path in rows]
 
-    def _tree(self, rows: Iterable[tuple[str, ...]], commit: str | None, unmerged: Iterable[str] = ()) -> GitTree:
+    def _missing(self, commits: Iterable[str], *options: str) -> list[str]:
+        listing = ("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", *options, "--stdin")
+        listed = self.run(*listing, send="".join(f"{commit}\n" for commit in commits))
+        return [line.removeprefix("?") for line in listed.split()]
+
+    def _sizes(self, blobs: Iterable[str]) -> dict[str, int]:
+        """The size of each of these blobs that the clone holds."""
+        sizing = ("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+        wanted = "".join(f"{blob}\n" for blob in blobs)
+        try:
+            listed = self.run(*sizing, send=wanted)
+        except GitError:
+            # Older versions of git give up at the first blob that a partial clone lacks.
+            held = ("--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
+            listed = self.run(*sizing, send=self.run("rev-list", *held, send=wanted))
+        return {blob: int(size) for blob, size in map(str.split, listed.splitlines()) if size.isdigit()}
+
+    def _tree(self, files: list[_Listed], commit: str | None, unmerged: Iterable[str] = ()) -> GitTree:
         tree = GitTree(self, {}, {}, commit, frozenset(unmerged))
-        for path, mode, blob, size in rows:
+        sizes = self._sizes(file.blob for file in files if file.mode.startswith("100"))
+        for path, mode, blob in files:
             if not mode.startswith("100"):
                 tree.others[path] = (LINK if mode == "120000" else SUBMODULE, blob)
             elif not _NEVER_READ.isdisjoint(path.lower().split("/")):
@@ -269,7 +306,9 @@ class Repository:
             elif legible(path) != path:
                 tree.others[path] = (BAD_NAME, blob)
             else:
-                tree.entries[path] = Entry(int(size) if size.isdigit() else 0, blob)
+                tree.entries[path] = Entry(sizes.get(blob, 0), blob)
+                if blob not in sizes:
+                    tree.missing.add(path)
                 if mode == _EXECUTABLE:
                     tree.executables.add(path)
         return tree

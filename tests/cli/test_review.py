@@ -38,7 +38,7 @@ error[bug]: Off by one
 2 + return '😀é' + str(n)
   ╰─ verified · id {finding["id"]}
 """
-        in ran.out
+        in f"\n{ran.out}"
     )
     assert ran.out.splitlines()[-1].startswith("✓ review completed · 1 error · ")
 

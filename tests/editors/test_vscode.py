@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import Failure, ScriptedApi, Turn, call, hang, reviewer, submit
+from tests.support.api import Failure, ScriptedApi, Turn, call, hang, reviewer, submit, verdict
 from tests.support.editors import PATIENCE, wait_until
 from tests.support.files import Project
 from tests.support.vscode import SIDECAR, open_vscode, write_json
@@ -63,6 +63,11 @@ def first_run(tmp_path_factory, project, api):
 
         window.ask("Explore", "coupon discount")
         expect(window.answer).to_contain_text("couponDiscount")
+        window.command("Sidecar: Review Changes")
+        window.told("There was nothing to check in the uncommitted changes")
+        project.write("#- README.md\nCoupons.\n")
+        window.command("Sidecar: Review Changes")
+        assert "did not cover README.md" in window.told("the logic was not reviewed")
         window.press("Sidecar has no API key", "Set API Key")
         window.type_in("Anthropic API Key", KEY)
         window.told("API key is saved")
@@ -110,6 +115,41 @@ def test_a_finding_is_drawn_on_its_text_follows_an_edit_and_is_fixed_beside_type
     wait_until(lambda: '["🎉🎉", a + b];' in window.code(), window.code)
     expect(finding).to_have_count(0)
     wait_until(lambda: window.squiggled("error") == ["count"], lambda: window.squiggled("error"))
+
+
+def test_the_end_of_a_run_leaves_the_keyboard_in_the_code(window, project, api):
+    def type_through(keys, ended):
+        window.editor.locator(".view-line").first.click()
+        gate.set()
+        expect(ended).to_be_visible()
+        window.page.keyboard.type(keys)
+        wait_until(lambda: keys in window.code(), window.code)
+        gate.clear()
+
+    project.write("#- typing.txt\nA «slip» here.\n")
+    gate, slip = threading.Event(), project.marks[-1].finding(title="A slip")
+    window.open("typing.txt")
+    api.script(Turn([submit(findings=[slip])], gate=gate), verdict())
+    window.command("Sidecar: Review File")
+    api.wait_for_request(1, PATIENCE)
+    type_through("12", window.problems.filter(has_text="A slip"))
+
+    api.script(call("create_file", path="new.txt", content="New.\n"), Turn([submit("Created.")], gate=gate))
+    window.command("Sidecar: Run Agent…")
+    window.choose("general")
+    window.type_in("General", "Create a file")
+    api.wait_for_request(4, PATIENCE)
+    type_through("34", window.page.locator(".notification-toast", has_text="General proposes edits"))
+
+
+def test_an_untitled_text_is_not_taken_for_the_file_beside_it(window, api):
+    window.open("coupons.ts")
+    window.command("View: New Editor Group to the Right")
+    window.command("File: New Untitled Text File")
+    expect(window.page.locator(".editor-group-container.active .tab.active")).to_contain_text("Untitled")
+    window.command("Sidecar: Review File")
+    window.told("Save this text in the workspace first")
+    assert not api.requests
 
 
 def test_explore_shows_hits_then_an_answer_whose_reference_jumps(window, project, api):
@@ -271,6 +311,7 @@ def test_the_preview_applies_the_proposal_that_it_shows_unless_the_file_has_chan
         window.command("Sidecar: Run Agent…")
         window.choose("general")
         window.type_in("General", task)
+        window.press("General proposes edits", "Preview Edits")
         expect(window.preview).to_contain_text(re.compile(rf"limit\s=\s{number}"))
 
     project.write("#- limit.ts\nexport const limit = 1;\n")

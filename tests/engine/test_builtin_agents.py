@@ -3,6 +3,7 @@
 import pytest
 from anthropic import types
 
+from sidecar import Request
 from sidecar.errors import UsageError
 from sidecar.runner import sandbox
 from tests.support.api import Failure, Turn, call, submit
@@ -139,3 +140,11 @@ async def test_execution_needs_the_users_leave_and_a_sandbox(engine, api, user_s
     api.script(submit())
     await run(engine, "general")
     assert ({"bash_execute", "python_execute"} <= set(api.requests[0].tools)) == (allowed and works)
+
+
+async def test_the_summary_names_the_tools_that_were_withheld(engine, api, user_settings):
+    user_settings(subagents={"timer": {"systemPrompt": "Time it.", "allowedTools": ["bash_execute"]}})
+    api.script(lambda _: submit("It takes a second."))
+    summary = (await engine.run(Request(agent="timer", task="Time the build"))).summary
+    assert "ran without bash_execute: your own settings need allowExecution. That left it no tool" in summary
+    assert (await engine.run(Request(agent="explore", task="How long?"))).summary == "It takes a second."

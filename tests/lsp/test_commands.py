@@ -52,7 +52,7 @@ async def test_reviews_take_a_path_the_current_file_or_a_scope(shop, home, api, 
         return (await editor.request("subagent/wait", taskIds=[started["taskId"]]))["tasks"][0]["report"]
 
     assert len((await report("sidecar.reviewFile"))["findings"]) == 1
-    await editor.message("completed: 1 finding")
+    await editor.message("(1 file): 1 error")
     assert len(editor.published(cart)["diagnostics"]) == 1
     assert (await report("sidecar.reviewFile", {"uri": "shop/cart.py", "lines": [4, 5]}))["findings"] == []
     assert "checkout.py" in (await report("sidecar.review", "shop/checkout.py"))["summary"]
@@ -112,4 +112,4 @@ async def test_a_review_of_nothing_does_not_read_as_a_pass(launch, shop, api):
     shop.commit()
     editor = await launch(shop.uri())
     await editor.command("sidecar.reviewStaged")
-    assert "nothing to review" in (await editor.message("completed"))["message"]
+    assert "nothing for the model to review" in (await editor.message("completed"))["message"]

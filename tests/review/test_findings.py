@@ -193,7 +193,7 @@ async def test_with_no_model_the_checks_run_and_the_summary_says_so_first(projec
         report = await review(engine, no_model=no_model)
     assert (report.status, report.stop_reason, report.model) == (status, "no_model", None)
     assert [(finding.path, finding.origin) for finding in report.findings] == [("pay.py", "check")]
-    assert report.summary.startswith("No model was used")
+    assert "No model was used" in report.statement
     assert ("ANTHROPIC_API_KEY" in report.summary) != no_model
 
 

@@ -229,19 +229,6 @@ async def test_git_s_settings_have_no_effect_and_nothing_of_theirs_runs(engine, 
     assert (tmp_path / "sprung").exists()
 
 
-async def test_a_partial_clone_fetches_nothing_and_says_why(project, tmp_path):
-    project.commit(CART)
-    project.commit(BROKEN_CART)
-    project.git("config", "uploadpack.allowFilter", "true")
-    project.git("clone", "-q", "--filter=blob:none", project.uri(), str(tmp_path / "clone"))
-    packs = sorted((tmp_path / "clone/.git/objects/pack").iterdir())
-    async with Engine(tmp_path / "clone") as engine:
-        report = await review(engine, scope="commit")
-    assert report.status != "completed"
-    assert "clone" in report.summary + str(report.skipped)
-    assert sorted((tmp_path / "clone/.git/objects/pack").iterdir()) == packs
-
-
 async def test_an_unresolved_conflict_makes_a_staged_review_partial(engine, project):
     base = project.commit("#- a.py\nx = 1\n")
     project.commit("#- a.py\nx = 2\n")

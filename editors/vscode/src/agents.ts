@@ -138,7 +138,8 @@ function changed(targets: Target[]): vscode.Uri[] {
 function openFile(): vscode.TextEditor {
   const editor = codeEditor();
   if (!editor) {
-    throw new Trouble("Open a file of this workspace first.");
+    const isUntitled = vscode.window.activeTextEditor?.document.isUntitled;
+    throw new Trouble(isUntitled ? "Save this text in the workspace first." : "Open a file of this workspace first.");
   }
   return editor;
 }

@@ -3,10 +3,14 @@
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient";
 
-/** The editor that the user was last in, even while an answer or the output panel has the focus. */
+/**
+ * The editor that the user was last in, even while an answer or the output panel has the focus. If the user is in
+ * a text that is no file of the workspace, there is none: they do not mean the file beside it.
+ */
 export function codeEditor(): vscode.TextEditor | undefined {
-  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
-  return editors.find((editor) => editor && isInWorkspace(editor.document.uri));
+  const active = vscode.window.activeTextEditor;
+  const editors = active && active.document.uri.scheme !== "output" ? [active] : vscode.window.visibleTextEditors;
+  return editors.find((editor) => isInWorkspace(editor.document.uri));
 }
 
 export function isInWorkspace(uri: vscode.Uri): boolean {

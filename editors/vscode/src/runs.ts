@@ -41,7 +41,7 @@ export class Runs {
       const report = await this.run(params, write).finally(() => search.cancel());
       if (report) {
         page = await this.pageOf(report);
-        await this.announceAnswer(report, replace(page));
+        this.announceAnswer(report, replace(page));
       }
     } finally {
       if (!page) {
@@ -59,7 +59,7 @@ export class Runs {
     if (params.pullRequest) {
       this.panel.show(await this.pageOf(report));
     } else if (report.findings.length) {
-      await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+      await vscode.commands.executeCommand("workbench.panel.markers.view.focus", { preserveFocus: true });
     }
     announce(report, { "Show Report": ["sidecar.editor.showAnswer", report] });
   }
@@ -113,14 +113,17 @@ export class Runs {
     });
   }
 
-  private async announceAnswer(report: Report, shown: boolean): Promise<void> {
+  private announceAnswer(report: Report, shown: boolean): void {
     const buttons: Buttons = shown ? {} : { "Show Answer": ["sidecar.editor.showAnswer", report] };
     if (report.status === "failed" || lacksKey(report)) {
       announce(report, buttons);
     } else if (!shown) {
       tell("info", `${titleOf(report.agent)} has answered.`, buttons);
     } else if (report.edits?.length) {
-      await vscode.commands.executeCommand("sidecar.editor.showEdits", report);
+      // The preview would take the keyboard from a user who has gone back to typing.
+      tell("info", `${titleOf(report.agent)} proposes edits.`, {
+        "Preview Edits": ["sidecar.editor.showEdits", report],
+      });
     }
   }
 }
@@ -133,13 +136,13 @@ function announce(report: Report, buttons: Buttons): void {
 }
 
 function outcome(report: Report): string {
-  const { agent, status, findings } = report;
+  const { agent, status } = report;
+  // A review opens with what was checked and what was not, and then gives the cause of any trouble.
   if (lacksKey(report)) {
-    const review = `only the structural checks ran. Findings: ${findings.length}`;
-    const other = `${agent} ${status === "failed" ? "could not run" : "answered from the index"}`;
-    return `Sidecar has no API key, so ${agent === "review" ? review : other}. Set a key, or sign in to GitHub Copilot.`;
+    const other = `Sidecar has no API key, so ${agent} ${status === "failed" ? "could not run" : "answered from the index"}.`;
+    const words = agent === "review" ? paragraphs(report.summary)[0] : other;
+    return `${words} For a model, set a key or sign in to GitHub Copilot.`;
   }
-  // A review gives its verdict first, and then the cause of any trouble.
   const words = paragraphs(report.summary).slice(0, agent === "review" && status !== "completed" ? 2 : 1);
   return words.join(" ").replace(/^Failed\./, `${titleOf(agent)} failed.`);
 }

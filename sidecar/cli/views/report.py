@@ -40,8 +40,10 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
     cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
     left = [finding for finding in report.findings if finding not in fixed]
     dismissing = [f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}"] if left else []
+    # A review ends with what was checked and what was not, which its findings would push out of sight.
+    words, is_review = [Hanging(prose(summary, root))], report.agent == "review"
     return paragraphs(
-        Hanging(prose(summary, root)),
+        *([] if is_review else words),
         *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
         *(finding_view(finding, root, finding in fixed) for finding in report.findings),
         *(cited or reference_views(references, root)),
@@ -51,6 +53,7 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
         *_omissions("Skipped", report.skipped, root),
         *_titles("Fixed", fixed, root),
         *_titles("Left", left if fixed else (), root),
+        *(words if is_review else []),
         Group(*map(Text, [*hints, *dismissing]), last_line(report, fixed)),
     )
 

@@ -35,7 +35,7 @@ local function outcome(report)
     table.insert(words, "no model was used")
   end
   if #report.skipped > 0 then
-    table.insert(words, counted(#report.skipped, "file") .. " skipped (see :Sidecar answer)")
+    table.insert(words, counted(#report.skipped, "file") .. " skipped")
   end
   if type(report.usage.costUsd) == "number" and report.usage.costUsd > 0 then
     table.insert(words, report.usage.costUsd < 0.01 and "under $0.01" or ("$%.2f"):format(report.usage.costUsd))
@@ -68,7 +68,7 @@ function M.apply(client, edit)
   notify.info(("applied%s; :wall saves the changes"):format(gone))
 end
 
---- Tells the user that a task has ended. A whole review needs no split: its findings are in the code.
+--- Tells the user that a task has ended. A review's split says what was checked, and what was not.
 function M.show(client, report)
   if report.status == "cancelled" then
     return notify.info(report.agent .. " cancelled")
@@ -83,9 +83,7 @@ function M.show(client, report)
     quickfix.set(client, report.agent, {})
     vim.cmd("silent! cclose")
   end
-  if elsewhere or report.agent ~= "review" or report.status ~= "completed" then
-    M.open(client, report)
-  end
+  M.open(client, report)
   if #report.findings > 0 and not elsewhere then
     quickfix.open()
   end
