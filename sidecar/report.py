@@ -152,7 +152,7 @@ class Ran(Record):
     outcome: Literal["passed", "failed", "stopped", "not_run"]
     seconds: float = 0
     folder: str = "."
-    version: Literal["change", "base", "fix"] = "change"
+    version: Literal["change", "base", "undone", "fix"] = "change"
     detail: str = ""
 
 

@@ -16,6 +16,9 @@ def is_same_fault(old: Finding, new: Finding) -> bool:
     """The two start on the same line of code."""
     if (old.origin, old.category) != (new.origin, new.category) or not _quotes_overlap(old, new):
         return False
+    if new.origin == "test":
+        # The title names the test. Its output, which the message holds, may differ from run to run.
+        return old.title == new.title
     same_words = (old.title, old.message) == (new.title, new.message)
     if new.origin != "model":
         return same_words and _causes(old) == _causes(new)
