@@ -170,7 +170,7 @@ class _Grounder:
         patched = text[: replaced.start] + replacement + text[replaced.end :]
         # A forge applies a fix by writing whole lines, so none of them may hold a mask.
         lines = whole_lines(patched, Span(replaced.start, replaced.start + len(replacement) + 1))
-        if patched == text or is_masked(mask(patched[lines.start : lines.end])):
+        if patched == text or is_masked(mask(patched[lines.start : lines.end], anchor.path)):
             return span, None
         if self._parses_worse(anchor.path, text, patched):
             return span, None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from sidecar.errors import UsageError
@@ -238,7 +239,9 @@ class Board:
                 dormant.append(version.but(findings=kept))
         base = next((lines.base for lines in covered if lines.base), None)
         seals = {finding.id: seals[finding.id] for finding in found if finding.id in seals}
-        newest = [Version(text=text, findings=found, base=base, seals=seals)] if found and text is not None else []
+        # A finding on a secret file quotes nothing, and is kept without the file's text.
+        found = [finding for finding in found if text is not None or not finding.quote]
+        newest = [Version(text=text or "", findings=found, base=base, seals=seals)] if found else []
         if versions := (*dormant[-MAX_DORMANT_VERSIONS:], *standing, *newest):
             self._files.put(path, Versions(versions=versions))
         else:
@@ -247,12 +250,14 @@ class Board:
 
 def _followed(versions: Sequence[Version], text: str) -> list[Finding]:
     """The findings at their places in `text`, which may be masked or not."""
-    masked = mask(text) if any(is_masked(old.text) for old in versions) else text
-    return [
-        finding
-        for old in versions
-        for finding in follow(old.findings, old.text, masked if is_masked(old.text) else text)
-    ]
+    masked = cache(lambda path: mask(text, path))
+    followed: list[Finding] = []
+    for old in versions:
+        if not old.text:
+            followed += old.findings  # Nothing is known of a secret file's text, so its finding stays where it is.
+        elif old.findings:
+            followed += follow(old.findings, old.text, masked(old.findings[0].path) if is_masked(old.text) else text)
+    return followed
 
 
 def _is_dismissed(finding: Finding, dismissed: dict[str, Dismissal]) -> bool:

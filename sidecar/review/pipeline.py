@@ -6,7 +6,7 @@ from dataclasses import replace
 from sidecar.report import Progress
 from sidecar.review.checking import check
 from sidecar.review.job import Reviewed, ReviewJob
-from sidecar.review.leaks import leaks
+from sidecar.review.leaks import leaks, secret_files_covered
 from sidecar.review.passes import examine
 from sidecar.review.plan import Plan, make_plan
 from sidecar.review.reporting import Tally, write_report
@@ -32,6 +32,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
     job.progress(Progress(message="running the structural checks"))
     tally = await in_thread(check, job, scope, repository)
     tally.findings += await in_thread(leaks, scope, job.index)
+    tally.coverage += secret_files_covered(scope)
     plan = Plan(job, scope)
     if job.runtime and not job.request.no_model:
         async with turn(plan, job.runtime.limits.deadline) as waited:

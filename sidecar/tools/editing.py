@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sidecar.errors import SidecarError, ToolError
 from sidecar.tools.files import numbered, open_file
 from sidecar.tools.tool import AnyTool, Tool, ToolContext
-from sidecar.workspace.secrets import MARK, unmask
+from sidecar.workspace.secrets import MARK, Proposed, unmask
 from sidecar.workspace.text import line_at, normalize, split_lines
 
 
@@ -63,11 +63,12 @@ def _write(context: ToolContext, path: str, text: str | None) -> None:
         raise ToolError(f"{path} is ignored or outside the workspace, so it cannot be changed.")
     if not path.isprintable():
         raise ToolError("A path may not hold control characters.")
+    text = None if text is None else Proposed(text)
     masked = snapshot.policy.admit(path, text or "")
     try:
         unmask(masked, snapshot.text_or_none(path) or "", path)
     except SidecarError as error:
-        advice = f"Keep or remove a line that holds {MARK}, but do not change it, and write nothing like a real key."
+        advice = f"Keep or remove a mask ({MARK}) with the name before it, and write nothing like a real key."
         raise ToolError(f"{error} {advice}") from error
     context.snapshot = snapshot.with_texts({path: text})
 

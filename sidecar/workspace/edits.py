@@ -7,7 +7,7 @@ from pathlib import Path
 from sidecar.errors import SidecarError, StaleEdit
 from sidecar.report import Edit, Finding
 from sidecar.workspace.diff import unified
-from sidecar.workspace.secrets import mask, unmask
+from sidecar.workspace.secrets import Proposed, mask, unmask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.splice import splice
 from sidecar.workspace.text import decode, encoding_of, lines_with_ends, span_of_lines
@@ -24,9 +24,9 @@ def with_edits(snapshot: Snapshot, edits: Sequence[Edit]) -> Snapshot:
     """Takes all of the edits, or raises `StaleEdit`."""
     for edit in edits:
         texts = (edit.old_text, edit.new_text)
-        if snapshot.text_or_none(edit.path) not in (*texts, *(text and mask(text) for text in texts)):
+        if snapshot.text_or_none(edit.path) not in (*texts, *(text and mask(text, edit.path) for text in texts)):
             raise StaleEdit(f"{edit.path} is not as it was when the edits were proposed.")
-    return snapshot.with_texts({edit.path: edit.new_text for edit in edits})
+    return snapshot.with_texts({edit.path: edit.new_text and Proposed(edit.new_text) for edit in edits})
 
 
 def edits_for_fixes(findings: Iterable[Finding], snapshot: Snapshot) -> list[Edit]:
@@ -42,14 +42,14 @@ def edits_for_fixes(findings: Iterable[Finding], snapshot: Snapshot) -> list[Edi
         stands = original.startswith(finding.before + finding.quote + finding.after, line_start)
         if stands and end <= untouched.get(finding.path, end):
             text = texts.get(finding.path, original)
-            texts[finding.path] = text[:start] + finding.fix.replacement + text[end:]
+            texts[finding.path] = Proposed(text[:start] + finding.fix.replacement + text[end:])
             untouched[finding.path] = start
     return edits_between(snapshot, snapshot.with_texts(texts))
 
 
 def with_secrets(edit: Edit, text: str | None) -> Edit:
     """An edit holds masked texts. If `text`, the file as it really is, is its old one, this is the edit to make."""
-    if text is None or edit.old_text not in (text, mask(text)):
+    if text is None or edit.old_text not in (text, mask(text, edit.path)):
         return edit
     return edit.but(old_text=text, new_text=edit.new_text and unmask(edit.new_text, text, edit.path))
 
@@ -58,7 +58,7 @@ def is_applied(edit: Edit, text: str | None, exists: bool) -> bool:
     """Whether a file, whose text may be masked or not, is as the edit leaves it."""
     if edit.new_text is None:
         return not exists
-    return exists and text is not None and mask(text) == mask(edit.new_text)
+    return exists and text is not None and mask(text, edit.path) == mask(edit.new_text, edit.path)
 
 
 def diff_of(edits: Iterable[Edit]) -> str:

@@ -51,7 +51,7 @@ class Policy:
     def admit(self, path: str, content: bytes | str) -> str:
         """The text of a file with this name and content, its secrets masked. Raises `Unreadable`."""
         text = self.unmasked(path, content)
-        return text if self.exposes(path) else mask(text)
+        return text if self.exposes(path) else mask(text, path)
 
     def unmasked(self, path: str, content: bytes | str) -> str:
         """As `admit`, for a text that is never shown, sent or stored."""

@@ -130,3 +130,67 @@ async def test_a_fix_never_writes_a_mask(engine, project, api):
     before = project.read("a.py")
     apply_edits(project.root, edits_for_fixes(found, await engine.snapshot()))
     assert project.read("a.py") == before.replace("-1", "1")
+
+
+KEY_FILE = "\n".join([BEGIN, *LINES, END])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        (".env", f"PORT=80\nGITHUB={TOKEN}", 2),
+        ("api/.env.production", "DB_PASS=sunflower", 1),
+        ("id_rsa", KEY_FILE, 2),
+        ("deploy/access", KEY_FILE, 2),
+        (".netrc", "machine shop.io login me\npassword sunflower", 2),
+        ("config/master.key", VALUE, 1),
+    ],
+)
+async def test_a_staged_secret_file_is_an_error_and_its_text_goes_nowhere(engine, project, api, home, path, text, line):
+    project.commit()
+    project.write(f"#- {path}\n{text}\n#- a.py\nx = 1\n")
+    project.git("add", "-A")
+    api.script(reviewer())
+    report = await review(engine, scope="staged")
+    assert [(found.path, found.start_line, found.severity) for found in report.findings] == [(path, line, "error")]
+    seen = "".join([sent(api), str(report), stored(home)]).lower()
+    assert not [word for word in (TOKEN, VALUE, "sunflower", "PORT=80", *LINES) if word.lower() in seen]
+
+
+async def test_a_secret_file_that_gains_no_secret_is_no_finding(engine, project):
+    project.commit(f"#- .env\nGITHUB={TOKEN}\n#- old.pem\n{KEY_FILE}\n")
+    project.git("mv", "old.pem", "new.pem")
+    project.write(f"""
+        #- .env
+        GITHUB={TOKEN}
+        DB_PASSWORD=changeme
+        #- .npmrc
+        //npm.shop.io/:_authToken=${{NPM_TOKEN}}
+        #- ca.pem
+        -----BEGIN CERTIFICATE-----
+        {LINES[0]}
+    """)
+    project.write(f"#- tests/server.key\n{KEY_FILE}\n")
+    assert (await review(engine, no_model=True)).findings == ()
+
+
+async def test_the_finding_on_a_secret_file_can_be_dismissed_and_goes_with_its_cause(engine, project):
+    project.commit()
+    project.write("#- .env\nPORT=80\nDB_PASS=sunflower\n")
+    await review(engine, no_model=True)
+    [finding] = (await review(engine, no_model=True)).findings
+    assert engine.board.current(".env", project.read(".env")) == [finding]
+    engine.board.dismiss(finding.id)
+    assert (await review(engine, no_model=True)).findings == ()
+    project.write("#- .env\nPORT=80\nDB_PASS=moonlight\n")
+    assert len((await review(engine, no_model=True)).findings) == 1
+    project.write("#- .gitignore\n.env\n")
+    await engine.check_saved([".env"])
+    assert engine.board.current(".env", project.read(".env")) == []
+
+
+async def test_a_weak_password_hides_no_broken_call(engine, project):
+    project.commit("#- db.py\ndef connect(password): ...\n#- app.py\nfrom db import connect\nconnect(password='abc')\n")
+    project.write("#- db.py\ndef connect(secret): ...\n")
+    [finding] = (await review(engine, no_model=True)).findings
+    assert (finding.path, finding.start_line) == ("app.py", 2) and "abc" not in finding.before + finding.after
