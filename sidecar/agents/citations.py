@@ -1,7 +1,7 @@
 """The `path:line` mentions in a summary: checking them, and finding those that passed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sidecar.errors import Unreadable
@@ -22,6 +22,9 @@ _MENTION = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 
+# Picks, of several files that a short name may mean, those that a model knew of.
+Narrowing = Callable[[list[str]], list[str]]
+
 
 class Citation(NamedTuple):
     span: Span
@@ -39,15 +42,19 @@ def citations(summary: str) -> Iterator[Citation]:
 
 
 def check_summary(
-    summary: str, snapshot: Snapshot | None, accept: Callable[[str, int, int], bool] = lambda *_: True
+    summary: str,
+    snapshot: Snapshot | None,
+    accept: Callable[[str, int, int], bool] = lambda *_: True,
+    narrowings: Sequence[Narrowing] = (),
 ) -> str:
     """Marks each mention that names no real line, or that is not accepted, and gives the others their whole path."""
+    narrowings = [lambda paths: named_in([summary], paths), *narrowings]
 
     def check(found: re.Match[str]) -> str:
         if not found["path"] or found["mark"]:
             return found[0]
         first, last = int(found["first"]), int(found["last"] or found["first"])
-        if snapshot and (path := find_file(snapshot, found["path"])):
+        if snapshot and (path := find_file(snapshot, found["path"], narrowings)):
             lines = len(split_lines(snapshot.text_or_none(path) or ""))
             whole = path + summary[found.end("path") : found.end()]
             if 1 <= first <= last <= lines and accept(path, first, last):
@@ -58,8 +65,11 @@ def check_summary(
     return _MENTION.sub(check, summary)
 
 
-def find_file(snapshot: Snapshot, name: str) -> str | None:
-    """The file that a model means: the one of that path, or else the only one whose path ends so."""
+def find_file(snapshot: Snapshot, name: str, narrowings: Sequence[Narrowing] = ()) -> str | None:
+    """The file that a model means: the one of that path, or else the only one whose path ends so.
+
+    Where several end so, each narrowing in turn keeps some of them.
+    """
     try:
         path = snapshot.resolve(name)
     except Unreadable:
@@ -67,4 +77,16 @@ def find_file(snapshot: Snapshot, name: str) -> str | None:
     if snapshot.text_or_none(path) is not None:
         return path
     endings = [other for other in snapshot.paths if other.endswith("/" + path)]
+    for narrow in narrowings:
+        if len(endings) > 1:
+            endings = narrow(endings) or endings
     return endings[0] if len(endings) == 1 and not snapshot.exists(path) else None
+
+
+def named_in(texts: Sequence[str], paths: list[str]) -> list[str]:
+    """Those of the paths that one of the texts spells in full."""
+    return [path for path in paths if any(_spells(text, path) for text in texts)]
+
+
+def _spells(text: str, path: str) -> bool:
+    return path in text and bool(re.search(rf"(?<![\w/.-])(?:\./)?{re.escape(path)}(?![\w/-])", text))

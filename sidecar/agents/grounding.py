@@ -7,9 +7,9 @@ from typing import Any
 
 from sidecar.agents.citations import check_summary, citations, find_file
 from sidecar.agents.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
-from sidecar.agents.quotes import Place, locate, squeeze
+from sidecar.agents.quotes import Place, locate, places, squeeze
 from sidecar.agents.removals import where_removed
-from sidecar.agents.shown import check_prose
+from sidecar.agents.shown import check_prose, known_files
 from sidecar.errors import Unreadable
 from sidecar.index import View, language_of
 from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
@@ -130,7 +130,12 @@ class _Grounder:
 
     def _anchor(self, claim: PlaceClaim) -> _Anchor | None:
         snapshot = self.context.snapshot
-        path = find_file(snapshot, claim.path) or claim.path
+
+        def holding_the_quote(paths: list[str]) -> list[str]:
+            return [path for path in paths if any(places(snapshot.text_or_none(path) or "", claim.quote))]
+
+        narrowings = [holding_the_quote, *known_files(self.context, self.quoted)]
+        path = find_file(snapshot, claim.path, narrowings) or claim.path
         try:
             text = snapshot.read(path)
         except Unreadable as error:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from sidecar.agents.citations import check_summary, citations
+from sidecar.agents.citations import Narrowing, check_summary, citations, named_in
 from sidecar.agents.quotes import squeeze
 from sidecar.model.messages import ToolCall
 from sidecar.tools.tool import ToolContext
@@ -19,14 +19,26 @@ _TELLING_CHARS = 8
 
 def note_result(call: ToolCall, result: str, context: ToolContext) -> None:
     """Keeps a result, unless it is a "nothing found" that may only repeat a place which the model itself gave."""
-    if context.told is not None and ("\n" in result or not any(citations(json.dumps(call.arguments)))):
-        context.told.append(result)
+    if "\n" in result or not any(citations(json.dumps(call.arguments))):
+        context.shown.append(result)
+        if context.told is not None:
+            context.told.append(result)
+
+
+def known_files(context: ToolContext, quoted: Sequence[tuple[str, range]] = ()) -> list[Narrowing]:
+    """A short name means a file that the model has quoted, else one whose code it has seen, else one named to it."""
+    return [
+        lambda paths: [path for path in paths if any(path == cited for cited, _ in quoted)],
+        lambda paths: [path for path in paths if any(path == place.path for place in context.read)],
+        lambda paths: named_in(context.shown, paths),
+    ]
 
 
 def check_prose(prose: str, context: ToolContext, quoted: Sequence[tuple[str, range]] = ()) -> str:
     """Blocks. As `check_summary`. Where the run kept what it `told`, a mention must touch that, or a true quote."""
+    narrowings = known_files(context, quoted)
     if (told := context.told) is None:
-        return check_summary(prose, context.snapshot)
+        return check_summary(prose, context.snapshot, narrowings=narrowings)
 
     @cache
     def known(path: str) -> set[int]:
@@ -37,7 +49,7 @@ def check_prose(prose: str, context: ToolContext, quoted: Sequence[tuple[str, ra
     def was_shown(path: str, first: int, last: int) -> bool:
         return any(first <= number <= last for number in known(path))
 
-    return check_summary(prose, context.snapshot, was_shown)
+    return check_summary(prose, context.snapshot, was_shown, narrowings)
 
 
 def _lines_in(text: str, path: str, lines: Sequence[str]) -> Iterator[int]:

@@ -21,6 +21,7 @@ class Result(Record):
     rejected: tuple[Omission, ...] = ()
     evidence: tuple[tuple[str, str], ...] = ()
     neighbours: str = ""
+    summaries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,14 @@ class Cache:
                 return result
         return None
 
-    def put(self, piece: Piece, findings: Sequence[Finding], rejected: Sequence[Omission], read: Iterable[str]) -> None:
+    def put(
+        self,
+        piece: Piece,
+        findings: Sequence[Finding],
+        rejected: Sequence[Omission],
+        read: Iterable[str],
+        summaries: Sequence[str],
+    ) -> None:
         """`read` names the files that the verifiers of these findings looked at.
 
         Any slot of the piece may be the cause of a finding that lies in none, so each of them keeps it.
@@ -55,7 +63,7 @@ class Cache:
             for slot in piece.slots:
                 own = tuple(each for each, home in zip(findings, homes, strict=True) if not home or slot in home)
                 result = Result(findings=own, rejected=tuple(rejected), evidence=evidence, neighbours=slot.neighbours)
-                self.table.put(slot.key, result)
+                self.table.put(slot.key, result.but(summaries=tuple(summaries)))
 
     def forget(self, pieces: Iterable[Piece]) -> None:
         with suppress(StoreError):

@@ -23,17 +23,22 @@ from sidecar.workspace.text import clip, split_lines
 # The calls that a finder and its verifiers are expected to make, when a shard is weighed against the cost cap.
 _CALLS_A_FINDER = 4
 _FAILURES_TO_GIVE_UP = 3
+_MAX_SUMMARY_CHARS = 600
 
 
 @dataclass
 class Examined:
-    """What came of one shard. `prose` and `read` are what a finder left behind if it handed in no report."""
+    """What came of one shard. `prose` and `read` are what a finder left behind if it handed in no report.
+
+    `summaries` are what the finders that did report say of their work.
+    """
 
     shard: Shard
     finders: list[Outcome] = field(default_factory=list)
     verifiers: list[Outcome] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     rejected: list[Omission] = field(default_factory=list)
+    summaries: list[str] = field(default_factory=list)
     prose: list[str] = field(default_factory=list)
     read: list[Reference] = field(default_factory=list)
 
@@ -101,6 +106,7 @@ class _Passes:
             return []
         grounded = await in_thread(ground, outcome.submission, context, self._base)
         result.rejected += grounded.rejected
+        result.summaries += filter(None, [clip(" ".join(grounded.summary.split()), _MAX_SUMMARY_CHARS)])
         return grounded.findings
 
     async def _verify(
@@ -123,7 +129,7 @@ class _Passes:
         def announce(progress: Progress) -> None:
             self.runtime.progress(progress.but(message=", ".join(filter(None, [label, progress.message]))))
 
-        context = ToolContext(self.scope.new, self.plan.job.index, self.plan.job.notes)
+        context = ToolContext(self.scope.new, self.plan.job.index, self.plan.job.notes, shown=[brief])
         turns = spec.max_iterations[self.plan.thoroughness]
         async with self._slots:
             outcome = await run_agent(spec, brief, turns, context, replace(self.runtime, progress=announce))
@@ -166,7 +172,8 @@ class _Passes:
             own = [each for each in judged if (each[1] if each[1] in result.shard else first) is piece]
             rejected = [omission for omission in result.rejected if homes.get(omission.path, first) is piece]
             findings = [finding for finding, _, _ in own if finding]
-            self.plan.cache.put(piece, findings, rejected, (path for _, _, read in own for path in read))
+            paths = (path for _, _, read in own for path in read)
+            self.plan.cache.put(piece, findings, rejected, paths, result.summaries)
 
     def _before_the_change(self) -> Snapshot | None:
         """With each renamed file's old text under its new name, where grounding looks for removed lines."""

@@ -9,6 +9,7 @@ from sidecar.review.job import Reviewed, ReviewJob
 from sidecar.review.leaks import leaks, secret_files_covered
 from sidecar.review.passes import examine
 from sidecar.review.plan import Plan, make_plan
+from sidecar.review.remarks import remarks
 from sidecar.review.reporting import Tally, write_report
 from sidecar.review.scope import find_scope
 from sidecar.review.turns import turn
@@ -50,6 +51,8 @@ async def _by_model(plan: Plan, tally: Tally) -> None:
         await in_thread(plan.cache.forget, plan.pieces)
     for piece, result in plan.cached.items():
         tally.add_cached(piece, result)
-    for examined in await examine(plan, plan.job.runtime):
+    shards = await examine(plan, plan.job.runtime)
+    for examined in shards:
         tally.add(examined)
+    plan.notes += remarks(shards, plan.cached.values())
     await in_thread(plan.cache.trim)

@@ -159,7 +159,9 @@ def _uncached(plan: Plan, whole: Piece, divided: Divided, room: Room) -> list[Pi
     if results:
         findings = dict.fromkeys(finding for result in results.values() for finding in result.findings)
         rejected = dict.fromkeys(omission for result in results.values() for omission in result.rejected)
-        plan.cached[piece_of(list(results))] = Result(findings=tuple(findings), rejected=tuple(rejected))
+        summaries = dict.fromkeys(summary for result in results.values() for summary in result.summaries)
+        together = Result(findings=tuple(findings), rejected=tuple(rejected), summaries=tuple(summaries))
+        plan.cached[piece_of(list(results))] = together
     if not (left := [unit for unit in units if unit not in results]):
         return []
     piece = piece_of(left)

@@ -42,7 +42,7 @@ class Children(Protocol):
 
 @dataclass(eq=False)
 class ToolContext:
-    """`snapshot` takes the run's own edits. `read` collects the lines that it was shown.
+    """`snapshot` takes the run's own edits. `read` collects the lines that it was shown, and `shown` the texts.
 
     `told` collects the brief and the tools' results, for a model whose prose is held to them.
 
@@ -56,6 +56,7 @@ class ToolContext:
     notes: Notes | None = None
     children: Children | None = None
     read: list[Reference] = field(default_factory=list)
+    shown: list[str] = field(default_factory=list)
     stopped: threading.Event = field(default_factory=threading.Event)
     told: list[str] | None = None
     runner: "Runner | None" = None

@@ -6,7 +6,9 @@ from sidecar.agents.citations import check_summary, citations
 from sidecar.agents.claims import Submission
 from sidecar.agents.grounding import ground
 from sidecar.agents.quotes import locate, squeeze
+from sidecar.agents.shown import check_prose
 from sidecar.index import Index
+from sidecar.report import Reference
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.edits import edits_for_fixes
 from sidecar.workspace.text import line_range
@@ -189,3 +191,27 @@ def test_every_true_quote_is_found_at_its_lines(text, data):
     if place:
         assert squeeze(text[place.span.start : place.span.end]) == squeeze(quote)
         assert place.distance(first, last) == 0
+
+
+TWINS = "#- src/fixtures.py\n«first = 1»\nsecond = 2\n#- testing/fixtures.py\n«other = 1»\nsecond = 2\n"
+
+
+@pytest.mark.parametrize(
+    ("summary", "fields", "expected"),
+    [
+        ("At src/fixtures.py:1 and fixtures.py:2", {}, "At src/fixtures.py:1 and src/fixtures.py:2"),
+        ("fixtures.py:2, in `testing/fixtures.py`", {}, "testing/fixtures.py:2, in `testing/fixtures.py`"),
+        ("fixtures.py:2", {"shown": ["testing/fixtures.py\n2\tsecond = 2"]}, "testing/fixtures.py:2"),
+        ("fixtures.py:2", {"read": [Reference(path="src/fixtures.py", start_line=1, end_line=2)]}, "src/fixtures.py:2"),
+        ("fixtures.py:2", {"shown": ["src/fixtures.py testing/fixtures.py"]}, "fixtures.py:2 (unverified)"),
+        ("fixtures.py:2", {"shown": ["old/src/fixtures.py"]}, "fixtures.py:2 (unverified)"),
+    ],
+)
+def test_a_short_name_is_resolved_against_what_was_cited_or_shown(project, summary, fields, expected):
+    assert check_prose(summary, ToolContext(project.write(TWINS).snapshot(), None, **fields)) == expected
+
+
+def test_a_short_name_is_resolved_by_its_quote_and_then_holds_for_the_prose(check, project):
+    mark = project.write(TWINS).marks[-1]
+    [found] = check(references=[mark.claim(path="fixtures.py", note="And fixtures.py:2")]).references
+    assert (found.path, found.note) == ("testing/fixtures.py", "And testing/fixtures.py:2")

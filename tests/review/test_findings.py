@@ -33,7 +33,22 @@ async def test_a_finding_goes_to_a_verifier_with_a_fresh_context(engine, api, bu
     assert SUBTRACTS["message"] in verifier.brief
     assert "-|        result += price" in verifier.brief
     assert "file_read" in verifier.tools
-    assert report.summary == "Reviewed the uncommitted changes (1 file): 1 error."
+    assert report.summary.startswith("Reviewed the uncommitted changes (1 file): 1 error.")
+
+
+async def test_the_reviewer_s_summary_is_shown_with_its_citations_checked_and_is_cached(engine, api, bug):
+    api.script(submit("I traced cart.py:4.\n\nI could not see cart.py:900.", findings=[]))
+    words = "I traced cart.py:4. I could not see cart.py:900 (unverified)."
+    assert (await review(engine)).summary.endswith(f"\n\nThe reviewer says: {words}")
+    assert (await review(engine)).summary.endswith(f"\n\nThe reviewer said earlier: {words}")
+    assert len(api.requests) == 1
+
+
+async def test_a_short_name_means_the_file_in_the_brief(engine, project, api):
+    project.commit("#- src/fixtures.py\na = 1\n#- testing/fixtures.py\na = 1\n")
+    [mark] = project.write("#- src/fixtures.py\n«a = 2»\n").marks
+    api.script(reviewer(mark.finding(message="See fixtures.py:1.")))
+    assert (await review(engine, thoroughness="quick")).findings[0].message == "See src/fixtures.py:1."
 
 
 async def test_refuted_and_invented_claims_are_rejected_and_counted(engine, api, bug):

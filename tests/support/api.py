@@ -69,7 +69,7 @@ def reviewer(*findings, verdict_word="confirmed"):
     def answer(request):
         if "submit_verdict" in request.tools:
             return verdict(verdict_word)
-        return submit("Reviewed.", findings=[finding for finding in findings if finding["path"] in request.brief])
+        return submit("", findings=[finding for finding in findings if finding["path"] in request.brief])
 
     return answer
 
