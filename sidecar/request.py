@@ -22,7 +22,10 @@ class Intent(Record):
 
 
 class Diagnostic(Record):
-    """What a compiler or a linter said. The path is absolute, or relative to the root, and lines count from 1."""
+    """What a compiler or a linter said. The path is absolute, or relative to the root, and lines count from 1.
+
+    So does `column`, which is 0 if it is not known.
+    """
 
     path: str
     start_line: int = Field(ge=1)
@@ -31,6 +34,7 @@ class Diagnostic(Record):
     severity: Severity = "warning"
     source: str = ""
     code: str = ""
+    column: int = 0
 
 
 class Request(Record):

@@ -1,44 +1,27 @@
-"""A linter's results, read from SARIF 2.1.0 or from reviewdog's rdjson and rdjsonl."""
+"""The files of a linter's results that `--diagnostics` names."""
 
-import json
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-from urllib.parse import urljoin, urlsplit
-from urllib.request import url2pathname
 
 import click
 
 from sidecar.errors import UsageError
-from sidecar.report import Severity
 from sidecar.request import MAX_DIAGNOSTICS, Diagnostic
+from sidecar.runner.results.documents import read_documents
 from sidecar.workspace.roots import enclosing_repository
-from sidecar.workspace.text import clip, decode, split_lines, whole_characters
+from sidecar.workspace.text import decode
 
 MAX_BYTES = 50_000_000
-
-Json = dict[str, Any]
-
-# rdjson is protobuf's JSON, in which a severity may be its number.
-_SEVERITIES: dict[str, Severity] = {"error": "error", "1": "error"}
-_SEVERITIES |= dict.fromkeys(("info", "3", "note", "none"), "info")
-_TYPE_NAMES: dict[type, str] = {str: "a string", int: "a number", dict: "an object"}
-
-
-class _BadField(Exception):
-    """The file is in a known format, but one of its fields has the wrong type."""
 
 
 def read_diagnostics(names: tuple[str, ...], root: Path) -> tuple[Diagnostic, ...]:
     """`-` is standard input. Results that name no line are left out. Raises `UsageError`."""
-    said = [each for name in names for each in _read(name)]
+    said = [diagnostic for name in names for diagnostic in _read(name)]
     if len(said) > MAX_DIAGNOSTICS:
         raise UsageError(f"A review takes at most {MAX_DIAGNOSTICS:,} diagnostics. Lint only the changed files.")
     folders = [Path.cwd(), root, enclosing_repository(root) or root]
-    paths = {name: _located(name, folders) for name in {each.path for each in said}}
-    return tuple(each.but(path=paths[each.path]) for each in said)
+    paths = {name: _located(name, folders) for name in {diagnostic.path for diagnostic in said}}
+    return tuple(diagnostic.but(path=paths[diagnostic.path]) for diagnostic in said)
 
 
 def _read(name: str) -> list[Diagnostic]:
@@ -49,130 +32,7 @@ def _read(name: str) -> list[Diagnostic]:
         raise UsageError(f"{name} cannot be read: {error.strerror}.") from error
     if len(data) > MAX_BYTES:
         raise UsageError(f"{name} is larger than {MAX_BYTES // 10**6} MB. Lint only the changed files.")
-    try:
-        return [each for document in _documents(decode(data)) for each in _diagnostics(document)]
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{name} is not JSON: {error.msg}, at line {error.lineno}. Give SARIF or rdjson.") from error
-    except _BadField as error:
-        raise UsageError(f"{name} cannot be used: {error}.") from error
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-        raise UsageError(f"{name} is neither SARIF 2.1.0 nor rdjson.") from error
-
-
-def _documents(text: str | None) -> list[Json]:
-    """One, or one a line. With nothing to report, rdjsonl is empty."""
-    if text is None:
-        raise ValueError("binary")
-    try:
-        return [json.loads(text)] if text.strip() else []
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise
-    return [json.loads(line) for line in split_lines(text) if line.strip()]
-
-
-def _diagnostics(document: Json) -> Iterator[Diagnostic]:
-    if "runs" in document:
-        if not str(document.get("version", "2")).startswith("2"):
-            raise ValueError("another version")
-        for run in document["runs"] or ():
-            yield from _sarif(run)
-    elif "message" in document and "location" in document:
-        yield from _rdjson({"diagnostics": [document]})
-    elif "diagnostics" in document or document.keys() <= {"source", "severity"}:
-        yield from _rdjson(document)
-    else:
-        raise ValueError("another format")
-
-
-def _rdjson(document: Json) -> Iterator[Diagnostic]:
-    for each in document.get("diagnostics") or ():
-        path = _typed(each, "location.path", str)
-        if path and (first := _line_number(each, "location.range.start.line")):
-            source, severity = each.get("source") or document.get("source"), document.get("severity")
-            words = each["message"], _at(source, "name"), _at(each, "code", "value")
-            last = _line_number(each, "location.range.end.line")
-            yield _diagnostic(path, first, last, each.get("severity") or severity, *words)
-
-
-def _sarif(run: Json) -> Iterator[Diagnostic]:
-    driver = _at(run, "tool", "driver")
-    rules = _at(driver, "rules") or []
-    by_id = {rule.get("id"): rule for rule in rules}
-    for result in run.get("results") or ():
-        place = _at((result.get("locations") or [None])[0], "physicalLocation")
-        if (
-            _is_live(result)
-            and (first := _line_number(place, "region.startLine"))
-            and (path := _sarif_path(place, run))
-        ):
-            code, index = result.get("ruleId") or _at(result, "rule", "id"), _typed(result, "ruleIndex", int)
-            rule = by_id.get(code) or (rules[index] if index in range(len(rules)) else {})
-            level = result.get("level") or _at(rule, "defaultConfiguration", "level")
-            words = (
-                _sarif_message(_typed(result, "message", dict) or {}, rule),
-                _at(driver, "name"),
-                code or rule.get("id"),
-            )
-            yield _diagnostic(path, first, _line_number(place, "region.endLine"), level, *words)
-
-
-def _is_live(result: Json) -> bool:
-    suppressed = any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ())
-    passed = result.get("kind") in ("pass", "notApplicable") or result.get("baselineState") == "absent"
-    return not suppressed and not passed
-
-
-def _sarif_path(place: Json, run: Json) -> str:
-    artifact = place.get("artifactLocation") or {}
-    if "uri" not in artifact and artifact.get("index", -1) >= 0:
-        artifact = run["artifacts"][artifact["index"]]["location"]
-    uri, bases = _typed(artifact, "uri", str) or "", dict(run.get("originalUriBaseIds") or {})
-    while uri and (artifact := bases.pop(artifact.get("uriBaseId"), None)):
-        uri = urljoin(artifact.get("uri", ""), uri)
-    return url2pathname(urlsplit(uri).path if uri.startswith("file:") else uri)
-
-
-def _sarif_message(message: Json, rule: Json) -> str:
-    text = message.get("text") or _at(rule, "messageStrings", message.get("id", ""), "text") or message.get("markdown")
-    arguments = {f"{{{at}}}": str(value) for at, value in enumerate(message.get("arguments") or ())}
-    return re.sub(r"\{\d+}", lambda found: arguments.get(found[0], found[0]), text or "")
-
-
-def _diagnostic(path: str, first: int, last: int | None, severity: object, *words: object) -> Diagnostic:
-    message, source, code = (whole_characters(str(each or "")) for each in words)
-    return Diagnostic(
-        path=whole_characters(path),
-        start_line=first,
-        end_line=max(first, last or first),
-        message=message,
-        severity=_SEVERITIES.get(str(severity).lower(), "warning"),
-        source=source,
-        code=code,
-    )
-
-
-def _line_number(holder: Json | None, field: str) -> int | None:
-    """Protobuf's JSON may write a number as a string."""
-    value = _at(holder, *field.split("."))
-    if value is None:
-        return None
-    if not re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
-        raise _BadField(f"{field} should be a line number, not {clip(json.dumps(value), 40)}")
-    return int(float(value))
-
-
-def _typed(holder: Json, field: str, kind: type) -> Any:
-    value = _at(holder, *field.split("."))
-    if value is not None and not isinstance(value, kind):
-        raise _BadField(f"{field} should be {_TYPE_NAMES[kind]}, not {clip(json.dumps(value), 40)}")
-    return value
-
-
-def _at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if value else None
-    return value
+    return read_documents(decode(data), name)
 
 
 def _located(name: str, folders: list[Path]) -> str:

@@ -38,7 +38,7 @@ class Runner:
 
     def __init__(self, cancelled: threading.Event, *, foreign: bool = False, unsandboxed: bool = False) -> None:
         self.cancelled = cancelled
-        self._foreign = foreign
+        self.foreign = foreign
         self._unsandboxed = unsandboxed
         self._lock = threading.Lock()
         self._passing: list[Path] = []
@@ -59,7 +59,7 @@ class Runner:
 
     def refusal(self, *, masked: bool = False) -> str | None:
         """Why no copy can be opened, as a clause, or None if one can."""
-        if self._unsandboxed and not self._foreign and not masked:
+        if self._unsandboxed and not self.foreign and not masked:
             return None
         return sandbox.unavailable()
 
@@ -80,7 +80,7 @@ class Runner:
             yield copy
 
     def _folder(self, snapshot: Snapshot) -> Path:
-        if not self._foreign:
+        if not self.foreign:
             return places.lasting_folder(snapshot.root)
         with self._lock:
             if not self._passing:

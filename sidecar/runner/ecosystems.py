@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sidecar.runner.programs import user_base
+from sidecar.runner.programs import gradle_home, user_base
 from sidecar.runner.projects import Kind
 from sidecar.runner.sandbox import Mount, hidden, shown
 from sidecar.workspace.libraries import cargo_sources, go_modules
@@ -48,7 +48,8 @@ def _python(setting: Setting) -> Needs:
         "UV_NO_SYNC": "1",
         "PIP_NO_INDEX": "1",
     }
-    return Needs(("python3",), environment, list(map(shown, user_base().glob("lib/python*/site-packages"))))
+    # Pyright runs on Node.
+    return Needs(("python3", "node"), environment, list(map(shown, user_base().glob("lib/python*/site-packages"))))
 
 
 def _node(_: Setting) -> Needs:
@@ -114,10 +115,6 @@ def _gradle(setting: Setting) -> Needs:
     if not downloads.is_dir():
         return Needs(("java", "gradle"), environment)
     return Needs(("java", "gradle"), environment | {"GRADLE_RO_DEP_CACHE": str(downloads.parent)}, [shown(downloads)])
-
-
-def gradle_home() -> Path:
-    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
 
 
 ECOSYSTEMS: dict[Kind, Callable[[Setting], Needs]] = {

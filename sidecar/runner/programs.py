@@ -21,6 +21,7 @@ _SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _USUAL_ENVIRONMENTS = (".venv", "venv", "env")
 # What an installation keeps beside its programs that may hold a registry's password, or other installations.
 _PRIVATE = ("pip.conf", ".condarc", "etc/npmrc", "conda-meta", "envs", "pkgs", "init.d", "gradle.properties")
+_WRAPPERS = {"gradle": "gradle/wrapper/gradle-wrapper.properties", "mvn": ".mvn/wrapper/maven-wrapper.properties"}
 _MAX_LINKS = 10
 
 
@@ -34,13 +35,17 @@ class Programs:
 
     def find(self, name: str, folder: str = ".") -> Path | None:
         """The project's own comes before the one on the user's PATH."""
-        own = shutil.which(name, path=os.pathsep.join(map(str, self.own_folders(folder))))
-        if own:
-            return Path(own)
+        if own := self.find_own(name, folder) or self._behind_wrapper(name, folder):
+            return own
         if (name, folder) not in self._on_path:
             self._on_path[name, folder] = self._find_on_path(name, folder)
         found = self._on_path[name, folder]
         return self.find("python3", folder) if name == "python" and not found else found
+
+    def find_own(self, name: str, folder: str) -> Path | None:
+        """A program that was installed for the project."""
+        found = shutil.which(name, path=os.pathsep.join(map(str, self.own_folders(folder))))
+        return Path(found) if found else None
 
     def own_folders(self, folder: str) -> list[Path]:
         """The folders of the programs that were installed for a project."""
@@ -77,6 +82,17 @@ class Programs:
 
     def _upwards(self, folder: str) -> list[Path]:
         return [above for above in (self._root / folder / "_").parents if above.is_relative_to(self._top)]
+
+    def _behind_wrapper(self, name: str, folder: str) -> Path | None:
+        """The version of Gradle or Maven that the project's wrapper has downloaded."""
+        if name not in _WRAPPERS:
+            return None
+        downloads = (gradle_home() if name == "gradle" else Path.home() / ".m2") / "wrapper" / "dists"
+        for settings in filter(Path.is_file, (above / _WRAPPERS[name] for above in self._upwards(folder))):
+            if named := re.search(r"distributionUrl.*/(\w[\w.-]*?)(?:-bin|-all)?\.zip", settings.read_text("latin-1")):
+                versions = [downloads / (named[1] + ending) for ending in ("", "-bin", "-all")]
+                return next((program for version in versions for program in version.glob(f"**/bin/{name}")), None)
+        return None
 
     def _find_on_path(self, name: str, folder: str) -> Path | None:
         path = [entry for entry in os.get_exec_path() if Path(entry).is_absolute()]
@@ -170,6 +186,10 @@ class Programs:
             for named in re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text(errors="replace")):
                 if (packages := Path(named).resolve()).name == "site-packages" and packages.is_dir():
                     yield shown(packages)
+
+
+def gradle_home() -> Path:
+    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
 
 
 def user_base() -> Path:

@@ -58,3 +58,8 @@ def owner(projects: Iterable[Project], path: str, kind: Kind) -> Project | None:
     """The innermost project of a kind that holds a path."""
     holders = [project for project in projects if project.kind == kind and project.holds(path)]
     return max(holders, key=lambda project: (project.folder != ".", len(project.folder)), default=None)
+
+
+def text_of(snapshot: Snapshot, path: str) -> str:
+    """The text of a manifest, or nothing if there is none."""
+    return (snapshot.exists(path) and snapshot.text_or_none(path)) or ""

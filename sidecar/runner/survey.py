@@ -124,4 +124,6 @@ def _names_in(folder: Path) -> list[str]:
 def _files_under(root: Path, folder: str) -> Iterator[str]:
     for parent, subfolders, names in os.walk(root / folder):
         subfolders[:] = [name for name in subfolders if name not in ALWAYS_IGNORED]
-        yield from (Path(parent, name).relative_to(root).as_posix() for name in names)
+        # With its record of an earlier build, tsc would take the copy for up to date.
+        wanted = (name for name in names if not name.endswith(".tsbuildinfo"))
+        yield from (Path(parent, name).relative_to(root).as_posix() for name in wanted)

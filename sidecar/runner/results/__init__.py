@@ -1,0 +1,1 @@
+"""The formats in which many tools give their results."""
