@@ -14,10 +14,11 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from sidecar.engine import Engine
-from sidecar.errors import SidecarError
+from sidecar.errors import SidecarError, UsageError
 from sidecar.markdown import report_markdown
 from sidecar.report import Question, Task
 from sidecar.request import MAX_TASK_CHARS, Request, Scope, Thoroughness
+from sidecar.threads import in_thread
 from sidecar.version import VERSION
 
 # Clients give up on a call that is silent for long, and a model may think for minutes.
@@ -89,12 +90,15 @@ class Tools:
         no_model: Annotated[bool, Field(description="Run only the structural checks, which are free.")] = False,
         background: Background = False,
         uncommitted: Annotated[bool, Field(description="With a branch, also what is not committed yet.")] = False,
+        run: Annotated[bool, Field(description="Also run the project's own tools and tests, in a sandbox.")] = False,
     ) -> CallToolResult:
         """Review code for bugs. Each finding quotes real code, and may offer a fix, which is not applied."""
         request = Request(
             agent="review", scope=scope, paths=paths, ref=ref, task=task, thoroughness=thoroughness, no_model=no_model
         )
-        return await self._run(context, request.but(uncommitted=uncommitted), background)
+        if run and not (await in_thread(self._engine.config)).settings.allow_execution:
+            raise UsageError("Running the project through MCP needs allowExecution in the user's own settings.", "run")
+        return await self._run(context, request.but(uncommitted=uncommitted, run=run), background)
 
     async def plan(
         self,

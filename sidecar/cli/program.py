@@ -16,7 +16,8 @@ from sidecar.version import VERSION
 
 # Each command's module under `commands`, which is imported only when it is needed.
 SECTIONS = {
-    "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents") | {"review": "review"},
+    "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents")
+    | {"review": "review", "trust": "trust"},
     "Findings": dict.fromkeys(["findings", "dismiss", "dismissals", "restore"], "findings"),
     "Index": {"search": "search", "index": "index"},
     "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph"),

@@ -57,6 +57,8 @@ def _check_request(request: Request, spec: AgentSpec) -> None:
         raise UsageError(f"The {spec.name} agent runs only within a review.", "agent")
     if spec.name != "review" and not request.task.strip():
         raise UsageError(f"The {spec.name} agent needs a task: say what you want of it.", "task")
+    if request.run and (spec.name != "review" or request.read_only):
+        raise UsageError("Only a review runs the project, and not one that is read-only.", "run")
     if request.lines and not 1 <= request.lines[0] <= request.lines[1]:
         raise UsageError("A range starts at line 1 or later, and ends at or after its start.", "range")
 

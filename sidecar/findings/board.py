@@ -107,9 +107,9 @@ class Board:
         files = self._files.items().items()
         return [path for path, file in files if any(blames(each) for old in file.versions for each in old.findings)]
 
-    def bases(self, path: str) -> set[str]:
-        """The commits against which the checks made a file's findings."""
-        checked = (old for old in self._versions(path) if any(each.origin == "check" for each in old.findings))
+    def bases(self, path: str, origin: Origin = "check") -> set[str]:
+        """The commits against which a file's findings of one origin were made."""
+        checked = (old for old in self._versions(path) if any(finding.origin == origin for finding in old.findings))
         return {version.base for version in checked if version.base}
 
     def current(self, path: str, text: str) -> list[Finding]:

@@ -104,6 +104,7 @@ class Run(Rooted):
     model: Name | None = None
     fresh: bool = False
     no_model: bool = False
+    run: bool = False
     read_only: bool = False
     label: Words | None = None
     tools: tuple[Name, ...] | None = None

@@ -127,10 +127,12 @@ def _files(scope: Scope, shown: set[str]) -> str:
 
 
 def _diagnostics(scope: Scope, shard: Shard) -> str:
-    """Those on the lines under review come first, then the rest of their files'."""
+    """Those on the lines under review come first, then the rest of their files', then what broke elsewhere."""
     near = [each for piece in shard for each in scope.evidence.on(piece.path, piece.excerpt.lines)]
     far = [each for piece in shard for each in scope.evidence.by_path.get(piece.path, ())]
-    rows = [f">{_name(it.path)}:{it.start_line} {label(it)}: {it.message}" for it in dict.fromkeys(near + far)]
+    told = dict.fromkeys([*near, *far, *scope.evidence.broken])
+    rows = [f">{scope.evidence.run}"] if scope.evidence.run else []
+    rows += [f">{_name(said.path)}:{said.start_line} {label(said)}: {said.message}" for said in told]
     return _section(_SAID, _fitting(rows, _room(scope).diagnostics), "\n")
 
 

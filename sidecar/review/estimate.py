@@ -1,5 +1,7 @@
 """The dry run: what a review would send, and roughly what that would cost."""
 
+import threading
+
 from sidecar.agents.calls import ToolRunner
 from sidecar.agents.loop import REPLY_TOKENS
 from sidecar.model.messages import CHARS_A_TOKEN, size_of
@@ -7,6 +9,7 @@ from sidecar.model.prices import cost_of
 from sidecar.report import Omission, Usage
 from sidecar.review.job import Preview, ReviewJob, ShardPreview
 from sidecar.review.plan import Plan, make_plan
+from sidecar.review.running import step
 from sidecar.review.scope import find_scope
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.git import Repository
@@ -21,6 +24,8 @@ def preview(job: ReviewJob) -> Preview:
     with Repository(job.snapshot.root) as repository:
         scope = find_scope(job, repository)
         plan = Plan(job, scope) if job.request.no_model else make_plan(job, scope)
+        session = step.open_session(job, scope, repository, threading.Event())
+        commands = step.with_problems(session, step.planned(session))
     shards, costs = [], []
     fixed = _fixed_chars(plan) if plan.shards else 0
     for shard in plan.shards:
@@ -38,6 +43,9 @@ def preview(job: ReviewJob) -> Preview:
         skipped=tuple(sorted(left_out + plan.skipped + plan.too_large, key=lambda omission: omission.path)),
         estimated_cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
         max_cost_usd=job.load_config(None).settings.limits.max_cost_usd,
+        commands=tuple(commands),
+        runs=job.request.run,
+        cannot_run=(step.refusal_of(session) or "") if commands else "",
     )
 
 

@@ -17,25 +17,43 @@ from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
 _MESSAGE_CHARS = 300
+_RUN_MESSAGE_CHARS = 600
 _NAME_CHARS = 60
 _ALIKE = 0.4
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The diagnostics of each file, gravest first, at their lines in the version under review."""
+    """The diagnostics of each file, gravest first, at their lines in the version under review.
+
+    If the project was run, `run` says what ran, and `broken` holds what the change newly breaks, in any file.
+    """
 
     by_path: Mapping[str, Sequence[Diagnostic]] = field(default_factory=dict)
+    run: str = ""
+    broken: Sequence[Diagnostic] = ()
 
     def __len__(self) -> int:
         return sum(map(len, self.by_path.values()))
+
+    def with_run(self, run: str, broken: Iterable[Diagnostic]) -> "Evidence":
+        shortened = [said.but(message=_one_line(said.message, _RUN_MESSAGE_CHARS)) for said in broken]
+        by_path = dict(self.by_path)
+        for diagnostic in reversed(shortened):
+            by_path[diagnostic.path] = [diagnostic, *by_path.get(diagnostic.path, ())]
+        return Evidence(by_path, _one_line(run, _RUN_MESSAGE_CHARS), shortened)
 
     def on(self, path: str, lines: Iterable[int]) -> list[Diagnostic]:
         wanted = set(lines)
         return [each for each in self.by_path.get(path, ()) if each.start_line in wanted]
 
     def repeated_by(self, finding: Finding) -> Diagnostic | None:
-        return next((each for each in self.by_path.get(finding.path, ()) if _repeats(finding, each)), None)
+        """Only a model can repeat what Sidecar's own run has shown, and what that run has shown is always reported."""
+        if finding.origin in ("tool", "test"):
+            return None
+        others = self.by_path.get(finding.path, ())
+        said = (other for other in others if finding.origin == "model" or other not in self.broken)
+        return next((diagnostic for diagnostic in said if _repeats(finding, diagnostic)), None)
 
 
 def gather(diagnostics: Iterable[Diagnostic], linted: Snapshot, new: Snapshot, changed: set[str]) -> Evidence:

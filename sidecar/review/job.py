@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from sidecar.agents.loop import Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
@@ -54,8 +56,21 @@ class ShardPreview(Record):
     input_tokens: int
 
 
+class Planned(Record):
+    """A command that `run` would start in `folder`. `problem` says why it could not."""
+
+    name: str
+    folder: str
+    command: str
+    problem: str = ""
+    program: str = Field(default="", exclude=True)
+
+
 class Preview(Record):
-    """What a review would send. The cost is None where a price is unknown."""
+    """What a review would send. The cost is None where a price is unknown.
+
+    `commands` are started only if it `runs` them, and `cannot_run` says why none could be.
+    """
 
     scope: str
     shards: tuple[ShardPreview, ...]
@@ -63,3 +78,6 @@ class Preview(Record):
     skipped: tuple[Omission, ...]
     estimated_cost_usd: float | None
     max_cost_usd: float
+    commands: tuple[Planned, ...] = ()
+    runs: bool = False
+    cannot_run: str = ""

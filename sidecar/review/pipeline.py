@@ -1,4 +1,4 @@
-"""A review from start to end: scope, structural checks, plan, the model's passes, and the Report."""
+"""A review from start to end: scope, structural checks, commands, plan, the model's passes, and the Report."""
 
 import threading
 from dataclasses import replace
@@ -11,6 +11,7 @@ from sidecar.review.passes import examine
 from sidecar.review.plan import Plan, make_plan
 from sidecar.review.remarks import remarks
 from sidecar.review.reporting import Tally, write_report
+from sidecar.review.running import step
 from sidecar.review.scope import find_scope
 from sidecar.review.turns import turn
 from sidecar.threads import in_thread
@@ -34,14 +35,23 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
     tally = await in_thread(check, job, scope, repository)
     tally.findings += await in_thread(leaks, scope, job.index)
     tally.coverage += secret_files_covered(scope)
-    plan = Plan(job, scope)
+    session = await in_thread(step.open_session, job, scope, repository, stopped)
+    if job.request.run:
+        found = await in_thread(step.run_for_review, session, tally.findings)
+        tally.findings += found.findings
+        tally.coverage += found.coverage
+        scope = step.with_evidence(session, found)
+    tally.coverage += await in_thread(step.undone, session)
+    plan = Plan(job, scope, session=session)
     if job.runtime and not job.request.no_model:
         async with turn(plan, job.runtime.limits.deadline) as waited:
             # What the same review has just found is fresh.
             job = replace(job, request=job.request.but(fresh=False)) if waited else job
             job.progress(Progress(message="gathering context"))
             plan = await in_thread(make_plan, job, scope, stopped)
+            plan.session = session
             await _by_model(plan, tally)
+    await in_thread(session.runner.close)
     return Reviewed(await in_thread(write_report, plan, tally), scope.new, tally.coverage)
 
 

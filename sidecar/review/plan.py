@@ -21,6 +21,7 @@ from sidecar.review.inventory import opening
 from sidecar.review.job import ReviewJob
 from sidecar.review.neighbours import Neighbours, Surroundings
 from sidecar.review.rules import Rulebook
+from sidecar.review.running.session import Session
 from sidecar.review.scope import EXCLUDED, Scope
 from sidecar.review.shards import Piece, Room, Shard, Slot, pack
 from sidecar.review.units import Divided, Unit
@@ -36,7 +37,10 @@ _MAX_DISPLACED = 10
 
 @dataclass
 class Plan:
-    """`skipped` is left out by design. `too_large` should have been reviewed, and makes the Report partial."""
+    """`skipped` is left out by design. `too_large` should have been reviewed, and makes the Report partial.
+
+    The `session` runs the project's commands, but only if the request says `run`.
+    """
 
     job: ReviewJob
     scope: Scope
@@ -45,6 +49,7 @@ class Plan:
     skipped: list[Omission] = field(default_factory=list)
     too_large: list[Omission] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    session: Session | None = None
 
     @cached_property
     def finder(self) -> AgentSpec:

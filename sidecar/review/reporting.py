@@ -74,6 +74,7 @@ def write_report(plan: Plan, tally: Tally) -> Report:
         rejected=tuple(dict.fromkeys(tally.rejected)),
         skipped=tuple(sorted({*left_out, *plan.skipped, *missed}, key=lambda each: (each.path, each.reason))),
         unchecked=tuple({omission.path: omission for omission in (*tally.unchecked, *without_past)}.values()),
+        ran=tuple(plan.session.ran) if plan.session else (),
         cached=bool(plan.cached) and not plan.shards,
     )
     lacks_model = not plan.job.runtime and not plan.job.request.no_model
@@ -91,6 +92,8 @@ def _ending(plan: Plan, tally: Tally, missed: list[Omission]) -> tuple[Status, s
     if troubles := [outcome for outcome in tally.outcomes if outcome.status != "completed"]:
         nothing = not plan.cached and all(outcome.status == "failed" for outcome in tally.outcomes)
         return "failed" if nothing else "partial", troubles[0].stop_reason
+    if plan.session and plan.session.gaps:
+        return "partial", "could_not_run"
     if not plan.job.runtime and not plan.job.request.no_model:
         return "partial", "no_model"
     if missed:

@@ -7,6 +7,7 @@ from sidecar.agents.reporting import HURRIED
 from sidecar.index import family_of
 from sidecar.report import SEVERITIES, Finding, Omission, Report
 from sidecar.review.plan import Plan
+from sidecar.review.running import step
 from sidecar.review.shards import Piece
 from sidecar.workspace.text import clip, counted
 
@@ -24,16 +25,20 @@ def statement(
     """
     has_model = plan.job.runtime is not None and not plan.job.request.no_model
     verdict = _verdict(plan, report, reviewed, missed) if has_model else _verdict_of_checks(plan, report, missed)
-    sentences = [verdict, *_how_it_was_reviewed(plan, report), *_left_out(plan, report, silenced)]
+    running = step.statement(plan.session) if plan.session else ""
+    sentences = [verdict, running, *_how_it_was_reviewed(plan, report), *_left_out(plan, report, silenced)]
     return " ".join(" ".join(sentences).split())
 
 
 def _verdict_of_checks(plan: Plan, report: Report, missed: Sequence[Omission]) -> str:
     scope = plan.scope
     gap = f" The review is incomplete: {counted(len(missed), 'file')} could not be read." if missed else ""
-    if not (scope.changes or scope.moves or report.findings):
+    if not (scope.changes or scope.moves or report.findings or report.ran):
         return f"There was nothing to check in {scope.words}.{gap}"
-    checked = f"Checked {scope.words} ({counted(len(scope.changes), 'file')}): {_found(report.findings)}."
+    extent, found = f"{scope.words} ({counted(len(scope.changes), 'file')})", _found(report.findings)
+    checked = f"Checked {extent}: {found}."
+    if report.stop_reason == "could_not_run":
+        checked = f"The check of {extent} is incomplete, with {found} so far."
     return f"{checked} No model was used, so the logic was not reviewed.{gap}"
 
 
@@ -44,6 +49,8 @@ def _verdict(plan: Plan, report: Report, reviewed: Sequence[Piece], missed: Sequ
     done = len({piece.path for piece in reviewed if not piece.excerpt.displaced} - unfinished)
     if report.status == "failed":
         return f"The review of {scope.words} failed.{of_the_checks}"
+    if report.stop_reason == "could_not_run" and not missed:
+        return f"The review of {scope.words} ({counted(done, 'file')}) is incomplete, with {found} so far."
     if report.status == "partial":
         extent = f"{done:,} of {counted(done + len(unfinished), 'file')} reviewed"
         return f"The review of {scope.words} is incomplete, with {extent}" + (f": {found}." if report.findings else ".")
@@ -66,8 +73,8 @@ def _how_it_was_reviewed(plan: Plan, report: Report) -> Iterator[str]:
         yield "A quick review skips verification."
     elif unverified := sum(finding.origin == "model" and not finding.verified for finding in report.findings):
         yield f"{counted(unverified, 'finding')} could not be verified."
-    if plan.scope.evidence:
-        yield f"Took account of {counted(len(plan.scope.evidence), 'diagnostic')}."
+    if given := len(plan.scope.evidence) - len(plan.scope.evidence.broken):
+        yield f"Took account of {counted(given, 'diagnostic')}."
     if cached := {piece.path for piece in plan.cached} - {piece.path for shard in plan.shards for piece in shard}:
         yield f"{counted(len(cached), 'file')} came from the cache."
 

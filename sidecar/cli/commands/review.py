@@ -30,9 +30,10 @@ from sidecar.request import Request, Scope
 @click.option("--post", is_flag=True, help="Leave the review on that pull request.")
 @click.option("--task", metavar="FOCUS", callback=optional_text, help="What to look for, such as security.")
 @click.option("--diagnostics", metavar="FILE", multiple=True, help="A linter's SARIF or rdjson, as evidence.")
+@click.option("--run", is_flag=True, help="Also run the project's own tools and tests, in a sandbox.")
 @fail_on_option
 @click.option("--fix", is_flag=True, help="Apply the fixes that are proposed.")
-@click.option("--dry-run", is_flag=True, help="Show the scope, the shards and the likely cost. Spend nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the scope, the commands and the likely cost. Spend nothing.")
 @run_options
 @shared_options(REVIEW_FORMATS)
 @click.pass_obj

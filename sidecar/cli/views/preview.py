@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from sidecar.cli.places import shown_path
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 
 def preview_view(preview: "Preview", root: str) -> Group:
-    return paragraphs(Text(_scope(preview)), _files(preview, root), Text(_estimate(preview)))
+    running: list[RenderableType] = [Text(_running(preview)), _commands(preview)] if preview.commands else []
+    return paragraphs(Text(_scope(preview)), _files(preview, root), *running, Text(_estimate(preview)))
 
 
 def preview_markdown(preview: "Preview", root: str) -> str:
-    return "\n\n".join([plain(_scope(preview)), _files(preview, root).markdown(), _estimate(preview)])
+    running = [plain(_running(preview)), _commands(preview).markdown()] if preview.commands else []
+    return "\n\n".join([plain(_scope(preview)), _files(preview, root).markdown(), *running, _estimate(preview)])
 
 
 def _scope(preview: "Preview") -> str:
@@ -38,6 +40,20 @@ def _files(preview: "Preview", root: str) -> Listing:
     rows += [["cached", "", shown_path(root, path)] for path in preview.cached]
     rows += [["skipped", "", f"{shown_path(root, it.path)} ({it.reason})"] for it in preview.skipped]
     return Listing(["shard", "tokens", "file"], rows, "No file would be sent.", numeric=["tokens"])
+
+
+def _running(preview: "Preview") -> str:
+    if preview.cannot_run:
+        return f"These cannot be run: {one_line(preview.cannot_run)}"
+    return "These would run:" if preview.runs else "With --run, these would run:"
+
+
+def _commands(preview: "Preview") -> Listing:
+    rows = [
+        [planned.folder, planned.command + (f" ({planned.problem})" if planned.problem else "")]
+        for planned in preview.commands
+    ]
+    return Listing(["folder", "command"], rows, "")
 
 
 def _estimate(preview: "Preview") -> str:

@@ -28,6 +28,8 @@ STATE_MARKS = {
     "cancelled": ("–", "dim"),
 }
 
+_ORIGINS = {"check": "structural check", "tool": "the project's tools", "test": "the project's tests"}
+
 
 def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Finding] = ()) -> Group:
     """`hints` say what was done with the report, or what can be. `fixed` are the findings that were just mended."""
@@ -94,7 +96,7 @@ def finding_view(finding: Finding, root: str, fixed: bool = False) -> Group:
     label = Text.assemble((f"{finding.severity}[{finding.category}]", finding.severity), (": ", "bold"))
     where = code.place(root, finding.path, finding.start_line, len(finding.before) + 1)
     bar = code.gutter("", width)
-    trust = "structural check" if finding.origin == "check" else "verified" if finding.verified else "not verified"
+    trust = _ORIGINS.get(finding.origin) or ("verified" if finding.verified else "not verified")
     ending = "fixed" if fixed else f"id {finding.id}"
     lines: list[RenderableType] = [
         Hanging(Text(one_line(finding.title), "bold"), label),

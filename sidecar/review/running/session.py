@@ -14,6 +14,7 @@ from sidecar.report import Finding, Progress, Ran
 from sidecar.review.job import ReviewJob
 from sidecar.review.scope import Scope
 from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
+from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip
 
 Version = Literal["change", "base", "fix"]
@@ -34,7 +35,10 @@ class Found:
 
 @dataclass
 class Session:
-    """`deadline` is a moment of `time.monotonic`. `gaps` say what should have run and gave no verdict."""
+    """`deadline` is a moment of `time.monotonic`. `gaps` say what should have run and gave no verdict.
+
+    `notes` are other sentences for the summary.
+    """
 
     job: ReviewJob
     scope: Scope
@@ -42,6 +46,8 @@ class Session:
     deadline: float
     ran: list[Ran] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    _labels: dict[int, str] = field(default_factory=dict)
 
     @cached_property
     def projects(self) -> list[Project]:
@@ -50,6 +56,12 @@ class Session:
     @cached_property
     def changed(self) -> set[str]:
         return changed_paths(self.scope)
+
+    @property
+    def heard(self) -> list[str]:
+        """The names of the commands that gave a verdict on the change."""
+        verdicts = (at for at, ran in enumerate(self.ran) if ran.outcome in ("passed", "failed"))
+        return [self._labels[at] for at in verdicts if self.ran[at].version == "change"]
 
     def run(
         self,
@@ -62,21 +74,22 @@ class Session:
     ) -> Result:
         """Runs a command within the time that is left, and records it. A string is a line for the shell.
 
-        `label` stands for the command in progress messages.
+        `label` stands for the command in progress messages and in the summary.
         """
         words = command if isinstance(command, str) else shown_command(command)
         where = "" if folder == "." else f" in {folder}"
-        doing = f"running {label or clip(words, _MAX_PROGRESS_CHARS)}{where}{_ON[version]}"
+        label = label or clip(words, _MAX_PROGRESS_CHARS)
         seconds_left = self.deadline - time.monotonic()
         if seconds_left <= 0 or self.runner.cancelled.is_set():
             result = Result(1, "", "", 0, "no time was left for it (limits.deadlineSeconds)")
         else:
-            self.job.progress(Progress(message=doing))
+            self.job.progress(Progress(message=f"running {label}{where}{_ON[version]}"))
             caps = Caps(seconds=min(seconds_left, self.scope.config.settings.run.timeout_seconds))
             if isinstance(command, str):
                 result = copy.shell(command, folder, caps, environment)
             else:
                 result = copy.run(command, folder, caps, environment)
+        self._labels[len(self.ran)] = label
         self.ran.append(
             Ran(
                 command=clip(words, _MAX_COMMAND_CHARS),
@@ -108,6 +121,10 @@ def changed_paths(scope: Scope) -> set[str]:
     """The paths that differ from the base, in either version. Binary files are among them."""
     paths = {*scope.moves, *filter(None, scope.moves.values())}
     return paths if scope.whole else paths | {listed.path for listed in scope.files}
+
+
+def base_commit(scope: Scope) -> str | None:
+    return scope.old.tree.commit if scope.old and isinstance(scope.old.tree, GitTree) else None
 
 
 def shown_command(command: Sequence[str | Path]) -> str:

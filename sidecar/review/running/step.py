@@ -1,0 +1,181 @@
+"""Running the project within a review: whether it may run, what runs, and what the Report says of it."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from sidecar.errors import RunError, StoreError
+from sidecar.findings.board import Board, Covered
+from sidecar.index import family_of
+from sidecar.report import Finding, Origin, Progress
+from sidecar.request import Diagnostic
+from sidecar.review.job import Planned, ReviewJob
+from sidecar.review.running.session import Found, Session, base_commit, shown_command
+from sidecar.review.running.tools import planned_checks, run_tools
+from sidecar.review.running.trust import is_trusted
+from sidecar.review.running.verdicts import command_of
+from sidecar.review.scope import Scope
+from sidecar.runner import Runner, installs, owner, sandbox
+from sidecar.workspace.git import GitTree, Repository
+from sidecar.workspace.text import counted
+
+# With a model, the commands leave it the rest of the task's time.
+_SHARE_BEFORE_A_MODEL = 0.6
+_MAX_NAMED = 6
+_ORIGINS: tuple[Origin, ...] = ("tool", "test")
+
+
+def open_session(job: ReviewJob, scope: Scope, repository: Repository, cancelled: threading.Event) -> Session:
+    """Its runner must be closed. A commit that the user has not checked out counts as a stranger's."""
+    commit = scope.new.tree.commit if isinstance(scope.new.tree, GitTree) else None
+    foreign = bool(job.request.head or (commit and not repository.has_checked_out(commit)))
+    runner = Runner(cancelled, foreign=foreign, unsandboxed=is_trusted(job.store, scope.new.root))
+    return Session(job, scope, runner, job.deadline)
+
+
+def run_project(session: Session) -> Found:
+    """Runs the tools and the tests. What could not run is in the session's gaps."""
+    found = Found()
+    for run in (run_tools,):
+        try:
+            part = run(session)
+        except RunError as error:
+            session.gap(str(error))
+            break
+        found.findings += part.findings
+        found.coverage += part.coverage
+        found.notes += part.notes
+    return found
+
+
+def run_for_review(session: Session, checked: Sequence[Finding]) -> Found:
+    """`checked` are the findings of the structural checks, which are not repeated."""
+    job, scope = session.job, session.scope
+    if refusal := refusal_of(session):
+        for command in planned(session):
+            session.could_not_start(command.command, command.folder, "there is no sandbox")
+        session.gap(f"Nothing was run: {refusal}")
+        return Found()
+    job.progress(Progress(message="making a copy to run the project in"))
+    deadline = session.deadline
+    if job.runtime and not job.request.no_model:
+        session.deadline -= (deadline - time.monotonic()) * (1 - _SHARE_BEFORE_A_MODEL)
+    found = run_project(session)
+    session.deadline = deadline
+    session.notes += found.notes
+    _check_installs(session)
+    if not session.ran and not session.gaps and any(map(family_of, session.changed)):
+        session.gap("No tool or test was found for the changed code. Name a command in run.commands.")
+    found.findings = [finding for finding in found.findings if _is_wanted(finding, scope, checked)]
+    return found
+
+
+def with_evidence(session: Session, found: Found) -> Scope:
+    """The scope with which the reviewer is told what the commands have shown."""
+    said = [
+        Diagnostic(
+            path=finding.path,
+            start_line=finding.start_line,
+            end_line=finding.end_line,
+            message=finding.message if finding.origin == "tool" else f"{finding.title}: {finding.message}",
+            severity=finding.severity,
+            source=f"the project's {finding.origin}s",
+        )
+        for finding in found.findings
+    ]
+    evidence = session.scope.evidence.with_run(statement(session), said)
+    return replace(session.scope, evidence=evidence)
+
+
+def statement(session: Session) -> str:
+    """What ran and what gave no verdict, or what a review that runs nothing could have run."""
+    if not session.job.request.run:
+        return _invitation(session)
+    names = session.heard
+    opening = f"Ran {_some(names)}." if names else "" if session.gaps else "The change calls for no tool or test."
+    if names and sandbox.unavailable():
+        opening += " There is no sandbox here, so that was in a plain copy of this trusted workspace."
+    return " ".join(filter(None, [opening, *session.gaps, *session.notes]))
+
+
+def planned(session: Session) -> list[Planned]:
+    """The commands that the change calls for. It runs nothing."""
+    commands = []
+    for check in planned_checks(session, session.changed):
+        command = command_of(check, list(check.files))
+        words, program = (command, "") if isinstance(command, str) else (shown_command(command), command[0])
+        commands.append(Planned(name=check.name, folder=check.folder, command=words, program=program))
+    return commands
+
+
+def with_problems(session: Session, commands: Sequence[Planned]) -> list[Planned]:
+    """Says of each command whose program is missing that it is."""
+    programs = session.runner.programs(session.scope.new.root)
+    named = (command for command in commands if command.program)
+    missing = {command for command in named if not programs.find(command.program, command.folder)}
+    return [
+        command.but(problem=f"{command.program} is not installed") if command in missing else command
+        for command in commands
+    ]
+
+
+def refusal_of(session: Session) -> str | None:
+    """Why nothing may run, and what the user can do about it."""
+    if not (reason := session.runner.refusal()):
+        return None
+    if session.runner.foreign:
+        return f"{reason}. A pull request, or a commit that is not checked out, runs only in the sandbox."
+    return f"{reason}. If this workspace is your own, `sidecar trust` lets its commands run with no sandbox."
+
+
+def undone(session: Session) -> list[Covered]:
+    """With the workspace back at the commit that a command's findings were made against, they are mended."""
+    scope = session.scope
+    if scope.new is not session.job.snapshot or session.job.request.paths or session.changed:
+        return []
+    with suppress(StoreError):
+        board = Board(session.job.store, scope.new.root)
+        mended = ((origin, path) for origin in _ORIGINS for path in board.paths())
+        return [Covered(origin, path) for origin, path in mended if board.bases(path, origin) == {base_commit(scope)}]
+    return []
+
+
+def _invitation(session: Session) -> str:
+    if session.job.request.unattended or not (names := [command.name for command in planned(session)]):
+        return ""
+    return f"Not run: {_some(names)}. A review with --run runs the project's own checks."
+
+
+def _check_installs(session: Session) -> None:
+    """A pass with other packages than the change asks for says little about it."""
+    snapshot = session.scope.new
+    owners = {
+        owner(session.projects, path, kind)
+        for kind, endings in installs.ENDINGS.items()
+        for path in session.changed
+        if path.endswith(endings)
+    }
+    programs = session.runner.programs(snapshot.root)
+    for project in sorted(filter(None, owners)) if session.ran else ():
+        if mismatches := installs.mismatches(snapshot, project, programs):
+            more = f" (and so for {counted(len(mismatches) - 1, 'more package')})" if len(mismatches) > 1 else ""
+            advice = "Install the dependencies again: until then a pass proves little."
+            session.gap(f"What is installed does not match the project: {mismatches[0]}{more}. {advice}")
+
+
+def _is_wanted(finding: Finding, scope: Scope, checked: Sequence[Finding]) -> bool:
+    if scope.selection and (finding.path != scope.changes[0].path or finding.start_line not in scope.selection):
+        return False
+    faults = (other for other in checked if other.path == finding.path and other.category == "bug")
+    same_line = (other for other in faults if other.start_line <= finding.start_line <= other.end_line)
+    return finding.origin != "tool" or not any(other.severity == "error" for other in same_line)
+
+
+def _some(names: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) > _MAX_NAMED:
+        distinct[_MAX_NAMED - 1 :] = [f"{len(distinct) - _MAX_NAMED + 1} more"]
+    *first, last = distinct
+    return f"{', '.join(first)} and {last}" if first else last
