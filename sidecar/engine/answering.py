@@ -27,7 +27,7 @@ async def answer(run: Run, spec: AgentSpec, context: ToolContext, runtime: Runti
     if run.earlier and run.earlier.report and run.earlier.report.edits:
         with suppress(StaleEdit):
             context.snapshot = await in_thread(with_edits, start, run.earlier.report.edits)
-    overview, brief = await in_thread(_brief, run, spec, context)
+    brief = await in_thread(_brief, run, spec, context)
     turns = spec.max_iterations[run.request.thoroughness or spec.default_thoroughness]
     providers = run.config.providers
     address = providers.endpoints[providers.split(spec.model)[0]].base_url
@@ -35,7 +35,7 @@ async def answer(run: Run, spec: AgentSpec, context: ToolContext, runtime: Runti
     if question and not run.request.fresh and (known := await cache.recall(question, context)):
         return known
 
-    fitted = fit_brief(overview + brief, await runtime.context_tokens(spec.model))
+    fitted = fit_brief(brief, await runtime.context_tokens(spec.model))
     outcome = await run_agent(spec, fitted, turns, context, runtime)
     report = await in_thread(report_of, outcome, spec, context)
     if question:
@@ -76,11 +76,10 @@ def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]
     return ToolContext(snapshot, index, notes=Notebook(run.services.notes, spec.name))
 
 
-def _brief(run: Run, spec: AgentSpec, context: ToolContext) -> tuple[str, str]:
-    """The map comes apart from the rest, since a change to it alone does not outdate an answer."""
-    request, overview, parts = run.request, "", []
+def _brief(run: Run, spec: AgentSpec, context: ToolContext) -> str:
+    request, parts = run.request, []
     if spec.may_use(names.READING):
-        overview = briefing.overview(context)
+        parts.append(briefing.overview(context))
         parts.append(briefing.leads(request.task, request.paths, request.lines, context))
     elif request.paths and spec.may_use(names.DELEGATING):
         parts.append("The user is looking at some code. Agents that read the repository are shown it.\n\n")
@@ -89,7 +88,7 @@ def _brief(run: Run, spec: AgentSpec, context: ToolContext) -> tuple[str, str]:
         parts.append(briefing.section("agents", "\n".join(f"{o.name}: {clip(o.description, 300)}" for o in others)))
     if run.earlier and run.earlier.report:
         parts.append(briefing.earlier_work(run.earlier.label, run.earlier.report))
-    return overview, "".join(parts) + f"Task: {request.task}"
+    return "".join(parts) + f"Task: {request.task}"
 
 
 def _post_findings(board: Board, report: Report, snapshot: Snapshot) -> Report:

@@ -1,7 +1,5 @@
 """Answers that are given again for free, while all that they rest on is unchanged."""
 
-import asyncio
-import hashlib
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +9,7 @@ from sidecar.report import Record, Report
 from sidecar.store import Table
 from sidecar.threads import in_thread
 from sidecar.tools import names
-from sidecar.tools.catalog import call_tool
+from sidecar.tools.replay import Replay, digest
 from sidecar.tools.tool import ToolContext
 
 KEPT = 200
@@ -28,34 +26,30 @@ class Answer(Record):
 
 @dataclass(frozen=True)
 class Answers:
+    """A `question` holds all that the model is told before its first call: the brief, and the map of the repository."""
+
     table: Table[Answer]
 
     async def recall(self, question: object, context: ToolContext) -> Report | None:
-        answer = await self.table.store.in_turn(partial(self.table.get, _digest(question)))
-        if answer and answer.evidence == await _evidence(answer.calls, answer.paths, context):
+        answer = await self.table.store.in_turn(partial(self.table.get, digest(question)))
+        if answer and answer.evidence == await in_thread(_evidence, answer.calls, answer.paths, context):
             return answer.report.but(cached=True)
         return None
 
     async def keep(self, question: object, report: Report, outcome: Outcome, context: ToolContext) -> None:
         """An answer that is not whole, or that rests on the clock or on a program's output, only evicts the old one."""
-        key, store = _digest(question), self.table.store
+        key, store = digest(question), self.table.store
         lasting = all(call.name in (*names.READING, "math_evaluate") for call in outcome.calls)
         if report.status != "completed" or outcome.rests_on_server or not lasting:
             await store.in_turn(partial(self.table.delete, key))
             return
-        made = [(call.name, dict(call.arguments)) for call in outcome.calls]
+        made = [(call.name, dict(call.arguments)) for call in outcome.calls if call.name in names.READING]
         paths = sorted({place.path for place in (*context.read, *report.references)})
-        answer = Answer(report=report, calls=made, paths=paths, evidence=await _evidence(made, paths, context))
-        store.in_turn(partial(self.table.put, key, answer))
+        evidence = await in_thread(_evidence, made, paths, context)
+        store.in_turn(partial(self.table.put, key, Answer(report=report, calls=made, paths=paths, evidence=evidence)))
         await store.in_turn(partial(self.table.trim, KEPT))
 
 
-async def _evidence(calls: list[tuple[str, dict[str, Any]]], paths: list[str], context: ToolContext) -> str:
-    aside = ToolContext(context.snapshot, context.index)
-    texts = await in_thread(lambda: [context.snapshot.text_or_none(path) for path in paths])
-    results = await asyncio.gather(*(call_tool(*call, aside) for call in calls), return_exceptions=True)
-    return _digest((texts, results))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()
+def _evidence(calls: list[tuple[str, dict[str, Any]]], paths: list[str], context: ToolContext) -> str:
+    replay = Replay(context)
+    return digest([context.snapshot.text_or_none(path) for path in paths], [replay.see(*call) for call in calls])

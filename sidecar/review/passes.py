@@ -172,8 +172,9 @@ class _Passes:
             own = [each for each in judged if (each[1] if each[1] in result.shard else first) is piece]
             rejected = [omission for omission in result.rejected if homes.get(omission.path, first) is piece]
             findings = [finding for finding, _, _ in own if finding]
+            calls = [call for outcome in (*result.finders, *result.verifiers) for call in outcome.calls]
             paths = (path for _, _, read in own for path in read)
-            self.plan.cache.put(piece, findings, rejected, paths, result.summaries)
+            self.plan.cache.put(piece, findings, rejected, paths, result.summaries, calls)
 
     def _before_the_change(self) -> Snapshot | None:
         """With each renamed file's old text under its new name, where grounding looks for removed lines."""

@@ -12,7 +12,7 @@ from sidecar.findings.suppress import ignored
 from sidecar.report import Finding, Omission, at_least
 from sidecar.request import Thoroughness
 from sidecar.review.briefs import LENSES, finder_brief
-from sidecar.review.cache import Cache, Result, digest
+from sidecar.review.cache import Cache, Result
 from sidecar.review.changes import Change
 from sidecar.review.evidence import label
 from sidecar.review.excerpts import Excerpt, excerpts
@@ -26,6 +26,8 @@ from sidecar.review.scope import EXCLUDED, Scope
 from sidecar.review.shards import Piece, Room, Shard, Slot, pack
 from sidecar.review.units import Divided, Unit
 from sidecar.tools import names
+from sidecar.tools.replay import Replay, digest
+from sidecar.tools.tool import ToolContext
 from sidecar.version import VERSION
 from sidecar.workspace.globs import matcher
 from sidecar.workspace.text import counted, split_lines
@@ -77,7 +79,14 @@ class Plan:
         agents = [replace(spec, source="", notes=()) for spec in (self.finder, self.verifier) if spec]
         floor = self.scope.config.settings.review.min_severity
         reviewer = digest(VERSION, agents, self.thoroughness, self.job.request.task.strip(), floor)
-        return Cache(self.job.store.table("review", Result, str(self.scope.new.root)), self.scope.new, reviewer)
+        return Cache(
+            self.job.store.table("review", Result, str(self.scope.new.root)),
+            self.scope.new,
+            reviewer,
+            Replay(ToolContext(self.scope.new, self.job.index, self.job.notes)),
+            changed={change.path for change in self.scope.changes},
+            dismissed={dismissal.id: dismissal.path for dismissal in self.job.dismissed},
+        )
 
     def briefs(self, shard: Shard) -> list[str]:
         """One for each finder."""

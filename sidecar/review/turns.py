@@ -7,9 +7,9 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from sidecar.report import Progress
-from sidecar.review.cache import digest
 from sidecar.review.plan import Plan
 from sidecar.threads import in_thread
+from sidecar.tools.replay import digest
 
 _POLL_SECONDS = 0.1
 

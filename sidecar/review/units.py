@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sidecar.index import FUNCTIONS, Definition
-from sidecar.review.cache import digest
 from sidecar.review.excerpts import Excerpt, context_lines, owners_of
+from sidecar.tools.replay import digest
 from sidecar.workspace.diff import Row
 
 

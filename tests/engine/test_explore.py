@@ -87,6 +87,13 @@ async def test_an_answer_is_cached_while_what_it_rests_on_stands(engine, api, pr
     assert (again.usage.cost_usd == 0) == cached
 
 
+async def test_an_answer_rests_on_the_map_of_the_repository_too(engine, api, project):
+    api.script(lambda _: submit("Answer."))
+    await run(engine)
+    project.write("#- billing/invoices.py\ndef invoice(): pass\n")
+    assert not (await run(engine)).cached
+
+
 async def test_fresh_replaces_the_cached_answer_and_failures_are_not_cached(engine, api):
     api.script(Failure(401), submit("Old."), submit("New."))
     summaries = [(await run(engine, fresh=fresh)).summary for fresh in (False, False, True, False)]

@@ -5,7 +5,7 @@ import pytest
 from sidecar.engine import Engine
 from sidecar.request import Request
 from tests.bench import second_review
-from tests.support.api import reviewer
+from tests.support.api import call, reviewer, submit, verdict
 from tests.support.review import modules, review, reviewed_paths
 
 FILES = """
@@ -90,3 +90,58 @@ def test_one_edit_in_twenty_files_sends_under_a_fifth(project, capsys):
     second_review.main([f"{project.root}@{project.commit(modules(20, lines=20, value=2))}", "--limit", "2"])
     _, files, _, edits, over, *_ = capsys.readouterr().out.splitlines()[-2].strip("| ").split(" | ")
     assert (files, edits, over) == ("20", "2", "0")
+
+
+CONFIGURED = "#- app.toml\nretries = 3\n#- notes.txt\nNothing.\n#- other.py\ndef other(): pass\n"
+
+
+@pytest.mark.parametrize("reader", ["finder", "verifier"])
+@pytest.mark.parametrize(
+    ("look", "change"),
+    [
+        (call("file_read", path="app.toml"), "#- app.toml\nretries = 0\n"),
+        (call("file_read", path="local.toml"), "#- local.toml\nretries = 0\n"),
+        (call("grep_search", pattern="retries"), "#- notes.txt\nNo retries.\n"),
+        (call("glob_files", pattern="*.toml"), "#- local.toml\n"),
+        (call("find_symbol", name="other"), "#- other.py\ndef other(): return 1\n"),
+    ],
+)
+async def test_a_clean_result_stands_only_while_its_tools_would_show_the_same(
+    engine, project, api, look, change, reader
+):
+    project.commit(CONFIGURED)
+    [claim] = project.write("#- job.py\n«tries = 1»\n").marks
+
+    def answer(request):
+        verifying = "submit_verdict" in request.tools
+        if request.turn == 1 and verifying == (reader == "verifier"):
+            return look
+        return verdict("refuted", "It is set elsewhere.") if verifying else submit(findings=[claim.finding()])
+
+    api.script(answer)
+    assert not (await review(engine, paths=["job.py"])).findings
+    project.write("#- unrelated.md\nWords.\n")
+    assert (await review(engine, paths=["job.py"])).cached
+    project.write(change)
+    assert not (await review(engine, paths=["job.py"])).cached
+
+
+@pytest.mark.parametrize(("old", "new", "cached"), [("total(3)", "total(None)", False), ("#-", "#-", True)])
+async def test_a_clean_result_rests_on_the_callers_that_it_was_shown(engine, project, api, old, new, cached):
+    project.commit(FILES)
+    api.script(reviewer())
+    await review(engine, paths=["cart.py"])
+    project.write(FILES.replace(old, new) + "\n    def unrelated(): pass\n")
+    assert (await review(engine, paths=["cart.py"])).cached == cached
+
+
+async def test_a_review_that_was_told_of_a_dismissal_is_made_again_once_that_is_restored(engine, api, first):
+    [finding] = first.findings
+    engine.board.dismiss(finding.id)
+    api.script(reviewer())
+    await review(engine, fresh=True)
+    assert (await review(engine)).cached
+    engine.board.restore(finding.id)
+    api.requests.clear()
+    await review(engine)
+    assert reviewed_paths(api) == ["cart.py"]

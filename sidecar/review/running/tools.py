@@ -10,7 +10,6 @@ from pathlib import Path
 
 from sidecar.errors import StoreError
 from sidecar.request import Diagnostic
-from sidecar.review.cache import digest
 from sidecar.review.running.novelty import Novelty
 from sidecar.review.running.session import Found, Session
 from sidecar.review.running.tool_findings import Standing, findings_of
@@ -19,6 +18,7 @@ from sidecar.runner import Project, installs
 from sidecar.runner.checkers import checks_for
 from sidecar.runner.checkers.checker import Check
 from sidecar.runner.checkers.custom import custom_check
+from sidecar.tools.replay import digest
 from sidecar.version import VERSION
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.globs import matcher

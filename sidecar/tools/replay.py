@@ -1,0 +1,67 @@
+"""What a run looked at with its tools. A cached result stands only while looking again would show the same."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from sidecar.errors import SidecarError
+from sidecar.report import Record
+from sidecar.tools import names
+from sidecar.tools.catalog import TOOLS
+from sidecar.tools.tool import ToolContext
+
+_REPEATABLE = (*names.READING, "memory_read")
+
+
+class Look(Record):
+    """One call, and a digest of what it showed."""
+
+    tool: str
+    arguments: dict[str, Any]
+    seen: str
+
+
+class Replay:
+    """Makes calls again on one snapshot, each of them once. It blocks."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = ToolContext(context.snapshot, context.index, context.notes)
+        self._seen: dict[str, str] = {}
+
+    def looks(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> tuple[Look, ...]:
+        """Of the calls, each a tool's name and its arguments, those whose results depend on the workspace."""
+        looking = (*_REPEATABLE, *names.EXECUTING, *names.DELEGATING)
+        asked = {repr((tool, arguments)): (tool, dict(arguments)) for tool, arguments in calls if tool in looking}
+        return tuple(Look(tool=tool, arguments=given, seen=self.see(tool, given)) for tool, given in asked.values())
+
+    def shows_the_same(self, looks: Iterable[Look]) -> bool:
+        return all(self.see(look.tool, look.arguments) == look.seen for look in looks)
+
+    def see(self, tool: str, arguments: dict[str, Any]) -> str:
+        """A digest of what a call shows now."""
+        if tool not in _REPEATABLE:
+            return self._whole_workspace
+        key = repr((tool, arguments))
+        if key not in self._seen:
+            self._seen[key] = digest(self._result(tool, arguments))
+        return self._seen[key]
+
+    def _result(self, name: str, arguments: dict[str, Any]) -> object:
+        tool = TOOLS[name]
+        try:
+            return tool.run(tool.arguments.model_validate(arguments), self._context)
+        except (SidecarError, ValidationError) as error:
+            return str(error)
+
+    @cached_property
+    def _whole_workspace(self) -> str:
+        """A program or another agent may have read any file."""
+        snapshot = self._context.snapshot
+        return digest(sorted(snapshot.tree.entries.items()), sorted(snapshot.overlay.items()))
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()
