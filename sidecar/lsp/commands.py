@@ -7,9 +7,10 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from sidecar.errors import SidecarError, StaleEdit, UsageError
+from sidecar.errors import StaleEdit, UsageError
 from sidecar.lsp import pages
 from sidecar.lsp import params as wire
+from sidecar.lsp.applying import Applier
 from sidecar.lsp.diagnostics import Standing
 from sidecar.lsp.documents import Document
 from sidecar.lsp.edits import fix_edit
@@ -36,6 +37,7 @@ class Commands:
     def __init__(self, requests: Requests) -> None:
         self._requests = requests
         self._connection = requests.connection
+        self._applier = Applier(self._connection)
         # What each does, and the params that its bare arguments stand for.
         self._table: dict[str, tuple[Callable[[Json], Awaitable[object]], tuple[str, ...]]] = {
             "explore": (partial(self._ask, "explore"), _QUESTION),
@@ -181,24 +183,18 @@ class Commands:
         return {"tasks": await asyncio.gather(*(self._requests.cancel({"taskId": task.task_id}) for task in running))}
 
     async def _apply(self, params: Json) -> None:
-        if params.get("findingId"):
-            (_, finding, _), document = await self._standing(params)
-            if not finding.fix:
-                raise UsageError("That finding has no fix.", "findingId")
-            edit = fix_edit(finding, document, self._requests.client)
-        else:
-            if not params.get("taskId"):
-                task = await self._latest(params, "No task has proposed edits.", _has_edits)
-                params = params | {"taskId": task.task_id}
-            edit = await self._requests.edit(params)
-        self._connection.start(self._apply_edit(edit))
+        if not params.get("findingId") and not params.get("taskId"):
+            task = await self._latest(params, "No task has proposed edits.", _has_edits)
+            params = params | {"taskId": task.task_id}
+        await self._applier.apply(str(params.get("findingId") or params["taskId"]), partial(self._edit_for, params))
 
-    async def _apply_edit(self, edit: types.WorkspaceEdit) -> None:
-        asked = self._connection.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit=edit, label="Sidecar"))
-        # The editor may be asking its user.
-        result = await self._connection.ask(asked, seconds=600)
-        if not (result and result.applied):
-            raise SidecarError(f"The editor did not apply the edit. {(result and result.failure_reason) or ''}".strip())
+    async def _edit_for(self, params: Json) -> types.WorkspaceEdit:
+        if not params.get("findingId"):
+            return await self._requests.edit(params)
+        (_, finding, _), document = await self._standing(params)
+        if not finding.fix:
+            raise UsageError("That finding has no fix.", "findingId")
+        return fix_edit(finding, document, self._requests.client)
 
     async def _usage(self, params: Json) -> Json:
         usage = await self._requests.usage(params)

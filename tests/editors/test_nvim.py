@@ -220,7 +220,7 @@ def test_outside_a_repository_a_command_starts_the_server_on_unsaved_text(start,
     editor.see(":Sidecar run general")
     editor.enter(" mend it")
     editor.see("3 files to change with :Sidecar apply")
-    editor.enter(":Sidecar apply")
+    editor.enter(""":execute 'Sidecar apply' | execute 'Sidecar apply'""")
     editor.see("applied")
     assert QUOTE in project.read("shop/cart.py")
     editor.enter(":wall")

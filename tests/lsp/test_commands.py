@@ -6,7 +6,7 @@ import threading
 
 from sidecar.lsp.capabilities import COMMANDS
 from sidecar.lsp.pages import MAX_KEPT, write_page
-from tests.support.api import Failure, Turn, hang, reviewer, submit
+from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 
 
 async def test_a_question_returns_at_once_and_its_answer_is_pushed(shop, api, launch):
@@ -113,3 +113,14 @@ async def test_a_review_of_nothing_does_not_read_as_a_pass(launch, shop, api):
     editor = await launch(shop.uri())
     await editor.command("sidecar.reviewStaged")
     assert "nothing for the model to review" in (await editor.message("completed"))["message"]
+
+
+async def test_a_double_click_on_apply_sends_the_edit_once(shop, api, launch):
+    api.script(call("create_file", path="shop/new.py", content="x = 1\n"), submit())
+    editor = await launch(shop.uri())
+    await editor.request("subagent/run", agent="general", task="Add it.")
+    await asyncio.gather(editor.command("sidecar.apply"), editor.command("sidecar.apply"))
+    await editor.until(lambda: editor.received("workspace/applyEdit"))
+    await editor.command("sidecar.apply")
+    await editor.request("subagent/list")
+    assert len(editor.received("workspace/applyEdit")) == 1

@@ -20,6 +20,7 @@ export class Proposals {
       void vscode.commands.executeCommand("setContext", "sidecar.previewing", visible);
     }),
   );
+  private readonly applying = new Set<string>();
   private last: Named | undefined;
 
   constructor(private readonly server: Server) {}
@@ -41,8 +42,25 @@ export class Proposals {
     await vscode.commands.executeCommand("vscode.changes", TITLE, files);
   }
 
-  /** The server refuses if a file has changed since the proposal, so the edit is asked for only now. */
+  /** The second half of a double click would get the same edit as the first, before that has been made. */
   async apply(task: Named): Promise<void> {
+    if (this.applying.has(task.taskId)) {
+      return;
+    }
+    this.applying.add(task.taskId);
+    try {
+      await this.makeEdits(task);
+    } finally {
+      this.applying.delete(task.taskId);
+    }
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  /** The server refuses if a file has changed since the proposal, so the edit is asked for only now. */
+  private async makeEdits(task: Named): Promise<void> {
     const client = await this.server.client();
     const edit = await client.protocol2CodeConverter.asWorkspaceEdit(await this.server.request("edit", address(task)));
     if (!(await vscode.workspace.applyEdit(edit, { isRefactoring: true }))) {
@@ -50,10 +68,6 @@ export class Proposals {
     }
     await vscode.window.tabGroups.close(previews());
     tell("info", "The proposed edits were applied.");
-  }
-
-  dispose(): void {
-    this.listeners.dispose();
   }
 
   private version(task: Named, file: vscode.Uri, edit: Edit, side: "oldText" | "newText"): vscode.Uri | undefined {

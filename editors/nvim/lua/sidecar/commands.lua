@@ -191,10 +191,17 @@ function subcommands.answer()
   end)
 end
 
+local times_applied = 0
+
 function subcommands.apply()
   with_last(function(client, task)
+    local when_asked = times_applied
     server.request(client, "subagent/edit", { taskId = task.taskId }, function(edit)
-      reports.apply(client, edit)
+      -- A command that is given twice in a row gets the same edit twice.
+      if times_applied == when_asked then
+        times_applied = times_applied + 1
+        reports.apply(client, edit)
+      end
     end)
   end)
 end
