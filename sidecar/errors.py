@@ -32,6 +32,14 @@ class Unreadable(SidecarError):
         self.reason = reason
 
 
+class Outdated(Unreadable):
+    """A file that was saved or deleted after its snapshot was taken. `data` is what it holds now."""
+
+    def __init__(self, path: str, data: bytes = b"") -> None:
+        super().__init__(path, "it changed on disk after this task began")
+        self.data = data
+
+
 class GitError(SidecarError):
     """Git is missing, or cannot answer."""
 

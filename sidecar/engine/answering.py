@@ -9,7 +9,7 @@ from sidecar.agents.loop import Runtime, run_agent
 from sidecar.agents.reporting import report_of
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.notes import Notebook
-from sidecar.engine.run import Run
+from sidecar.engine.run import MAX_RETAKES, Run
 from sidecar.errors import StaleEdit, StoreError
 from sidecar.findings.board import Board
 from sidecar.report import Progress, Reference, Report
@@ -73,6 +73,10 @@ def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]
     snapshot = run.take_snapshot()
     if spec.may_use(names.READING):
         index.view(snapshot, tell_of_indexing)
+        for _ in range(MAX_RETAKES):
+            if snapshot.outdated:
+                snapshot = run.take_snapshot()
+                index.view(snapshot, tell_of_indexing)
     return ToolContext(snapshot, index, notes=Notebook(run.services.notes, spec.name))
 
 

@@ -13,6 +13,7 @@ from sidecar.engine.admission import admit
 from sidecar.engine.graph import ask
 from sidecar.engine.notes import Notebook
 from sidecar.engine.permissions import prepare
+from sidecar.engine.rechecking import recheck
 from sidecar.engine.reviewing import review_job, run_review
 from sidecar.engine.run import Run
 from sidecar.engine.servers import describe_servers
@@ -96,6 +97,10 @@ class Engine:
         """The structural checks for files just saved. They are too frequent to be listed as tasks."""
         run = await self._admit(Request(agent="review", scope="files", paths=tuple(paths), no_model=True))
         return (await run_review(run, None)).but(agent="review", root=str(self.root))
+
+    async def recheck(self) -> bool:
+        """Takes away the stored findings whose cause has gone. It says whether any of the checks' went."""
+        return await recheck(self.board, self._admit)
 
     async def search(self, query: str, limit: int = 10) -> list[Reference]:
         if not query.strip() or len(query) > MAX_TASK_CHARS:

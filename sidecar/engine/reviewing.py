@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from sidecar.agents.loop import Runtime
 from sidecar.engine.notes import Notebook
-from sidecar.engine.run import Run
-from sidecar.errors import StoreError
+from sidecar.engine.run import MAX_RETAKES, Run
+from sidecar.errors import Outdated, StoreError
 from sidecar.report import Progress, Report
-from sidecar.review import ReviewJob, review
+from sidecar.review import Reviewed, ReviewJob, review
 from sidecar.threads import in_thread
 
 
@@ -18,11 +18,19 @@ async def run_review(
 ) -> Report:
     if runtime:
         run = await _fitted(run, runtime)
-    reviewed = await review(await in_thread(review_job, run, runtime, progress))
+    reviewed = await _review_one_version(run, runtime, progress)
     with suppress(StoreError):
         found = reviewed.report.findings
         await in_thread(run.services.board.record, found, reviewed.snapshot, reviewed.coverage, run.request.head)
     return reviewed.report
+
+
+async def _review_one_version(run: Run, runtime: Runtime | None, progress: Callable[[Progress], None]) -> Reviewed:
+    """A file that never stops changing is in the end named as unread."""
+    for _ in range(MAX_RETAKES):
+        with suppress(Outdated):
+            return await review(replace(await in_thread(review_job, run, runtime, progress), may_restart=True))
+    return await review(await in_thread(review_job, run, runtime, progress))
 
 
 async def _fitted(run: Run, runtime: Runtime) -> Run:

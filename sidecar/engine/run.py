@@ -16,6 +16,8 @@ from sidecar.workspace.snapshot import Snapshot
 
 # A child's deadline comes before its parent's, which leaves the parent time to sum up.
 CHILD_SHARE_OF_TIME = 0.85
+# How often a task takes a new snapshot because a file was saved while the last one was being indexed or checked.
+MAX_RETAKES = 2
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The findings that stand in one workspace, kept in the store so that they outlive the process."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from sidecar.errors import UsageError
+from sidecar.findings import causes
+from sidecar.findings.coverage import Covered, after_review, key_of
 from sidecar.findings.dismissals import Dismissal, Dismissals, seal_of
 from sidecar.findings.follow import follow
 from sidecar.findings.identity import with_own_ids
@@ -21,24 +22,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 __all__ = ["Board", "Covered", "Dismissal"]
 
-# Older versions of a file in which no finding stands any more. An undo or a branch switch may bring one back.
-MAX_DORMANT_VERSIONS = 5
 MAX_HELD_REVIEWS = 10
-
-
-@dataclass(frozen=True)
-class Covered:
-    """Lines that a review finished reviewing. With no lines, the whole file.
-
-    A check compared them with the commit `base`. Its older findings stay as they are if their ids are in `upheld`.
-    """
-
-    origin: Origin
-    path: str
-    start_line: int | None = None
-    end_line: int | None = None
-    base: str | None = None
-    upheld: frozenset[str] = frozenset()
 
 
 class Held(Record):
@@ -82,7 +66,7 @@ class Board:
             return
         paths = {finding.path for finding in findings} | {lines.path for lines in coverage}.intersection(self.paths())
         texts = {path: snapshot.text_or_none(path) for path in paths}
-        covered = [lines for lines in coverage if lines.path in paths]
+        covered = [lines for lines in coverage if lines.path in paths or lines.was]
         self._held.put(head, Held(findings=findings, coverage=covered, texts=texts, seals=seals))
         self._held.trim(MAX_HELD_REVIEWS)
 
@@ -98,14 +82,26 @@ class Board:
         """The files that have findings, whether or not their code still stands."""
         return sorted(self._files.items())
 
-    def blaming(self, paths: Collection[str]) -> list[str]:
-        """The files in which a check found a use that one of `paths` broke. Such a finding names that file."""
+    def judge_causes(self, snapshot: Snapshot) -> None:
+        """Hides the findings whose change is undone in the snapshot, and shows again those whose change is back."""
 
-        def blames(finding: Finding) -> bool:
-            return finding.origin == "check" and any(path in finding.message for path in paths)
+        def judged(version: Version) -> Version:
+            return version.but(undone=causes.undone(version, snapshot))
 
-        files = self._files.items().items()
-        return [path for path, file in files if any(blames(each) for old in file.versions for each in old.findings)]
+        for path in self.paths():
+            if any(judged(version) != version for version in self._versions(path)):
+                self._rewrite(path, judged)
+
+    def forget(self, findings: Iterable[Finding]) -> None:
+        gone: dict[str, set[tuple[Origin, str]]] = defaultdict(set)
+        for finding in findings:
+            gone[finding.path].add(key_of(finding))
+
+        def without_them(version: Version) -> Version:
+            return version.but(findings=tuple(old for old in version.findings if key_of(old) not in gone[old.path]))
+
+        for path in gone:
+            self._rewrite(path, without_them)
 
     def bases(self, path: str, origin: Origin = "check") -> set[str]:
         """The commits against which a file's findings of one origin were made."""
@@ -170,6 +166,15 @@ class Board:
         for path in paths or ():
             self._files.delete(path)
 
+    def _rewrite(self, path: str, rewritten: Callable[[Version], Version]) -> None:
+        self._store.atomically(lambda: self._put(path, [rewritten(version) for version in self._versions(path)]))
+
+    def _put(self, path: str, versions: Iterable[Version]) -> None:
+        if kept := tuple(version for version in versions if version.findings):
+            self._files.put(path, Versions(versions=kept))
+        else:
+            self._files.delete(path)
+
     def _identify(self, path: str, findings: list[Finding], snapshot: Snapshot) -> list[Finding]:
         versions = self._versions(path)
         dismissed = self._dismissals.recognise(findings, snapshot, versions)
@@ -184,17 +189,30 @@ class Board:
         coverage: Sequence[Covered],
         seals: dict[str, str],
     ) -> None:
-        found: dict[str, list[Finding]] = {}
-        covered: dict[str, list[Covered]] = {}
+        found: dict[str, list[Finding]] = defaultdict(list)
+        covered: dict[str, list[Covered]] = defaultdict(list)
         for finding in findings:
-            found.setdefault(finding.path, []).append(finding)
+            found[finding.path].append(finding)
         for lines in coverage:
-            covered.setdefault(lines.path, []).append(lines)
+            covered[lines.path].append(lines)
+        change = {lines.path: lines.was for lines in coverage if lines.was}
+
+        def newest(path: str) -> Version:
+            text = text_of(path)
+            return Version(
+                text=text or "",
+                # A finding on a secret file quotes nothing, and is kept without the file's text.
+                findings=tuple(new for new in found[path] if text is not None or not new.quote),
+                base=next((lines.base for lines in covered[path] if lines.base), None),
+                seals={finding.id: seals[finding.id] for finding in found[path] if finding.id in seals},
+                change=causes.to_keep(change, path) if any(new.origin != "check" for new in found[path]) else {},
+            )
 
         def work() -> None:
+            dismissed = self._dismissals.all()
             for path in found.keys() | covered.keys():
-                if (older := self._versions(path)) or path in found:
-                    self._replace(path, older, text_of(path), found.get(path, []), covered.get(path, []), seals)
+                if (older := self._versions(path)) or found[path]:
+                    self._put(path, after_review(older, newest(path), covered[path], dismissed))
 
         self._store.atomically(work)
 
@@ -211,70 +229,19 @@ class Board:
     def _versions(self, path: str) -> tuple[Version, ...]:
         return (self._files.get(path) or Versions()).versions
 
-    def _replace(
-        self,
-        path: str,
-        older: Sequence[Version],
-        text: str | None,
-        found: list[Finding],
-        covered: list[Covered],
-        seals: dict[str, str],
-    ) -> None:
-        upheld = {(lines.origin, id) for lines in covered for id in lines.upheld}
-        found = [finding for finding in found if _key(finding) not in upheld]
-        renewed, dismissed = set(map(_key, found)), self._dismissals.all()
-        standing, dormant = [], []
-        for version in older:
-            moved = {_key(finding): finding for finding in follow(version.findings, version.text, text or "")}
-            # A review leaves out what was dismissed, so that stays here for the day that it is restored.
-            kept = tuple(
-                finding
-                for finding in version.findings
-                if (key := _key(finding)) not in renewed
-                and (key in upheld or finding.id in dismissed or not _holds(covered, finding.origin, moved.get(key)))
-            )
-            if any(_key(finding) in moved for finding in kept):
-                standing.append(version.but(findings=kept))
-            elif kept:
-                dormant.append(version.but(findings=kept))
-        base = next((lines.base for lines in covered if lines.base), None)
-        seals = {finding.id: seals[finding.id] for finding in found if finding.id in seals}
-        # A finding on a secret file quotes nothing, and is kept without the file's text.
-        found = [finding for finding in found if text is not None or not finding.quote]
-        newest = [Version(text=text or "", findings=found, base=base, seals=seals)] if found else []
-        if versions := (*dormant[-MAX_DORMANT_VERSIONS:], *standing, *newest):
-            self._files.put(path, Versions(versions=versions))
-        else:
-            self._files.delete(path)
-
 
 def _followed(versions: Sequence[Version], text: str) -> list[Finding]:
     """The findings at their places in `text`, which may be masked or not."""
     masked = cache(lambda path: mask(text, path))
     followed: list[Finding] = []
     for old in versions:
+        in_force = [finding for finding in old.findings if finding.id not in old.undone]
         if not old.text:
-            followed += old.findings  # Nothing is known of a secret file's text, so its finding stays where it is.
-        elif old.findings:
-            followed += follow(old.findings, old.text, masked(old.findings[0].path) if is_masked(old.text) else text)
+            followed += in_force  # Nothing is known of a secret file's text, so its finding stays where it is.
+        elif in_force:
+            followed += follow(in_force, old.text, masked(in_force[0].path) if is_masked(old.text) else text)
     return followed
 
 
 def _is_dismissed(finding: Finding, dismissed: dict[str, Dismissal]) -> bool:
     return finding.id in dismissed and dismissed[finding.id].title == finding.title
-
-
-def _key(finding: Finding) -> tuple[Origin, str]:
-    """In a store that release 0.1.0 wrote, findings of two origins on one line may share an id."""
-    return finding.origin, finding.id
-
-
-def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
-    """Whether a review of this origin covered a finding. Only the whole file covers one whose code is gone."""
-    ranges = [(lines.start_line, lines.end_line) for lines in coverage if lines.origin == origin]
-    if any(first is None or last is None for first, last in ranges):
-        return True
-    return finding is not None and all(
-        any(first <= line <= last for first, last in ranges if first and last)
-        for line in range(finding.start_line, finding.end_line + 1)
-    )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from sidecar.errors import StoreError
+from sidecar.errors import Outdated, StoreError
 from sidecar.findings.identity import plain_ids
 from sidecar.findings.sameness import Outline, Places, is_same_fault
 from sidecar.findings.versions import Version, Versions
@@ -131,7 +131,10 @@ def seal_of(finding: Finding, snapshot: Snapshot) -> str:
     """Tells apart the secrets that one mask may stand for on a finding's lines. It is empty if they hold no mask."""
     if not is_masked(finding.before + finding.quote + finding.after) or not snapshot.text_or_none(finding.path):
         return ""
-    lines = text_of_lines(snapshot.unmasked(finding.path), finding.start_line, finding.end_line)
+    try:
+        lines = text_of_lines(snapshot.unmasked(finding.path), finding.start_line, finding.end_line)
+    except Outdated:
+        return "unseen"
     return hashlib.sha256("".join(lines.split()).encode()).hexdigest()[:_SEAL_DIGITS]
 
 

@@ -50,6 +50,7 @@ class Index:
         """Brings the index up to date. `progress` is called with the files done and to do, if there are any."""
         if view := self._views.get(snapshot):
             return view
+        snapshot.add_archive(self._grep.stored_text)
         view = View(snapshot, self._storage, self._builder, self._units, self._graphs, self._meaning, progress)
         with self._lock:
             self._set_aside = view.set_aside

@@ -9,6 +9,7 @@ from sidecar.errors import SidecarError
 from sidecar.lsp.batching import BatchedWork
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import Diagnostics
+from sidecar.lsp.documents import Document
 from sidecar.lsp.open_pages import OpenPages
 from sidecar.lsp.progress import Bar, Bars
 from sidecar.lsp.roots import Root
@@ -38,7 +39,10 @@ class BackgroundWork:
         self._settings: BatchedWork[None] = BatchedWork(connection, self._read_settings)
         self._saves = BatchedWork(connection, self._check)
         self._disk_changes = BatchedWork(connection, self._check_again)
-        self._checkouts: BatchedWork[None] = BatchedWork(connection, self._admit)
+        self._edits = BatchedWork(connection, self._notice_reverts)
+        # Files that were saved here and then changed by other means, as by `git stash`. They may get their text back.
+        self._saved: set[str] = set()
+        self._taken_back: set[str] = set()
         self._checking = asyncio.Lock()
         self._reviews: dict[str, str] = {}
         self._editor_problems: set[str] = set()
@@ -55,10 +59,19 @@ class BackgroundWork:
             self._root.wanted.set()
             self._saves.add([self._root.relative(file)])
 
+    def edited(self, document: Document) -> None:
+        if self._root.wanted.is_set():
+            self._edits.add([document])
+
+    def closed(self, document: Document) -> None:
+        """Closing drops the edits that were not saved."""
+        if self._root.wanted.is_set() and not document.is_as_saved():
+            self._disk_changes.add([self._root.relative(document.file)])
+
     async def close(self) -> None:
         for job in self._jobs:
             job.cancel()
-        for work in (self._indexing, self._settings, self._saves, self._disk_changes, self._checkouts):
+        for work in (self._indexing, self._settings, self._saves, self._disk_changes, self._edits):
             work.stop()
         await self._root.engine.close()
         self._unsubscribe()
@@ -71,13 +84,12 @@ class BackgroundWork:
             return
         config = await self._config()
         self._indexing.add()
-        self._checkouts.add()
+        self._disk_changes.add()
         async for paths in changes(self._root.path, config.policy.max_files):
             self._diagnostics.refresh(self._root.path / path for path in paths)
             self._pages.changed(self._root.path / path for path in paths)
             self._indexing.add()
             self._disk_changes.add(paths)
-            self._checkouts.add()
             self.reload()
 
     async def _follow_store(self) -> None:
@@ -118,11 +130,6 @@ class BackgroundWork:
             finally:
                 over = True
 
-    async def _admit(self, _: set[None]) -> None:
-        """A pull request that was reviewed may now be checked out."""
-        if await in_thread(self._root.engine.board.admit):
-            self._diagnostics.refresh([self._root])
-
     async def _read_settings(self, _: set[None]) -> None:
         problems = (await self._config()).problems
         self._diagnostics.set_problems(self._root, problems)
@@ -135,21 +142,33 @@ class BackgroundWork:
 
     async def _check(self, paths: set[str]) -> None:
         if (mode := await self._on_save()) != "off":
-            await self._run_checks(paths | await self._broken_by(paths))
+            self._saved |= paths
+            self._taken_back -= paths
+            await self._run_checks(paths)
+        self._disk_changes.add()
         for path in sorted(paths) if mode == "model" else ():
             if earlier := self._reviews.pop(path, None):
                 await self._root.engine.tasks.cancel(earlier)
             request = Request(agent="review", scope="files", paths=(path,), label=f"{path} on save", unattended=True)
             self._reviews[path] = (await self._runs.start(self._root, request, self._reviewed)).task_id
 
-    async def _check_again(self, paths: set[str]) -> None:
-        if (broken := await self._broken_by(paths)) and await self._on_save() != "off":
-            await self._run_checks(broken)
+    async def _notice_reverts(self, documents: set[Document]) -> None:
+        """An editor takes the disk's text, after a checkout or on Revert File, with no save to tell of it."""
+        latest = {document.file: document for document in sorted(documents, key=lambda edited: edited.version or 0)}
+        if reverted := await in_thread(lambda: [file for file, document in latest.items() if document.is_as_saved()]):
+            self._disk_changes.add(map(self._root.relative, reverted))
 
-    async def _broken_by(self, paths: set[str]) -> set[str]:
-        """Once a change is undone, no diff leads to the files that it broke, and their findings would stay."""
-        board, root = self._root.engine.board, self._root.path
-        return await in_thread(lambda: {path for path in board.blaming(paths) if (root / path).is_file()})
+    async def _check_again(self, paths: set[str]) -> None:
+        """Findings go when their cause does, and a pull request that was reviewed may now be checked out."""
+        if (await self._config()).errors:
+            return
+        returned = {path for path in paths & self._taken_back if (self._root.path / path).is_file()}
+        if returned and await self._on_save() != "off":
+            await self._run_checks(returned)
+        async with self._checking:
+            if await self._root.engine.recheck():
+                self._taken_back |= paths & self._saved
+        self._diagnostics.refresh([self._root])
 
     async def _run_checks(self, paths: set[str]) -> None:
         # An older result must not replace a newer one.

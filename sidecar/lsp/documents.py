@@ -36,6 +36,13 @@ class Document:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def _numbers_of(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, line in enumerate(self.lines, 1):
+            numbers.setdefault(line, []).append(number)
+        return numbers
+
     def changed(self, changes: Sequence[types.TextDocumentContentChangeEvent], version: int) -> "Document":
         raw = self.raw
         for change in changes:
@@ -44,6 +51,10 @@ class Document:
                 start, end = sorted(self._offset(raw, each) for each in (change.range.start, change.range.end))
             raw = raw[:start] + whole_characters(change.text) + raw[end:]
         return replace(self, raw=raw, version=version)
+
+    def is_as_saved(self) -> bool:
+        """Blocking."""
+        return self.text == normalize(_saved(self.file))
 
     def position(self, line: int, ahead: str) -> types.Position:
         """The place after `ahead`, a text that starts where a line does. `line` counts from 1."""
@@ -72,8 +83,9 @@ class Document:
         def rank(number: int) -> tuple[int, int]:
             return -sum(map(str.__eq__, wanted, self.lines[number - 1 : number - 1 + len(wanted)])), abs(number - first)
 
-        alike = (number for number, line in enumerate(self.lines, 1) if line == wanted[0]) if wanted[0].strip() else ()
-        return min(alike, key=rank, default=first)
+        if not wanted[0].strip() or self.lines[first - 1 : first - 1 + len(wanted)] == wanted:
+            return first
+        return min(self._numbers_of.get(wanted[0], ()), key=rank, default=first)
 
     def column(self, position: types.Position) -> int:
         """In characters, from 1."""
@@ -131,17 +143,26 @@ class Documents:
         """The open document, or else the disk's text under `uri`, which is empty if there is none. Blocking."""
         if opened := self.of(file):
             return opened[-1]
-        try:
-            status = file.stat()
-            fits = file.is_file() and status.st_size <= MAX_MESSAGE_BYTES
-            raw = _read(file, status.st_mtime_ns, status.st_ctime_ns, status.st_size) if fits else ""
-        except (OSError, ValueError):
-            raw = ""
-        return Document(uri, file, None, raw, self.encoding)
+        return _closed(uri, file, _saved(file), self.encoding)
 
 
 def _key(document: Document) -> Path:
     return path_of(document.uri) or document.file
+
+
+@lru_cache(maxsize=32)
+def _closed(uri: str, file: Path, raw: str, encoding: str) -> Document:
+    """Thousands of findings may point into one file, which is then split into lines once."""
+    return Document(uri, file, None, raw, encoding)
+
+
+def _saved(file: Path) -> str:
+    try:
+        status = file.stat()
+        fits = file.is_file() and status.st_size <= MAX_MESSAGE_BYTES
+        return _read(file, status.st_mtime_ns, status.st_ctime_ns, status.st_size) if fits else ""
+    except (OSError, ValueError):
+        return ""
 
 
 @lru_cache(maxsize=32)

@@ -77,8 +77,10 @@ class Editor:
 
     def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self._documents.get(params.text_document.uri):
-            self._documents.put(document.changed(params.content_changes, params.text_document.version))
+            document = self._documents.put(document.changed(params.content_changes, params.text_document.version))
             self._changed(document.file)
+            for root in self._roots.holding(document.file):
+                self._background[root].edited(document)
 
     def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if document := self._documents.get(params.text_document.uri):
@@ -92,6 +94,8 @@ class Editor:
         if document := self._documents.get(params.text_document.uri):
             self._documents.close(document)
             self._changed(document.file)
+            for root in self._roots.holding(document.file):
+                self._background[root].closed(document)
 
     def _changed(self, file: Path) -> None:
         self._roots.share(file)

@@ -4,9 +4,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 
-from sidecar.errors import GitError, StoreError
+from sidecar.errors import GitError, Outdated, StoreError
 from sidecar.findings.board import Board, Covered
+from sidecar.findings.causes import fingerprint
 from sidecar.report import Finding
 from sidecar.review.checks import CONFLICT, Checked, run_checks
 from sidecar.review.checks.comparison import comparing
@@ -27,17 +30,31 @@ def check(job: ReviewJob, scope: Scope, repository: Repository) -> Tally:
         # Once a change is undone no diff leads to the files that it broke, so a review of all changes looks at them.
         paths.update(board.paths() if scope.new is job.snapshot and not job.request.paths else ())
         upheld = _still_true(job, scope.new, repository, board, paths, changed)
+    if job.may_restart and job.snapshot.outdated:
+        raise Outdated(min(job.snapshot.outdated))
     fresh = {(finding.path, finding.start_line) for finding in checked.findings}
     upheld = [finding for finding in upheld if (finding.path, finding.start_line) not in fresh]
     findings = checked.findings + [finding for finding in upheld if scope.whole and finding.path in changed]
     base = scope.old.tree.commit if scope.old and isinstance(scope.old.tree, GitTree) else None
-    ids = frozenset(finding.id for finding in upheld)
-    coverage = [Covered("check", path, base=base, upheld=ids) for path in sorted(paths)]
+    ids = {path: frozenset(finding.id for finding in found) for path, found in groupby(upheld, attrgetter("path"))}
+    before = _before_the_change(scope)
+    coverage = [
+        Covered("check", path, base=base, upheld=ids.get(path, frozenset()), was=before.get(path))
+        for path in sorted(paths)
+    ]
     if not (lines := scope.selection):
         return Tally(findings, coverage, checked.unchecked)
     inside = [f for f in findings if f.path in changed and f.start_line <= lines[-1] and lines[0] <= f.end_line]
     coverage = [replace(each, start_line=lines[0], end_line=lines[-1]) for each in coverage if each.path in changed]
     return Tally(inside, coverage, checked.unchecked)
+
+
+def _before_the_change(scope: Scope) -> dict[str, str]:
+    """The fingerprint that each changed file had. Files that are reviewed whole are no change."""
+    if scope.whole or not scope.old:
+        return {}
+    texts = {change.path: (scope.old.text_or_none(change.path), change.new_text) for change in scope.changes}
+    return {path: fingerprint(was) for path, (was, now) in texts.items() if was != now}
 
 
 def _still_true(
@@ -51,16 +68,21 @@ def _still_true(
 
     @cache
     def at(base: str) -> Snapshot:
-        return Snapshot(new.root, repository.tree(base).within(job.snapshot.tree), new.policy)
+        try:
+            tree = repository.tree(base)
+        except GitError:  # Git may have pruned it.
+            tree = repository.tree("HEAD")
+        return Snapshot(new.root, tree.within(job.snapshot.tree), new.policy)
 
     true = []
     for path in filter(new.exists, paths.intersection(board.paths())):
-        earlier = [one for one in board.current(path, new.text_or_none(path) or "") if one.origin == "check"]
-        true += [one for one in earlier if one.title == CONFLICT and path not in changed]
-        earlier = [one for one in earlier if one.title != CONFLICT]
+        earlier = [old for old in board.current(path, new.text_or_none(path) or "") if old.origin == "check"]
+        true += [old for old in earlier if old.title == CONFLICT and path not in changed]
+        earlier = [old for old in earlier if old.title != CONFLICT]
         for base in board.bases(path) if earlier else ():
-            with suppress(GitError), comparing(at(base), new, {}, job.index) as comparison:  # Git may have pruned it.
-                breakages = comparison.breakages_at(path, {one.start_line for one in earlier})
-                broken = {(one.line, one.title) for one in breakages}
-                true += [one for one in earlier if (one.start_line, one.title) in broken or comparison.unreadable(path)]
-    return list({one.id: one for one in true}.values())
+            with suppress(GitError), comparing(at(base), new, {}, job.index) as comparison:
+                breakages = comparison.breakages_at(path, {old.start_line for old in earlier})
+                broken = {(breakage.line, breakage.title) for breakage in breakages}
+                unreadable = comparison.unreadable(path)
+                true += [old for old in earlier if unreadable or (old.start_line, old.title) in broken]
+    return list({old.id: old for old in true}.values())

@@ -23,6 +23,7 @@ class ReviewJob:
     """`load_config` takes the snapshot to read the project's settings from, or None for the disk.
 
     `prepare` resolves an agent's model and narrows its tools. With no `runtime` there is no model.
+    If it `may_restart`, a review whose files change during its checks raises `Outdated`, before it has spent anything.
 
     `deadline` is a moment of `time.monotonic`.
     """
@@ -37,6 +38,7 @@ class ReviewJob:
     dismissed: Sequence[Dismissal] = ()
     progress: Callable[[Progress], None] = lambda _: None
     notes: Notes | None = None
+    may_restart: bool = False
     deadline: float = math.inf
 
 

@@ -21,7 +21,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sidecar.errors import RunError, SidecarError, Unreadable
+from sidecar.errors import Outdated, RunError, SidecarError, Unreadable
 from sidecar.runner.survey import Survey, folders_of
 from sidecar.version import VERSION
 from sidecar.workspace.disk import Disk
@@ -142,7 +142,7 @@ class FileTree:
                 return
         file = self.files / path
         try:
-            data = source.tree.data(path) if source.tree else self._overlaid(path)
+            data = self._saved(source.tree, path) if source.tree else self._overlaid(path)
             blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
             executable = self._is_executable(path)
             if old and (old.blob, old.executable) == (blob, executable):
@@ -174,10 +174,26 @@ class FileTree:
             return path in tree.executables
         return os.access(self._snapshot.root / path, os.X_OK)
 
+    def _saved(self, tree: Tree, path: str) -> bytes:
+        """A file may have changed on disk since the snapshot, which may yet know its text."""
+        try:
+            return tree.data(path)
+        except Outdated as error:
+            text = self._snapshot.text_or_none(path) if tree is self._snapshot.tree else None
+            if text is None:
+                raise RunError(f"The copy cannot be made, as {path} changed on disk meanwhile. Try again.") from error
+            return self._as_saved(path, text, error.data)
+
     def _overlaid(self, path: str) -> bytes:
-        """A buffer or an edit as it would be saved: with the file's own encoding, line ends and secrets."""
-        text, tree = self._snapshot.overlay[path] or "", self._snapshot.tree
-        saved = tree.data(path) if path in tree.entries else b""
+        tree = self._snapshot.tree
+        try:
+            saved = tree.data(path) if path in tree.entries else b""
+        except Outdated as error:
+            saved = error.data
+        return self._as_saved(path, self._snapshot.overlay[path] or "", saved)
+
+    def _as_saved(self, path: str, text: str, saved: bytes) -> bytes:
+        """A text as it would be saved over a file: with the file's own encoding, line ends and secrets."""
         if (saved_text := decode(saved) or "") == text and saved:
             return saved
         with suppress(SidecarError):

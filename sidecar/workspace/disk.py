@@ -6,13 +6,13 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 import rignore
 
-from sidecar.errors import GitError, Unreadable, UsageError
+from sidecar.errors import GitError, Outdated, Unreadable, UsageError
 from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import ALWAYS_IGNORED
 from sidecar.workspace.roots import enclosing_repository, holds_home
@@ -29,21 +29,29 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Disk:
+    """`outdated` collects the files that were asked for after they had changed."""
+
     root: Path
     entries: dict[str, Entry]
     folders: frozenset[str]
+    outdated: set[str] = field(default_factory=set, compare=False)
 
     def data(self, path: str) -> bytes:
+        """Raises `Outdated` rather than give other bytes than those that were listed."""
         file = str(self.root / path)
         try:
-            # A link or a pipe may have taken the file's place since it was listed.
-            if os.path.realpath(file) == file:
-                with open(file, "rb", opener=_open_without_waiting) as stream:
-                    if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-                        return stream.read()
+            data = _read_regular(file)
+            if data is None:
+                raise Unreadable(path, "no longer a regular file")
+            is_as_listed = path not in self.entries or self.entries[path].stamp.startswith(_writing(os.lstat(file)))
+        except FileNotFoundError:
+            data, is_as_listed = b"", False
         except OSError as error:
             raise Unreadable(path, str(error.strerror)) from error
-        raise Unreadable(path, "no longer a regular file")
+        if not is_as_listed:
+            self.outdated.add(path)
+            raise Outdated(path, data)
+        return data
 
     def ignores(self, path: str) -> bool:
         place = PurePosixPath(path)
@@ -71,7 +79,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
         if stat.S_ISDIR(status.st_mode):
             folders.add(path)
         elif stat.S_ISREG(status.st_mode):
-            stamp = f"{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_ino:x}:{status.st_size:x}"
+            stamp = f"{_writing(status)}{status.st_ino:x}"
             written, now = max(status.st_mtime_ns, status.st_ctime_ns), time.time_ns()
             if written % _SECOND_NS == 0 and 0 <= now - written < 2 * _SECOND_NS:
                 # This file system counts in seconds, which is too long to wait: no later listing has this stamp.
@@ -89,6 +97,19 @@ def list_disk(root: Path, max_files: int) -> Disk:
     # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
     time.sleep(max(0, latest + _CLOCK_STEP_NS - time.time_ns()) / _SECOND_NS)
     return Disk(root, entries, frozenset(folders))
+
+
+def _writing(status: os.stat_result) -> str:
+    """The start of a file's stamp, which any write changes."""
+    return f"{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_size:x}:"
+
+
+def _read_regular(file: str) -> bytes | None:
+    """A link or a pipe may have taken the file's place since it was listed."""
+    if os.path.realpath(file) != file:
+        return None
+    with open(file, "rb", opener=_open_without_waiting) as stream:
+        return stream.read() if stat.S_ISREG(os.fstat(stream.fileno()).st_mode) else None
 
 
 def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:

@@ -1,13 +1,13 @@
 """One version of the workspace: texts in memory over a tree of files, seen through the policy."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from sidecar.errors import Unreadable
+from sidecar.errors import Outdated, Unreadable
 from sidecar.workspace.libraries import is_library_source
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.secrets import is_masked
@@ -36,13 +36,18 @@ class Tree(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`overlay` holds unsaved buffers or proposed edits; None there is a deleted file."""
+    """`overlay` holds unsaved buffers or proposed edits; None there is a deleted file.
+
+    A file is read when it is first asked for. If it has changed by then, its text comes from an archive or not at all.
+    """
 
     root: Path
     tree: Tree
     policy: Policy
     overlay: Mapping[str, str | None] = field(default_factory=dict)
     _texts: dict[str, str] = field(default_factory=dict, repr=False)
+    _with_secrets: dict[str, bytes | str] = field(default_factory=dict, repr=False)
+    _archives: set[Callable[[str, str], str | None]] = field(default_factory=set, repr=False)
     _overlaid: dict[str, str] = field(default_factory=dict, repr=False, init=False)
 
     @cached_property
@@ -51,6 +56,15 @@ class Snapshot:
         sizes = {path: entry.size for path, entry in self.tree.entries.items() if path not in self.overlay}
         sizes |= {path: len(text) for path, text in self.overlay.items() if text is not None}
         return sorted(path for path, size in sizes.items() if not self.policy.refusal(path, size))
+
+    @property
+    def outdated(self) -> Collection[str]:
+        """The files that had changed on disk by the time that something read them."""
+        return getattr(self.tree, "outdated", ())
+
+    def add_archive(self, archive: Callable[[str, str], str | None]) -> None:
+        """An archive gives the masked text that a path had under a stamp, if it has kept that."""
+        self._archives.add(archive)
 
     def exists(self, path: str) -> bool:
         return self.overlay[path] is not None if path in self.overlay else path in self.tree.entries
@@ -81,13 +95,16 @@ class Snapshot:
         path = self.resolve(name)
         texts = self._overlaid if path in self.overlay else self._texts
         if path not in texts:
-            texts.setdefault(path, self.policy.admit(path, self._data(path)))
+            texts.setdefault(path, self._first_read(path))
         return texts[path]
 
     def unmasked(self, name: str) -> str:
         """The text with its secrets, which must not be shown, sent or stored. Raises `Unreadable`."""
         path = self.resolve(name)
-        return self.policy.unmasked(path, self._data(path)) if is_masked(text := self.read(path)) else text
+        if not is_masked(text := self.read(path)):
+            return text
+        kept = None if path in self.overlay else self._with_secrets.get(path)
+        return self.policy.unmasked(path, kept or self._data(path))
 
     def text_or_none(self, name: str) -> str | None:
         try:
@@ -100,7 +117,20 @@ class Snapshot:
         return self.paths if folder == "." else [path for path in self.paths if path.startswith(folder + "/")]
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Snapshot":
-        return Snapshot(self.root, self.tree, self.policy, {**self.overlay, **texts}, self._texts)
+        return replace(self, overlay={**self.overlay, **texts})
+
+    def _first_read(self, path: str) -> str:
+        try:
+            data = self._data(path)
+        except Outdated:
+            for archive in tuple(self._archives):
+                if (archived := archive(path, self.tree.entries[path].stamp)) is not None:
+                    return archived
+            raise
+        text = self.policy.admit(path, data)
+        if is_masked(text) and path not in self.overlay:
+            self._with_secrets[path] = data
+        return text
 
     def _data(self, path: str) -> bytes | str:
         if (text := self.overlay.get(path)) is not None:

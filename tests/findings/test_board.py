@@ -3,7 +3,8 @@
 import pytest
 
 from sidecar.errors import UsageError
-from sidecar.findings.board import MAX_DORMANT_VERSIONS, Board, Covered
+from sidecar.findings.board import Board, Covered
+from sidecar.findings.coverage import MAX_DORMANT_VERSIONS
 from sidecar.store import Store
 from tests.support.files import unmarked
 from tests.support.findings import finding_in

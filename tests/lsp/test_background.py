@@ -1,7 +1,10 @@
 """What the server does unasked: indexing, checks on save, and diagnostics for settings."""
 
+import asyncio
+
 import pytest
 
+from sidecar import Engine
 from sidecar.folders import cache_folder, config_folder
 from tests.support.api import Failure, reviewer
 
@@ -197,3 +200,48 @@ async def test_a_broken_use_outlives_saves_until_it_is_mended(shop, launch, foun
     editor.replace(cart, definition, "def total(prices)")
     editor.save(shop, "shop/cart.py")
     await editor.diagnostics(checkout, 0)
+
+
+async def renamed_and_saved(shop, launch):
+    shop.commit()
+    editor = await launch(shop.uri())
+    editor.open(shop.uri("shop/cart.py"), shop.read("shop/cart.py"))
+    editor.replace(shop.uri("shop/cart.py"), "def total", "def amount")
+    editor.save(shop, "shop/cart.py")
+    await editor.until(lambda: editor.published(shop.uri("shop/checkout.py"))["diagnostics"])
+    return editor
+
+
+@pytest.mark.parametrize("then", ["reloads", "closes"])
+async def test_errors_go_when_the_editor_takes_a_stashed_file_s_text_and_return_with_it(shop, launch, then):
+    editor, cart, checkout = (
+        await renamed_and_saved(shop, launch),
+        shop.uri("shop/cart.py"),
+        shop.uri("shop/checkout.py"),
+    )
+    shop.git("stash")
+    # The watcher tells of the change while the buffer still holds the new name.
+    shop.write("#- .sidecar/config.json\n{\n")
+    await editor.diagnostics(shop.uri(".sidecar/config.json"), 1)
+    (shop.root / ".sidecar/config.json").unlink()
+    await editor.diagnostics(shop.uri(".sidecar/config.json"), 0)
+    assert editor.published(checkout)["diagnostics"]
+
+    editor.replace(cart, "def amount", "def total") if then == "reloads" else editor.close(cart)
+    await editor.diagnostics(checkout, 0)
+
+    shop.git("stash", "pop")
+    if then == "reloads":
+        editor.replace(cart, "def total", "def amount")
+    await editor.until(lambda: editor.published(checkout)["diagnostics"])
+    assert all("config.json" in message for message in editor.messages())
+
+
+async def test_errors_go_whose_cause_went_while_no_server_ran(shop, launch):
+    await (await renamed_and_saved(shop, launch)).stop()
+    shop.git("checkout", ".")
+    editor = await launch(shop.uri())
+    async with Engine(shop.root) as engine, asyncio.timeout(editor.patience):
+        while engine.board.paths():
+            await asyncio.sleep(0.1)
+    await editor.until(lambda: not editor.published(shop.uri("shop/checkout.py"))["diagnostics"])

@@ -28,12 +28,12 @@ _ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @shared_options()
 @with_engine
 async def findings(engine: Engine, format: str, typed: tuple[str, ...], clear: bool) -> None:
-    """List the findings whose code still stands."""
+    """List the findings whose code and cause still stand."""
     snapshot = await engine.snapshot()
     folders = [Path(path).resolve() for path in typed] or [engine.root]
     if missing := [path for path in typed if not Path(path).exists()]:
         raise UsageError(f"{missing[0]}: no such file or folder.")
-    engine.board.admit()
+    await engine.recheck()
     paths = [path for path in engine.board.paths() if any(map((engine.root / path).is_relative_to, folders))]
     standing = [it for path in paths for it in engine.board.current(path, snapshot.text_or_none(path) or "")]
     if clear:

@@ -69,6 +69,16 @@ class Grep:
                 matches.append(match)
         return Matches(matches, False)
 
+    def stored_text(self, path: str, stamp: str) -> str | None:
+        """The masked text that a file had when it was indexed under this stamp."""
+
+        def read() -> str | None:
+            with self._storage.transaction():
+                part = self._storage.part_of((path, stamp), "text")
+            return read_checksummed(part).decode(errors="replace") if part else None
+
+        return self._storage.recovering(read)
+
     def _list(self, snapshot: Snapshot) -> dict[str, bytes | None]:
         """Each path with its words: none if it is refused, and None if the index does not have it as it now reads."""
         entries, listing, kept = snapshot.tree.entries, dict.fromkeys(snapshot.paths), {}
