@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sidecar.errors import ForgeError
 from sidecar.forge.address import TOKEN_NAMES, Address
+from sidecar.network import http_client, lasting_fault, proxy_hint
 from sidecar.version import VERSION
 from sidecar.workspace.text import clip, counted
 
@@ -39,7 +40,7 @@ class Api:
         self._tell = tell
         headers = {"User-Agent": f"sidecar/{VERSION}", "Accept": "application/json"}
         headers |= {"Authorization": f"Bearer {address.token}"} if address.token else {}
-        self._http = httpx2.AsyncClient(
+        self._http = http_client(
             base_url=address.api, headers=headers, timeout=TIMEOUT_SECONDS, event_hooks={"request": [self._stay]}
         )
 
@@ -76,7 +77,10 @@ class Api:
             try:
                 response = await self._http.request(method, path, follow_redirects=method == "GET", **content)
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-                failure = ForgeError(f"{self.address.api} did not answer: {str(error) or type(error).__name__}.")
+                if fault := lasting_fault(error, self._http.base_url.host):
+                    raise ForgeError(fault) from error
+                reason = str(error) or type(error).__name__
+                failure = ForgeError(f"{self.address.api} did not answer: {reason}.{proxy_hint()}")
             else:
                 if response.is_success:
                     return response
