@@ -42,6 +42,14 @@ async def test_a_few_tools_are_offered_as_they_are(engine, api, tracker):
     assert (report.summary, report.usage.tool_calls) == ("Salt them.", 1)
 
 
+@pytest.mark.parametrize(
+    ("how", "text"), [("count", '1 ticket\n{"tickets":[{"id":7}]}'), ("repeat", '{\n  "id": 7\n}')]
+)
+async def test_structured_content_reaches_the_model_once(engine, api, tracker, how, text):
+    tracker.grant()
+    assert await result(engine, api, call("mcp__tracker__act", how=how)) == text
+
+
 async def test_a_server_starts_when_needed_is_shared_and_ends_with_the_engine(project, api, tracker):
     tracker.grant()
     api.script(lambda request: call(TICKET, id=7) if request.turn == 1 and remote(request) else submit())

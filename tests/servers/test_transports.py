@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +12,7 @@ from mcp.server.mcpserver import MCPServer
 from starlette.responses import HTMLResponse
 
 from tests.support.api import call, submit
+from tests.support.proxy import Proxy
 from tests.support.runs import AUTH, result_of, run, spawn, until
 
 TOKEN = {"Authorization": "Bearer ${WIKI_TOKEN}"}
@@ -122,3 +123,14 @@ async def test_sidecar_can_be_its_own_server(engine, api, grant):
     assert (await run(engine)).summary == "Done."
     assert result_of(api.requests[1]).split("\n\n")[1].startswith("mcp__wiki__file_outline")
     assert "hash_password" in result_of(api.requests[2])
+
+
+@pytest.mark.parametrize("kind", ["http", "sse"])
+async def test_a_server_on_this_machine_is_reached_without_the_proxy(engine, api, grant, monkeypatch, kind):
+    with closing(Proxy()) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.address}")
+        async with wiki(sse=kind == "sse") as seen:
+            grant(type=kind, url=seen.url, headers=TOKEN)
+            api.script(PAGE, submit())
+            await run(engine)
+    assert (result_of(api.requests[1]), proxy.asked) == ("All about Salt.", [])

@@ -64,6 +64,10 @@ def act(how):
             return words(f"Use token = '{SECRET}' to log in.")
         case "picture":
             return {"result": {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]}}
+        case "count":
+            return words("1 ticket", structuredContent={"tickets": [{"id": 7}]})
+        case "repeat":
+            return words('{\n  "id": 7\n}', structuredContent={"id": 7})
         case "describe":
             return words(json.dumps({"cwd": os.getcwd(), "env": dict(os.environ)}))  # noqa: PTH109
     return None

@@ -18,10 +18,11 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from sidecar.errors import ServerError, ToolError
 from sidecar.folders import cache_folder
+from sidecar.network import http_client, lasting_fault, proxy_hint
 from sidecar.tools.servers import keeper
 from sidecar.tools.servers.grants import PREFIX
 from sidecar.tools.servers.server import RemoteTool, Server
@@ -83,9 +84,11 @@ class Connection:
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
         """The result as text, and whether it is the tool's own error."""
         result = await self._ask(lambda client: client.call_tool(tool, dict(arguments)))
-        text = "\n".join(map(_text_of, result.content))
-        if not text and result.structured_content is not None:
-            text = to_json(result.structured_content).decode()
+        parts = [_text_of(part) for part in result.content]
+        structured = result.structured_content
+        if structured is not None and not _is_repeated(structured, parts):
+            parts.append(to_json(structured).decode())
+        text = "\n".join(filter(None, parts))
         return self._server.redacted(text) if result.is_error else text, result.is_error
 
     async def _ask(self, question: Callable[[Client], Awaitable[T]]) -> T:
@@ -143,10 +146,10 @@ class Connection:
             if server.command:
                 transport = stdio_client(_process(server), errlog=cast(TextIO, self._stderr))
             elif server.sse:
-                transport = sse_client(server.url, dict(server.headers), server.timeout)
+                transport = sse_client(server.url, dict(server.headers), server.timeout, httpx_client_factory=_http)
             else:
                 hooks = {"response": [self._note_status]}
-                http = httpx2.AsyncClient(headers=server.headers, timeout=server.timeout + 1, event_hooks=hooks)
+                http = http_client(headers=server.headers, timeout=server.timeout + 1, event_hooks=hooks)
                 transport = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
             yield await stack.enter_async_context(transport)
 
@@ -167,8 +170,10 @@ class Connection:
             words = f"answered with HTTP status {status}. Check its {'headers' if status in (401, 403) else 'url'}."
         elif isinstance(fault, ConnectionError | ConnectionClosedError | SessionNotFoundError):
             words = "has stopped." if server.command else "has closed the connection."
+        elif fault and (lasting := lasting_fault(fault, "its host")):
+            words = f"cannot be reached. {lasting}"
         elif isinstance(fault, httpx2.ConnectError):
-            words = f"cannot be reached: {self._words(str(fault)).rstrip('.')}. Check its url."
+            words = f"cannot be reached: {self._words(str(fault)).rstrip('.')}. Check its url.{proxy_hint()}"
         elif isinstance(fault, ValidationError):
             words = "sent an answer that does not fit the protocol."
         else:
@@ -192,6 +197,12 @@ class Connection:
 
 class _NoHandshake(Exception):
     """The server speaks only a protocol that has none."""
+
+
+def _http(
+    headers: dict[str, str] | None = None, timeout: httpx2.Timeout | None = None, auth: httpx2.Auth | None = None
+) -> httpx2.AsyncClient:
+    return http_client(headers=headers, timeout=timeout, auth=auth)
 
 
 def _process(server: Server) -> StdioServerParameters:
@@ -231,3 +242,19 @@ def _text_of(part: types.ContentBlock) -> str:
 
 def _cause(error: BaseException) -> BaseException:
     return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _is_repeated(structured: Any, texts: list[str]) -> bool:
+    """Most servers send their data twice. Python's SDK wraps a plain value or a list in {"result": ...}."""
+    forms = [structured]
+    if isinstance(structured, dict) and structured.keys() == {"result"}:
+        forms.append(structured["result"])
+    values = [_json_or_text(text) for text in texts]
+    return any(form in (*texts, *values) or (form and form in (texts, values)) for form in forms)
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:
+        return text
