@@ -229,6 +229,8 @@ class _Run:
                 return await self._call_within_caps(doing, must_submit)
             except ModelError as error:
                 if (wait := retries.wait_after(error)) is None:
+                    if isinstance(error, Busy):
+                        raise error.given_up() from error
                     raise
                 if time.monotonic() + wait > self.runtime.limits.deadline:
                     words = f"The deadline (limits.deadlineSeconds) leaves no time to wait {wait:,.0f} s. {error}"

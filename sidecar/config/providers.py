@@ -7,7 +7,8 @@ from sidecar.config.layer import Layer
 from sidecar.config.problems import Key, Problem
 from sidecar.config.settings import ProviderSettings, Settings
 from sidecar.config.spelling import did_you_mean, shown
-from sidecar.model.endpoints import ANTHROPIC, CLOUDS, EDITOR, SIZES, Endpoint, known_endpoints
+from sidecar.model.addresses import ollama_address
+from sidecar.model.endpoints import ANTHROPIC, CLOUDS, EDITOR, SIZES, Endpoint, azure_models, known_endpoints
 from sidecar.model.providers import Providers, Situation, choose, prefix_of
 
 
@@ -70,10 +71,13 @@ def _models_in(layer: Layer) -> Iterator[tuple[Key, str]]:
 
 
 def _with_settings(endpoint: Endpoint, given: ProviderSettings) -> Endpoint:
-    small, middle, large = endpoint.models
+    base_url = given.base_url or endpoint.base_url
+    if endpoint.provider == "ollama":
+        base_url = ollama_address(base_url or "")
+    small, middle, large = azure_models(base_url) if endpoint.provider == "azure" else endpoint.models
     return replace(
         endpoint,
-        base_url=given.base_url or endpoint.base_url,
+        base_url=base_url,
         key_variable=given.api_key_variable or endpoint.key_variable,
         key_command=given.api_key_command,
         models=(

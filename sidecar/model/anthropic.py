@@ -26,6 +26,7 @@ from sidecar.model.messages import (
     ToolResult,
 )
 from sidecar.model.protocol import Listener, Traits
+from sidecar.network import http_client
 from sidecar.report import Source, Usage
 from sidecar.workspace.text import whole_characters
 
@@ -46,19 +47,26 @@ _WEB_TOOLS: dict[str, Json] = {
     name: {"type": f"{name}_20260318", "name": name, "allowed_callers": ["direct"], "max_uses": 8, **more}
     for name, more in {"web_search": {}, "web_fetch": {"max_content_tokens": 20_000}}.items()
 }
+# Vertex has only the first version of the search, and Bedrock has neither tool.
+_WEB_TOOLS_ON: dict[str | None, dict[str, Json]] = {
+    None: _WEB_TOOLS,
+    "vertex": {"web_search": {"type": "web_search_20250305", "name": "web_search", "max_uses": 8}},
+    "bedrock": {},
+}
 
 
 def open_model(endpoint: Endpoint) -> "AnthropicModel | None":
     """The SDK finds keys and profiles by itself. The loop does the retrying, where the user can see it."""
     key, source = read_key(endpoint) if endpoint.key_command else (None, "")
-    options: Json = {"base_url": endpoint.base_url, "max_retries": 0}
+    http = http_client(anthropic.DefaultAsyncHttpxClient)
+    options: Json = {"base_url": endpoint.base_url, "max_retries": 0, "http_client": http}
     try:
         if endpoint.cloud == "bedrock":
             bedrock = anthropic.AsyncAnthropicBedrockMantle(api_key=key, **options)
-            return AnthropicModel(bedrock, source or "your AWS credentials", key, id_prefix="anthropic.")
+            return AnthropicModel(bedrock, source or "your AWS credentials", key, cloud="bedrock")
         if endpoint.cloud == "vertex":
             vertex = anthropic.AsyncAnthropicVertex(access_token=key, **options)
-            return AnthropicModel(vertex, source or "your Google Cloud credentials", key)
+            return AnthropicModel(vertex, source or "your Google Cloud credentials", key, cloud="vertex")
         client = anthropic.AsyncAnthropic(api_key=key, **options)
     except (anthropic.AnthropicError, ValueError, httpx2.InvalidURL) as error:
         raise ModelError(f"The {endpoint.cloud or endpoint.provider} client could not be set up: {error}") from error
@@ -74,21 +82,23 @@ def open_model(endpoint: Endpoint) -> "AnthropicModel | None":
 
 
 class AnthropicModel:
-    def __init__(self, client: Client, credentials: str, key: str | None, id_prefix: str = "") -> None:
+    def __init__(self, client: Client, credentials: str, key: str | None, cloud: str | None = None) -> None:
         self.credentials = credentials
         self.refused = False
         self._client = client
         self._messages = client.messages  # the SDK imports much at first use, which must not stall the event loop
-        self._id_prefix = id_prefix
+        self._cloud = cloud
+        self._id_prefix = "anthropic." if cloud == "bedrock" else ""
         self._failures = Failures(client.base_url.netloc.decode(), credentials, "ANTHROPIC_BASE_URL or `baseUrl`", key)
 
     async def traits(self, name: str) -> Traits:
         return Traits(thinks="claude-" in name)
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+        body = self._body(prompt)
         message, tool, so_far, streamed = None, None, "", 0
         try:
-            async with self._messages.stream(**self._body(prompt), timeout=idle_seconds) as stream:
+            async with self._messages.stream(**body, timeout=idle_seconds) as stream:
                 async for event in stream:
                     if event.type == "message_start":
                         message = stream.current_message_snapshot
@@ -125,13 +135,25 @@ class AnthropicModel:
             "model": self._id_prefix + prompt.model if prompt.model.startswith("claude") else prompt.model,
             "max_tokens": prompt.max_tokens,
             "system": prompt.system,
-            "tools": [_tool(offer) for offer in prompt.tools],
+            "tools": self._tools(prompt),
             "messages": [_message(message) for message in prompt.history],
             "cache_control": {"type": "ephemeral"},
         }
         if prompt.effort and not _WITHOUT_EFFORT.search(prompt.model):
             body["output_config"] = {"effort": prompt.effort}
         return body
+
+    def _tools(self, prompt: Prompt) -> list[Json]:
+        """A web tool that the cloud lacks is left out. Raises `ModelError` if that leaves no way to the web."""
+        available = _WEB_TOOLS_ON[self._cloud]
+        wanted = [offer.name for offer in prompt.tools if offer.schema is None]
+        if wanted and not available.keys() & wanted:
+            raise ModelError(
+                f"{self._cloud} does not offer {' or '.join(wanted)}. Give this agent a model of openai, gemini or "
+                "openrouter, or use Anthropic's own API."
+            )
+        offered = (offer for offer in prompt.tools if offer.schema is not None or offer.name in available)
+        return [available[offer.name] if offer.schema is None else _tool(offer) for offer in offered]
 
     def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
         match error:
@@ -140,7 +162,7 @@ class AnthropicModel:
             case anthropic.APIStatusError():
                 return self._explain_status(error, prompt)
             case anthropic.APIConnectionError() | httpx2.HTTPError():
-                return self._failures.unreachable()
+                return self._failures.unreachable(error)
             case ValueError():
                 return garbled()
             case _:
@@ -151,6 +173,8 @@ class AnthropicModel:
         said = self._failures.quote(detail.get("message", "") if isinstance(detail, dict) else error.message)
         status = error.status_code
         self.refused |= status in (401, 403)
+        if isinstance(detail, dict) and "enforced_spend_limit_reached" in str(detail.get("details")):
+            return self._failures.out_of_quota(said)
         if status in (400, 422, 501) and any(not it.schema for it in prompt.tools) and _ABOUT_TOOLS.search(said):
             host = self._failures.host
             return ModelError(f"{host} does not offer the web search and fetch server tools. It said: {said}")
@@ -158,8 +182,6 @@ class AnthropicModel:
 
 
 def _tool(offer: Offer) -> Json:
-    if offer.schema is None:
-        return _WEB_TOOLS[offer.name]
     tool: Json = {"name": offer.name, "description": offer.description, "input_schema": offer.schema}
     return tool | {"eager_input_streaming": True} if offer.streamed else tool
 

@@ -1,5 +1,6 @@
 """Opening a provider's client. Its SDK takes a second or two to import, so that happens only here, when it is used."""
 
+from sidecar.errors import ModelError, SettingsError
 from sidecar.model.endpoints import ANTHROPIC, Endpoint
 from sidecar.model.names import ALIASES
 from sidecar.model.prices import listed_window
@@ -11,6 +12,13 @@ def connect(endpoint: Endpoint) -> Model | None:
     if endpoint.provider == ANTHROPIC and not endpoint.has_key:
         return None
     listed_window(ALIASES["haiku"])  # loads the price list here, and not on the event loop
+    try:
+        return _open(endpoint)
+    except SettingsError as error:
+        raise ModelError(str(error)) from error
+
+
+def _open(endpoint: Endpoint) -> Model | None:
     if endpoint.provider == ANTHROPIC:
         from sidecar.model.anthropic import open_model
 

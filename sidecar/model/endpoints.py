@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+
+from sidecar.model.addresses import azure_address, ollama_address
 
 ANTHROPIC, EDITOR = "anthropic", "editor"
 CLOUDS = ("bedrock", "vertex")
@@ -45,7 +47,8 @@ class Endpoint:
 
 def known_endpoints() -> Mapping[str, Endpoint]:
     """As the environment has them. With no address, a provider's SDK uses its own."""
-    deployment = _variable("AZURE_OPENAI_DEPLOYMENT")
+    azure = _variable("AZURE_OPENAI_ENDPOINT")
+    ollama = _variable("OLLAMA_BASE_URL") or _variable("OLLAMA_HOST") or ""
     endpoints = [
         Endpoint(ANTHROPIC, _variable("ANTHROPIC_BASE_URL"), "ANTHROPIC_API_KEY"),
         Endpoint(EDITOR, models=("small", "middle", "large")),
@@ -56,34 +59,24 @@ def known_endpoints() -> Mapping[str, Endpoint]:
             "GEMINI_API_KEY",
             models=("gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-4-argon"),
         ),
-        Endpoint(
-            "azure",
-            _variable("AZURE_OPENAI_ENDPOINT"),
-            "AZURE_OPENAI_API_KEY",
-            models=(deployment, deployment, deployment) if deployment else _GPT,
-        ),
+        Endpoint("azure", azure, "AZURE_OPENAI_API_KEY", models=azure_models(azure)),
         Endpoint(
             "openrouter",
             _variable("OPENROUTER_BASE_URL") or "https://openrouter.ai/api/v1",
             "OPENROUTER_API_KEY",
             models=("anthropic/claude-haiku-5.5", "anthropic/claude-sonnet-5.6", "anthropic/claude-opus-5.6"),
         ),
-        Endpoint("ollama", _variable("OLLAMA_BASE_URL") or _ollama_address(), "OLLAMA_API_KEY"),
+        Endpoint("ollama", ollama_address(ollama), "OLLAMA_API_KEY"),
     ]
     return {endpoint.provider: endpoint for endpoint in endpoints}
 
 
-def _ollama_address() -> str:
-    """OLLAMA_HOST may be a host, a host and a port, a port, or a whole address. It may also be what to listen on."""
-    given = _variable("OLLAMA_HOST") or ""
-    if "://" in given:
-        return given
-    try:
-        parts = urlsplit(f"//{given}")
-        host = "127.0.0.1" if parts.hostname in (None, "0.0.0.0", "::") else parts.hostname
-        return f"http://{f'[{host}]' if ':' in str(host) else host}:{parts.port or 11434}{parts.path}"
-    except ValueError:
-        return given  # the first call says that this is no address
+def azure_models(address: str | None) -> tuple[str, str, str]:
+    """The deployment that the variable or the address names, or else deployments with OpenAI's names."""
+    deployment = _variable("AZURE_OPENAI_DEPLOYMENT")
+    with suppress(ValueError):  # The first call says that this is no address.
+        deployment = deployment or azure_address(address or "").deployment
+    return (deployment, deployment, deployment) if deployment else _GPT
 
 
 def _variable(name: str) -> str | None:

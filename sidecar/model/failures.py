@@ -11,14 +11,24 @@ from sidecar.errors import ModelError
 from sidecar.workspace.text import clip, whole_characters
 
 _TOO_LONG = re.compile(r"prompt is too long|context (?:size|window|length)|input token count", re.IGNORECASE)
+_SPENT = re.compile(r"API usage limits|credit balance is too low|spend(?:ing)? (?:limit|cap)", re.IGNORECASE)
 
 
 class Busy(ModelError):
     """Overload or a rate limit, which is worth a long wait. `retry_after` is the seconds that the provider asks for."""
 
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
+    def __init__(self, message: str, retry_after: float | None = None, *, rate_limited: bool = False) -> None:
         super().__init__(message, transient=True)
         self.retry_after = retry_after
+        self.rate_limited = rate_limited
+
+    def given_up(self) -> ModelError:
+        """The error for the user, once waiting has not helped."""
+        if self.rate_limited:
+            advice = "The rate limit outlasted the retries. Try again in a few minutes, or lower limits.concurrency."
+        else:
+            advice = "The provider kept failing. Try again in a few minutes, or name another model."
+        return ModelError(f"{advice} {self}")
 
 
 @dataclass(frozen=True)
@@ -39,19 +49,28 @@ class Failures:
         words = f"{self.host} sent nothing for {seconds:g} seconds (limits.idleSeconds)."
         return ModelError(words, transient=True, stop_reason="timeout")
 
-    def unreachable(self) -> ModelError:
+    def unreachable(self, error: Exception) -> ModelError:
+        from sidecar.network import lasting_fault, proxy_hint  # A run with no model imports no HTTP client.
+
+        if fault := lasting_fault(error, self.host):
+            return ModelError(fault)
         words = f"The connection to {self.host} failed. Check that it is up, the network, and {self.address}."
-        return ModelError(words, transient=True)
+        return ModelError(words + proxy_hint(), transient=True)
 
     def unexpected(self, error: Exception) -> ModelError:
         return ModelError(f"The model could not be called with {self.credentials}: {self.quote(error)}")
 
     def out_of_quota(self, said: object) -> ModelError:
-        return ModelError(f"{self.host} says that the quota or credit is spent: {self.quote(said)}")
+        advice = "Raise the limit or add credit there, or name another provider."
+        return ModelError(f"{self.host} says that the quota or credit is spent. {advice} It said: {self.quote(said)}")
 
     def answered(self, status: int, said: object, model: str, retry_after: float | None = None) -> ModelError:
         """An error in mid-stream comes with status 200."""
         host, words = self.host, self.quote(said)
+        if status == 402 or (status in (400, 429) and _SPENT.search(words)):
+            return self.out_of_quota(said)
+        if status == 407:
+            return ModelError("The proxy wants a user and a password (407). Give them in HTTP_PROXY or ALL_PROXY.")
         if status == 401:
             return ModelError(f"{host} refused the API key from {self.credentials} (401). It said: {words}")
         if status == 403:
@@ -66,7 +85,7 @@ class Failures:
             return ModelError(f"The model's context is full. {advice} It said: {words}", stop_reason="max_context")
         message = f"{host} {'broke off' if status == 200 else f'answered {status}'}: {words}"
         busy = status in (200, 408, 409, 429) or (status >= 500 and status != 501)
-        return Busy(message, retry_after) if busy else ModelError(message)
+        return Busy(message, retry_after, rate_limited=status == 429) if busy else ModelError(message)
 
 
 def broke_off() -> ModelError:

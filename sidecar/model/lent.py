@@ -137,7 +137,7 @@ def _explain(failure: _Failure) -> ModelError:
         case "quota":
             return ModelError(f"The quota of the editor's model is spent. Wait, or name another provider.{said}")
         case "busy":
-            return Busy(f"The editor's model is busy.{said}")
+            return Busy(f"The editor's model is busy.{said}", rate_limited=True)
         case "refusal":
             return ModelError(f"The editor's model declined to answer.{said}", stop_reason="refusal")
         case "other":

@@ -9,12 +9,16 @@ ALIASES = {
     "fable": "claude-fable-5-2",
 }
 
-_RETIRED = re.compile(r"claude-(?:3(?:[-.][57])?-(haiku|sonnet|opus)(?:-.*)?|(sonnet|opus)-4(?:-[01])?(?:-2025\d{4})?)")
+_RETIRED = re.compile(
+    r"claude-3(?:[-.][57])?-(haiku|sonnet|opus)(?:-.*)?"
+    r"|claude-(sonnet|opus)-4(?:-[01])?(?:-2025\d{4})?"
+    r"|claude-(sonnet)-4-5(?:-2025\d{4})?"
+)
 
 
 def resolve(name: str) -> tuple[str, str | None]:
     """The id to call, and a warning if `name` is a retired model."""
     if retired := _RETIRED.fullmatch(name.lower()):
-        current = ALIASES[retired[1] or retired[2]]
+        current = ALIASES[next(filter(None, retired.groups()))]
         return current, f"{name} is retired, so {current} is used instead."
     return ALIASES.get(name.lower(), name), None

@@ -145,7 +145,19 @@ def test_doctor_says_which_model_and_why(project, serve, user_settings):
 
 @pytest.mark.parametrize(
     ("given", "address"),
-    [("0.0.0.0", "http://127.0.0.1:11434"), (":9", "http://127.0.0.1:9"), ("[::1]:9", "http://[::1]:9")],
+    [
+        ("", "http://127.0.0.1:11434"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("http://0.0.0.0:11434", "http://127.0.0.1:11434"),
+        (":9", "http://127.0.0.1:9"),
+        ("[::1]:9", "http://[::1]:9"),
+        ("::", "http://[::1]:11434"),
+        ("[fe80::1]", "http://[fe80::1]:11434"),
+        ("ollama.com", "https://ollama.com"),
+        (' "gpu.example:8080" ', "http://gpu.example:8080"),
+        ("gpu.example:99999", "http://gpu.example:11434"),
+        ("https://gpu.example/ollama", "https://gpu.example/ollama"),
+    ],
 )
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, given, address):
     monkeypatch.setenv("OLLAMA_HOST", given)

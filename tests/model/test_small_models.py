@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from sidecar.model.connect import connect
+from sidecar.model.endpoints import known_endpoints
 from sidecar.model.looping import is_looping
 from tests.support.api import Turn, call, submit, text
 from tests.support.review import BROKEN_CART, CART, review
@@ -58,15 +60,22 @@ async def test_the_context_is_learnt_from_a_server_that_is_still_loading(engine,
     assert local.requests[0].tools == ["file_read", "grep_search", "submit_report"]
 
 
-async def test_ollama_is_taken_to_have_its_default_context_until_it_says(engine, serve, project, monkeypatch):
-    project.write(AUTH)
+@pytest.mark.parametrize(
+    ("model", "context", "window"),
+    [
+        ("qwen3", 32_768, 32_768),
+        ("Qwen3:8B", 8_192, 8_192),
+        ("qwen3:480b-cloud", 4_096, 262_144),
+        ("qwen3", None, 4_096),  # An old Ollama does not say, and cuts a longer prompt silently.
+        ("absent", 4_096, None),
+    ],
+)
+async def test_ollama_is_asked_for_the_context_of_a_model_that_is_not_loaded(serve, model, context, window):
     api = serve("ollama")
-    monkeypatch.delenv("OLLAMA_CONTEXT_LENGTH")
-    api.script(lambda _: submit())
-    await run(engine, model="ollama:qwen3", fresh=True)
-    api.listings["/api/ps"] = {"models": [{"name": "qwen3:latest", "context_length": 65_536}]}
-    await run(engine, model="ollama:qwen3", fresh=True)
-    assert ["find_symbol" in request.tools for request in api.requests] == [False, True]
+    api.ollama_context, api.missing = context, ["absent"]
+    client = connect(known_endpoints()["ollama"])
+    assert (await client.traits(model)).window == window
+    await client.close()
 
 
 @pytest.mark.parametrize(

@@ -211,3 +211,40 @@ async def test_research_cites_only_what_the_providers_search_found(engine, wire)
 async def test_research_says_when_a_provider_has_no_search(engine, wire):
     report = await run(engine, "research")
     assert (report.status, wire.requests, "no web search" in report.summary) == ("failed", [], True)
+
+
+@only("openai", "azure-dated", "openrouter", "ollama", "own")
+@pytest.mark.parametrize("quirk", ["no_finish_reason", "one_index", "no_index"])
+async def test_streams_that_differ_from_openais_are_read(engine, wire, quirk):
+    counts = {"input_tokens": 1000, "output_tokens": 100}
+    calls = [READ, call("file_read", path="auth.py")]
+    wire.script(Turn(calls, usage=counts, quirk=quirk), Turn([submit()], usage=counts, quirk=quirk))
+    report = await run(engine)
+    assert (report.status, report.usage.tool_calls, report.usage.tokens) == ("completed", 2, 2200), report.summary
+    assert "def handle" in result_of(wire.requests[1]) and "def login" in result_of(wire.requests[1], 1)
+
+
+@only("anthropic", "openai")
+@pytest.mark.parametrize(("status", "advice"), [(500, "name another model"), (429, "lower limits.concurrency")])
+async def test_a_fault_that_outlasts_the_retries_says_what_to_do(engine, wire, status, advice):
+    wire.script(lambda _: Failure(status))
+    summary = (await run(engine)).summary
+    assert "Try again in a few minutes" in summary and advice in summary
+
+
+@only("azure")
+@pytest.mark.parametrize(
+    ("given", "called"),
+    [
+        ("/openai/deployments/team/chat/completions?api-version=2024-10-21", None),
+        ("/openai/responses?api-version=2025-04-01-preview", "/openai/v1/responses"),
+        ("/openai/v1/chat/completions", "/openai/v1/responses"),
+        ("/models/chat/completions?api-version=2024-05-01-preview", "/openai/v1/responses"),
+        ("/openai/", "/openai/v1/responses"),
+    ],
+)
+async def test_azures_endpoint_may_be_the_whole_address_of_a_request(engine, wire, monkeypatch, given, called):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", wire.url + given)
+    wire.script(submit())
+    assert (await run(engine)).status == "completed"
+    assert wire.requests[0].path == (called or given)

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
+    402: "billing_error",
     403: "permission_error",
     404: "not_found_error",
     429: "rate_limit_error",
@@ -25,6 +26,7 @@ class Turn:
     """One reply. `fault` is "overload", "drop", "cut", "silence" or "bad_json", and strikes in mid-stream.
 
     The stream waits for `gate` before its first block, and for `halfway` in the middle of it.
+    `quirk` is how a server of Chat Completions differs from OpenAI: "no_finish_reason", "one_index" or "no_index".
     """
 
     blocks: list = field(default_factory=list)
@@ -33,6 +35,7 @@ class Turn:
     fault: str | None = None
     gate: threading.Event | None = None
     halfway: threading.Event | None = None
+    quirk: str | None = None
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Failure:
     status: int
     message: str = "scripted failure"
     retry_after: float = 0.001
+    error_code: str | None = None
 
 
 def call(tool, /, **arguments):
@@ -113,6 +117,10 @@ class ScriptedApi:
         self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "scripted-key"}
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
+    def use_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+
     def script(self, *replies):
         self._replies = list(replies)
 
@@ -155,6 +163,12 @@ class ScriptedApi:
             return "a forced tool_choice is not supported"
         if "temperature" in body or "budget_tokens" in body.get("thinking", {}):
             return "temperature and budget_tokens are not supported"
+        server_tools = {tool["type"] for tool in body.get("tools", []) if "type" in tool}
+        on_vertex, on_bedrock = "anthropic_version" in body, body.get("model", "").startswith("anthropic.")
+        if (on_vertex and server_tools - {"web_search_20250305"}) or (on_bedrock and server_tools):
+            return f"tool types {sorted(server_tools)} are not supported for this model"
+        if body.get("model", "").startswith("claude-sonnet-4-5"):
+            return "this model has been retired"
         if "output_config" in body and "haiku-4-5" in body.get("model", ""):
             return "this model does not support the effort parameter"
         if messages[-1]["role"] == "assistant" and not any(
@@ -213,6 +227,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def _fail(self, failure):
         error = {"type": ERROR_TYPES[failure.status], "message": failure.message}
+        if failure.error_code:
+            error["details"] = {"error_code": failure.error_code}
         self._json(failure.status, {"type": "error", "error": error}, {"retry-after": failure.retry_after})
 
     def _json(self, status, body, headers=None):

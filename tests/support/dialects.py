@@ -73,7 +73,7 @@ class Chat:
             if block["type"] == "text":
                 yield from (chunk(content=first), HALFWAY, chunk(content=rest))
             else:
-                at = {"index": _calls(turn).index(block)}
+                at = {"one_index": {"index": 0}, "no_index": {}}.get(turn.quirk, {"index": _calls(turn).index(block)})
                 begun = {"id": block["id"], "type": "function", "function": {"name": block["name"], "arguments": first}}
                 yield from (chunk(tool_calls=[at | begun]), HALFWAY)
                 yield chunk(tool_calls=[at | {"function": {"arguments": rest}}])
@@ -81,7 +81,8 @@ class Chat:
             yield self.error(503, "Overloaded")
         elif turn.fault not in ("cut", "drop"):
             stops = {"tool_use": "tool_calls", "end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}
-            yield chunk(stops[turn.stop_reason])
+            if turn.quirk != "no_finish_reason":
+                yield chunk(stops[turn.stop_reason])
             sent, cached, written = usage
             counts = {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written}
             if body.get("stream_options", {}).get("include_usage"):
@@ -212,6 +213,10 @@ class Gemini:
         functions = [function for tool in offered for function in tool.function_declarations or ()]
         for function in functions:
             _known(_keywords(function.parameters_json_schema), _GEMINI_KEYWORDS)
+        config = gemini.ToolConfig.model_validate(body.get("toolConfig", {}))
+        if functions and any(tool.google_search for tool in offered):
+            _need(config.include_server_side_tool_invocations, "built-in tools with functions need context circulation")
+            _need(config.function_calling_config.mode != "AUTO", "AUTO mode is not supported with built-in tools")
         tools = [{"name": it.name} for it in functions] + [{"name": "web_search"} for it in offered if it.google_search]
         system = _words(body["systemInstruction"]["parts"])
         return {"model": body["model"], "system": system, "tools": tools, "messages": messages}

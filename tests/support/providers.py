@@ -16,7 +16,7 @@ VARIABLES = {
     "azure": {"AZURE_OPENAI_API_KEY": KEY, "AZURE_OPENAI_ENDPOINT": "{}"},
     "azure-dated": {"AZURE_OPENAI_API_KEY": KEY, "AZURE_OPENAI_ENDPOINT": "{}", "OPENAI_API_VERSION": "2024-10-21"},
     "openrouter": {"OPENROUTER_API_KEY": KEY, "OPENROUTER_BASE_URL": "{}/api/v1"},
-    "ollama": {"OLLAMA_HOST": "{}", "OLLAMA_CONTEXT_LENGTH": "131072"},
+    "ollama": {"OLLAMA_HOST": "{}"},
 }
 _ROUTES = {
     r"/api/v1/chat/completions": dialects.OpenRouter(),
@@ -40,6 +40,21 @@ class _Handler(Handler):
         listed = self.server.api.listings.get(self.path)
         self._json(200 if listed else 404, listed or {})
 
+    def do_POST(self):
+        """Ollama lists a model, with the context that it chose for it, only once a request has loaded it."""
+        if self.path not in ("/api/generate", "/api/show"):
+            super().do_POST()
+            return
+        api, name = self.server.api, json.loads(self.rfile.read(int(self.headers["content-length"])))["model"]
+        if name in api.missing:
+            self._json(404, {"error": f"model '{name}' not found"})
+        elif self.path == "/api/show":
+            self._json(200, {"model_info": {"general.architecture": "qwen3", "qwen3.context_length": 262_144}})
+        else:
+            loaded = {"name": name if ":" in name else f"{name}:latest", "context_length": api.ollama_context}
+            api.listings["/api/ps"] = {"models": [loaded]}
+            self._json(200, {"model": name, "response": "", "done": True, "done_reason": "load"})
+
     def receive(self, body):
         [(found, self.dialect)] = [(m, it) for route, it in _ROUTES.items() if (m := re.fullmatch(route, self.path))]
         body, refusal = body | found.groupdict(), None
@@ -49,7 +64,7 @@ class _Handler(Handler):
         except dialects.Refused as refused:
             read, refusal = {"messages": [{"role": "user", "content": ""}]}, str(refused)
         received = Received(read, self.headers)
-        received.body, received.refusal = body, refusal
+        received.body, received.refusal, received.path = body, refusal, self.path
         return received
 
     def _fail(self, failure):
@@ -74,11 +89,16 @@ class _Handler(Handler):
 
 
 class OtherApi(ScriptedApi):
-    """`listings` are the answers to GET, by path. The first `loading` of them are llama.cpp's while it starts."""
+    """`listings` are the answers to GET, by path. The first `loading` of them are llama.cpp's while it starts.
+
+    As Ollama, it loads any model that is not `missing`, with a context of `ollama_context`.
+    """
 
     def __init__(self, provider="openai"):
         super().__init__(_Handler)
-        self.listings = {}
+        self.listings = {"/api/ps": {"models": []}}
+        self.ollama_context = 131_072
+        self.missing = ()
         self.loading = 0
         self.env = {name: value.format(self.url) for name, value in VARIABLES[provider].items()}
 

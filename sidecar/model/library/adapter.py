@@ -16,6 +16,7 @@ from sidecar.errors import ModelError
 from sidecar.model.endpoints import Endpoint
 from sidecar.model.failures import Failures, broke_off, garbled, retry_after_in
 from sidecar.model.keys import read_key
+from sidecar.model.library.chat_streams import mend_chat_stream
 from sidecar.model.library.clients import Client, open_client
 from sidecar.model.library.shapes import history_of, reply_of, tools_of, usage_of
 from sidecar.model.library.windows import served_window
@@ -23,6 +24,7 @@ from sidecar.model.looping import is_looping
 from sidecar.model.messages import Prompt, Reply
 from sidecar.model.prices import listed_window
 from sidecar.model.protocol import Listener, Traits
+from sidecar.network import http_client
 from sidecar.threads import in_thread
 
 # It warns of each setting that a model does not take, and leaves it out, which is what we use it for.
@@ -39,7 +41,7 @@ class LibraryModel:
         self.refused = False
         self._endpoint = endpoint
         # It follows no redirect, which could carry the key and the code to another host.
-        self._http = httpx2.AsyncClient(timeout=httpx2.Timeout(600, connect=10))
+        self._http = http_client(timeout=httpx2.Timeout(600, connect=10), event_hooks={"response": [mend_chat_stream]})
         try:
             self._client = client = open_client(endpoint, self._key, self._http)
         except (exceptions.UserError, ValueError, httpx2.InvalidURL) as error:
@@ -71,7 +73,7 @@ class LibraryModel:
         await self._http.aclose()
 
     async def _reply(self, client: Client, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
-        tools, stream = tools_of(prompt), None
+        tools, stream = tools_of(prompt, client.strict_beside_search), None
         if tools.native_tools and not client.searches_the_web:
             raise ModelError(
                 f"{self._endpoint.provider} has no web search. Give this agent a model of anthropic, openai, gemini "
@@ -119,7 +121,7 @@ class LibraryModel:
             case exceptions.ModelTimeoutError() | httpx2.TimeoutException() | TimeoutError():
                 return failures.silent(idle_seconds)
             case exceptions.ModelConnectionError() | httpx2.HTTPError():
-                return failures.unreachable()
+                return failures.unreachable(error)
             case exceptions.ContentFilterError():
                 return ModelError(
                     f"The model declined to answer: {failures.quote(error.message)}", stop_reason="refusal"

@@ -11,6 +11,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from sidecar.errors import ModelError
+from sidecar.model.addresses import azure_address
 from sidecar.model.endpoints import PROVIDERS, Endpoint
 from sidecar.model.keys import key_setting
 
@@ -27,6 +28,7 @@ class Client:
     """`address` says where the user sets the endpoint. One that `serves_any_model` may be a laptop's.
 
     `responses` is the Responses API at the same address, for a model that takes no tools in Chat Completions.
+    Gemini is `strict_beside_search`: with its search on it takes calls only in the mode VALIDATED, and not in AUTO.
     """
 
     model: Callable[[str], Model]
@@ -35,6 +37,7 @@ class Client:
     settings: dict[str, Any] = field(default_factory=dict)
     serves_any_model: bool = False
     searches_the_web: bool = False
+    strict_beside_search: bool = False
     responses: "Client | None" = None
 
 
@@ -91,10 +94,12 @@ def _azure(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
     address = "AZURE_OPENAI_ENDPOINT"
     if not endpoint.base_url:
         raise ModelError(f"azure has no address. Set {address}, or `providers.azure.baseUrl` in your settings.")
-    root, v1, _ = endpoint.base_url.rstrip("/").partition("/openai/v1")
+    given = azure_address(endpoint.base_url)
+    root = given.root
     provider = AzureProvider(azure_endpoint=f"{root}/openai/v1", api_key=key, http_client=http)
     responses = Client(partial(OpenAIResponsesModel, provider=provider), endpoint.host, address, _RESPONSES)
-    if not v1 and (version := os.environ.get("OPENAI_API_VERSION") or os.environ.get("AZURE_OPENAI_API_VERSION")):
+    version = given.api_version or os.environ.get("OPENAI_API_VERSION") or os.environ.get("AZURE_OPENAI_API_VERSION")
+    if version and not given.is_v1:
         dated = AzureProvider(azure_endpoint=root, api_version=version, api_key=key, http_client=http)
         return Client(partial(OpenAIChatModel, provider=dated), endpoint.host, address, _CHAT, responses=responses)
     return responses
@@ -106,7 +111,8 @@ def _gemini(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
 
     provider = GoogleProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
     host = endpoint.host or "generativelanguage.googleapis.com"
-    return Client(partial(GoogleModel, provider=provider), host, "GOOGLE_GEMINI_BASE_URL", searches_the_web=True)
+    model = partial(GoogleModel, provider=provider)
+    return Client(model, host, "GOOGLE_GEMINI_BASE_URL", searches_the_web=True, strict_beside_search=True)
 
 
 def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:

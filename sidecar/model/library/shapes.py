@@ -23,14 +23,15 @@ def history_of(prompt: Prompt) -> list[theirs.ModelMessage]:
     ]
 
 
-def tools_of(prompt: Prompt) -> ModelRequestParameters:
-    """Not strict: a strict schema makes every field required, and arguments are checked here anyway."""
+def tools_of(prompt: Prompt, strict_beside_search: bool) -> ModelRequestParameters:
+    """Strict only where it must be: OpenAI's strict schemas require every field, and arguments are checked anyway."""
+    web = any(offer.schema is None for offer in prompt.tools)
+    strict = web and strict_beside_search
     own = [
-        ToolDefinition(name=it.name, description=it.description, parameters_json_schema=it.schema, strict=False)
-        for it in prompt.tools
-        if it.schema is not None
+        ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=strict)
+        for tool in prompt.tools
+        if tool.schema is not None
     ]
-    web = len(own) < len(prompt.tools)
     return ModelRequestParameters(function_tools=own, native_tools=[WebSearchTool()] if web else [])
 
 
