@@ -6,10 +6,13 @@ import sys
 import threading
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
+import watchfiles
 
 from sidecar.workspace import watch
+from sidecar.workspace.disk import list_disk
 from tests.support.index import PATIENCE, wait_until
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
@@ -57,7 +60,12 @@ def only_events(monkeypatch):
     monkeypatch.setattr(watch, "RECHECK_SECONDS", 1e9)
 
 
-async def test_writes_atomic_saves_and_deletions_are_reported(project):
+@pytest.fixture(params=[False, True], ids=["each-folder", "recursive"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(watch, "RECURSIVE", request.param)
+
+
+async def test_writes_atomic_saves_and_deletions_are_reported(project, either_way):
     async with watching(project.write("#- a.py\n#- lib/b.py\n#- c.py\n")) as reported:
         project.write("#- a.py\nnew\n#- node_modules/saved\nnew\n")
         (project.root / "node_modules/saved").replace(project.root / "lib/b.py")
@@ -65,14 +73,14 @@ async def test_writes_atomic_saves_and_deletions_are_reported(project):
         assert await reported("a.py", "lib/b.py", "c.py") == {"a.py", "lib/b.py", "c.py"}
 
 
-async def test_a_new_folder_is_watched_too(project):
+async def test_a_new_folder_is_watched_too(project, either_way):
     async with watching(project) as reported:
         for text in (b"one", b"two", b"three"):
             project.write_bytes("new/deep/a.py", text)
             assert await reported("new/deep/a.py") == {"new/deep/a.py"}
 
 
-async def test_a_folder_made_again_under_its_name_is_still_watched(project):
+async def test_a_folder_made_again_under_its_name_is_still_watched(project, either_way):
     async with watching(project.write("#- lib/a.py\n")) as reported:
         shutil.rmtree(project.root / "lib")
         project.write("#- lib/b.py\n")
@@ -81,7 +89,27 @@ async def test_a_folder_made_again_under_its_name_is_still_watched(project):
         assert "lib/c.py" in await reported("lib/c.py")
 
 
-async def test_the_ignore_rules_decide_what_is_reported(project):
+async def test_a_file_that_is_newer_than_the_watch_is_reported_when_it_changes(project, either_way):
+    async with watching(project) as reported:
+        for text in (b"one", b"two", b"three"):
+            project.write_bytes("a.py", text)
+            assert await reported("a.py") == {"a.py"}
+
+
+async def test_windows_and_macos_get_one_watch_that_ignored_folders_do_not_stir(project, monkeypatch):
+    monkeypatch.setattr(watch, "RECURSIVE", True)
+    monkeypatch.setattr(watchfiles, "watch", watches := mock.Mock(wraps=watchfiles.watch))
+    async with watching(project.write("#- lib/a.py\n#- node_modules/x/a.js\n")) as reported:
+        (project.root / "lib").rename(project.root / "src")
+        assert await reported("lib/a.py", "src/a.py") == {"lib/a.py", "src/a.py"}
+    assert [(call.args, call.kwargs["recursive"]) for call in watches.call_args_list] == [((project.root,), True)]
+
+    disk = list_disk(project.root, 100)
+    added = [watch._Event(path, only_modified=False) for path in ("node_modules/x/b.js", "src/b.py")]
+    assert [watch._may_matter(event, disk) for event in added] == [False, True]
+
+
+async def test_the_ignore_rules_decide_what_is_reported(project, either_way):
     async with watching(project.write("#- .gitignore\n*.log\nbuild\n#- build/a.py\n")) as reported:
         project.write("#- a.log\nx\n#- build/a.py\nx\n#- a.py\n")
         assert await reported("a.py") == {"a.py"}
