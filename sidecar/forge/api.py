@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 60
 RETRY_SECONDS = 1.0
 # What GitHub asks of a client that it has limited without saying for how long.
 MAX_WAIT_SECONDS = 60
-MAX_PAGES = 100
+MAX_ITEMS = 10_000
 
 _NEEDS = {
     "GitHub": "The token needs to read contents and, to post, to write pull requests. In Actions that is "
@@ -60,15 +60,15 @@ class Api:
             raise
         return True
 
-    async def pages(self, shape: type[T], path: str) -> list[T]:
+    async def pages(self, shape: type[T], path: str, page_size: int = 100) -> list[T]:
         """Pages are asked for by number: behind a proxy, the link to the next one may name another host."""
         found: list[T] = []
-        for page in range(1, MAX_PAGES + 1):
-            response = await self._send("GET", path, params={"per_page": 100, "page": page})
+        for page in range(1, MAX_ITEMS // page_size + 1):
+            response = await self._send("GET", path, params={"per_page": page_size, "page": page})
             found += self._read(list[shape], response)  # type: ignore[valid-type]
             if "next" not in response.links and not response.headers.get("x-next-page"):
                 return found
-        raise ForgeError(f"{self.address.kind} lists more than {MAX_PAGES} pages at {path}.")
+        raise ForgeError(f"{self.address.kind} lists more than {MAX_ITEMS:,} items at {path}.")
 
     async def _send(self, method: str, path: str, **content: Any) -> httpx2.Response:
         """A POST that may have arrived is not sent again, since it would say everything twice."""

@@ -41,10 +41,14 @@ class Patch:
 
 @dataclass(frozen=True)
 class Comment:
+    """`old_path` and `old_last` say where its last line stood before the change, unless that line was added."""
+
     path: str
     first: int
     last: int
     body: str
+    old_path: str
+    old_last: int | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Forge(Protocol):
     async def pull(self) -> Pull: ...
 
     async def patches(self) -> dict[str, Patch]:
-        """The forge's own diff, by new path. Only its lines can take a comment."""
+        """The forge's own diff, by new path. Only its lines can take a comment. A large file's may come empty."""
 
     async def threads(self) -> list[Thread]:
         """Those that this account began, or a bot. Anyone else could paste a marker to hide a finding."""

@@ -39,6 +39,7 @@ class _Pull(BaseModel):
 
 class _File(BaseModel):
     filename: str
+    previous_filename: str | None = None
     patch: str = ""
 
 
@@ -90,7 +91,7 @@ class GitHub:
 
     async def patches(self) -> dict[str, Patch]:
         files = await self._api.pages(_File, f"{self._path}/files")
-        return {file.filename: read_patch(file.filename, file.patch) for file in files}
+        return {file.filename: read_patch(file.previous_filename or file.filename, file.patch) for file in files}
 
     async def threads(self) -> list[Thread]:
         try:

@@ -14,6 +14,8 @@ from sidecar.request import Intent
 
 DIFF_SECONDS = 1.0
 _DIFF_ATTEMPTS = 10
+# This is GitLab's default. Before 18.0 it answers 500 when it is asked for more than 30.
+_DIFFS_A_PAGE = 20
 
 
 class _Refs(BaseModel):
@@ -63,7 +65,6 @@ class GitLab:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._project, self._number = quote(api.address.project, safe=""), api.address.number
-        self._patches: dict[str, Patch] = {}
         self._summary: _Note | None = None
 
     async def pull(self) -> Pull:
@@ -81,9 +82,8 @@ class GitLab:
         raise ForgeError(f"GitLab has no diff for {found.web_url} yet. If it has commits, try again in a moment.")
 
     async def patches(self) -> dict[str, Patch]:
-        diffs = await self._api.pages(_Diff, f"{self._path}/diffs")
-        self._patches = {each.new_path: read_patch(each.old_path, each.diff) for each in diffs}
-        return self._patches
+        diffs = await self._api.pages(_Diff, f"{self._path}/diffs", _DIFFS_A_PAGE)
+        return {file.new_path: read_patch(file.old_path, file.diff) for file in diffs}
 
     async def threads(self) -> list[Thread]:
         me = await self._api.call(_User, "GET", "/user")
@@ -126,8 +126,7 @@ class GitLab:
         return f"/projects/{self._project}/merge_requests/{self._number}"
 
     async def _comment(self, comment: Comment) -> bool:
-        patch = self._patches[comment.path]
-        position = {"position_type": "text", "old_path": patch.old_path, "new_path": comment.path}
-        lines = {"new_line": comment.last} | ({"old_line": old} if (old := patch.lines[comment.last].old) else {})
+        position = {"position_type": "text", "old_path": comment.old_path, "new_path": comment.path}
+        lines = {"new_line": comment.last} | ({"old_line": comment.old_last} if comment.old_last else {})
         body = {"body": comment.body, "position": self._refs.model_dump() | position | lines}
         return await self._api.accepts("POST", f"{self._path}/discussions", body, refusals=(400, 422))

@@ -1,17 +1,23 @@
 """Leaves a Report on a pull request, saying nothing that an earlier run has said."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
-from sidecar.errors import ForgeError
+from sidecar.errors import ForgeError, GitError
 from sidecar.forge import writing
-from sidecar.forge.forge import Comment, Forge, Patch, Pull, Thread
+from sidecar.forge.forge import Comment, Forge, Patch, Pull, Thread, read_patch
 from sidecar.report import Finding, Report, at_least
+from sidecar.threads import in_thread
+from sidecar.workspace.git import Repository
 from sidecar.workspace.text import counted
 
 
-async def post(forge: Forge, pull: Pull, report: Report) -> str:
+async def post(root: Path, forge: Forge, pull: Pull, report: Report) -> str:
     """Returns what was done, in words. Raises `ForgeError`."""
     patches, threads = await forge.patches(), await forge.threads()
+    for path in patches.keys() & {finding.path for finding in report.findings}:
+        if not patches[path].lines:
+            patches[path] = await in_thread(_own_patch, root, pull, patches[path].old_path, path)
     # A run for the newer commit may have posted already, and its summary must stay.
     if (head := (await forge.pull()).head) != pull.head:
         moved = f"The head of {pull.name} moved from {pull.head[:10]} to {head[:10]} during the review."
@@ -20,7 +26,9 @@ async def post(forge: Forge, pull: Pull, report: Report) -> str:
     comments = {
         finding.id: comment
         for finding in report.findings
-        if finding.id not in earlier and (comment := _comment(forge, finding, patches.get(finding.path)))
+        if finding.id not in earlier
+        and finding.path in patches
+        and (comment := _comment(forge, finding, patches[finding.path]))
     }
 
     def summary(rejected: Collection[Comment]) -> str:
@@ -38,6 +46,18 @@ async def post(forge: Forge, pull: Pull, report: Report) -> str:
     }
     told = [counted(new, "new comment"), *(f"{count} {words}" for words, count in others.items() if count)]
     return f"Posted to {pull.url}: {', '.join(told)}."
+
+
+def _own_patch(root: Path, pull: Pull, old_path: str, path: str) -> Patch:
+    """A forge leaves out the diff of a large file, and of every file once a request is large. Git gives the same."""
+    repository = Repository(root)
+    options = ("--patch", "--unified=3", "--find-renames", "--diff-filter=d", "--no-ext-diff", "--no-textconv")
+    try:
+        base = repository.merge_base(pull.base, pull.head)
+        diff = repository.output("diff-tree", *options, base, pull.head, "--", old_path, path)
+    except GitError:
+        return Patch(old_path, {})  # The summary still holds the finding.
+    return read_patch(old_path, diff.decode(errors="replace"))
 
 
 def _earlier(findings: Sequence[Finding], threads: Sequence[Thread]) -> dict[str, Thread]:
@@ -59,13 +79,13 @@ def _earlier(findings: Sequence[Finding], threads: Sequence[Thread]) -> dict[str
     return found
 
 
-def _comment(forge: Forge, finding: Finding, patch: Patch | None) -> Comment | None:
+def _comment(forge: Forge, finding: Finding, patch: Patch) -> Comment | None:
     """A comment lies within one hunk. A suggestion replaces its lines whole, so they must be just those reviewed."""
-    lines = patch.lines if patch else {}
+    lines = patch.lines
     shown = [number for number in range(finding.start_line, finding.end_line + 1) if number in lines]
     shown = [number for number in shown if lines[number].hunk == lines[shown[0]].hunk]
     if not shown:
         return None
     exact = "\n".join(lines[number].text for number in shown) == finding.before + finding.quote + finding.after
     body = writing.comment(finding, forge.link, forge.suggestion(len(shown)) if exact else None)
-    return Comment(finding.path, shown[0], shown[-1], body)
+    return Comment(finding.path, shown[0], shown[-1], body, patch.old_path, lines[shown[-1]].old)

@@ -43,7 +43,7 @@ async def review_pull(
         try:
             tell(f"posting to {pull.name}")
             async with posting:
-                words, outcome = await post(forge, pull, _public(report, root)), outcome.but(posted=True)
+                words, outcome = await post(root, forge, pull, _public(report, root)), outcome.but(posted=True)
         except ForgeError as error:
             words = f"Posting to {pull.url} failed. {error}"
             report = report.but(status="partial", stop_reason="not_posted") if report.status == "completed" else report

@@ -108,7 +108,9 @@ def test_a_finding_that_leaves_its_hunk_gets_no_suggestion(forge, api):
     assert ("suggestion" in comment.body, "return 0" in comment.body) == (False, True)
 
 
-def test_a_renamed_file_with_windows_line_ends_takes_a_suggestion(forge, api):
+@pytest.mark.parametrize("collapses", [False, True])
+def test_a_renamed_file_with_windows_line_ends_takes_a_suggestion(forge, api, collapses):
+    forge.collapses = collapses
     forge.fork.write_bytes("a b/é.py", b"".join(b"x%d = 1\r\n" % n for n in range(20)))
     forge.push()
     forge.base = forge.head
@@ -256,6 +258,12 @@ def test_files_on_later_pages_get_their_comments(forge, claims):
     forge.push("".join(f"#- a{number}.txt\n{number}\n" for number in range(5)))
     post()
     assert len(forge.comments) == 3
+
+
+def test_a_diff_that_the_forge_leaves_out_is_taken_from_git(forge, claims):
+    forge.collapses = True
+    assert "3 new comments" in post().json["summary"]
+    assert sorted(comment.line for comment in forge.comments) == sorted(claim["end_line"] for claim in claims)
 
 
 def test_a_secret_is_on_its_line_and_in_no_comment(forge, api):

@@ -66,6 +66,7 @@ class Forge:
         self.title, self.text = "Skip the voucher", "The first price is a voucher."
         self.me, self.private, self.may_write, self.page_size = "reviewer", False, True, 100
         self.calls, self.refusals, self.posts, self.faults, self.rejected_lines = [], [], [], [], set()
+        self.collapses = False  # If so, it lists each file without its diff, as it does a large one.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.forge = self
         self.site = f"http://127.0.0.1:{self._server.server_port}"

@@ -53,7 +53,13 @@ class GitHub(Forge):
         return Answer(200, {"number": 7, "html_url": self.url, "base": base, "head": head, **words})
 
     def _files(self, call):
-        return self.page(call, [{"filename": new} | ({"patch": diff} if diff else {}) for _, new, diff in self.files()])
+        files = [
+            {"filename": new}
+            | ({"previous_filename": old} if old != new else {})
+            | ({"patch": diff} if diff and not self.collapses else {})
+            for old, new, diff in self.files()
+        ]
+        return self.page(call, files)
 
     def _review(self, call):
         comments = {"type": "array", "items": shape({"path": STRING, "body": BODY}, **LINES)}

@@ -52,7 +52,13 @@ class GitLab(Forge):
         return Answer(200, {"iid": 7, "project_id": 42, "web_url": self.url, **words, **commits})
 
     def _diffs(self, call):
-        return self.page(call, [{"old_path": old, "new_path": new, "diff": diff} for old, new, diff in self.files()])
+        if int(call.query.get("per_page", 20)) > 30:  # So it was before GitLab 18.0.
+            return Answer(500, {"message": "500 Internal Server Error"})
+        files = [
+            {"old_path": old, "new_path": new, "diff": "" if self.collapses else diff, "collapsed": self.collapses}
+            for old, new, diff in self.files()
+        ]
+        return self.page(call, files)
 
     def _discuss(self, call):
         fixed = {name: {"const": value} for name, value in (self._refs | {"position_type": "text"}).items()}
