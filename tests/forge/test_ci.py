@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from tests.support.api import reviewer
+from tests.support.editors import find_editor
 from tests.support.files import Project
 from tests.support.forge import TOKEN
 from tests.support.pulls import on_github, on_gitlab
@@ -45,8 +46,9 @@ def run_step(step, runner, given):
         return re.sub(r"\$\{\{ (?:fromJSON\()?(.*?)\)? \}\}", lambda found: known[found[1]], text)
 
     known = {"github.event.pull_request.number": "7", "github.token": TOKEN}
+    known["github.event.pull_request.number || inputs.number"] = "7"
     known["steps.python.outputs.python-path"] = sys.executable
-    known |= {f"inputs.{name}": given.get(name, expand(it["default"])) for name, it in ACTION["inputs"].items()}
+    known |= {f"inputs.{name}": expand(given.get(name, it["default"])) for name, it in ACTION["inputs"].items()}
     assert (step["shell"], "${{" in step["run"], given.keys() <= ACTION["inputs"].keys()) == ("bash", False, True)
     return shell(step["run"], runner | {name: expand(value) for name, value in step["env"].items()})
 
@@ -65,9 +67,23 @@ def test_the_action(forge, api, project, source, tmp_path, monkeypatch):
     done = run_step(review, runner, quiet)
     assert (done.returncode, forge.writes, "the $(sums)" in done.stdout) == (0, [], True), done.stdout
 
-    done = run_step(review, runner, WORKFLOW["jobs"]["review"]["steps"][-1]["with"])
+    _, with_secrets, for_a_fork = WORKFLOW["jobs"]["review"]["steps"]
+    calls, forge.may_write = len(api.requests), False
+    done = run_step(review, runner, for_a_fork["with"])
+    assert (done.returncode, forge.writes, len(api.requests), "env" in for_a_fork) == (0, [], calls, False), done.stdout
+
+    forge.may_write = True
+    done = run_step(review, runner, with_secrets["with"])
     assert (done.returncode, len(forge.comments), forge.head in forge.summary) == (1, 1, True), done.stdout
     assert re.fullmatch(r"::stop-commands::(\w{32})\n.*::add-mask::a.*\n::\1::\n", done.stdout, re.DOTALL)
+
+
+def test_the_workflow_is_valid_and_has_no_trigger_that_github_blocks():
+    assert WORKFLOW[True].keys() == {"pull_request", "workflow_dispatch"}  # YAML reads the key `on` as true.
+    workflow, _ = blocks("docs/pull-requests.md", "yaml")
+    actionlint = find_editor("actionlint", "actionlint")
+    done = subprocess.run([actionlint, "-"], input=workflow, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_manual_lists_the_actions_inputs():
