@@ -1,13 +1,17 @@
 """The released extension, for a user who has no server. The dependencies are lent, so nothing is downloaded."""
 
+import json
 import shutil
+import subprocess
 import sys
 import sysconfig
+from importlib import metadata
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.editors import wait_until
+from scripts.release import EXTENSION
+from tests.support.editors import unavailable, wait_until
 from tests.support.vscode import SIDECAR, open_vscode
 
 pytestmark = [pytest.mark.timeout(900), pytest.mark.xdist_group("vscode")]
@@ -61,3 +65,24 @@ def test_it_sets_up_its_own_server_or_finds_one_on_path(tmp_path, project):
         expect(window.problems.filter(has_text="total")).to_be_visible()
         [own] = servers()
         assert running() == [str(own / "bin" / "sidecar")]
+
+
+def test_on_windows_the_longest_path_stays_well_under_260_characters(tmp_path):
+    if not (esbuild := EXTENSION / "node_modules/.bin/esbuild").exists():
+        unavailable("the extension's build tools are missing: run `npm --prefix editors/vscode install`")
+    module = tmp_path / "folders.cjs"
+    subprocess.run([esbuild, EXTENSION / "src/folders.ts", "--format=cjs", f"--outfile={module}"], check=True)
+    user = "C:\\Users\\" + "n" * 20  # No account has a longer name.
+
+    def environment_of(editor):
+        storage = rf"{user}\AppData\Roaming\{editor}\User\globalStorage\sidecar.sidecar"
+        system = {"platform": "win32", "env": {"LOCALAPPDATA": rf"{user}\AppData\Local"}}
+        script = f"""const {{ serversFolder, prefixOf }} = require({json.dumps(str(module))});
+            console.log(serversFolder({json.dumps(storage)}, {json.dumps(system)}), prefixOf(new Uint8Array()))"""
+        folder, prefix = subprocess.check_output(["node", "-e", script], text=True).split()
+        return rf"{folder}\{prefix}random"
+
+    files = (str(file) for package in metadata.distributions() for file in package.files or ())
+    longest = max((file for file in files if not file.endswith(".pyc")), key=len)
+    assert len(rf"{environment_of('Code - Insiders')}\Lib\site-packages\{longest}") <= 235
+    assert environment_of("Code") != environment_of("Code - Insiders")

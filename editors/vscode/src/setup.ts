@@ -1,13 +1,13 @@
-// The extension's own server: the wheel that it ships, in a Python environment in the extension's storage.
+// The extension's own server: the wheel that it ships, in a Python environment of its own.
 
 import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
+import { prefixOf, serversFolder } from "./folders";
 import { inert, messageOf, Trouble } from "./messages";
 
 const PYTHONS = ["python3", "python", "py", "python3.14", "python3.13", "python3.12", "python3.11"];
@@ -25,7 +25,7 @@ export class Setup {
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.shipped = join(extensionPath, "dist");
-    this.servers = join(globalStorageUri.fsPath, "servers");
+    this.servers = serversFolder(globalStorageUri.fsPath, process);
   }
 
   /** The wheel in this extension. A build for development has none. */
@@ -36,7 +36,7 @@ export class Setup {
   /** The program that was set up from that very wheel. */
   async program(): Promise<string | undefined> {
     const wheel = await this.wheel();
-    const ours = wheel && (await prefixFor(wheel));
+    const ours = wheel && prefixOf(await readFile(wheel));
     const made = (await contents(this.servers)).filter((folder) => ours && basename(folder).startsWith(ours));
     const folder = made.find((each) => existsSync(join(each, READY)));
     return folder && join(folder, SCRIPTS, "sidecar");
@@ -73,7 +73,7 @@ export class Setup {
     const python = await findPython(signal);
     await mkdir(this.servers, { recursive: true });
     // A folder of its own, since another window may be setting up too.
-    const ours = await prefixFor(wheel);
+    const ours = prefixOf(await readFile(wheel));
     const folder = await mkdtemp(join(this.servers, ours));
     const hear = (output: string) => {
       this.log.info(output.trimEnd());
@@ -128,11 +128,6 @@ function troubleOf(failure: unknown): Trouble {
     "Try Again": ["sidecar.editor.setUp"],
     "Show Log": ["sidecar.editor.showLog"],
   });
-}
-
-async function prefixFor(wheel: string): Promise<string> {
-  const digest = createHash("sha256").update(await readFile(wheel));
-  return `${digest.digest("hex").slice(0, 12)}-`;
 }
 
 async function contents(folder: string): Promise<string[]> {
