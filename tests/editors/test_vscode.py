@@ -225,6 +225,8 @@ def test_with_no_key_the_editors_model_answers_fails_in_plain_words_and_is_cance
     lent.told("was not allowed to use the editor's model")
     lent.ask("Explore", "Spend the quota")
     assert "renews in May" in lent.told("The quota of the editor's model is spent")
+    lent.ask("Explore", "Wait while blocked")
+    expect(lent.tasks.filter(has_text="Wait while blocked")).to_have_accessible_name(re.compile("completed"))
     lent.ask("Explore", "Answer slowly")
     expect(lent.answer.locator(".draft")).to_have_text("Let me think.")
     lent.command("Sidecar: Cancel")
@@ -261,6 +263,25 @@ def test_a_failure_is_shown_and_its_words_stay_text(window, project, api):
     api.script(Failure(401))
     window.ask("Explore", "With a wrong key")
     assert "Set API Key" in window.told("Explore failed")
+
+
+def test_a_run_that_the_provider_failed_is_tried_again_with_one_press(window, project, api):
+    api.script(lambda _: Failure(500))
+    window.ask("Explore", "Asked only once")
+    assert "name another model" in window.told("The provider kept failing")
+    api.script(submit("Here at last."))
+    window.press("The provider kept failing", "Try Again")
+    expect(window.answer).to_contain_text("Here at last.")
+    assert "Asked only once" in api.requests[-1].brief
+
+    project.write("#- again.txt\nA «slip» here.\n")
+    api.script(lambda _: Failure(400, "Not today"))
+    window.open("again.txt")
+    window.command("Sidecar: Review File")
+    window.told("Not today")
+    api.script(reviewer(project.marks[-1].finding(title="Found at last")))
+    window.press("Not today", "Try Again")
+    expect(window.problems.filter(has_text="Found at last")).to_be_visible()
 
 
 def test_an_answer_holds_no_image_html_or_command_link(window, api):

@@ -6,7 +6,7 @@ import { inert, Trouble, tell, tellFailure } from "./messages";
 import { answerPage, Panel } from "./panel";
 import { chooseRoot, codeEditor, roots } from "./places";
 import { Proposals } from "./proposals";
-import type { Task } from "./protocol";
+import type { RunParams, Task } from "./protocol";
 import { Runs } from "./runs";
 import { searchCode } from "./search";
 import { Server } from "./server";
@@ -35,6 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
     search: () => search(server, panel),
     ...Object.fromEntries(QUESTIONS.map((question) => [question, () => askGraph(question)])),
     cancel: (task?: Task) => cancel(server, tasks, task),
+    tryAgain: (params: RunParams) => runs.tryAgain(params),
     showAnswer: (task: Task) => runs.showAnswer(task),
     showEdits: (task?: Task) => proposals.show(task ?? lastProposal(tasks)),
     // The button on the preview passes the preview's URI.

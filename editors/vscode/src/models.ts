@@ -7,6 +7,8 @@ import type { Chat, ChatAnswer, ChatFailure, ChatMessage } from "./protocol";
 
 const JUSTIFICATION = "Sidecar's agents send it the code that they explore and review.";
 const LISTING_MS = 3000;
+/** These vendors list models only for their own chat sessions, and give anyone else an empty reply. */
+const SILENT_VENDORS = ["copilotcli", "claude-code"];
 const { User, Assistant } = vscode.LanguageModelChatMessage;
 
 export function serveChats(client: LanguageClient): void {
@@ -27,7 +29,7 @@ export async function lendModels(client: LanguageClient): Promise<void> {
 
 /** Copilot's come first, since the server takes the first that fits an alias. */
 async function listed(): Promise<vscode.LanguageModelChat[]> {
-  const models = await vscode.lm.selectChatModels();
+  const models = (await vscode.lm.selectChatModels()).filter(({ vendor }) => !SILENT_VENDORS.includes(vendor));
   return models.sort((a, b) => Number(b.vendor === "copilot") - Number(a.vendor === "copilot"));
 }
 
@@ -87,8 +89,12 @@ function kindOf(failure: unknown): ChatFailure {
   if (/rate.?limit|overloaded/i.test(said)) {
     return "busy";
   }
-  if (code === "Blocked" || /quota/i.test(said)) {
+  if (/quota/i.test(said)) {
     return "quota";
+  }
+  // Copilot blocks an extension for a while when it has made too many requests.
+  if (code === "Blocked") {
+    return "busy";
   }
   return /filtered|off.topic/i.test(said) ? "refusal" : "other";
 }

@@ -41,7 +41,7 @@ export class Runs {
       const report = await this.run(params, write).finally(() => search.cancel());
       if (report) {
         page = await this.pageOf(report);
-        this.announceAnswer(report, replace(page));
+        this.announceAnswer(report, replace(page), params);
       }
     } finally {
       if (!page) {
@@ -61,7 +61,11 @@ export class Runs {
     } else if (report.findings.length) {
       await vscode.commands.executeCommand("workbench.panel.markers.view.focus", { preserveFocus: true });
     }
-    announce(report, { "Show Report": ["sidecar.editor.showAnswer", report] });
+    announce(report, { ...params, agent: "review" }, { "Show Report": ["sidecar.editor.showAnswer", report] });
+  }
+
+  tryAgain(params: RunParams): Promise<void> {
+    return params.agent === "review" ? this.review(params) : this.ask({ ...params, task: params.task ?? "" });
   }
 
   async showAnswer(task: Named): Promise<void> {
@@ -113,10 +117,10 @@ export class Runs {
     });
   }
 
-  private announceAnswer(report: Report, shown: boolean): void {
+  private announceAnswer(report: Report, shown: boolean, params: RunParams): void {
     const buttons: Buttons = shown ? {} : { "Show Answer": ["sidecar.editor.showAnswer", report] };
-    if (report.status === "failed" || lacksKey(report)) {
-      announce(report, buttons);
+    if (report.status === "failed" || lacksKey(report) || modelFailed(report)) {
+      announce(report, params, buttons);
     } else if (!shown) {
       tell("info", `${titleOf(report.agent)} has answered.`, buttons);
     } else if (report.edits?.length) {
@@ -129,10 +133,11 @@ export class Runs {
 }
 
 /** Only a complete run with a model gets a calm message, so that a failure never looks like a clean review. */
-function announce(report: Report, buttons: Buttons): void {
+function announce(report: Report, params: RunParams, buttons: Buttons): void {
   const level =
     report.status === "failed" ? "error" : report.status === "partial" || lacksKey(report) ? "warning" : "info";
-  tell(level, outcome(report), { ...keyButton(report), ...buttons });
+  const again: Buttons = modelFailed(report) ? { "Try Again": ["sidecar.editor.tryAgain", params] } : {};
+  tell(level, outcome(report), { ...keyButton(report), ...again, ...buttons });
 }
 
 function outcome(report: Report): string {
@@ -149,6 +154,10 @@ function outcome(report: Report): string {
 
 function lacksKey(report: Report): boolean {
   return report.stopReason === "no_model";
+}
+
+function modelFailed({ stopReason }: Report): boolean {
+  return stopReason === "model_error" || stopReason === "timeout";
 }
 
 function keyButton(report: Report): Buttons {

@@ -12,13 +12,18 @@ exports.activate = () => {
     changes.fire();
     vscode.window.showInformationMessage(signedIn ? "Signed in." : "Signed out.");
   });
-  vscode.lm.registerLanguageModelChatProvider("scripted", {
-    onDidChangeLanguageModelChatInformation: changes.event,
-    provideLanguageModelChatInformation: () => (signedIn ? [{ ...MODEL, capabilities: { toolCalling: true } }] : []),
-    provideTokenCount: async () => 1,
-    provideLanguageModelChatResponse: respond,
-  });
+  // Copilot also lists its models under two vendors that answer nothing.
+  for (const vendor of ["copilotcli", "claude-code", "scripted"]) {
+    vscode.lm.registerLanguageModelChatProvider(vendor, {
+      onDidChangeLanguageModelChatInformation: changes.event,
+      provideLanguageModelChatInformation: () => (signedIn ? [{ ...MODEL, capabilities: { toolCalling: true } }] : []),
+      provideTokenCount: async () => 1,
+      provideLanguageModelChatResponse: vendor === "scripted" ? respond : async () => {},
+    });
+  }
 };
+
+let wasBlocked = false;
 
 async function respond(_model, messages, { tools }, progress) {
   const word = /\w+$/.exec(messages[1].content[0].value.trim())[0];
@@ -28,6 +33,9 @@ async function respond(_model, messages, { tools }, progress) {
     throw vscode.LanguageModelError.NoPermissions();
   } else if (word === "quota") {
     throw Object.assign(new vscode.LanguageModelError("Your allowance renews in May."), { name: "ChatQuotaExceeded" });
+  } else if (word === "blocked" && !wasBlocked) {
+    wasBlocked = true;
+    throw vscode.LanguageModelError.Blocked("Too many requests for now.");
   } else if (word === "slowly") {
     progress.report(new vscode.LanguageModelTextPart("Let me think."));
     await new Promise(() => {});
