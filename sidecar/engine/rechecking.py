@@ -1,10 +1,12 @@
 """Takes away the stored findings whose cause has gone, by whatever route. It finds nothing new, and spends nothing."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from sidecar.engine.reviewing import review_job
 from sidecar.engine.run import Run
+from sidecar.errors import UsageError
 from sidecar.findings.board import Board
 from sidecar.report import Finding
 from sidecar.request import Request
@@ -22,25 +24,30 @@ async def recheck(board: Board, admit: Callable[[Request], Awaitable[Run]]) -> b
     snapshot = await in_thread(run.take_snapshot)
     await in_thread(board.judge_causes, snapshot)
     standing = await in_thread(_made_by_checks, board, snapshot)
-    if not standing:
-        return False
-    request = run.request.but(scope="files", paths=tuple(sorted({finding.path for finding in standing})))
-    run = replace(run, request=request, take_snapshot=lambda: snapshot)
-    reviewed = await review(await in_thread(review_job, run, None))
+    # A finding on a secret file has no code to follow, so it stands even when its file is deleted or ignored.
+    mended = [finding for finding in standing if not snapshot.exists(finding.path)]
+    if present := [finding for finding in standing if snapshot.exists(finding.path)]:
+        with suppress(UsageError):  # The files are more than one review takes, or one was deleted just now.
+            mended += await _not_found_again(present, replace(run, take_snapshot=lambda: snapshot))
     if snapshot.outdated:  # Whatever changed the disk meanwhile asks for another round.
         return False
-    checked = {lines.path for lines in reviewed.coverage if lines.origin == "check"}
-    true = {_gist(finding) for finding in reviewed.report.findings}
-    mended = [finding for finding in standing if finding.path in checked and _gist(finding) not in true]
     await in_thread(board.forget, mended)
     return bool(mended)
 
 
+async def _not_found_again(findings: list[Finding], run: Run) -> list[Finding]:
+    request = run.request.but(scope="files", paths=tuple(sorted({finding.path for finding in findings})))
+    reviewed = await review(await in_thread(review_job, replace(run, request=request), None))
+    checked = {lines.path for lines in reviewed.coverage if lines.origin == "check"}
+    true = {_gist(finding) for finding in reviewed.report.findings}
+    return [finding for finding in findings if finding.path in checked and _gist(finding) not in true]
+
+
 def _made_by_checks(board: Board, snapshot: Snapshot) -> list[Finding]:
-    texts = {path: snapshot.text_or_none(path) for path in board.paths()}
-    standing = (finding for path, text in texts.items() if text for finding in board.current(path, text))
+    standing = (finding for path in board.paths() for finding in board.current(path, snapshot.text_or_none(path) or ""))
     return [finding for finding in standing if finding.origin == "check"]
 
 
-def _gist(finding: Finding) -> tuple[str, int, str]:
-    return finding.path, finding.start_line, finding.title
+def _gist(finding: Finding) -> tuple[str, int | None, str]:
+    """A finding that quotes nothing is about its whole file."""
+    return finding.path, finding.start_line if finding.quote else None, finding.title

@@ -78,3 +78,27 @@ async def test_what_a_run_found_goes_once_the_whole_change_is_undone(engine, pro
     assert await standing(engine) == ["b.py"]
     project.git("checkout", "a.py")
     assert await standing(engine) == []
+
+
+TOKEN = "DB_PASSWORD=Zq8vT3mK9xLw27Rb\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (None, []),
+        ("#- .gitignore\n.env\n", []),
+        ("#- .env\nDEBUG=1\n", []),
+        ("#- .env\nDEBUG=1\n" + TOKEN, [".env"]),
+    ],
+)
+async def test_a_finding_on_a_secret_file_stands_while_git_would_take_the_secret(engine, project, change, left):
+    project.commit(WHOLE)
+    project.write("#- .env\n" + TOKEN)
+    await review(engine, no_model=True)
+    assert await standing(engine) == [".env"]
+    if change:
+        project.write(change)
+    else:
+        project.git("stash", "--include-untracked")
+    assert await standing(engine) == left
