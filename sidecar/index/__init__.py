@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from sidecar.index.search.symbols import LESSER_KINDS as LESSER_KINDS
     from sidecar.index.search.symbols import Hit as Hit
     from sidecar.index.search.symbols import Site as Site
+    from sidecar.index.syntax import SyntaxFault as SyntaxFault
+    from sidecar.index.syntax import is_parsed as is_parsed
+    from sidecar.index.syntax import new_syntax_fault as new_syntax_fault
     from sidecar.index.terms import count_terms as count_terms
     from sidecar.index.view import Stats as Stats
     from sidecar.index.view import View as View
@@ -45,6 +48,7 @@ _HOMES = {
     "layout": "role_of",
     "search.grep": "WINDOW Match Matches",
     "search.symbols": "LESSER_KINDS Hit Site",
+    "syntax": "SyntaxFault is_parsed new_syntax_fault",
     "terms": "count_terms",
     "view": "Stats View",
 }

@@ -13,6 +13,7 @@ from sidecar.findings.causes import fingerprint
 from sidecar.report import Finding
 from sidecar.review.checks import CONFLICT, Checked, run_checks
 from sidecar.review.checks.comparison import comparing
+from sidecar.review.checks.syntax import SYNTAX_ERROR, SyntaxErrors
 from sidecar.review.job import ReviewJob
 from sidecar.review.reporting import Tally
 from sidecar.review.scope import Scope
@@ -78,7 +79,12 @@ def _still_true(
     for path in filter(new.exists, paths.intersection(board.paths())):
         earlier = [old for old in board.current(path, new.text_or_none(path) or "") if old.origin == "check"]
         true += [old for old in earlier if old.title == CONFLICT and path not in changed]
-        earlier = [old for old in earlier if old.title != CONFLICT]
+        if unparsed := [old for old in earlier if old.title == SYNTAX_ERROR]:
+            for base in board.bases(path):
+                with suppress(GitError):
+                    now = SyntaxErrors(at(base), new, {path: path}, job.index).findings
+                    true += [old for old in unparsed if now and now[0].start_line == old.start_line]
+        earlier = [old for old in earlier if old.title not in (CONFLICT, SYNTAX_ERROR)]
         for base in board.bases(path) if earlier else ():
             with suppress(GitError), comparing(at(base), new, {}, job.index) as comparison:
                 breakages = comparison.breakages_at(path, {old.start_line for old in earlier})

@@ -65,6 +65,7 @@ def _form(pattern: str) -> re.Pattern[str]:
 
 # What may follow the name, or in one case precede it. Each pattern has the group `value`.
 _ASSIGNED = _form(rf"{_CLOSE} {_TYPE} [ \t]* {_OPERATOR} (?:(?<==)\s*|[ \t]*) {_WRAPPER} {_QUOTED}")
+_UNCLOSED = _form(rf"""{_CLOSE} {_TYPE} [ ]*{_OPERATOR}[ ]* ["'] (?P<value>\w[^\n"']{{0,200}}+) (?:\n|\Z)""")
 _OTHERWISE = r"(?:\|\||\?\?|\?:|or\b|,\s*default[ ]?[=:]|\.unwrap_or\(|\.orElse\()"
 _FALLBACK = _form(rf"{_CLOSE} \)? \s* {_OTHERWISE} \s* {_QUOTED}")
 _SECOND_ARGUMENT = _form(rf"""\\?["'] ,\s* {_QUOTED} \s*[,)]""")
@@ -174,9 +175,11 @@ def _forms(name: str, before: str, meaning: Meaning, dialect: Dialect) -> Iterat
         yield _EXPANSION
         return
     yield from (_BLOCK, _ASSIGNED, _FALLBACK)
+    if certain and not _open_quote(before.rstrip("\"'")):
+        yield _UNCLOSED
     if before.endswith(("'", '"')) and _IN_A_LOOKUP.search(before):
         yield _SECOND_ARGUMENT
-    if "<" in before and _IN_A_TAG.search(before):
+    if "<" in before and "/// <param" not in before and _IN_A_TAG.search(before):
         yield _ELEMENT
     if certain and _AS_A_NAME.search(before):
         yield _VALUE_FIRST

@@ -218,8 +218,8 @@ async def test_a_review_names_the_files_that_no_check_covers(shop, engine):
     shop.write("#- a.rb\nputs 1\n#- b.go\npackage b\n#- shop/cron.py\ndef main(:\n")
     report = await engine.run(Request(agent="review", no_model=True))
     reasons = {one.path: one.reason for one in report.unchecked}
-    assert reasons == {"a.rb": "no check reads ruby", "shop/cron.py": "it has a syntax error"}
-    assert "did not cover a.rb (no check reads ruby), shop/cron.py (it has a syntax error)" in report.summary
+    assert reasons == {"a.rb": "only its syntax was checked", "shop/cron.py": "it has a syntax error"}
+    assert "did not cover a.rb (only its syntax was checked), shop/cron.py (it has a syntax error)" in report.summary
     assert report.status == "completed"
 
 
@@ -227,5 +227,6 @@ async def test_a_file_that_stops_parsing_keeps_its_findings(shop, engine):
     shop.write_bytes("shop/app.py", shop.read("shop/app.py").replace("submit_order", "send").encode())
     [before] = (await engine.run(Request(agent="review", no_model=True))).findings
     shop.write_bytes("shop/cron.py", b"x = (\n" + shop.read("shop/cron.py").encode())
-    [after] = (await engine.run(Request(agent="review", no_model=True))).findings
+    [syntax_error] = (await engine.run(Request(agent="review", no_model=True))).findings
+    [after] = set(engine.board.current("shop/cron.py", shop.read("shop/cron.py"))) - {syntax_error}
     assert (after.id, after.start_line) == (before.id, before.start_line + 1)

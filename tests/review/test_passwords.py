@@ -76,6 +76,7 @@ a.py | errors = {"password": "Your password is too short."}
 a.ts | interface Login { password: string; apiKey?: Key2 }¶const secret = `${a}:${b}`;
 a.go | type User struct { Password string `json:"password"` }¶key := sha256Sum2Bytes(token)
 a.go | // vault¶s.handleOAuth2CallbackFlow(w)
+a.cs | /// <param name="password">Secret.</param>
 package.json | {"generate-password": "^1.7.0", "secret": "workspace:*"}
 a.yml | password: ${{ secrets.DB }}¶secret: "{{ vault }}"¶api_key: !Ref Key¶password:¶  type: string
 a.yml | - name: DB_PASSWORD¶  valueFrom: {secretKeyRef: {name: db, key: password}}

@@ -1,7 +1,7 @@
 """Structural checks: faults that a change makes for certain, found with no model."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 from typing import NamedTuple
 
 from sidecar.agents.grounding import finding_at, reference_at
@@ -11,6 +11,7 @@ from sidecar.report import Finding, Omission, Reference
 from sidecar.review.checks.broken import Breakage
 from sidecar.review.checks.comparison import comparing, unsupported
 from sidecar.review.checks.conflicts import conflicts
+from sidecar.review.checks.syntax import SyntaxErrors
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, span_of_lines
 
@@ -39,16 +40,20 @@ def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | 
         if text := new.exists(path) and new.text_or_none(path):
             old_text = old.text_or_none(old_path) if old and old_path else None
             findings += _conflicts(new, path, text, old_text or "", index)
-    reasons = {path: unsupported(path) for path in sorted(changed) if new.exists(path)}
+    syntax = SyntaxErrors(old, new, changed, index)
+    conflicted = {finding.path for finding in findings}
+    findings += [finding for finding in syntax.findings if finding.path not in conflicted]
+    reasons = {path: syntax.limit(path) or unsupported(path) for path in sorted(changed) if new.exists(path)}
     broken: dict[str, list[Breakage]] = {}
     if not old:
         reasons = {path: reason or "there is no earlier version to compare it with" for path, reason in reasons.items()}
     elif any(map(is_resolved, [*changed, *filter(None, changed.values())])):
-        with comparing(old, new, changed, index) as comparison:
+        with comparing(old, syntax.undone(), changed, index) as comparison:
             reasons = {path: reason or comparison.unreadable(path) for path, reason in reasons.items()}
             broken = comparison.breakages()
     for path, breakages in broken.items():
-        findings += _broken_uses(new, path, breakages, index)
+        if path not in syntax.paths:
+            findings += filterfalse(syntax.may_explain, _broken_uses(new, path, breakages, index))
     findings.sort(key=lambda finding: (finding.path, finding.start_line))
     unchecked = [Omission(path=path, reason=reason) for path, reason in reasons.items() if reason]
     return Checked(findings, sorted({*changed, *broken}), unchecked)

@@ -1,0 +1,115 @@
+"""A finding for each file that a change leaves with a new syntax error, and no other finding because of that error."""
+
+import re
+from collections.abc import Mapping
+
+from sidecar.agents.grounding import finding_at
+from sidecar.index import Index, SyntaxFault, is_parsed, new_syntax_fault
+from sidecar.index.catalog import is_resolved
+from sidecar.report import Finding
+from sidecar.workspace.secrets import is_masked
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import Span, span_of_lines, split_lines
+
+SYNTAX_ERROR = "Syntax error"
+
+# Inputs of tests, which may be broken on purpose.
+_FIXTURE = re.compile(
+    r"(?i)(?:^|/)_*(?:[\w-]*fixtures?|test[ _-]?(?:data|cases|files|assets)|snapshots|corpus|compile-fail)_*/"
+    r"|(?:^|/)_*(?:tests?|specs?|playground)_*/(?:.*/)?(?:(?:data|cases|resources|assets|samples|inputs?|files|ui)/"
+    r"|(?!test_)[^/]*(?:invalid|broken|malformed|corrupt|bad|syntax|error|fail)(?![^/]*(?:test|spec)s?\.))"
+)
+_TEMPLATE_FOLDER = re.compile(r"(?i)(?:^|/)[^/]*(?:template|skeleton|scaffold|stubs/|\{\{)")
+# The tags of Jinja, Go, ERB and their kin. GitHub's `${{ }}` is plain YAML.
+_TAG = re.compile(r"(?<!\$)\{\{|\{%|<%|\$\{(?!\{)|@[\w.]+@")
+_BLOCK_TAG = re.compile(r"(?m)^[ \t]*(?:\{%|<%|\{\{-?[ ]*(?:if|range|with|define|include|#\w+)\b)")
+_DOUBT = " Sidecar's grammar may be older than the language: if the compiler takes this, dismiss it."
+
+
+class SyntaxErrors:
+    """The new syntax errors of a change. `changed` maps each path to its old path, or to None if it was added."""
+
+    def __init__(self, old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | None], index: Index) -> None:
+        self.findings: list[Finding] = []
+        self._new = new
+        self.paths: set[str] = set()
+        self._old_texts: dict[str, str] = {}
+        self._added_words: set[str] = set()
+        for path, old_path in changed.items():
+            text = new.text_or_none(path) if is_parsed(path) and new.exists(path) else None
+            if not text:
+                continue
+            old_text = _true_text(old, old_path)
+            if fault := fault_in(path, old_text, new.unmasked(path), index):
+                self.paths.add(path)
+                self.findings.append(_finding(new, path, fault, index))
+                self._set_aside(path, old.text_or_none(old_path) if old and old_path else None, text)
+
+    def undone(self) -> Snapshot:
+        """The new version with each broken file as it was. What a parser loses of such a file was not removed."""
+        return self._new.with_texts(self._old_texts) if self._old_texts else self._new
+
+    def limit(self, path: str) -> str:
+        """Why the check of a file ended with its syntax, if it did."""
+        if path in self.paths:
+            return "it has a syntax error"
+        return "only its syntax was checked" if is_parsed(path) and not is_resolved(path) else ""
+
+    def may_explain(self, finding: Finding) -> bool:
+        """Whether a finding rests on a broken file, or is about a name that may have moved into one."""
+        name = re.split(r"\W+", finding.quote)[-1]
+        return any(reference.path in self.paths for reference in finding.related) or name in self._added_words
+
+    def _set_aside(self, path: str, old_text: str | None, text: str) -> None:
+        if old_text is not None:
+            self._old_texts[path] = old_text
+        added_lines = set(split_lines(text)) - set(split_lines(old_text or ""))
+        self._added_words.update(re.findall(r"\w+", "\n".join(added_lines)))
+
+
+def fault_in(path: str, old_text: str | None, text: str, index: Index) -> SyntaxFault | None:
+    """The error that is to be reported in an unmasked text. `old_text` is None for a new file."""
+    fault = index.in_worker(new_syntax_fault, path, old_text, text) if is_parsed(path) and text != old_text else None
+    if not fault or _is_template(path, old_text, text, fault):
+        return None
+    if _FIXTURE.search(path):
+        return None if old_text is None else fault._replace(certain=False)
+    return fault
+
+
+def _is_template(path: str, old_text: str | None, text: str, fault: SyntaxFault) -> bool:
+    """A template need not parse until it is filled in. One that did parse, and gained no tag, still has to."""
+    if old_text is not None and len(_TAG.findall(text)) <= len(_TAG.findall(old_text)):
+        return False
+    if _BLOCK_TAG.search(text) or (_TEMPLATE_FOLDER.search(path) and _TAG.search(text)):
+        return True
+    # In a program these marks are ordinary code, but no data format lets a value open with one.
+    is_data = path.lower().endswith((".json", ".yaml", ".yml", ".toml", ".xml"))
+    return is_data and any(_TAG.search(line) for line in text.split("\n")[fault.line - 1 : fault.line + 1])
+
+
+def _true_text(snapshot: Snapshot | None, path: str | None) -> str | None:
+    """A mask could hide an error or make one, so the parsers get the text as it is."""
+    return snapshot.unmasked(path) if snapshot and path and snapshot.text_or_none(path) is not None else None
+
+
+def _finding(new: Snapshot, path: str, fault: SyntaxFault, index: Index) -> Finding:
+    text = new.read(path)
+    # An error at the end of the file is shown at the last line that holds anything.
+    span = span_of_lines(text, fault.line, fault.line)
+    end = len(text[: span.end].rstrip())
+    line = text[text.rfind("\n", 0, end) + 1 : end]
+    # A parser's message may quote the text.
+    detail = "" if is_masked(line) else f": {fault.message.rstrip('.')}"
+    return finding_at(
+        index.view(new),
+        path,
+        text,
+        Span(end - len(line.lstrip()), end),
+        category="bug",
+        severity="error" if fault.certain else "warning",
+        title=SYNTAX_ERROR,
+        message=f"This file does not parse{detail}." + ("" if fault.certain or _FIXTURE.search(path) else _DOUBT),
+        origin="check",
+        verified=fault.certain,
+    )
