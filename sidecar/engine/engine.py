@@ -130,6 +130,10 @@ class Engine:
         snapshot = await self.snapshot()
         return await in_thread(lambda: self.index.view(snapshot, progress).stats)
 
+    async def link(self) -> None:
+        """Links the code graph ahead of any question, on half of the cores."""
+        await in_thread(self.index.link, await self.snapshot(), in_background=True)
+
     async def snapshot(self) -> Snapshot:
         buffers = dict(self.buffers)
         config = await in_thread(self.config)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 # Every parse worker imports this module, and the graph's code would double the time that one takes to start.
 if TYPE_CHECKING:
     from sidecar.index.graph.facade import Graph
-    from sidecar.index.graph.files import Source
+    from sidecar.index.store.source import Source
 
 _KEPT = 2  # before and after a change
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -46,15 +47,27 @@ class Index:
         self._views: WeakKeyDictionary[Snapshot, View] = WeakKeyDictionary()
         self._set_aside: dict[str, str] = {}
 
-    def view(self, snapshot: Snapshot, progress: Progress | None = None) -> View:
-        """Brings the index up to date. `progress` is called with the files done and to do, if there are any."""
+    def view(self, snapshot: Snapshot, progress: Progress | None = None, *, whole: bool = False) -> View:
+        """Brings the index up to date. `progress` is called with the files done and to do, if there are any.
+
+        A long build makes only what search needs, unless the `whole` index is wanted.
+        """
         if view := self._views.get(snapshot):
             return view
         snapshot.add_archive(self._grep.stored_text)
-        view = View(snapshot, self._storage, self._builder, self._units, self._graphs, self._meaning, progress)
+        view = View(snapshot, self._storage, self._builder, self._units, self._graphs, self._meaning, progress, whole)
         with self._lock:
             self._set_aside = view.set_aside
             return self._views.setdefault(snapshot, view)
+
+    def link(self, snapshot: Snapshot, progress: Progress | None = None, *, in_background: bool = False) -> None:
+        """Links the saved files ahead of the questions, which never wait for it.
+
+        In the background it leaves half of the cores free, and leaves a few files to the questions that need them.
+        """
+        if snapshot.overlay or snapshot.policy.expose_secrets:
+            snapshot = Snapshot(snapshot.root, snapshot.tree, replace(snapshot.policy, expose_secrets=()))
+        self.view(snapshot).link(progress, in_background)
 
     def search(self, snapshot: Snapshot, query: str, limit: int = 10) -> list[Hit]:
         """As `View.search`, but words do not wait for a long build: their likeliest files are taken ahead of it."""

@@ -19,8 +19,9 @@ from sidecar.index.search.query import read_query
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.corpus import Corpus
+from sidecar.index.store.source import Source
 from sidecar.index.store.storage import Storage
-from sidecar.index.store.units import Units, UnitSource
+from sidecar.index.store.units import Units
 from sidecar.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class View:
         graphs: Graphs,
         meaning: Meaning,
         progress: Progress | None,
+        whole: bool,
     ) -> None:
         # A copy, so that the view does not keep alive the key under which it is memoised.
         self.snapshot = replace(snapshot)
@@ -58,7 +60,7 @@ class View:
         self._units = units
         self._graphs = graphs
         self._meaning = meaning
-        self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress))
+        self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress, whole))
 
     @cached_property
     def stats(self) -> Stats:
@@ -120,8 +122,18 @@ class View:
             if self._builder.closed.is_set() or (stopped and stopped.is_set()):
                 raise SidecarError("The question was cancelled.")
 
-        version = self.snapshot.policy, self._corpus.generation, self._corpus.files
-        return self._graphs.of(version, UnitSource(self.snapshot, self._units, self._read), check)
+        version = self.snapshot.policy, self._corpus.generation, self._corpus.files, self.snapshot.paths
+        return self._graphs.of(version, self._source(), check)
+
+    def link(self, progress: Progress | None, in_background: bool) -> None:
+        """See `Index.link`. The snapshot must be the disk alone."""
+        from sidecar.index.linking import link_all
+
+        closed = self._builder.closed
+        self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, in_background))
+
+    def _source(self) -> Source:
+        return Source(self.snapshot, self._corpus.files, self._read, self._storage, self._units)
 
     @cached_property
     def _history(self) -> History:

@@ -36,6 +36,7 @@ class BackgroundWork:
         self._runs = runs
         self._pages = pages
         self._indexing: BatchedWork[None] = BatchedWork(connection, self._index)
+        self._linking: BatchedWork[None] = BatchedWork(connection, self._link)
         self._settings: BatchedWork[None] = BatchedWork(connection, self._read_settings)
         self._saves = BatchedWork(connection, self._check)
         self._disk_changes = BatchedWork(connection, self._check_again)
@@ -71,7 +72,7 @@ class BackgroundWork:
     async def close(self) -> None:
         for job in self._jobs:
             job.cancel()
-        for work in (self._indexing, self._settings, self._saves, self._disk_changes, self._edits):
+        for work in (self._indexing, self._linking, self._settings, self._saves, self._disk_changes, self._edits):
             work.stop()
         await self._root.engine.close()
         self._unsubscribe()
@@ -129,6 +130,12 @@ class BackgroundWork:
                     raise
             finally:
                 over = True
+        self._linking.add()
+
+    async def _link(self, _: set[None]) -> None:
+        # Indexing has reported whatever is wrong, and a question links the files that it needs.
+        with suppress(SidecarError):
+            await self._root.engine.link()
 
     async def _read_settings(self, _: set[None]) -> None:
         problems = (await self._config()).problems

@@ -31,7 +31,10 @@ def index(invocation: Invocation, meaning: bool | None) -> None:
         if meaning is not None:
             index.search_by_meaning(meaning)
         with index_progress() as progress:
-            view = index.view(take_snapshot(root, policy), progress)
+            snapshot = take_snapshot(root, policy)
+            view = index.view(snapshot, progress, whole=True)
+        with index_progress("linking") as progress:
+            index.link(snapshot, progress)
         with index_progress("embedding") as progress:
             view.embed(progress)
     stats = view.stats

@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 
 import tree_sitter
@@ -21,40 +21,56 @@ Node = tree_sitter.Node
 _DEEPEST_WALK = 6000
 
 
+class Parsed:
+    """One text. Its facts and its unit come from the same syntax tree. Both raise `BrokenLanguage`."""
+
+    def __init__(self, language: str, text: str) -> None:
+        self._language = language
+        self._text = text
+
+    @cached_property
+    def facts(self) -> Facts:
+        """Source with syntax errors gives what can be had."""
+        language, text = self._language, self._text
+        if language == "notebook":
+            try:
+                return Notebook(text).facts(parse)
+            except ValueError:
+                return Facts([], Uses(), [], 1)
+        if not LANGUAGES[language].code:
+            return parse_document(language, text)
+        root, query = self._root, _query(language)
+        if isinstance(query, str):
+            raise BrokenLanguage(query)
+        nodes = tree_sitter.QueryCursor(query).captures(root)
+        captures = {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
+        source = Source(_encoded(text), captures)
+        uses = uses_in(source, LANGUAGES[language].letters)
+        return Facts(definitions_in(source), uses, imports_in(source), _errors(root))
+
+    def unit(self) -> bytes:
+        """A packed `Unit`. Raises `RecursionError` for code that is nested thousands deep."""
+        language = self._language
+        if language not in FAMILIES:
+            return unit_of_words(self.facts, self._text)
+        sys.setrecursionlimit(_DEEPEST_WALK)
+        reader = resolve_name(name_in_folder(FAMILIES[language], "reader:READER"))(language, partial(_tree, language))
+        packed: bytes = reader.read(self._root, self._text, _errors(self._root))
+        return packed
+
+    @cached_property
+    def _root(self) -> Node:
+        return syntax_tree(self._language, self._text)
+
+
 def parse(language: str, text: str) -> Facts:
-    """Source with syntax errors gives what can be had. Raises `BrokenLanguage`."""
-    if language == "notebook":
-        try:
-            return Notebook(text).facts(parse)
-        except ValueError:
-            return Facts([], Uses(), [], 1)
-    if not LANGUAGES[language].code:
-        return parse_document(language, text)
-    data = _encoded(text)
-    root = _tree(language, data)
-    query = _query(language)
-    if isinstance(query, str):
-        raise BrokenLanguage(query)
-    nodes = tree_sitter.QueryCursor(query).captures(root)
-    source = Source(data, {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()})
-    uses = uses_in(source, LANGUAGES[language].letters)
-    return Facts(definitions_in(source), uses, imports_in(source), _errors(root))
+    """Raises `BrokenLanguage`."""
+    return Parsed(language, text).facts
 
 
 def syntax_tree(language: str, text: str) -> Node:
     """Raises `BrokenLanguage`."""
     return _tree(language, _encoded(text))
-
-
-def parse_unit(language: str, text: str) -> bytes:
-    """A packed `Unit`. Raises `BrokenLanguage`, and `RecursionError` for code that is nested thousands deep."""
-    if language not in FAMILIES:
-        return unit_of_words(parse(language, text), text)
-    root = syntax_tree(language, text)
-    sys.setrecursionlimit(_DEEPEST_WALK)
-    reader = resolve_name(name_in_folder(FAMILIES[language], "reader:READER"))
-    packed: bytes = reader(language, partial(_tree, language)).read(root, text, _errors(root))
-    return packed
 
 
 def count_errors(language: str, text: str) -> int:

@@ -25,7 +25,7 @@ A local variable leaves no trace: where it is used stands the term of its type o
 import marshal
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -126,6 +126,10 @@ class Unit:
 
     def uses(self, name: str) -> list[Use]:
         return [*map(Use._make, marshal.loads(self._uses[name]))] if name in self._uses else []
+
+    @property
+    def used_names(self) -> Iterable[str]:
+        return self._uses.keys()
 
     def all_uses(self) -> Iterator[tuple[str, Use]]:
         return ((name, use) for name in self._uses for use in self.uses(name))

@@ -177,4 +177,4 @@ class Answers:
         return list(rows.values())
 
     def _lines(self, path: str) -> list[str]:
-        return split_lines(self._files.snapshot.text_or_none(path) or "")
+        return split_lines(self._files.source.text(path) or "")

@@ -7,6 +7,7 @@ from sidecar.index.facts.unit import CONSTRUCTOR, FUNCTIONS, Symbol
 from sidecar.index.graph.calls import Call, accepts, parameters_of
 from sidecar.index.graph.links import Edge, Linker, Links, Spelling
 from sidecar.index.graph.resolver import Resolver
+from sidecar.index.graph.stored import StoredLinks
 from sidecar.index.graph.values import Ref
 
 _KEPT_EDGES = 50_000
@@ -17,6 +18,7 @@ class Edges:
         self._resolver = resolver
         self._linker = linker
         self._files = resolver.files
+        self._stored = StoredLinks(resolver, linker)
         self._kept: dict[tuple[str, Spelling], Links] = {}
         self._kept_edges = 0
 
@@ -67,9 +69,7 @@ class Edges:
 
     def _gather(self, family: str, spelling: Spelling) -> Links:
         gathered = Links(defaultdict(list), [], defaultdict(list))
-        for file in self._files.each(self._files.near(*spelling, family)):
-            self._files.check()
-            links = self._linker.link(file, spelling.name)
+        for links in self._stored.of(spelling.name, self._files.near(*spelling, family)):
             gathered.guesses.extend(links.guesses)
             for key, edges in links.known.items():
                 gathered.known[key] += edges

@@ -97,6 +97,10 @@ class Graph:
         """The shortest chain of resolved calls from one of the sources to one of the goals."""
         return self.parts.questions.chain(sources, goals)
 
+    def problem(self, path: str) -> str:
+        """Why a file of code could not be read, such as "is minified". Empty if it was read, or is not indexed."""
+        return self.parts.files.problem(path)
+
     def uses_in(self, path: str) -> Iterator[tuple[str, Use]]:
         """Each use of a name in a file, with that name."""
         return self.parts.files[path].unit.all_uses()

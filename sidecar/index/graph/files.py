@@ -2,42 +2,41 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Protocol
 
 from sidecar.index.catalog import family_of
+from sidecar.index.facts.interface import HEADER, Summary, name_key, read_interface
 from sidecar.index.facts.unit import EMPTY, FILE, WHOLE, Symbol, Unit, Use
 from sidecar.index.graph.memo import Results
 from sidecar.index.graph.values import Ref, SymbolId
 from sidecar.index.layout import role_of
+from sidecar.index.store.digest import unread_unit
+from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
 
 _KEPT_BYTES = 4_000_000  # as stored; they take ten times that in memory
+_INTERFACES_KEPT = 2000
+_NO_INTERFACE = read_interface(unread_unit("").interface)
 
 
 class NoSuchSymbol(Exception):
     """An id that was stored names a symbol that has since gone."""
 
 
-class Source(Protocol):
-    snapshot: Snapshot
-
-    def unit(self, path: str) -> bytes | None: ...
-    def prepare(self, paths: Iterable[str], check: Callable[[], None]) -> None: ...
-    def with_symbol(self, role: str, name: str) -> list[str]: ...
-
-
 class File:
-    """One that is missing, or that could not be parsed, is empty and not `readable`."""
+    """One that is missing, or that could not be parsed, is empty and not `readable`. `problem` then says why, after the
+    file's name.
+    """
 
-    def __init__(self, path: str, packed: bytes | None) -> None:
+    def __init__(self, path: str, unit: Unit, problem: str) -> None:
         self.path = path
         self.family = family_of(path)
         self._tests = role_of(path) == "test"
-        self.readable = packed is not None
-        self.unit = Unit(packed or EMPTY)
+        self.problem = problem
+        self.readable = not problem
+        self.unit = unit
         self.results: Results = {}
         self._surroundings: dict[int, tuple[int, str, bool]] = {}
 
@@ -97,9 +96,12 @@ class File:
 
 
 class Files:
-    """Use it within `reading`."""
+    """Use it within `reading`. `disk_reads` counts the times that a rule looked past the snapshot, at the disk."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_bytes: int = _KEPT_BYTES) -> None:
+        self.disk_reads = 0
+        self._kept_bytes = kept_bytes
+        self._interfaces: dict[str, dict[str, int]] = {}
         self._readers: list[tuple[Source, Callable[[], None]]] = []
         self._kept: OrderedDict[str, File] = OrderedDict()
         self._bytes = 0
@@ -130,9 +132,13 @@ class Files:
             self._kept.move_to_end(path)
             return file
         self.check()
-        file = self._kept[path] = File(path, self.source.unit(path))
+        if summary := self._summary(path):
+            file = File(path, self.source.unit(path), summary.problem)
+        else:
+            file = File(path, Unit(EMPTY), "is not indexed as code")
+        self._kept[path] = file
         self._bytes += file.unit.size
-        while self._bytes > _KEPT_BYTES and len(self._kept) > 1:
+        while self._bytes > self._kept_bytes and len(self._kept) > 1:
             self._bytes -= self._kept.popitem(last=False)[1].unit.size
         return file
 
@@ -156,9 +162,32 @@ class Files:
     def each(self, paths: Iterable[str]) -> Iterable[File]:
         """Those that were never read are read on all cores first."""
         wanted = list(dict.fromkeys(paths))
-        if len(missing := [path for path in wanted if path not in self._kept]) > 1:
-            self.source.prepare(missing, self.check)
+        self._prepare(wanted)
         return map(self.__getitem__, wanted)
+
+    def problem(self, path: str) -> str:
+        """Why a file of code that is indexed could not be read, if so. It follows the file's name in a sentence."""
+        summary = self._summary(path)
+        return summary.problem if summary else ""
+
+    @cached_property
+    def state(self) -> int:
+        """A stamp of all that one file's links can depend on in others."""
+        return self.source.state(self._summaries)
+
+    def stamp(self, path: str, name: str) -> int:
+        """Of a file's symbols of one name, or of their absence."""
+        if (stamps := self._interfaces.get(path)) is None:
+            if len(self._interfaces) >= _INTERFACES_KEPT:
+                self._interfaces.clear()
+            stamps = self._interfaces[path] = self.source.interface(path) if self._summary(path) else _NO_INTERFACE
+        return stamps.get(name) or stamps[HEADER]
+
+    def declaring(self, name: str, paths: Sequence[str]) -> list[str]:
+        """Those that define or extend something of that name, in any letter case."""
+        self._prepare(paths)
+        key, summaries = name_key(name), self._summaries
+        return [path for path in paths if (summary := summaries.get(path)) and key in summary.names]
 
     def defining(self, name: str, family: str) -> list[str]:
         """The files in whose outline the name is. Fields and variables may be missing from an outline."""
@@ -168,11 +197,12 @@ class Files:
         return sorted({*self._with("u", name, family), *self._with("d", name, family)})
 
     def matching(self, name: str, family: str, before: str = "", after: str = "") -> list[str]:
-        """The files that have a name between two patterns. It is far quicker to search them than to parse them."""
+        """The files that may declare or extend a name between two patterns. A search is far quicker than a parse."""
         pattern = re.compile(rf"{before}\b{re.escape(name)}\b{after}")
-        return [
-            path for path in self.mentioning(name, family) if pattern.search(self.snapshot.text_or_none(path) or "")
-        ]
+        key, summaries = name_key(name), self._summaries
+        paths = self.mentioning(name, family)
+        paths = [path for path in paths if not (summary := summaries.get(path)) or key in summary.names]
+        return [path for path in paths if pattern.search(self.source.text(path) or "")]
 
     def holding(self, name: str) -> list[str]:
         """The files of code, in any language, that define or use a name."""
@@ -184,6 +214,21 @@ class Files:
     def near(self, name: str, near: str, family: str) -> list[str]:
         """`near` is a name that the files mention, or after a slash a module that they import, if not this name."""
         return self.importing(near[1:], family) if near[:1] == "/" else self.mentioning(near or name, family)
+
+    @cached_property
+    def _summaries(self) -> dict[str, Summary | None]:
+        return self.source.summaries()
+
+    def _summary(self, path: str) -> Summary | None:
+        """None for what is not code."""
+        self._prepare([path])
+        return self._summaries.get(path)
+
+    def _prepare(self, paths: Sequence[str]) -> None:
+        summaries = self._summaries
+        if any(path in summaries and not summaries[path] for path in paths):
+            summaries |= self.source.summaries()  # Some may have been made since, in the background.
+            summaries |= self.source.make([path for path in paths if not summaries.get(path, True)], self.check)
 
     def _with(self, role: str, name: str, family: str) -> list[str]:
         if (paths := self._holders.get(key := (role, name, family))) is None:

@@ -4,15 +4,17 @@ Each look-up is noted for the result that is being worked out, also if it finds 
 its look-ups have the same answers as they had. So a language's rules may read and cache whatever they like.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from sidecar.index.catalog import FAMILIES, family_of, name_in_folder
+from sidecar.index.facts.interface import stamp_of
+from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.memo import Lookup, Memo
 from sidecar.index.graph.rules import Rules
-from sidecar.index.graph.values import Namespace, Outcome, Ref
+from sidecar.index.graph.values import Found, Namespace, Outcome, Ref
 
 _RULINGS_KEPT = 50_000
 
@@ -23,6 +25,8 @@ class Lookups:
         self._memo = memo
         self._rules: dict[str, Rules] = {}
         self._rulings: dict[Lookup, Any] = {}
+        self._answers: dict[Lookup, int] = {}
+        self._on_disk: set[Lookup] = set()
 
     def rules(self, file: File) -> Rules:
         """For a language's constants. What its rules say of the project is asked through the methods below."""
@@ -75,6 +79,40 @@ class Lookups:
         """The files that may add members to the type of that name, or add a member of that name to any type."""
         return self._ask((how, file.path, name)) if self._defines(file, how) else ()
 
+    def answer(self, lookup: Lookup) -> int:
+        """A stamp of a look-up with what it finds. Raises `NoSuchSymbol` if it asks about a symbol that has gone."""
+        if (answer := self._answers.get(lookup)) is None:
+            if len(self._answers) > _RULINGS_KEPT:
+                self._answers.clear()
+            answer = self._answers[lookup] = stamp_of((lookup, self._findings(lookup)))
+        return answer
+
+    def rest_on_disk(self, lookups: Iterable[Lookup]) -> bool:
+        """Whether one of them, once answered, depends on files that no snapshot lists, such as ignored ones."""
+        return not self._on_disk.isdisjoint(lookups)
+
+    def _findings(self, lookup: Lookup) -> object:
+        match lookup:
+            case ("declared", path, name):
+                return self.files.stamp(path, name)
+            case ("everything", _):
+                return self.files.state
+            case ("in_namespace" | "extending" | "extensions", _, name, *_):
+                return [(path, self.files.stamp(path, name)) for path in self._ruling(lookup)]
+        match self._ruling(lookup):
+            case Found(refs, sure=sure):
+                return [*map(self._stamped, refs)], sure
+            case [*refs]:
+                return [*map(self._stamped, refs)]
+            case other:
+                return repr(other)
+
+    def _stamped(self, ref: Ref) -> object:
+        """What is read of a file as a whole is noted when one of its members is sought."""
+        if ref.number == FILE:
+            return ref.path
+        return self.files.id_of(ref), self.files.stamp(ref.path, self.files[ref.path].unit.key(ref.number))
+
     def _defines(self, file: File, rule: str) -> bool:
         """Whether a language has a rule of its own. The default has one answer whatever the project holds."""
         return getattr(type(self.rules(file)), rule) is not getattr(Rules, rule)
@@ -93,7 +131,10 @@ class Lookups:
         if lookup not in self._rulings:
             if len(self._rulings) > _RULINGS_KEPT:
                 self._rulings.clear()
+            disk_reads = self.files.disk_reads
             self._rulings[lookup] = self._consult(lookup)
+            if self.files.disk_reads != disk_reads:
+                self._on_disk.add(lookup)
         return self._rulings[lookup]
 
     def _consult(self, lookup: Lookup) -> Any:
@@ -116,9 +157,9 @@ class Lookups:
             case ("nearest", path, symbols):
                 return rules.nearest(files[path], [*map(files.ref_of, symbols)])
             case ("in_namespace", path, name, namespace):
-                return tuple(rules.in_namespace(files[path], namespace, name))
+                return tuple(files.declaring(name, rules.in_namespace(files[path], namespace, name)))
             case ("extending", path, name):
-                return tuple(rules.extending(files[path], name))
+                return tuple(files.declaring(name, rules.extending(files[path], name)))
             case ("extensions", path, name):
-                return tuple(rules.extensions(files[path], name))
+                return tuple(files.declaring(name, rules.extensions(files[path], name)))
         raise ValueError(f"There is no such look-up: {lookup}")

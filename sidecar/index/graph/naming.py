@@ -34,7 +34,7 @@ class Naming:
             return [ref for ref in self.named(name) if self._lineages.owner(ref)]
         exact: list[Ref] = []
         loose: list[Ref] = []
-        for file in self._files.each(self._files.holding(name)):
+        for file in self._files.each(self._files.declaring(name, self._files.holding(name))):
             for number, symbol in enumerate(file.unit.symbols):
                 spelled = symbol.name.lstrip("#").lower() == name.lower()
                 if spelled and self._is_definition(file, number) and _lies_in(file, number, outer):

@@ -61,7 +61,7 @@ class Rules:
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.files.snapshot
+        return self.files.source.indexed
 
     def locate(self, importer: str, spelling: str) -> Outcome:
         """The module that an import names."""
@@ -132,6 +132,7 @@ class Rules:
     def absent(self, stem: str, path: str) -> Outcome:
         """For a module that has no file: it may be compiled from another kind of file, be generated, or be a link."""
         root = self.snapshot.root
+        self.files.disk_reads += 1
         unseen = stem in self.stems or self.snapshot.tree.ignores(path)
         return None if unseen or (root / path).is_symlink() or (root / stem).is_symlink() else NOWHERE
 

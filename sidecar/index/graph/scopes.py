@@ -132,6 +132,7 @@ class Scopes:
         return [ref for ref, _ in kinds]
 
     def _in_own_type(self, file: File, holder: Ref, name: str, want: str) -> Outcome:
+        self._lookups.declared(file.path, file.unit.key(holder.number))
         this = self._lineages.this(holder)
         found = self._evaluator.member(file, this, name, want) if isinstance(this, Object) else None
         return found or Gap(doubtful=True)

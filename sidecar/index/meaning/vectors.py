@@ -4,10 +4,9 @@ import logging
 import marshal
 import threading
 import zlib
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sidecar.errors import SidecarError
 from sidecar.index import workers
@@ -17,7 +16,7 @@ from sidecar.index.meaning.describe import describe
 from sidecar.index.meaning.model import Vectors
 from sidecar.index.search.signals import Likeness
 from sidecar.index.store.build import Progress
-from sidecar.index.store.corpus import Corpus
+from sidecar.index.store.corpus import Corpus, Read
 from sidecar.index.store.jobs import JobQueue
 from sidecar.index.store.storage import Record, Storage
 
@@ -27,9 +26,6 @@ _DEFINITION_TOKENS = 64
 _QUERY_TOKENS = 128
 _QUERY_CHARS = 2000
 _AT_ONCE = 200  # few enough that no worker seems stalled
-
-# Puts a question to the corpus of one snapshot, in a transaction.
-Read = Callable[[Callable[[Corpus], Any]], Any]
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """Brings the storage up to date with a snapshot, parsing only content that it has not seen."""
 
-import hashlib
 import random
 import threading
 import time
@@ -15,8 +14,9 @@ from weakref import WeakKeyDictionary
 from sidecar.errors import Unreadable
 from sidecar.index import workers
 from sidecar.index.catalog import language_of
+from sidecar.index.store import graph_tables
 from sidecar.index.store.corpus import Corpus
-from sidecar.index.store.digest import Digest, digest_file
+from sidecar.index.store.digest import Digest, content_key, digest_file, unread_unit
 from sidecar.index.store.jobs import JobQueue
 from sidecar.index.store.storage import Record, Storage, Version
 from sidecar.workspace.policy import Policy
@@ -32,6 +32,8 @@ _AHEAD_BYTES = 1_000_000
 _LEAST_WEIGHT = 5_000
 _UNSAVED_KEPT = 500
 _SAMPLED_FILES = 24
+# Up to this much, making the units in the same parse delays a search by well under a second.
+_SMALL_BUILD_BYTES = 500_000
 
 
 class _Done(NamedTuple):
@@ -56,8 +58,8 @@ class Builder:
         self._largest: dict[Version, int] = {}
         self._unsaved: OrderedDict[str, tuple[str, Digest | None]] = OrderedDict()
 
-    def build(self, snapshot: Snapshot, progress: Progress | None = None) -> tuple[Corpus, int]:
-        """Also returns how many files had to be parsed."""
+    def build(self, snapshot: Snapshot, progress: Progress | None = None, whole: bool = False) -> tuple[Corpus, int]:
+        """Also returns how many files had to be parsed. A long build leaves out the graph's units, unless `whole`."""
         versions = _versions_of(snapshot)
         tried: set[Version] = set()
         parsed = 0
@@ -73,10 +75,11 @@ class Builder:
                 self._storage.copy_alike(_sample_keys(snapshot, versions), sum(versions.values()))
             while True:
                 generation = self._catch_up()
-                if not (missing := [one for one in versions if one not in self._known and one not in tried]):
+                if not (missing := sorted(versions.keys() - self._known.keys() - tried)):
                     break
                 try:
-                    count, unread = self._store(snapshot, missing, report)
+                    is_small = sum(versions[version] for version in missing) <= _SMALL_BUILD_BYTES
+                    count, unread = self._store(snapshot, missing, report, whole or is_small)
                 finally:
                     self.backlog = 0
                 parsed += count
@@ -92,7 +95,8 @@ class Builder:
         """Runs beside a build that is under way. The corpus has these files, and whichever others are done."""
         versions, generation = _versions_of(snapshot), self._generation
         assert generation is not None
-        self._store(snapshot, [one for one in versions if one[0] in paths and one not in self._known], lambda *_: None)
+        missing = [version for version in versions if version[0] in paths and version not in self._known]
+        self._store(snapshot, missing, lambda *_: None, with_units=False)
         corpus = Corpus(self._storage, generation, {})
         self._fill(corpus, snapshot, {version[0]: self._known.get(version) for version in versions})
         return corpus
@@ -104,12 +108,17 @@ class Builder:
             if file := stored.get(path) or (self._in_memory(snapshot, path) if unsaved else None):
                 corpus.files[path] = file
 
-    def _in_memory(self, snapshot: Snapshot, path: str) -> Digest | None:
+    def _in_memory(self, snapshot: Snapshot, path: str) -> Record | Digest | None:
+        """An editor holds a buffer for each open file, and most are as they were saved."""
         if (text := snapshot.text_or_none(path)) is None:
             return None
+        saved = snapshot.tree.entries.get(path)
+        record = self._known.get((path, saved.stamp)) if saved else None
+        if record and record.key == _key(path, text):
+            return record
         kept = self._unsaved.pop(path, None)
         if not kept or kept[0] != text:
-            kept = (text, _digest(path, text, snapshot.policy))
+            kept = (text, _digest(path, text, snapshot.policy, with_unit=True))
         self._unsaved[path] = kept
         if len(self._unsaved) > _UNSAVED_KEPT:
             self._unsaved.popitem(last=False)
@@ -121,11 +130,13 @@ class Builder:
                 self._known, self._generation = self._storage.versions(), generation
         return generation
 
-    def _store(self, snapshot: Snapshot, missing: list[Version], progress: Progress) -> tuple[int, set[Version]]:
+    def _store(
+        self, snapshot: Snapshot, missing: list[Version], progress: Progress, with_units: bool
+    ) -> tuple[int, set[Version]]:
         """Returns how many files were parsed, and those that could not be read."""
         unread, batch, parsed, committed = set(missing), [], 0, time.monotonic()
         progress(0, len(missing))
-        for number, done in enumerate(self._digest_all(snapshot, missing), 1):
+        for number, done in enumerate(self._digest_all(snapshot, missing, with_units), 1):
             if done:
                 batch.append(done)
                 unread.discard(done.version)
@@ -136,7 +147,7 @@ class Builder:
             progress(number, len(missing))
         return parsed, unread
 
-    def _digest_all(self, snapshot: Snapshot, missing: list[Version]) -> Iterator[_Done | None]:
+    def _digest_all(self, snapshot: Snapshot, missing: list[Version], with_units: bool) -> Iterator[_Done | None]:
         """Reads ahead of the workers, so that they have work while a batch is committed."""
         entries, policy = snapshot.tree.entries, replace(snapshot.policy, expose_secrets=())
         # Processes that build at once go in different orders, so each finds the others' work done.
@@ -150,7 +161,7 @@ class Builder:
                 except Unreadable:
                     yield None
                     continue
-                key = content_key(path, data)
+                key = _key(path, data)
                 with self._storage.transaction():
                     stored = self._storage.find(key)
                 if policy.is_secret(path):
@@ -158,7 +169,7 @@ class Builder:
                 elif stored:
                     yield _Done(version, key)
                 else:
-                    jobs.add(partial(_parse, version, key, data, policy), weight=max(len(data), _LEAST_WEIGHT))
+                    jobs.add(partial(_parse, version, data, policy, with_units), weight=max(len(data), _LEAST_WEIGHT))
                 yield from jobs.results(leaving=_AHEAD_BYTES * workers.CORES)
             yield from jobs.results(leaving=0)
 
@@ -166,7 +177,9 @@ class Builder:
         added: dict[Version, Record | None] = {}
         with self._storage.transaction(write=True):
             for version, key, digest in batch:
-                record = (self._storage.add(key, digest) if digest else self._storage.find(key)) if key else None
+                record = (self._storage.add(digest) if digest else self._storage.find(key)) if key else None
+                if digest and digest.unit:
+                    graph_tables.add_unit(self._storage, digest.key, digest.unit)
                 if record or not key:  # or it was pruned meanwhile, and the next round parses it
                     self._storage.add_version(version, snapshot.tree.entries[version[0]].size, record)
                     added[version] = record
@@ -190,24 +203,30 @@ def _sample_keys(snapshot: Snapshot, versions: dict[Version, int]) -> list[bytes
     paths, keys = [path for (path, _), size in versions.items() if size], []
     for path in paths[:: 1 + len(paths) // _SAMPLED_FILES]:
         with suppress(Unreadable):
-            keys.append(content_key(path, snapshot.tree.data(path)))
+            keys.append(_key(path, snapshot.tree.data(path)))
     return keys
 
 
-def content_key(path: str, data: bytes) -> bytes:
+def _key(path: str, content: bytes | str) -> bytes:
     language = language_of(path)
-    return hashlib.sha256(f"{language and language.name}\0".encode() + data).digest()[:16]
+    return content_key(language and language.name, content)
 
 
-def _parse(version: Version, key: bytes, data: bytes, policy: Policy) -> _Done:
-    digest = _digest(version[0], data, policy)
-    return _Done(version, digest and key, digest)
+def _parse(version: Version, data: bytes, policy: Policy, with_unit: bool) -> _Done:
+    digest = _digest(version[0], data, policy, with_unit)
+    return _Done(version, digest and digest.key, digest)
 
 
-def _digest(path: str, content: bytes | str, policy: Policy) -> Digest | None:
+def _digest(path: str, content: bytes | str, policy: Policy, with_unit: bool) -> Digest | None:
     language = language_of(path)
+    name = language and language.name
     try:
-        return workers.call(digest_file, path, content, policy, language and language.name)
+        return workers.call(digest_file, path, content, policy, name, with_unit)
     except workers.WorkerLost as lost:
-        # With no language, nothing runs that could take this process down.
-        return digest_file(path, content, policy, None, f"{lost} the parser")
+        problem = f"{lost} the parser"
+    if not with_unit:
+        # With a problem, nothing runs that could take this process down.
+        return digest_file(path, content, policy, name, problem=problem)
+    # If only the unit was at fault, the file keeps its outline.
+    digest = _digest(path, content, policy, with_unit=False)
+    return digest and digest._replace(unit=unread_unit(problem))

@@ -1,9 +1,10 @@
 """The digests of one snapshot's files, whether they are stored or held in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from sidecar.index.facts import Facts
 from sidecar.index.layout import FOLDER_SCOPED, Layout, layout_of, module_of
@@ -17,6 +18,9 @@ from sidecar.index.store.digest import (
     symbol_tokens,
 )
 from sidecar.index.store.storage import Record, Storage
+
+# Puts a question to the corpus of one snapshot, in a transaction.
+Read = Callable[[Callable[["Corpus"], Any]], Any]
 
 
 class Corpus:

@@ -1,5 +1,6 @@
 """All that the index keeps of one file's content. A worker makes it."""
 
+import hashlib
 import marshal
 import re
 import zlib
@@ -7,19 +8,26 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sidecar.errors import Unreadable
+from sidecar.index.catalog import LANGUAGES
 from sidecar.index.facts import Definition, Facts, Import, Uses
+from sidecar.index.facts.interface import StoredUnit, stored_unit
 from sidecar.index.facts.notebook import Notebook
+from sidecar.index.facts.unit import EMPTY
 from sidecar.index.terms import runs_of, spelled, vocabulary
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import clip, split_lines
+
+if TYPE_CHECKING:
+    from sidecar.index.facts.parse import Parsed
 
 NO_FACTS = Facts([], Uses(), [], 0)
 
 _TEXT_LINES = 40
 _LONGEST_DATA = 500_000
+_MINIFIED = "is minified"
 _STEP = re.compile(r"[\w-]+")
 _PREAMBLE = re.compile(r"\s*(?:#|//|/\*|\*|--|@|\[)")
 
@@ -29,8 +37,10 @@ class Digest(NamedTuple):
 
     A token is `term_count`: how often the term is in the text. See also `symbol_tokens`.
     `text` is decoded and masked, so that grep has neither to do again.
+    `unit` is what the graph reads. It takes longer to make than all the rest, so a long build may leave it for later.
     """
 
+    key: bytes
     length: int
     definitions: int
     problem: str
@@ -41,6 +51,7 @@ class Digest(NamedTuple):
     words: bytes
     terms: bytes
     text: bytes
+    unit: StoredUnit | None
 
 
 # SQLite reads a row from its start, so small ones come first.
@@ -63,25 +74,32 @@ class Outline(NamedTuple):
         return [*map(Definition, *(self.columns.get(field, ()) for field in Definition._fields))]
 
 
+def content_key(language: str | None, content: bytes | str) -> bytes:
+    data = content if isinstance(content, bytes) else content.encode(errors="replace")
+    return hashlib.sha256(f"{language}\0".encode() + data).digest()[:16]
+
+
 def digest_file(
-    path: str, content: bytes | str, policy: Policy, language: str | None, problem: str = ""
+    path: str, content: bytes | str, policy: Policy, language: str | None, with_unit: bool = False, problem: str = ""
 ) -> Digest | None:
-    """None for what the policy refuses."""
+    """None for what the policy refuses. With a `problem`, the file is not parsed."""
     try:
         text = policy.admit(path, content)
     except Unreadable:
         return None
-    facts, said = NO_FACTS, text
+    facts, said, parsed = NO_FACTS, text, None
     if language == "notebook":
         with suppress(ValueError):
             said = Notebook(text).text
-    if language and not is_minified(said):
-        from sidecar.index.facts.parse import parse
-
+    if language and not problem and not is_minified(said):
+        parsed = _parsed(language, text)
         try:
-            facts = parse(language, text)
+            facts = parsed.facts
         except Exception as error:
             problem = f"could not be parsed ({clip(str(error), 200)})"
+    unit = None
+    if with_unit and language and LANGUAGES[language].code:
+        unit = _unit(parsed) if parsed and not problem else unread_unit(problem or _MINIFIED)
     if not facts.definitions:
         said = said[:_LONGEST_DATA]
     passages, texts = _passages(split_lines(said), list(facts.definitions))
@@ -95,18 +113,31 @@ def digest_file(
     tokens += symbol_tokens("i", [word for found in facts.imports for word in _imported_words(found)])
     # Passages cover every line that is not blank, so their distinct runs hold all the words.
     words = b" ".join(set(runs)).decode(errors="replace") if len(said) == len(text) and language != "notebook" else text
+    qualified_names = [passage.qualified_name for passage in passages]
     return Digest(
+        key=content_key(language, content),
         length=counts.total(),
         definitions=len(facts.definitions),
         problem=problem,
         tokens=f" {' '.join(tokens)} ",
         outline=_pack({"columns": _columns(Definition, passages), "definitions": len(facts.definitions)}),
         links=_pack({"uses": facts.uses.code, "imports": _columns(Import, facts.imports), "errors": facts.errors}),
-        names=_pack({"names": [one.qualified_name for one in passages], "kinds": [one.kind for one in passages]}),
+        names=_pack({"names": qualified_names, "kinds": [passage.kind for passage in passages]}),
         words=_checksummed(vocabulary(words)),
         terms=_checksummed(terms),
         text=_checksummed(text.encode(errors="replace")),
+        unit=unit,
     )
+
+
+def unit_of(language: str, text: str) -> StoredUnit:
+    """For a digest that was made without its unit."""
+    return unread_unit(_MINIFIED) if is_minified(text) else _unit(_parsed(language, text))
+
+
+def unread_unit(problem: str) -> StoredUnit:
+    """It is empty. `problem` follows the file's name in a sentence."""
+    return stored_unit(EMPTY, problem)
 
 
 def symbol_tokens(role: str, names: list[str]) -> set[str]:
@@ -131,6 +162,21 @@ def read_names(names: bytes) -> tuple[list[str], list[str]]:
 
 def read_checksummed(part: bytes) -> bytes:
     return zlib.decompress(part)
+
+
+def _parsed(language: str, text: str) -> "Parsed":
+    from sidecar.index.facts.parse import Parsed
+
+    return Parsed(language, text)
+
+
+def _unit(parsed: "Parsed") -> StoredUnit:
+    try:
+        return stored_unit(parsed.unit())
+    except RecursionError:
+        return unread_unit("is nested too deeply")
+    except Exception as error:  # The reader met a tree that it did not expect.
+        return unread_unit(f"could not be read ({clip(repr(error), 200)})")
 
 
 def _passages(lines: list[str], definitions: list[Definition]) -> tuple[list[Definition], list[str]]:

@@ -26,7 +26,12 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
 CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, {", ".join(PARTS)});
-CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, data);
+CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, interface, data);
+CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, stamp, problem, names);
+CREATE TABLE IF NOT EXISTS linked (digest, path, PRIMARY KEY (digest, path)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS links (
+    digest, path, name, state, answers, links, lookups, checksum, PRIMARY KEY (digest, path, name)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS texts (id INTEGER PRIMARY KEY, text);
 CREATE TABLE IF NOT EXISTS vectors (id, module, data, UNIQUE (id, module));
 CREATE TABLE IF NOT EXISTS versions (path, stamp, size, digest, UNIQUE (path, stamp));
@@ -43,6 +48,7 @@ class Record(NamedTuple):
     """A stored digest."""
 
     id: int
+    key: bytes
     length: int
     definitions: int
     problem: str
@@ -53,11 +59,12 @@ class Storage:
 
     def __init__(self, root: Path, folder: Path) -> None:
         self.problems: list[str] = []
+        self.cache = folder
         self._root = root
         self._folder = folder / "index"
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
-        self._in_memory = False
+        self.in_memory = False
         self._rebuilds = 0
 
     @cached_property
@@ -74,7 +81,7 @@ class Storage:
             except (sqlite3.Error, zlib.error) as error:
                 with self._lock:
                     if self._rebuilds == before:  # or another thread has dealt with it
-                        if self._in_memory:
+                        if self.in_memory:
                             raise
                         self._replace(error, rebuild=not rebuilt and _is_damage(error))
                         rebuilt = True
@@ -86,9 +93,23 @@ class Storage:
             db = self._db = self._db or self._open()
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             with db:
-                if not (rows := self._rows("SELECT value FROM generation")):
+                if not (rows := self.rows("SELECT value FROM generation")):
                     raise sqlite3.DatabaseError("the generation is missing")
                 yield rows[0][0]
+
+    def write_if_possible(self, write: Callable[[], None]) -> None:
+        """For what can be worked out again. A full disk is then no reason to give up all that it holds."""
+
+        def attempt() -> None:
+            try:
+                with self.transaction(write=True):
+                    write()
+            except sqlite3.Error as error:
+                if _is_damage(error):
+                    raise
+                log.info("Could not add to the index in %s: %s.", self.file, error)
+
+        self.recovering(attempt)
 
     def copy_alike(self, keys: Sequence[bytes], workspace_bytes: int) -> None:
         """Starts from all that another clone or work tree has stored, if one holds these digests. Needs no transaction.
@@ -100,26 +121,27 @@ class Storage:
             if self._db and not self._rebuilds and (other := files.most_alike(self.file, keys, limit)):
                 with closing(files.open_to_read(other)) as source:
                     source.backup(self._db)
-                self._rows("UPDATE generation SET value = random()")
+                self.rows("UPDATE generation SET value = random()")
 
     def versions(self) -> dict[Version, Record | None]:
         """None is a file that the policy refused."""
-        rows = self._rows(
-            "SELECT path, stamp, digest, id, length, definitions, problem"
+        rows = self.rows(
+            "SELECT path, stamp, digest, id, key, length, definitions, problem"
             " FROM versions LEFT JOIN digests ON id = digest"
         )
         return {(_text(row[0]), row[1]): None if row[2] is None else _record(row[3:]) for row in rows}
 
     def find(self, key: bytes) -> Record | None:
-        rows = self._rows("SELECT id, length, definitions, problem FROM digests WHERE key = ?", key)
+        rows = self.rows("SELECT id, key, length, definitions, problem FROM digests WHERE key = ?", key)
         return _record(rows[0]) if rows else None
 
-    def add(self, key: bytes, digest: Digest) -> Record:
-        if record := self.find(key):
+    def add(self, digest: Digest) -> Record:
+        """Without its unit."""
+        if record := self.find(digest.key):
             return record
         assert self._db
-        row: dict[str, Any] = digest._asdict() | {"key": key}
-        row["id"] = self._db.execute(_insertion("digests", "key", *Record._fields[1:]), row).lastrowid
+        row: dict[str, Any] = digest._asdict()
+        row["id"] = self._db.execute(_insertion("digests", *Record._fields[1:]), row).lastrowid
         self._db.execute(_insertion("parts", "id", *PARTS), row)
         self._db.execute(_insertion("texts", "id", "text"), row)
         self._db.execute("INSERT INTO tokens (rowid, text) VALUES (:id, :tokens)", row)
@@ -127,65 +149,57 @@ class Storage:
 
     def add_version(self, version: Version, size: int, record: Record | None) -> None:
         row = (_bytes(version[0]), version[1], size + _ROW_BYTES if record else _ROW_BYTES, record and record.id)
-        self._rows("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *row)
+        self.rows("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *row)
 
     def part(self, record: Record, name: str) -> bytes:
-        rows = self._rows(f"SELECT {name} FROM {_table_of(name)} WHERE id = ?", record.id)
+        rows = self.rows(f"SELECT {name} FROM {_table_of(name)} WHERE id = ?", record.id)
         if not rows or not isinstance(rows[0][0], bytes):
             raise sqlite3.DatabaseError("a digest is missing")
         return rows[0][0]
 
-    def unit(self, record: Record) -> bytes | None:
-        rows = self._rows("SELECT data FROM units WHERE id = ?", record.id)
-        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
-
-    def has_unit(self, record: Record) -> bool:
-        return bool(self._rows("SELECT 1 FROM units WHERE id = ?", record.id))
-
-    def add_unit(self, key: bytes, unit: bytes) -> None:
-        self._rows("INSERT OR REPLACE INTO units SELECT id, ? FROM digests WHERE key = ?", unit, key)
-
     def part_of(self, version: Version, name: str) -> bytes | None:
         """A part of a file's digest, if it is stored."""
         sql = f"SELECT {name} FROM versions JOIN {_table_of(name)} ON id = digest WHERE path = ? AND stamp = ?"
-        rows = self._rows(sql, _bytes(version[0]), version[1])
+        rows = self.rows(sql, _bytes(version[0]), version[1])
         return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
     def vectors(self, record: Record, module: str) -> bytes | None:
-        rows = self._rows("SELECT data FROM vectors WHERE id = ? AND module = ?", record.id, _bytes(module))
+        rows = self.rows("SELECT data FROM vectors WHERE id = ? AND module = ?", record.id, _bytes(module))
         return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
     def add_vectors(self, record: Record, module: str, data: bytes) -> None:
-        self._rows("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", record.id, _bytes(module), data)
+        self.rows("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", record.id, _bytes(module), data)
 
     def is_refused(self, version: Version) -> bool:
         sql = "SELECT 1 FROM versions WHERE path = ? AND stamp = ? AND digest IS NULL"
-        return bool(self._rows(sql, _bytes(version[0]), version[1]))
+        return bool(self.rows(sql, _bytes(version[0]), version[1]))
 
     def holders(self, first: str, last: str) -> list[tuple[str, str]]:
         """The tokens in a range, each with the ids of the digests that hold it, joined by commas."""
-        return self._rows(
+        return self.rows(
             "SELECT term, group_concat(doc) FROM vocabulary WHERE term BETWEEN ? AND ? GROUP BY term", first, last
         )
 
     def prune(self, workspace: Mapping[Version, int], pinned: Callable[[], Collection[Version]]) -> None:
         """Once versions outweigh twice the workspace, whose sizes are given, deletes the oldest that are not pinned."""
         spare = sum(workspace.values()) + _ROW_BYTES * len(workspace) + SPARE_BYTES
-        [(total,)] = self._rows("SELECT total(size) FROM versions")
+        [(total,)] = self.rows("SELECT total(size) FROM versions")
         if total <= 2 * spare:
             return
         keep, room, doomed = pinned(), spare // 2, []
-        for row, path, stamp, size in self._rows("SELECT rowid, path, stamp, size FROM versions ORDER BY rowid DESC"):
+        for row, path, stamp, size in self.rows("SELECT rowid, path, stamp, size FROM versions ORDER BY rowid DESC"):
             if (_text(path), stamp) not in keep and (room := room - size) < 0:
                 doomed.append(row)
         for row in doomed:
-            self._rows("DELETE FROM versions WHERE rowid = ?", row)
-        for (number,) in self._rows("SELECT id FROM digests EXCEPT SELECT digest FROM versions"):
-            for table in ("digests", "parts", "texts", "units", "tokens"):
-                self._rows(f"DELETE FROM {table} WHERE rowid = ?", number)
-            self._rows("DELETE FROM vectors WHERE id = ?", number)
+            self.rows("DELETE FROM versions WHERE rowid = ?", row)
+        for (number,) in self.rows("SELECT id FROM digests EXCEPT SELECT digest FROM versions"):
+            for table in ("digests", "parts", "texts", "units", "summaries", "tokens"):
+                self.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
+            self.rows("DELETE FROM vectors WHERE id = ?", number)
+            for table in ("links", "linked"):
+                self.rows(f"DELETE FROM {table} WHERE digest = ?", number)
         if doomed:
-            self._rows("UPDATE generation SET value = random()")
+            self.rows("UPDATE generation SET value = random()")
 
     def close(self) -> None:
         with self._lock:
@@ -193,17 +207,17 @@ class Storage:
                 self._db.close()
             self._db = None
 
-    def _rows(self, sql: str, *values: object) -> list[Any]:
+    def rows(self, sql: str, *values: object) -> list[Any]:
         assert self._db
         return self._db.execute(sql, values).fetchall()
 
     def _open(self) -> sqlite3.Connection:
-        if not self._in_memory:
+        if not self.in_memory:
             try:
                 files.mark_used(self.file)
             except OSError as error:
                 self._replace(error, rebuild=False)
-        return files.connect(":memory:" if self._in_memory else self.file, _SCHEMA)
+        return files.connect(":memory:" if self.in_memory else self.file, _SCHEMA)
 
     def _replace(self, error: Exception, *, rebuild: bool) -> None:
         self.close()
@@ -212,7 +226,7 @@ class Storage:
             log.warning("The index in %s was damaged (%s), and is being rebuilt.", self.file, error)
             files.delete(self.file)
             return
-        self._in_memory = True
+        self.in_memory = True
         self.problems.append(
             f"Could not use the cache in {self._folder}: {error}. "
             "The index is kept in memory, and is built again at each start."
@@ -229,7 +243,7 @@ def _insertion(table: str, *columns: str) -> str:
 
 
 def _record(row: tuple[Any, ...]) -> Record:
-    if tuple(map(type, row)) != (int, int, int, str):
+    if tuple(map(type, row)) != (int, bytes, int, int, str):
         raise sqlite3.DatabaseError("a digest is missing")
     return Record._make(row)
 

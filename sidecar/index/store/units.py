@@ -1,126 +1,115 @@
-"""The graph's units: each is read by a worker when it is first asked for, and stored beside its file's digest."""
+"""The graph's units. One that was not made with its digest is made from the stored text when it is first needed."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from weakref import WeakValueDictionary
 
-from sidecar.errors import Unreadable
 from sidecar.index import workers
-from sidecar.index.catalog import language_of
-from sidecar.index.store.build import content_key
-from sidecar.index.store.corpus import Corpus
-from sidecar.index.store.digest import Digest, is_minified
+from sidecar.index.catalog import family_of, language_of
+from sidecar.index.facts.interface import StoredUnit, Summary, read_interface
+from sidecar.index.facts.unit import Unit
+from sidecar.index.store import graph_tables
+from sidecar.index.store.corpus import Corpus, Read
+from sidecar.index.store.digest import Digest, unit_of, unread_unit
 from sidecar.index.store.jobs import JobQueue
 from sidecar.index.store.storage import Record, Storage
-from sidecar.workspace.policy import Policy
-from sidecar.workspace.snapshot import Snapshot
 
-UNREADABLE = b""
-
-_UNSAVED_KEPT = 200
 _AHEAD_BYTES = 1_000_000
 _COMMIT_FILES = 50
+_SPARE_SUMMARIES = 1000
 
 
 class Units:
+    """What it holds in memory is keyed by content, so every snapshot shares it."""
+
     def __init__(self, storage: Storage, closed: threading.Event) -> None:
         self._storage = storage
         self._closed = closed
-        self._lock = threading.Lock()
-        self._unsaved: OrderedDict[bytes, bytes] = OrderedDict()
+        self._summaries: dict[bytes, Summary] = {}
+        self._loaded: WeakValueDictionary[bytes, Unit] = WeakValueDictionary()
 
-    def unsaved(self, snapshot: Snapshot, path: str) -> bytes:
-        """Of a file that is never written to the cache."""
-        if (text := snapshot.text_or_none(path)) is None:
-            return UNREADABLE
-        key = content_key(path, text.encode(errors="replace"))
-        with self._lock:
-            unit = self._unsaved.pop(key, None)
-        unit = _read(key, path, text, snapshot.policy)[1] if unit is None else unit
-        with self._lock:
-            self._unsaved[key] = unit
-            if len(self._unsaved) > _UNSAVED_KEPT:
-                self._unsaved.popitem(last=False)
+    def summaries(self, corpus: Corpus) -> dict[str, Summary | None]:
+        """For each file of code. None says that its unit is not made yet."""
+        code, known = {path: file for path, file in corpus.files.items() if family_of(path)}, self._summaries
+        if len(known) > len(code) + _SPARE_SUMMARIES:
+            known = self._summaries = {}
+        if missing := [file for file in code.values() if isinstance(file, Record) and file.key not in known]:
+            stored = graph_tables.summaries(self._storage, min(record.id for record in missing))
+            known.update({record.key: stored[record.id] for record in missing if record.id in stored})
+        return {
+            path: known.get(file.key) if isinstance(file, Record) else file.unit and file.unit.summary
+            for path, file in code.items()
+        }
+
+    def unit(self, read: Read, path: str, key: bytes) -> Unit:
+        if (unit := self._loaded.get(key)) is None:
+            unit = read(partial(self._stored, path, "data", Unit)) or Unit(self._make_one(read, path).data)
+            self._loaded[key] = unit
         return unit
 
-    def store(self, snapshot: Snapshot, paths: Iterable[str], check: Callable[[], None]) -> bytes:
-        """Returns the unit that was read last. `check` raises to stop."""
-        batch: list[tuple[bytes, bytes]] = []
-        with JobQueue[tuple[bytes, bytes]](workers.CORES, self._closed) as jobs:
-            for path in paths:
-                try:
-                    data = snapshot.tree.data(path)
-                except Unreadable:
-                    continue
-                jobs.add(partial(_read, content_key(path, data), path, data, snapshot.policy), len(data) + 1)
-                batch += jobs.results(leaving=_AHEAD_BYTES)
-                if len(batch) > _COMMIT_FILES:
-                    self._commit(batch[:-1])
-                    del batch[:-1]
-                    check()
-            batch += jobs.results(leaving=0)
-        self._commit(batch)
-        return batch[-1][1] if batch else UNREADABLE
+    def interface(self, read: Read, path: str) -> dict[str, int]:
+        stamps: dict[str, int] | None = read(partial(self._stored, path, "interface", read_interface))
+        return stamps or read_interface(self._make_one(read, path).interface)
 
-    def _commit(self, batch: list[tuple[bytes, bytes]]) -> None:
+    def make(self, read: Read, paths: Iterable[str], check: Callable[[], None], cores: int) -> dict[str, Summary]:
+        """`check` is called for each file, and raises to stop. What is done by then is kept."""
+        summaries: dict[str, Summary] = {}
+        batch: list[tuple[bytes, StoredUnit]] = []
+
+        def take(results: Iterable[tuple[str, bytes, StoredUnit]]) -> None:
+            for path, key, unit in results:
+                summaries[path] = unit.summary
+                batch.append((key, unit))
+                if len(batch) >= _COMMIT_FILES:
+                    self._commit(batch)
+                    batch.clear()
+                check()
+
+        with JobQueue[tuple[str, bytes, StoredUnit]](cores, self._closed) as jobs:
+            for path in paths:
+                key, text, problem = read(partial(_material, path))
+                jobs.add(partial(_made, path, key, text, problem), len(text) + 1)
+                take(jobs.results(leaving=_AHEAD_BYTES))
+            take(jobs.results(leaving=0))
+        self._commit(batch)
+        return summaries
+
+    def _make_one(self, read: Read, path: str) -> StoredUnit:
+        _, key, unit = _made(path, *read(partial(_material, path)))
+        self._commit([(key, unit)])
+        return unit
+
+    def _stored(self, path: str, part: str, decode: Callable[[bytes], object], corpus: Corpus) -> object:
+        """It is decoded in the transaction, where damage leads to a rebuild."""
+        file = corpus.files.get(path)
+        if isinstance(file, Record):
+            data = graph_tables.unit_part(self._storage, file, part)
+        else:
+            data = getattr(file.unit, part) if isinstance(file, Digest) and file.unit else None
+        return decode(data) if data else None
+
+    def _commit(self, batch: list[tuple[bytes, StoredUnit]]) -> None:
         def write() -> None:
             with self._storage.transaction(write=True):
                 for key, unit in batch:
-                    self._storage.add_unit(key, unit)
+                    graph_tables.add_unit(self._storage, key, unit)
 
-        self._storage.recovering(write)
-
-
-class UnitSource:
-    """The units and the names of one snapshot. `read` asks its corpus a question."""
-
-    def __init__(self, snapshot: Snapshot, units: Units, read: Callable[[Callable[[Corpus], Any]], Any]) -> None:
-        self.snapshot = snapshot
-        self._units = units
-        self._read = read
-
-    def unit(self, path: str) -> bytes | None:
-        def stored(corpus: Corpus) -> tuple[object, bytes | None]:
-            file = corpus.files.get(path)
-            return file, corpus.storage.unit(file) if isinstance(file, Record) else None
-
-        file, unit = self._read(stored)
-        if isinstance(file, Digest):
-            unit = self._units.unsaved(self.snapshot, path)
-        elif file and unit is None:
-            unit = self._units.store(self.snapshot, [path], lambda: None)
-        return unit or None
-
-    def prepare(self, paths: Iterable[str], check: Callable[[], None]) -> None:
-        def missing(corpus: Corpus) -> list[str]:
-            files = ((path, corpus.files.get(path)) for path in paths)
-            return [path for path, file in files if isinstance(file, Record) and not corpus.storage.has_unit(file)]
-
-        if wanted := self._read(missing):
-            self._units.store(self.snapshot, wanted, check)
-
-    def with_symbol(self, role: str, name: str) -> list[str]:
-        return list(self._read(lambda corpus: corpus.with_symbol(role, name)))
+        if batch:
+            self._storage.recovering(write)
 
 
-def read_unit(path: str, content: bytes | str, policy: Policy) -> bytes:
-    """In a worker."""
-    from sidecar.index.facts.parse import parse_unit
+def _material(path: str, corpus: Corpus) -> tuple[bytes, str, str]:
+    """A file's key and text, and the problem that its digest had. A rebuild may have found the file gone."""
+    file = corpus.files.get(path)
+    return (file.key, corpus.text(path), file.problem) if file else (b"", "", "is gone")
 
+
+def _made(path: str, key: bytes, text: str, problem: str) -> tuple[str, bytes, StoredUnit]:
+    language = language_of(path)
+    if problem or not language:
+        return path, key, unread_unit(problem)
     try:
-        text, language = policy.admit(path, content), language_of(path)
-    except Unreadable:
-        return UNREADABLE
-    try:
-        return parse_unit(language.name, text) if language and not is_minified(text) else UNREADABLE
-    except Exception:  # code that is nested too deeply, or a tree that a reader did not expect: no check will cover it
-        return UNREADABLE
-
-
-def _read(key: bytes, path: str, content: bytes | str, policy: Policy) -> tuple[bytes, bytes]:
-    try:
-        return key, workers.call(read_unit, path, content, policy)
-    except workers.WorkerLost:
-        return key, UNREADABLE
+        return path, key, workers.call(unit_of, language.name, text)
+    except workers.WorkerLost as lost:
+        return path, key, unread_unit(f"{lost} the parser")

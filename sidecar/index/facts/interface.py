@@ -1,0 +1,116 @@
+"""What other files can learn of a unit, as a stamp for each name. Lines, and code that yields no type, are left out.
+
+A stamp covers the symbols of a name, the terms of their types, and the symbols around them. So an edit inside a body
+changes none, unless it changes what the function returns.
+"""
+
+import hashlib
+import marshal
+import zlib
+from typing import NamedTuple
+
+from sidecar.index.facts.unit import FILE, MODULES, Unit
+
+HEADER = "<file>"  # the stamp of each name that the file lacks
+
+# For each kind of term, its parts that are terms or tuples of terms, and the part that is a symbol.
+_INNER_TERMS = {
+    **dict.fromkeys(("member", "class", "super", "either", "item", "argument", "parameter"), (1,)),
+    **dict.fromkeys(("library", "variable"), (2,)),
+    "instance": (1, 2),
+    "call": (1, 2, 5),
+}
+_INNER_SYMBOL = {"name": 2, "symbol": 1}
+
+
+class Summary(NamedTuple):
+    """`stamp` is that of the whole interface. `problem` says why the file could not be read, if so.
+
+    `names` holds those that it defines, as `name_key` spells them.
+    """
+
+    stamp: int
+    problem: str
+    names: str
+
+
+class StoredUnit(NamedTuple):
+    """A unit in three parts, from the smallest, each of which is read only by the questions that need it."""
+
+    summary: Summary
+    interface: bytes
+    data: bytes
+
+
+def stored_unit(packed: bytes, problem: str = "") -> StoredUnit:
+    unit = Unit(packed)
+    stamps = _Stamps(unit).by_name()
+    defined = (name for name, numbers in unit.by_name.items() if any(unit.symbols[n].kind != "import" for n in numbers))
+    summary = Summary(stamp_of(sorted(stamps.items())), problem, "".join(map(name_key, defined)))
+    return StoredUnit(summary, zlib.compress(marshal.dumps(stamps), 1), packed)
+
+
+def read_interface(interface: bytes) -> dict[str, int]:
+    stamps: dict[str, int] = marshal.loads(zlib.decompress(interface))
+    return stamps
+
+
+def name_key(name: str) -> str:
+    return f" {name.lstrip('#').lower()} "
+
+
+def stamp_of(value: object) -> int:
+    """A hash of plain tuples, lists, strings and numbers. It is the same in every process, and SQLite can hold it."""
+    # Later versions of the format depend on which equal strings are the same object.
+    data = marshal.dumps(value, 2)  # type: ignore[arg-type]
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+
+
+class _Stamps:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._symbols = {FILE: stamp_of((unit.symbols[FILE].marks, unit.ids[unit.exports]))}
+        self._terms: dict[int, int] = {}
+        self._mentioned: list[int] = []
+
+    def by_name(self) -> dict[str, int]:
+        unit = self._unit
+        stamps = {name: stamp_of([*map(self._symbol, numbers)]) for name, numbers in unit.by_name.items()}
+        # A symbol with no name can be reached only through a term. The list grows while it is read.
+        for number in self._mentioned:
+            while number != FILE:
+                if (key := unit.key(number)) not in stamps:
+                    stamps[key] = self._symbol(number)
+                number = unit.symbols[number].parent
+        stamps[MODULES] = stamp_of([term[1] for term in unit.terms if term[0] == "module"])
+        stamps[HEADER] = self._symbols[FILE]
+        return stamps
+
+    def _symbol(self, number: int) -> int:
+        if number not in self._symbols:
+            symbol, term = self._unit.symbols[number], self._term
+            parameters = symbol.parameters and [
+                (parameter.name, term(parameter.type), parameter.optional, parameter.kind)
+                for parameter in symbol.parameters
+            ]
+            place = self._symbol(symbol.parent), self._unit.ids[number]
+            types = term(symbol.type), [*map(term, symbol.bases)], symbol.generics
+            self._symbols[number] = stamp_of((place, symbol.name, symbol.kind, symbol.marks, types, parameters))
+        return self._symbols[number]
+
+    def _term(self, number: int) -> int:
+        if number not in self._terms:
+            parts = list(self._unit.terms[number])
+            for at in _INNER_TERMS.get(parts[0], ()):
+                inner = parts[at]
+                parts[at] = self._term(inner) if isinstance(inner, int) else [self._term(term) for term in inner]
+            if at := _INNER_SYMBOL.get(parts[0], 0):
+                self._mentioned.append(parts[at])
+                parts[at] = self._unit.ids[parts[at]], self._scope(parts[at])
+            self._terms[number] = stamp_of(parts)
+        return self._terms[number]
+
+    def _scope(self, number: int) -> list[tuple[str, tuple[str, ...]]]:
+        """What decides how a name is sought from a symbol outwards."""
+        symbols = self._unit.symbols
+        return [(symbols[around].kind, symbols[around].marks) for around in self._unit.around(number)]

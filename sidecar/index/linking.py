@@ -1,0 +1,130 @@
+"""Links whole files ahead of any question, in the workers. Each worker reads the cache itself, and keeps its graph."""
+
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sidecar.index import workers
+from sidecar.index.graph.files import Files
+from sidecar.index.graph.links import Linker
+from sidecar.index.graph.resolver import Resolver
+from sidecar.index.graph.stored import StoredLinks
+from sidecar.index.store.build import Progress
+from sidecar.index.store.corpus import Corpus
+from sidecar.index.store.graph_tables import LinkRow
+from sidecar.index.store.jobs import JobQueue
+from sidecar.index.store.source import Source
+from sidecar.index.store.storage import Record, Storage
+from sidecar.index.store.units import Units
+from sidecar.workspace.policy import Policy
+from sidecar.workspace.snapshot import Snapshot, Tree
+
+Rows = dict[str, list[LinkRow]]
+
+_JOB_BYTES = 300_000
+_WORTH_A_WORKER = 50  # files; a question links fewer than this sooner than a worker has read what they use
+_WORKER_UNIT_BYTES = 12_000_000
+
+
+class _Outdated(Exception):
+    """The cache was pruned or rebuilt since the work began."""
+
+
+@dataclass(frozen=True)
+class _Project:
+    """What a worker needs to see the snapshot as its parent does."""
+
+    root: Path
+    cache: Path
+    tree: Tree
+    policy: Policy
+    generation: int
+    files: dict[str, Record]
+
+
+def link_all(
+    source: Source, corpus: Corpus, closed: threading.Event, progress: Progress | None, in_background: bool
+) -> None:
+    """The snapshot is the disk alone. A file that this leaves out is linked by the questions that need it."""
+    summaries = source.summaries()
+    unread = [path for path, summary in summaries.items() if not summary]
+    unlinked = source.unlinked(summaries)
+    if in_background and len(unlinked) < _WORTH_A_WORKER:
+        return
+    cores = max(1, workers.CORES // 2) if in_background else workers.CORES
+    steps, total = count(1), len(unread) + len(unlinked)
+
+    def advance() -> None:
+        if progress:
+            progress(next(steps), total)
+
+    source.make(unread, advance, cores)
+    # No other process can read a cache that is kept in memory.
+    if not unlinked or corpus.storage.in_memory:
+        return
+    snapshot = source.snapshot
+    files = {path: file for path, file in corpus.files.items() if isinstance(file, Record)}
+    project = _Project(snapshot.root, corpus.storage.cache, snapshot.tree, snapshot.policy, corpus.generation, files)
+    packed = pickle.dumps(project)
+    with JobQueue[Rows](cores, closed) as jobs, suppress(_Outdated):
+        for batch in _batches(unlinked, snapshot):
+            jobs.add(partial(_linked, packed, batch), weight=1)
+        for rows in jobs.results(leaving=0):
+            source.store(rows, whole=True)
+            for _ in rows:
+                advance()
+
+
+def _batches(paths: list[str], snapshot: Snapshot) -> Iterator[list[str]]:
+    """Neighbours go together, since they use the same files."""
+    batch: list[str] = []
+    size = 0
+    for path in paths:
+        batch.append(path)
+        size += snapshot.tree.entries[path].size
+        if size >= _JOB_BYTES or path == paths[-1]:
+            yield batch
+            batch, size = [], 0
+
+
+def _linked(project: bytes, paths: list[str]) -> Rows:
+    try:
+        return workers.call(_link, project, paths)
+    except workers.WorkerLost:
+        return {}
+
+
+def _link(project: bytes, paths: list[str]) -> Rows:
+    """In a worker."""
+    return _linker(project)(paths)
+
+
+@lru_cache(maxsize=1)
+def _linker(packed: bytes) -> Callable[[list[str]], Rows]:
+    project: _Project = pickle.loads(packed)
+    storage = Storage(project.root, project.cache)
+    corpus = Corpus(storage, project.generation, dict(project.files))
+
+    def read(question: Callable[[Corpus], Any]) -> Any:
+        with storage.transaction() as generation:
+            if generation != project.generation:
+                raise _Outdated
+            return question(corpus)
+
+    snapshot = Snapshot(project.root, project.tree, project.policy)
+    source = Source(snapshot, corpus.files, read, storage, Units(storage, threading.Event()))
+    files = Files(_WORKER_UNIT_BYTES)
+    resolver = Resolver(files)
+    links = StoredLinks(resolver, Linker(resolver))
+
+    def link(paths: list[str]) -> Rows:
+        with closing(storage), files.reading(source, lambda: None):
+            return {path: links.rows(files[path]) for path in paths}
+
+    return link

@@ -1,0 +1,78 @@
+"""The graph's tables: each digest's unit, and the links of each name in each file. Use them in a transaction."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from sidecar.index.facts.interface import StoredUnit, Summary, stamp_of
+from sidecar.index.store.storage import Record, Storage
+
+
+class LinkRow(NamedTuple):
+    """The packed links of one name in one file. graph/stored.py says how a row proves that it still holds."""
+
+    name: str
+    state: int
+    answers: int
+    links: bytes
+    lookups: bytes
+
+
+def add_unit(storage: Storage, key: bytes, unit: StoredUnit) -> None:
+    """Nothing is added if the digest has been pruned."""
+    source = "FROM digests WHERE key = ?"
+    storage.rows(f"INSERT OR REPLACE INTO summaries SELECT id, ?, ?, ? {source}", *unit.summary, key)
+    storage.rows(f"INSERT OR REPLACE INTO units SELECT id, ?, ? {source}", unit.interface, unit.data, key)
+
+
+def summaries(storage: Storage, first: int) -> dict[int, Summary]:
+    """Of the digests from that id on."""
+    rows = storage.rows("SELECT id, stamp, problem, names FROM summaries WHERE id >= ?", first)
+    return {number: Summary(stamp, problem, names) for number, stamp, problem, names in rows}
+
+
+def unit_part(storage: Storage, record: Record, part: str) -> bytes | None:
+    """`part` is "interface" or "data"."""
+    rows = storage.rows(f"SELECT {part} FROM units WHERE id = ?", record.id)
+    return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
+
+
+def link_rows(storage: Storage, name: str, files: Mapping[str, Record]) -> dict[str, LinkRow | None]:
+    """Those that are stored. None is for a file that is wholly linked, and has no links of that name."""
+    found: dict[str, LinkRow | None] = {}
+    sql = "SELECT state, answers, links, lookups, checksum FROM links WHERE digest = ? AND path = ? AND name = ?"
+    for path, record in files.items():
+        if rows := storage.rows(sql, record.id, _path_id(path), name):
+            *columns, checksum = rows[0]
+            row = found[path] = LinkRow(name, *columns)
+            if not (isinstance(row.links, bytes) and isinstance(row.lookups, bytes)) or _checksum(row) != checksum:
+                raise sqlite3.DatabaseError("some links are garbled")
+        elif is_linked(storage, path, record):
+            found[path] = None
+    return found
+
+
+def is_linked(storage: Storage, path: str, record: Record) -> bool:
+    return bool(storage.rows("SELECT 1 FROM linked WHERE digest = ? AND path = ?", record.id, _path_id(path)))
+
+
+def add_links(storage: Storage, path: str, key: bytes, rows: Iterable[LinkRow], *, whole: bool = False) -> None:
+    """With `whole`, the file has no other links."""
+    if not (record := storage.find(key)):
+        return
+    file = record.id, _path_id(path)
+    if whole:
+        storage.rows("DELETE FROM links WHERE digest = ? AND path = ?", *file)
+        storage.rows("INSERT OR REPLACE INTO linked VALUES (?, ?)", *file)
+    for row in rows:
+        storage.rows("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *file, *row, _checksum(row))
+
+
+def _checksum(row: LinkRow) -> int:
+    return zlib.crc32(row.lookups, zlib.crc32(row.links))
+
+
+# Files of the same content share a digest, but each has its own links.
+_path_id = lru_cache(maxsize=20_000)(stamp_of)

@@ -1,0 +1,123 @@
+"""What the graph reads and writes in the store, for one snapshot."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from sidecar.index import workers
+from sidecar.index.facts.interface import Summary, stamp_of
+from sidecar.index.facts.unit import Unit
+from sidecar.index.store import graph_tables
+from sidecar.index.store.corpus import Corpus, Read
+from sidecar.index.store.digest import Digest
+from sidecar.index.store.graph_tables import LinkRow
+from sidecar.index.store.storage import Record, Storage
+from sidecar.index.store.units import Units
+from sidecar.workspace.snapshot import Snapshot
+
+# Code that says how a project is laid out, and whose text a language's rules may read.
+_CONFIGURES = re.compile(r"(?:^|/)setup\.py$|\.config\.[cm]?[jt]s$|\.kts$|\.sbt$|\.gemspec$|(?:^|/)Gemfile$")
+
+
+class Source:
+    """`files` are those of the snapshot's corpus, and `read` asks that corpus a question."""
+
+    def __init__(
+        self, snapshot: Snapshot, files: Mapping[str, Record | Digest], read: Read, storage: Storage, units: Units
+    ) -> None:
+        self.snapshot = snapshot
+        self._files = files
+        self._read = read
+        self._storage = storage
+        self._units = units
+
+    @cached_property
+    def indexed(self) -> Snapshot:
+        """The snapshot with the texts that were indexed, even if the disk has changed since."""
+        snapshot = self.snapshot
+        return _Indexed(snapshot.root, snapshot.tree, snapshot.policy, snapshot.overlay, source=self)
+
+    @cached_property
+    def unsaved(self) -> list[str]:
+        """The files of which nothing may be written to the cache."""
+        return [path for path, file in self._files.items() if isinstance(file, Digest)]
+
+    def key(self, path: str) -> bytes | None:
+        """What stands for a file's content."""
+        file = self._files.get(path)
+        return file.key if file else None
+
+    def text(self, path: str) -> str | None:
+        text: str | None = self._read(lambda corpus: corpus.text(path) if path in corpus.files else None)
+        return text
+
+    def summaries(self) -> dict[str, Summary | None]:
+        """For each file of code. None says that its unit is not made yet."""
+        summaries: dict[str, Summary | None] = self._read(self._units.summaries)
+        return summaries
+
+    def make(self, paths: Iterable[str], check: Callable[[], None], cores: int = workers.CORES) -> dict[str, Summary]:
+        return self._units.make(self._read, paths, check, cores)
+
+    def unit(self, path: str) -> Unit:
+        return self._units.unit(self._read, path, self._files[path].key)
+
+    def interface(self, path: str) -> dict[str, int]:
+        return self._units.interface(self._read, path)
+
+    def state(self, summaries: Mapping[str, Summary | None]) -> int:
+        """A stamp of all that one file's links can depend on in others: paths, interfaces and manifests."""
+        stamps: dict[str, object] = dict.fromkeys(self.snapshot.tree.entries)
+        stamps |= dict.fromkeys(self.snapshot.overlay)
+        for path, file in self._files.items():
+            summary = summaries.get(path)
+            stamps[path] = summary.stamp if summary and not _configures(path) else file.key
+        deleted = sorted(path for path, text in self.snapshot.overlay.items() if text is None)
+        return stamp_of((sorted(stamps.items()), deleted))
+
+    def with_symbol(self, role: str, name: str) -> list[str]:
+        return list(self._read(lambda corpus: corpus.with_symbol(role, name)))
+
+    def link_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow | None]:
+        """Those that are stored. None is for a file that is known to have no links of that name."""
+
+        def stored(corpus: Corpus) -> dict[str, LinkRow | None]:
+            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
+            return graph_tables.link_rows(self._storage, name, saved)
+
+        rows: dict[str, LinkRow | None] = self._read(stored)
+        return rows
+
+    def unlinked(self, paths: Iterable[str]) -> list[str]:
+        """The saved ones that are not wholly linked."""
+
+        def stored(corpus: Corpus) -> list[str]:
+            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
+            return [path for path, file in saved.items() if not graph_tables.is_linked(self._storage, path, file)]
+
+        return list(self._read(stored))
+
+    def store(self, rows: Mapping[str, list[LinkRow]], *, whole: bool = False) -> None:
+        """With `whole`, these are all the links of their files."""
+
+        def write() -> None:
+            for path in rows:
+                graph_tables.add_links(self._storage, path, self._files[path].key, rows[path], whole=whole)
+
+        if rows:
+            self._storage.write_if_possible(write)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Indexed(Snapshot):
+    source: Source
+
+    def read(self, name: str) -> str:
+        text = self.source.text(name)
+        return super().read(name) if text is None else text
+
+
+@lru_cache(maxsize=50_000)
+def _configures(path: str) -> bool:
+    return bool(_CONFIGURES.search(path))
