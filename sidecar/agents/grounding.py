@@ -1,8 +1,11 @@
 """The only way from a model's words to a Reference or a Finding: the quote must be in the file."""
 
 import hashlib
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from sidecar.agents.citations import check_summary, citations, find_file
@@ -16,7 +19,7 @@ from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
 from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import Span, clip, line_range, split_lines, whole_lines
+from sidecar.workspace.text import Span, clip, line_range, split_lines, text_of_lines, whole_lines
 
 __all__ = ["Grounded", "check_summary", "citations", "finding_at", "ground", "reference_at"]
 
@@ -53,7 +56,7 @@ def ground(submission: Submission, context: ToolContext, base: Snapshot | None =
 
 
 def reference_at(path: str, text: str, first: int, last: int, note: str = "") -> Reference:
-    shown = text.split("\n", first + EXCERPT_LINES)[first - 1 : min(last, first + EXCERPT_LINES - 1)]
+    shown = text_of_lines(text, first, min(last, first + EXCERPT_LINES - 1)).split("\n")
     excerpt = "\n".join(clip(line, MAX_LINE_CHARS) for line in shown)
     return Reference(path=path, start_line=first, end_line=last, note=note, excerpt=excerpt)
 
@@ -62,10 +65,10 @@ def finding_at(view: View, path: str, text: str, span: Span, *, category: Catego
     """Its id rests on the code of its first line and the definition around it, so it survives shifts and rewording."""
     first, last = line_range(text, span)
     around = whole_lines(text, span)
-    lines = text.split("\n", first)[:first]
-    code = squeeze(lines[-1])
+    code = squeeze(text_of_lines(text, first, first))
     owner = view.enclosing(path, first)
-    twins_above = sum(squeeze(line) == code for line in lines[owner.start_line - 1 if owner else 0 : -1])
+    twins = _lines_by_code(text)[code]
+    twins_above = bisect_left(twins, first) - bisect_left(twins, owner.start_line if owner else 1)
     identity = repr((path, category, owner and owner.qualified_name, code, twins_above))
     return Finding(
         id=hashlib.sha256(identity.encode()).hexdigest()[:12],
@@ -78,6 +81,15 @@ def finding_at(view: View, path: str, text: str, span: Span, *, category: Catego
         category=category,
         **fields,
     )
+
+
+@lru_cache(maxsize=8)
+def _lines_by_code(text: str) -> dict[str, list[int]]:
+    """The numbers of the lines that hold each piece of code. They are kept, as one text may have many findings."""
+    numbers = defaultdict(list)
+    for number, line in enumerate(text.split("\n"), 1):
+        numbers[squeeze(line)].append(number)
+    return dict(numbers)
 
 
 @dataclass(frozen=True)
