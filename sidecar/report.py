@@ -166,6 +166,21 @@ class Step(Record):
     size: Size = "medium"
 
 
+class FlowStep(Reference):
+    """A definition in a chain of resolved calls. The step at index `caller` calls it, at `call`."""
+
+    name: str
+    caller: int | None = None
+    call: Reference | None = None
+
+
+class Subject(Record):
+    """The symbol that a question was about, which "it" means in the next. With no `path`, it is each of that name."""
+
+    name: str
+    path: str | None = None
+
+
 class Source(Record):
     url: str
     title: str = ""
@@ -231,6 +246,8 @@ class Report(Record):
     sources: tuple[Source, ...] | None = Field(default=None, exclude_if=_absent)
     edits: tuple[Edit, ...] | None = Field(default=None, exclude_if=_absent)
     pull_request: PullRequest | None = Field(default=None, exclude_if=_absent)
+    flow: tuple[FlowStep, ...] | None = Field(default=None, exclude_if=_absent)
+    subject: Subject | None = Field(default=None, exclude_if=_absent)
     cached: bool = False
     usage: Usage = Field(default_factory=Usage)
 
@@ -246,13 +263,28 @@ class Times(Record):
     ended: datetime | None = None
 
 
+class ToolUse(Record):
+    """A call that an agent makes. `title` says what it does, and `path` and `line` say where, if it has a place."""
+
+    id: str
+    tool: str
+    title: str
+    state: Literal["running", "completed", "failed"] = "running"
+    path: str | None = None
+    line: int | None = None
+
+
 class Progress(Record):
-    """What a task is doing now. `draft` is its answer so far, which has not been checked against the code."""
+    """What a task is doing now. `draft` is its answer so far, which has not been checked against the code.
+
+    `tools` are the calls of the current turn. They are told twice: as they begin, and when all have ended.
+    """
 
     message: str = ""
     turn: int = 0
     max_turns: int = 0
     draft: str = Field(default="", exclude_if=lambda draft: not draft)
+    tools: tuple[ToolUse, ...] = Field(default=(), exclude_if=lambda tools: not tools)
 
     def __str__(self) -> str:
         turn = f"turn {self.turn} of {self.max_turns}" if self.turn else ""
@@ -267,6 +299,7 @@ class Task(Record):
     label: str
     root: str
     parent_id: str | None = None
+    conversation_id: str | None = Field(default=None, exclude_if=_absent)
     state: State = "queued"
     times: Times
     progress: Progress = Field(default_factory=Progress)

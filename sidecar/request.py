@@ -40,7 +40,11 @@ class Diagnostic(Record):
 class Request(Record):
     """`paths` and `lines` are what the user is looking at or, for a review, what is in scope.
 
-    A path is absolute, or relative to the root. `lines` is an inclusive range in the first path.
+    A path is absolute, or relative to the root. `lines` is an inclusive range in the first path. `columns` are the
+    characters, from 1, at which a selection starts and ends, or where the cursor is.
+
+    A request continues a conversation after the task `follow_up`, or at the end of the one with `conversation_id`. An
+    id that is not known opens a new one. With `finding_id` it is about that finding, and `task` may be empty.
 
     A review of a branch compares `head`, or else HEAD, with its merge base with `ref`. With `uncommitted` it compares
     the disk and the buffers instead. A `pull_request`, by number or URL, stands for `ref`, `head` and `intent`.
@@ -58,6 +62,9 @@ class Request(Record):
     scope: Scope | None = None
     ref: str | None = None
     follow_up: str | None = None
+    conversation_id: str | None = Field(default=None, min_length=1, max_length=200)
+    finding_id: str | None = None
+    columns: tuple[int, int] | None = None
     model: str | None = None
     no_model: bool = False
     fresh: bool = False

@@ -1,11 +1,8 @@
 """The first message to an agent: the task, and what the index already knows about it. All of it blocks."""
 
-from collections.abc import Sequence
-
-from sidecar.agents.lookup.facts import facts_for
+from sidecar.agents.lookup import Facts, Focus, search_words
 from sidecar.errors import Unreadable
-from sidecar.report import Reference, Report
-from sidecar.tools.delegation import report_text
+from sidecar.report import Finding, Reference
 from sidecar.tools.files import numbered
 from sidecar.tools.search import show_hits
 from sidecar.tools.tool import ToolContext
@@ -15,7 +12,11 @@ HITS = 8
 FACTS = 40
 MAP_CHARS = 1_200
 SELECTION_CHARS = 12_000
-EARLIER_CHARS = 12_000
+QUOTE_CHARS = 2_000
+EXPLAIN = (
+    "Check the finding's claim against the code, then explain whether it holds, what goes wrong and when, "
+    "and how to mend it."
+)
 
 
 def section(name: str, body: str) -> str:
@@ -27,22 +28,21 @@ def overview(context: ToolContext) -> str:
     return section("repository_map", context.view.repo_map(MAP_CHARS))
 
 
-def leads(task: str, paths: Sequence[str], lines: tuple[int, int] | None, context: ToolContext) -> str:
+def leads(task: str, facts: Facts, focus: Focus, context: ToolContext) -> str:
     """What the graph knows of the question, the best search hits, and what the user is looking at."""
-    facts = section("code_graph", facts_for(task, context, FACTS).text)
-    hits = show_hits(context.view.search(task, HITS), context, bodies=2, body_lines=20)
-    return facts + section("search_hits", hits) + section("user_is_looking_at", _in_view(paths, lines, context))
+    hits = show_hits(context.view.search(search_words(task, facts), HITS), context, bodies=2, body_lines=20)
+    in_view = _in_view(focus.path, focus.lines, context) if focus.path else ""
+    return section("code_graph", facts.text) + section("search_hits", hits) + section("user_is_looking_at", in_view)
 
 
-def earlier_work(task: str, report: Report) -> str:
-    return section("earlier_task", task) + section("earlier_report", clip(report_text(report), EARLIER_CHARS))
+def finding_text(finding: Finding) -> str:
+    heading = f"A review flagged {finding.path}:{finding.start_line}: {finding.title}"
+    return f"{heading}\n{finding.message}\n\n{clip(finding.quote, QUOTE_CHARS)}"
 
 
-def _in_view(paths: Sequence[str], lines: tuple[int, int] | None, context: ToolContext) -> str:
-    if not paths:
-        return ""
+def _in_view(spelled: str, lines: tuple[int, int] | None, context: ToolContext) -> str:
     try:
-        path = context.snapshot.resolve(paths[0])
+        path = context.snapshot.resolve(spelled)
         text = split_lines(context.snapshot.read(path))
     except Unreadable:
         return ""

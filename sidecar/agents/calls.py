@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -15,14 +16,15 @@ from sidecar.agents.web import links_in
 from sidecar.errors import ModelError, SidecarError, ToolError
 from sidecar.model.arguments import call_in
 from sidecar.model.messages import Offer, ToolCall, ToolResult
-from sidecar.report import Source
+from sidecar.report import Source, ToolUse
 from sidecar.tools import names
 from sidecar.tools.catalog import TOOLS, call_tool, explain, fitted
 from sidecar.tools.schema import input_schema
 from sidecar.tools.servers.grants import CALL, SEARCH
 from sidecar.tools.servers.toolbox import Toolbox
 from sidecar.tools.tool import ToolContext
-from sidecar.workspace.text import clip
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import clip, whole_characters
 
 MAX_CALLS_A_TURN = 24
 
@@ -35,6 +37,9 @@ _REPORT_FIELDS: dict[Output, tuple[str, ...]] = {
     "sources": ("summary", "sources"),
 }
 _SAME_EACH_TIME = (*names.READING, *names.EXECUTING, "math_evaluate", SEARCH)
+
+# Takes what is being done, in words, and the calls that do it.
+Announce = Callable[[str, tuple[ToolUse, ...]], None]
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class ToolRunner:
     """The tools of one run. A tool that is not in the spec cannot be called, whatever the model sends."""
 
     def __init__(
-        self, spec: AgentSpec, context: ToolContext, announce: Callable[[str], None], toolbox: Toolbox | None = None
+        self, spec: AgentSpec, context: ToolContext, announce: Announce, toolbox: Toolbox | None = None
     ) -> None:
         self.submit = "submit_verdict" if spec.output == "verdict" else "submit_report"
         self.ran: list[ToolCall] = []
@@ -95,13 +100,7 @@ class ToolRunner:
         if any(call.name in names.WEB and call.name in self._spec.tools for call in work):
             raise ModelError("This endpoint does not run the web search and fetch server tools. Use Anthropic's API.")
         allowed, over = ([], work) if closed else (work[:MAX_CALLS_A_TURN], work[MAX_CALLS_A_TURN:])
-        if allowed:
-            more = f" and {len(allowed) - 3} more" if len(allowed) > 3 else ""
-            self._announce(", ".join(map(_doing, allowed[:3])) + more)
-        if any(call.name in names.EDITING or self._is_remote(call) for call in allowed):
-            results = [await self._run(call, max_chars) for call in allowed]
-        else:
-            results = await asyncio.gather(*(self._run(call, max_chars) for call in allowed))
+        results = await self._run_all(allowed, max_chars) if allowed else []
         edit_failed = any(c.name in names.EDITING and r.failed for c, r in zip(allowed, results, strict=True))
         why = f"Only {self.submit} can be called now." if closed else f"At most {MAX_CALLS_A_TURN} calls run in a turn."
         results += [refusal(call, f"Not run. {why}") for call in over]
@@ -116,6 +115,18 @@ class ToolRunner:
                     return Answers(results, final)
                 results.append(refusal(call, "Not accepted, because an edit in this turn failed."))
         return Answers(results)
+
+    async def _run_all(self, calls: Sequence[ToolCall], max_chars: int) -> list[ToolResult]:
+        uses = tuple(_use_of(call, self._context.snapshot) for call in calls)
+        doing = ", ".join(use.title for use in uses[:3]) + (f" and {len(uses) - 3} more" if len(uses) > 3 else "")
+        self._announce(doing, uses)
+        if any(call.name in names.EDITING or self._is_remote(call) for call in calls):
+            results = [await self._run(call, max_chars) for call in calls]
+        else:
+            results = await asyncio.gather(*(self._run(call, max_chars) for call in calls))
+        states = ("failed" if result.failed else "completed" for result in results)
+        self._announce(doing, tuple(use.but(state=state) for use, state in zip(uses, states, strict=True)))
+        return results
 
     def _is_remote(self, call: ToolCall) -> bool:
         return bool(self._toolbox and self._toolbox.takes(call.name))
@@ -161,6 +172,15 @@ def _offer(name: str) -> Offer:
         return Offer(name)
     arguments: type[BaseModel] = TOOLS[name].arguments
     return Offer(name, TOOLS[name].description, input_schema(arguments))
+
+
+def _use_of(call: ToolCall, snapshot: Snapshot) -> ToolUse:
+    """It has a place only if the model named a file of the workspace."""
+    use = ToolUse(id=secrets.token_hex(4), tool=whole_characters(clip(call.name, 100)), title=_doing(call))
+    path, line = call.arguments.get("path"), call.arguments.get("start_line")
+    if not (isinstance(path, str) and snapshot.exists(path)):
+        return use
+    return use.but(path=path, line=line if isinstance(line, int) and 1 <= line < 2**31 else None)
 
 
 def _doing(call: ToolCall) -> str:

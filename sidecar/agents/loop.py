@@ -21,7 +21,7 @@ from sidecar.model.messages import CHARS_A_TOKEN, Message, Prompt, Reply, Text, 
 from sidecar.model.meter import Call, CapReached, Meter
 from sidecar.model.protocol import Opened
 from sidecar.model.retries import Retries
-from sidecar.report import Progress, Source, Status, Usage
+from sidecar.report import Progress, Source, Status, ToolUse, Usage
 from sidecar.threads import in_thread
 from sidecar.tools import names
 from sidecar.tools.servers.toolbox import Toolbox
@@ -263,7 +263,7 @@ class _Run:
 
     async def _call(self, prompt: Prompt) -> Reply:
         spec, meter, began = self.spec, self.runtime.meter, time.monotonic()
-        show = partial(self._announce, "writing") if spec.drafts else None
+        show = self._show_draft if spec.drafts else None
         listener = DraftListener(self.runner.submit, show, partial(meter.add, spec.model))
         with contextlib.closing(listener):
             reply = await self.model.client.reply(prompt, self.runtime.limits.idle_seconds, listener)
@@ -312,9 +312,12 @@ class _Run:
         self.tokens += likely
         self.uncounted_margin += at_most - likely
 
-    def _announce(self, doing: str, draft: str = "") -> None:
+    def _show_draft(self, draft: str) -> None:
+        self._announce("writing", draft=draft)
+
+    def _announce(self, doing: str, tools: tuple[ToolUse, ...] = (), draft: str = "") -> None:
         turn = min(self.worked + 1, self.turns)
-        self.runtime.progress(Progress(message=doing, turn=turn, max_turns=self.turns, draft=draft))
+        self.runtime.progress(Progress(message=doing, turn=turn, max_turns=self.turns, draft=draft, tools=tools))
 
 
 def _submitted(final: Submission | Verdict, limit: Limit | None, closing: int) -> Outcome:

@@ -52,7 +52,7 @@ def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report
 
 def _tools_withheld(spec: AgentSpec) -> str:
     """The built-in agents are made to work without the tools that need the user's consent."""
-    if spec.source == "builtin" and spec.tools:
+    if (spec.source == "builtin" or spec.copies_builtin) and spec.tools:
         return ""
     sentences = [f"The agent ran without {loss}" for loss in spec.withheld]
     if sentences and not spec.tools:

@@ -36,6 +36,7 @@ class AgentSpec:
     notes: tuple[str, ...] = ()
     denied_tools: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()
+    copies_builtin: bool = False
 
     @property
     def remote_tools(self) -> tuple[str, ...]:

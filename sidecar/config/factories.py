@@ -33,4 +33,5 @@ def _like(builtin: str, name: str, model: str | None, max_steps: int | None, mem
         max_iterations=dict.fromkeys(spec.max_iterations, max_steps) if max_steps else spec.max_iterations,
         tools=(*spec.tools, *names.MEMORY) if memory else spec.tools,
         source="python",
+        copies_builtin=True,
     )

@@ -7,16 +7,17 @@ from typing import Any
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.agents import model_warning
-from sidecar.config.load import Config, load_config
+from sidecar.config.load import load_config
+from sidecar.engine.continuing import earlier_turns
 from sidecar.engine.daily_cap import StoredDailyCap
-from sidecar.engine.permissions import can_know_code, is_on_the_web
 from sidecar.engine.run import Run
 from sidecar.engine.services import Services
 from sidecar.errors import UsageError
 from sidecar.model.meter import Budget
-from sidecar.report import Task
+from sidecar.report import Finding
 from sidecar.request import Request
 from sidecar.threads import in_thread
+from sidecar.tools import names
 from sidecar.workspace.buffers import take_snapshot
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ async def admit(
     _check_pull_request(request, spec)
     if warning := model_warning(request.model or "", config.settings.providers):
         log.warning("%s", warning)
-    earlier, knows_code = await _followed_up(request, spec, config, services)
+    earlier = await earlier_turns(request, spec, config, services)
     limits = config.settings.limits
     daily = None
     if limits.daily_cost_usd is not None:
@@ -48,14 +49,15 @@ async def admit(
         take_snapshot=partial(take_snapshot, services.root, config.policy, buffers),
         budget=Budget(limits.max_cost_usd, limits.max_tokens, config.settings.prices, daily),
         earlier=earlier,
-        knows_code=knows_code,
+        finding=await _finding_discussed(request, spec, services),
+        knows_code=earlier.knows_code,
     )
 
 
 def _check_request(request: Request, spec: AgentSpec) -> None:
     if spec.output == "verdict":
         raise UsageError(f"The {spec.name} agent runs only within a review.", "agent")
-    if spec.name != "review" and not request.task.strip():
+    if spec.name != "review" and not (request.task.strip() or request.finding_id):
         raise UsageError(f"The {spec.name} agent needs a task: say what you want of it.", "task")
     if request.run and (spec.name != "review" or request.read_only):
         raise UsageError("Only a review runs the project, and not one that is read-only.", "run")
@@ -75,20 +77,11 @@ def _check_pull_request(request: Request, spec: AgentSpec) -> None:
         raise UsageError("A pull request names its own commits, so it takes no other scope or ref.", "pullRequest")
 
 
-async def _followed_up(
-    request: Request, spec: AgentSpec, config: Config, services: Services
-) -> tuple[Task | None, bool]:
-    """The task that a request follows up, and whether its report may hold content of the workspace."""
-    if not request.follow_up:
-        return None, False
-    try:
-        task = await services.tasks.check(request.follow_up)
-    except UsageError as error:
-        raise UsageError(str(error), "followUp") from error
-    if not task.report:
-        raise UsageError(f"Task {task.task_id} has not ended, so it cannot be followed up yet.", "followUp")
-    author = services.agents.get(task.agent) or config.agents.get(task.agent)
-    knows_code = not author or can_know_code(author, config.settings) or task.report.sources is None
-    if knows_code and is_on_the_web(spec, config.settings) and not config.settings.allow_web_with_workspace:
-        raise UsageError(f"{spec.name} uses the web, so it cannot follow up a task that saw your code.", "followUp")
-    return task, knows_code
+async def _finding_discussed(request: Request, spec: AgentSpec, services: Services) -> Finding | None:
+    if not request.finding_id:
+        return None
+    if spec.name == "review" or not spec.may_use(names.READING):
+        raise UsageError(f"The {spec.name} agent cannot discuss a finding. Ask explore.", "findingId")
+    if finding := await in_thread(services.board.find, request.finding_id):
+        return finding
+    raise UsageError(f"No finding has the id {request.finding_id!r}.", "findingId")

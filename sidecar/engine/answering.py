@@ -3,41 +3,43 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sidecar.agents import briefing, lookup
+from sidecar.agents import lookup
 from sidecar.agents.fitting import fit_brief
 from sidecar.agents.loop import Runtime, run_agent
 from sidecar.agents.reporting import report_of
 from sidecar.agents.spec import AgentSpec
+from sidecar.engine.briefs import finding_in_view, focus_of, write_brief
 from sidecar.engine.notes import Notebook
 from sidecar.engine.run import MAX_RETAKES, Run
 from sidecar.errors import StaleEdit, StoreError
 from sidecar.findings.board import Board
-from sidecar.report import Progress, Reference, Report
+from sidecar.report import Progress, Report
 from sidecar.threads import in_thread
 from sidecar.tools import names
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.disk import Disk
 from sidecar.workspace.edits import edits_between, with_edits
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import clip, counted
+from sidecar.workspace.text import counted
 
 
 async def answer(run: Run, spec: AgentSpec, context: ToolContext, runtime: Runtime) -> Report:
     start, cache = context.snapshot, run.services.answers
-    if run.earlier and run.earlier.report and run.earlier.report.edits:
+    if edits_so_far := run.earlier.edits:
         with suppress(StaleEdit):
-            context.snapshot = await in_thread(with_edits, start, run.earlier.report.edits)
-    brief = await in_thread(_brief, run, spec, context)
+            context.snapshot = await in_thread(with_edits, start, edits_so_far)
+    brief = await in_thread(write_brief, run, spec, context)
     turns = spec.max_iterations[run.request.thoroughness or spec.default_thoroughness]
     providers = run.config.providers
     address = providers.endpoints[providers.split(spec.model)[0]].base_url
-    question = (spec, turns, brief, address) if spec.name == "explore" else None
+    question = (spec, turns, brief.text, address) if spec.name == "explore" else None
     if question and not run.request.fresh and (known := await cache.recall(question, context)):
         return known
 
-    fitted = fit_brief(brief, await runtime.context_tokens(spec.model))
+    fitted = fit_brief(brief.text, await runtime.context_tokens(spec.model))
     outcome = await run_agent(spec, fitted, turns, context, runtime)
     report = await in_thread(report_of, outcome, spec, context)
+    report = report.but(subject=brief.facts.subject, flow=brief.facts.flow)
     if question:
         await cache.keep(question, report, outcome, context)
     if report.findings:
@@ -52,12 +54,18 @@ async def answer_without_model(run: Run, spec: AgentSpec, progress: Callable[[Pr
     if spec.name != "explore":
         summary = f"**Failed.** The {spec.name} agent needs a model.{advice} Explore and search work without one."
         return Report(summary=summary, status="failed", stop_reason="no_model")
-    words, references = "", list[Reference]()
+    facts = lookup.Facts()
     if spec.may_use(names.READING):
         context = await in_thread(tool_context, run, spec, progress)
-        words, references = await in_thread(lookup.answer_from_index, run.request.task, context)
-    summary = f"No model was used.{advice}\n\n{words}".rstrip()
-    return Report(summary=summary, status="completed", stop_reason="no_model", references=tuple(references))
+        facts = await in_thread(_look_up, run, context)
+    return Report(
+        summary=f"No model was used.{advice}\n\n{facts.text}".rstrip(),
+        status="completed",
+        stop_reason="no_model",
+        references=facts.references,
+        subject=facts.subject,
+        flow=facts.flow,
+    )
 
 
 def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]) -> ToolContext:
@@ -80,19 +88,11 @@ def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]
     return ToolContext(snapshot, index, notes=Notebook(run.services.notes, spec.name))
 
 
-def _brief(run: Run, spec: AgentSpec, context: ToolContext) -> str:
-    request, parts = run.request, []
-    if spec.may_use(names.READING):
-        parts.append(briefing.overview(context))
-        parts.append(briefing.leads(request.task, request.paths, request.lines, context))
-    elif request.paths and spec.may_use(names.DELEGATING):
-        parts.append("The user is looking at some code. Agents that read the repository are shown it.\n\n")
-    if spec.may_use(names.DELEGATING):
-        others = [other for name, other in run.agents.items() if name not in (spec.name, "verify")]
-        parts.append(briefing.section("agents", "\n".join(f"{o.name}: {clip(o.description, 300)}" for o in others)))
-    if run.earlier and run.earlier.report:
-        parts.append(briefing.earlier_work(run.earlier.label, run.earlier.report))
-    return "".join(parts) + f"Task: {request.task}"
+def _look_up(run: Run, context: ToolContext) -> lookup.Facts:
+    finding = finding_in_view(run, context.snapshot)
+    if finding and not run.request.task.strip():
+        return lookup.about_finding(finding, context)
+    return lookup.answer_from_index(run.request.task, focus_of(run, finding), context)
 
 
 def _post_findings(board: Board, report: Report, snapshot: Snapshot) -> Report:

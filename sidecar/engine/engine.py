@@ -47,7 +47,7 @@ class Engine:
         self.editor_settings: Mapping[str, Any] | None = None
         self._services = services = Services(self.root, agents)
         self.tasks, self.board, self.index, self.store = services.tasks, services.board, services.index, services.store
-        self.models = services.models
+        self.models, self.conversations = services.models, services.conversations
 
     async def __aenter__(self) -> Self:
         return self

@@ -3,14 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
+from sidecar.engine.continuing import Earlier
 from sidecar.engine.permissions import prepare
 from sidecar.engine.services import Services
 from sidecar.model.meter import Budget
-from sidecar.report import Task
+from sidecar.report import Finding
 from sidecar.request import Request
 from sidecar.workspace.snapshot import Snapshot
 
@@ -31,7 +32,8 @@ class Run:
     load_config: Callable[[Snapshot | None], Config]
     take_snapshot: Callable[[], Snapshot]
     budget: Budget
-    earlier: Task | None = None
+    earlier: Earlier = field(default_factory=Earlier)
+    finding: Finding | None = None
     knows_code: bool = False
     depth: int = 0
     deadline: float = math.inf
@@ -53,7 +55,8 @@ class Run:
             request=request.but(**in_view, read_only=self.request.read_only, fresh=self.request.fresh),
             spec=spec,
             take_snapshot=lambda: snapshot,
-            earlier=None,
+            earlier=Earlier(),
+            finding=None,
             knows_code=knows_code,
             depth=self.depth + 1,
             deadline=now + (self.deadline - now) * CHILD_SHARE_OF_TIME,

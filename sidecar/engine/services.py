@@ -13,7 +13,7 @@ from sidecar.findings.board import Board
 from sidecar.folders import cache_folder, state_folder
 from sidecar.index import Index
 from sidecar.store import Store
-from sidecar.tasks import Tasks
+from sidecar.tasks import Conversations, Tasks
 from sidecar.threads import in_thread
 from sidecar.tools.servers.pool import ServerPool
 
@@ -28,6 +28,7 @@ class Services:
         self.index = Index(root, cache_folder())
         self.board = Board(self.store, root)
         self.tasks = Tasks(self.store, str(root))
+        self.conversations = Conversations(self.store, str(root), self.tasks)
         self.ledger = Ledger(self.store)
         self.notes = self.store.table("note", Note, str(root))
         self.answers = Answers(self.store.table("answer", Answer, str(root)))

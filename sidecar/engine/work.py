@@ -13,13 +13,14 @@ from sidecar.agents.loop import Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.answering import answer, answer_without_model, tool_context
 from sidecar.engine.children import ChildTasks
+from sidecar.engine.permissions import can_know_code
 from sidecar.engine.reviewing import run_review
 from sidecar.engine.run import Run
 from sidecar.engine.servers import Toolboxes
 from sidecar.errors import UsageError
 from sidecar.model.meter import Meter
 from sidecar.report import Progress, Report, Task, Times, Usage
-from sidecar.tasks import Job, new_task_id
+from sidecar.tasks import Job, Turn, new_task_id
 from sidecar.threads import in_thread
 from sidecar.workspace.text import clip, whole_characters
 
@@ -32,21 +33,43 @@ def start(run: Run, task_id: str | None = None, parent: Job | None = None) -> Jo
     tasks.slots.size = limits.concurrency
     if tasks.slots.waiting >= limits.max_queued:
         raise UsageError(f"{limits.max_queued} tasks are queued (limits.maxQueued). Wait for some, or cancel some.")
+    task_id = task_id or new_task_id()
+    # A review by itself opens no conversation, or those made on each save would crowd out the real ones.
+    is_turn = not parent and (run.spec.name != "review" or any(run.earlier))
     task = Task(
-        task_id=task_id or new_task_id(),
+        task_id=task_id,
+        conversation_id=(run.earlier.conversation_id or task_id) if is_turn else None,
         agent=run.spec.name,
         label=_label(run),
         root=str(run.services.root),
         parent_id=parent.task.task_id if parent else None,
         times=Times(created=datetime.now(UTC)),
     )
-    return tasks.start(task, partial(_work_on_pull if run.request.pull_request else _work, run), parent)
+    job = tasks.start(task, partial(_work_on_pull if run.request.pull_request else _work, run), parent)
+    if task.conversation_id:
+        run.services.conversations.add(task.conversation_id, run.earlier.turns, _turn(run, task))
+    return job
+
+
+def _turn(run: Run, task: Task) -> Turn:
+    request = run.request
+    knows_code = run.knows_code or can_know_code(run.spec, run.config.settings)
+    paths = tuple(whole_characters(path).removeprefix(f"{run.services.root}/") for path in request.paths[:1])
+    return Turn(
+        question=whole_characters(request.task) or task.label,
+        task=task,
+        paths=paths if knows_code else (),
+        lines=request.lines,
+        finding=run.finding,
+        knows_code=knows_code,
+    )
 
 
 def _label(run: Run) -> str:
     request = run.request
     pull = request.pull_request and f"pull request {request.pull_request}"
-    label = request.label or pull or request.task or ", ".join(request.paths[:5]) or request.scope or "changes"
+    asked = request.task or (run.finding and run.finding.title)
+    label = request.label or pull or asked or ", ".join(request.paths[:5]) or request.scope or "changes"
     return clip(" ".join(whole_characters(label[:1000]).replace(f"{run.services.root}/", "").split()), 200)
 
 

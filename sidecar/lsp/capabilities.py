@@ -11,6 +11,7 @@ from sidecar.errors import UsageError
 REQUESTS = (
     *("explore", "plan", "research", "review", "run", "search", "graph"),
     *("spawn", "wait", "list", "check", "cancel", "render", "edit"),
+    *("conversations", "conversation", "deleteConversation"),
     *("dismiss", "restore", "dismissals", "clear", "agents", "usage", "status"),
 )
 COMMANDS = (

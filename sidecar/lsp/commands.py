@@ -24,13 +24,6 @@ from sidecar.threads import in_thread
 from sidecar.workspace.text import counted
 
 _QUESTION = ("task", "uri", "line")
-_EXPLAIN = """A review flagged the code below. Check the claim against the code, then explain whether it holds, \
-what goes wrong and when, and how to mend it.
-
-{title}
-{message}
-
-{quote}"""
 
 
 class Commands:
@@ -64,7 +57,7 @@ class Commands:
             "dismiss": (requests.dismiss, ("findingId",)),
             "dismissals": (self._dismissals, ()),
             "restore": (self._restore, ("findingId",)),
-            "explain": (self._explain, ("findingId",)),
+            "explain": (self._explain, ("findingId", "task")),
         }
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
@@ -116,10 +109,9 @@ class Commands:
         return await self._review(params, "branch")
 
     async def _explain(self, params: Json) -> Json:
-        (root, finding, _), document = await self._standing(params)
-        task = _EXPLAIN.format(title=finding.title, message=finding.message, quote=finding.quote[:2000])
-        place = {"root": root.uri, "uri": document.uri, "lines": [finding.start_line, finding.end_line]}
-        return await self._start({"agent": "explore", "task": task, "label": finding.title, **place})
+        (root, finding, _), _ = await self._standing(params)
+        asked = {"agent": "explore", "task": params.get("task"), "findingId": finding.id, "root": root.uri}
+        return await self._start(asked)
 
     async def _start(self, params: Json) -> Json:
         task = await self._requests.runs.start(*await self._requests.request_for(parse(wire.Run, params)), self._push)

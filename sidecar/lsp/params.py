@@ -37,9 +37,14 @@ class Range(Record):
     end: Position
 
     @property
+    def ends(self) -> list[Position]:
+        """In order, for a selection that was made backwards too."""
+        return sorted((self.start, self.end), key=lambda position: (position.line, position.character))
+
+    @property
     def lines(self) -> tuple[int, int]:
         """Inclusive, and from 1. A selection that ends where a line starts does not hold that line."""
-        start, end = sorted((self.start, self.end), key=lambda each: (each.line, each.character))
+        start, end = self.ends
         return start.line + 1, max(start.line + 1, end.line + bool(end.character))
 
 
@@ -95,6 +100,8 @@ class Run(Rooted):
     range: Range | None = None
     lines: tuple[Line, Line] | None = None
     follow_up: Name | None = None
+    conversation_id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    finding_id: Name | None = None
     scope: Scope | None = None
     uris: tuple[Name, ...] = ()
     ref: Name | None = None
@@ -136,6 +143,10 @@ class Wait(Rooted):
 
 class OfTask(Rooted):
     task_id: Name
+
+
+class OfConversation(Rooted):
+    conversation_id: Name
 
 
 class OfFinding(Rooted):

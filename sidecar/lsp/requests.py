@@ -54,6 +54,9 @@ class Requests:
             "cancel": self.cancel,
             "render": self.render,
             "edit": self.edit,
+            "conversations": self.conversations,
+            "conversation": self.conversation,
+            "deleteConversation": self.delete_conversation,
             "dismiss": self.dismiss,
             "restore": self.restore,
             "dismissals": self.dismissals,
@@ -135,6 +138,24 @@ class Requests:
             raise UsageError(f"Task {task.task_id} has proposed no edits.", "taskId")
         return await in_thread(proposal_edit, task.report.edits, root, self.documents, self.client)
 
+    async def conversations(self, params: object) -> Json:
+        roots = await self.roots_for(parse(wire.Rooted, params))
+        held = [(conversation, root) for root in roots for conversation in await root.engine.conversations.all()]
+        held.sort(key=lambda pair: pair[0].updated)
+        return {"conversations": [conversation.to_json() | {"root": root.uri} for conversation, root in held]}
+
+    async def conversation(self, params: object) -> Json:
+        asked = parse(wire.OfConversation, params)
+        root = await self.root_for(asked)
+        conversation = await root.engine.conversations.find(asked.conversation_id)
+        turns = await located(await root.engine.conversations.turns(conversation), root, self.documents)
+        return conversation.to_json() | {"root": root.uri, "turns": turns}
+
+    async def delete_conversation(self, params: object) -> None:
+        asked = parse(wire.OfConversation, params)
+        conversations = (await self.root_for(asked)).engine.conversations
+        await conversations.delete((await conversations.find(asked.conversation_id)).conversation_id)
+
     async def dismiss(self, params: object) -> Json:
         asked = parse(wire.OfFinding, params)
         root, finding = await self.find_finding(asked)
@@ -188,6 +209,8 @@ class Requests:
                 raise UsageError("A range needs exactly one file.", "range")
         if asked.follow_up and not asked.root:
             root, _ = await self.find_task(wire.Rooted(), asked.follow_up, "followUp")
+        elif asked.finding_id and not asked.root:
+            root, _ = await self.find_finding(wire.OfFinding(finding_id=asked.finding_id))
         else:
             root = await self.roots.pick(asked.root, files[0] if files else None)
         # With any other scope, a lone `uri` only says which folder is meant.
@@ -200,6 +223,9 @@ class Requests:
         if asked.agent == "review" and asked.pull_request is None:
             shared["diagnostics"] = await in_thread(self._reported, asked, root)
         lines = asked.selection if files else None
+        if asked.range and len(named) == len(files) == 1 and asked.range.start.line == asked.range.end.line:
+            document = await in_thread(self.documents.read, files[0], names[0])
+            shared["columns"] = [document.column(types.Position(at.line, at.character)) for at in asked.range.ends]
         return root, Request(**shared, scope=scope, paths=tuple(map(root.relative, files)), lines=lines)
 
     async def root_for(self, asked: wire.Rooted) -> Root:

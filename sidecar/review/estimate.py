@@ -50,7 +50,7 @@ def preview(job: ReviewJob) -> Preview:
 
 
 def _fixed_chars(plan: Plan) -> int:
-    runner = ToolRunner(plan.finder, ToolContext(plan.scope.new, plan.job.index), lambda _: None)
+    runner = ToolRunner(plan.finder, ToolContext(plan.scope.new, plan.job.index), lambda *_: None)
     return len(plan.finder.prompt) + size_of(runner.offer())
 
 

@@ -1,6 +1,7 @@
-"""Running tasks: states, concurrency, waiting and cancelling. Knows nothing of agents."""
+"""Running tasks: states, concurrency, waiting, cancelling and conversations. Knows nothing of agents."""
 
+from sidecar.tasks.conversations import Conversation, Conversations, Turn
 from sidecar.tasks.job import Job, new_task_id
 from sidecar.tasks.tasks import Tasks
 
-__all__ = ["Job", "Tasks", "new_task_id"]
+__all__ = ["Conversation", "Conversations", "Job", "Tasks", "Turn", "new_task_id"]

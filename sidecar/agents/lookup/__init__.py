@@ -4,17 +4,26 @@ import shlex
 
 from sidecar.agents.citations import check_summary
 from sidecar.agents.grounding import reference_at
+from sidecar.agents.lookup import asking, subjects
 from sidecar.agents.lookup.facts import Facts, code, facts_for
+from sidecar.agents.lookup.subjects import Focus
 from sidecar.index import FILE, Hit
-from sidecar.report import Reference
+from sidecar.report import Finding, Reference, Subject
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip
+
+__all__ = ["Facts", "Focus", "about_finding", "answer_from_index", "code", "facts_for", "search", "search_words"]
 
 BEST = 5
 CALLERS = 3
 LISTED = 50
 
 _ONLY_HITS = "These are search hits. They match the question's words, and may not answer it:\n"
+_NO_HITS = "Nothing in the index matches the question. Try the words that the code would use."
+_NEEDS_A_MODEL = (
+    "The question is about {name}, and answering it needs a model. Without one, you can ask who calls it, what it "
+    "calls, or which tests cover it.\n"
+)
 
 
 def search(query: str, limit: int, context: ToolContext) -> list[Reference]:
@@ -22,19 +31,47 @@ def search(query: str, limit: int, context: ToolContext) -> list[Reference]:
     return [reference for hit in hits if (reference := _reference(hit, context))]
 
 
-def answer_from_index(question: str, context: ToolContext) -> tuple[str, list[Reference]]:
-    facts = facts_for(question, context, LISTED)
-    matches = Facts() if facts.complete else _best_matches(question, context)
-    summary = "\n\n".join(filter(None, [facts.text, matches.text]))
-    return check_summary(summary, context.snapshot), [*facts.references, *matches.references]
+def answer_from_index(question: str, focus: Focus, context: ToolContext) -> Facts:
+    facts = facts_for(question, focus, context, LISTED)
+    if facts.complete:
+        rest = Facts()
+    elif facts.subject and subjects.pronoun_in(question) and not asking.code_words(question):
+        rest = _described(facts.subject, context)
+    else:
+        rest = _best_matches(question, context)
+    summary = check_summary("\n\n".join(filter(None, [facts.text, rest.text])), context.snapshot)
+    return facts._replace(text=summary, references=tuple(dict.fromkeys((*facts.references, *rest.references))))
+
+
+def about_finding(finding: Finding, context: ToolContext) -> Facts:
+    """With no model there is nothing to add to what the review said."""
+    text = context.snapshot.text_or_none(finding.path) or ""
+    place = reference_at(finding.path, text, finding.start_line, finding.end_line, finding.title) if text else None
+    words = f"Explaining a finding needs a model. This is what the review said: {finding.title}\n\n{finding.message}"
+    return Facts(check_summary(words, context.snapshot), (*filter(None, [place]), *finding.related))
+
+
+def search_words(question: str, facts: Facts) -> str:
+    """A question that says "it" lacks the one word that would find its subject."""
+    is_unnamed = facts.subject and facts.subject.name.rpartition(".")[2] not in question
+    return f"{question} {facts.subject.name}" if facts.subject and is_unnamed else question
+
+
+def _described(subject: Subject, context: ToolContext) -> Facts:
+    """For a question about "this" or "it" that the graph cannot answer. Its words would find only unrelated code."""
+    hits = [hit for hit in context.view.definitions(subject.name) if subject.path in (None, hit.path)]
+    return _entries(_NEEDS_A_MODEL.format(name=code(subject.name)), hits[:BEST], context)
 
 
 def _best_matches(question: str, context: ToolContext) -> Facts:
-    found = [(hit, place) for hit in context.view.search(question, BEST) if (place := _reference(hit, context))]
-    if not found:
-        return Facts("Nothing in the index matches the question. Try the words that the code would use.")
+    matches = _entries(_ONLY_HITS, context.view.search(question, BEST), context)
+    return matches if matches.references else Facts(_NO_HITS)
+
+
+def _entries(heading: str, hits: list[Hit], context: ToolContext) -> Facts:
+    found = [(hit, place) for hit in hits if (place := _reference(hit, context))]
     entries = [f"{rank}. {_describe(hit, context)}" for rank, (hit, _) in enumerate(found, 1)]
-    return Facts("\n".join([_ONLY_HITS, *entries]), tuple(place for _, place in found))
+    return Facts("\n".join([heading, *entries]), tuple(place for _, place in found))
 
 
 def _reference(hit: Hit, context: ToolContext) -> Reference | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-_MAX_CHARS = 300
+MAX_CHARS = 300
 
 _WHO = r"(?:who|(?:what|which)(?: \w+){0,2}?|(?:find|list|show)(?: \w+){1,3}? that)(?: else)?"
 _LIST = r"(?:.* )?"
@@ -16,6 +16,7 @@ _FORMS = {
         rf"{_LIST}tests?(?: cases?)?(?: that)? (?:cover(?:s|ing)?|(?:exercise|test|call|use)s?|reach|for|of) (.+)",
         r"(?:where |how )?(?:is|are) (.+) (?:tested|covered(?: by .+)?)",
         r"(?:who|what) tests (.+)",
+        rf"{_LIST}(its) tests",
     ),
     "chain": (
         r"how (?:does|do|can|is) (.+?) (?:reach|call|get to|lead to|end up (?:in|at|calling)|invoke|trigger) (.+)",
@@ -28,11 +29,13 @@ _FORMS = {
         r"what (?:is|gets) called (?:by|from|in) (.+)",
         r"what (\S+) calls",
         rf"{_LIST}callees of (.+)",
+        rf"{_LIST}(its) callees",
     ),
     "callers": (
         rf"{_WHO} (?:calls?|invokes?|is calling) (.+)",
         rf"{_WHERE} (.+?)(?: being| get)? (?:called|invoked)(?: from)?",
         rf"{_LIST}(?:callers|call sites|calls) (?:of|to|for) (.+)",
+        rf"{_LIST}(its) callers",
     ),
     "implementations": (
         rf"{_WHO} (?:implements?|extends?|overrides?|subclass(?:es)?|satisf(?:y|ies)|(?:inherits?|derives?) from) (.+)",
@@ -51,6 +54,7 @@ _FORMS = {
     ),
     "impact": (r"what (?:would |will )?breaks? if (?:I|we) \w+ (.+)", rf"{_LIST}impact of (?:changing )?(.+)"),
 }
+_OPENING = re.compile(r"^(?:(?:and|so|then|now|ok|okay|also),? )+", re.IGNORECASE)
 _NAME = re.compile(r"[\w$#@][\w$#?!]*(?:(?:[./#-]|::?|->)[\w$#]+)*")
 _FILLER_WORDS = (
     "the a an of on in from its s this that all any function method class struct interface trait type field property"
@@ -69,8 +73,8 @@ class Asked(NamedTuple):
 
 def readings(question: str) -> Iterator[Asked]:
     """A reading is right only if its subjects name something."""
-    text = " ".join(question.split()).rstrip("?.! ")
-    for kind, forms in _FORMS.items() if len(text) <= _MAX_CHARS else ():
+    text = _OPENING.sub("", " ".join(question.split()).rstrip("?.! "))
+    for kind, forms in _FORMS.items() if len(text) <= MAX_CHARS else ():
         for form in forms:
             if found := re.fullmatch(form, text, re.IGNORECASE):
                 yield Asked(kind, found.groups())
@@ -88,5 +92,5 @@ def spellings(subject: str) -> list[str]:
 
 def code_words(text: str) -> list[str]:
     """The words that can only be names in code."""
-    names = re.findall(r"`([^`]+)`", text) + _NAME.findall(text[:_MAX_CHARS].rstrip("?.! \n"))
+    names = re.findall(r"`([^`]+)`", text) + _NAME.findall(text[:MAX_CHARS].rstrip("?.! \n"))
     return [name for name in names if f"`{name}`" in text or re.search(r"\w(?:_|\.|::)\w|[a-z][A-Z]", name)]

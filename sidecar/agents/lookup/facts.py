@@ -3,13 +3,12 @@
 import re
 import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from sidecar.agents.lookup import asking
-from sidecar.errors import UsageError
+from sidecar.agents.lookup import asking, subjects
+from sidecar.agents.lookup.subjects import Focus
 from sidecar.index import FUNCTIONS, VALUES, Graph, Link, Ref
-from sidecar.report import GraphAnswer, GraphReference, Question, Reference
+from sidecar.report import FlowStep, GraphAnswer, GraphReference, Question, Reference, Subject
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip, counted
 
@@ -23,6 +22,7 @@ _LISTS: dict[str, tuple[Question, str]] = {
     "tests": ("impact", "use by a test"),
     "impact": ("impact", "affected line"),
 }
+_HOW = re.compile(r"\W*(?:how|what happens|walk me|trace|explain)\b|\W*what does [^\n]{1,200} do\W*$", re.IGNORECASE)
 _NAMED = 5
 _NOT_FOLLOWED = "A call through a value, such as a callback, or on a receiver of unknown type is not followed."
 
@@ -33,28 +33,46 @@ class Facts(NamedTuple):
     text: str = ""
     references: tuple[Reference, ...] = ()
     complete: bool = False
+    subject: Subject | None = None
+    flow: tuple[FlowStep, ...] | None = None
 
 
-def facts_for(question: str, context: ToolContext, listed: int) -> Facts:
+def facts_for(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts:
     """The text lists `listed` lines at most. The references hold them all."""
-    asked = list(asking.readings(question))
-    how = re.match(r"\W*(how|what happens|walk me|trace)\b", question, re.IGNORECASE)
-    if not (asked or how):
+    asked, pronoun = list(asking.readings(question)), subjects.pronoun_in(question)
+    if not (asked or pronoun or asking.code_words(question)):
         return Facts()
     with context.view.graph(context.stopped) as graph:
-        for kind, subjects in asked:
-            found = [_symbols(graph, asking.spellings(subject)) for subject in subjects]
-            if all(found) and (facts := _answer(graph, kind, found, subjects, listed)).text:
-                return facts
-        if not how:
-            lone = [subject for _, subjects in asked for subject in subjects if subject.isidentifier()]
-            unknown = [name for name in (*asking.code_words(question), *lone) if not _symbols(graph, [name])]
-            return Facts(f"The project defines nothing named {code(unknown[0])}." if unknown else "")
-        named = _symbols(graph, asking.code_words(question))
-        if functions := [ref for ref in named if graph.symbol(ref).kind in FUNCTIONS]:
-            facts = _list(graph, "callees", functions[:1], listed)
-            return Facts(facts.text, (graph.describe(functions[0]).plain(), *facts.references))
-        return Facts()
+        for kind, phrases in asked:
+            found = [subjects.meant_by(phrase, focus, graph) for phrase in phrases]
+            if all(found) and (facts := _answer(graph, kind, found, phrases, listed)).text:
+                return facts._replace(subject=subjects.subject_of(found[0], graph))
+        asks_how = bool(_HOW.match(question))
+        if not asks_how and (unknown := _unknown_subject(question, asked, focus, graph)):
+            return unknown
+        about = subjects.named(asking.code_words(question), graph)
+        if pronoun and not about:
+            about = subjects.meant_by(pronoun, focus, graph)
+        functions = [ref for ref in about if graph.symbol(ref).kind in FUNCTIONS]
+        facts = _workings(graph, functions[0], listed) if asks_how and functions else Facts()
+        return facts._replace(subject=subjects.subject_of(about, graph))
+
+
+def _unknown_subject(question: str, asked: list[asking.Asked], focus: Focus, graph: Graph) -> Facts | None:
+    """For a question of the graph's kind whose subject cannot be found."""
+    phrases = [phrase for reading in asked for phrase in reading.subjects]
+    for phrase in filter(subjects.is_pronoun, phrases):
+        if not subjects.meant_by(phrase, focus, graph):
+            advice = "Name the symbol, or ask with the cursor on it."
+            return Facts(f'It is not clear what "{phrase}" stands for. {advice}', complete=True)
+    lone = [phrase for phrase in phrases if phrase.isidentifier() and not subjects.is_pronoun(phrase)]
+    unknown = [name for name in (*asking.code_words(question), *lone) if not subjects.named([name], graph)]
+    return Facts(f"The project defines nothing named {code(unknown[0])}.") if asked and unknown else None
+
+
+def _workings(graph: Graph, function: Ref, listed: int) -> Facts:
+    calls = _list(graph, "callees", [function], listed)
+    return Facts(calls.text, (graph.describe(function).plain(), *calls.references))
 
 
 def code(text: str) -> str:
@@ -62,20 +80,13 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _symbols(graph: Graph, spellings: Sequence[str]) -> list[Ref]:
-    for spelling in spellings:
-        with suppress(UsageError):
-            return graph.find(spelling)
-    return []
-
-
-def _answer(graph: Graph, kind: str, found: list[list[Ref]], subjects: Sequence[str], listed: int) -> Facts:
+def _answer(graph: Graph, kind: str, found: list[list[Ref]], phrases: Sequence[str], listed: int) -> Facts:
     if kind == "writes":
         values = [ref for ref in found[0] if graph.symbol(ref).kind in VALUES]
         return _list(graph, kind, values, listed) if values else Facts()
     if kind != "chain":
         return _list(graph, kind, found[0], listed)
-    if any(re.match(r"(?:an?|the) [a-z ]+$", subject) for subject in subjects):  # "a request" is no name
+    if any(re.match(r"(?:an?|the) [a-z ]+$", phrase) for phrase in phrases):  # "a request" is no name
         return Facts()
     sources, goals = ([one for ref in refs for one in (ref, *graph.methods(ref))] for refs in found)
     ends = f"from {code(graph.label(sources[0]))} to {code(graph.label(goals[0]))}"
@@ -88,6 +99,7 @@ def _answer(graph: Graph, kind: str, found: list[list[Ref]], subjects: Sequence[
 def _chain(graph: Graph, heading: str, start: Ref, links: list[Link]) -> Facts:
     first = graph.describe(start)
     rows, references = [f"1. {code(first.name)} at `{first.path}:{first.start_line}`"], [first.plain()]
+    flow = [FlowStep(**dict(first.plain()), name=first.name)]
     for step, link in enumerate(links, 2):
         call, symbol = graph.cite(link), graph.describe(link.target)
         # Which override a call reaches is known only when the code runs.
@@ -95,7 +107,8 @@ def _chain(graph: Graph, heading: str, start: Ref, links: list[Link]) -> Facts:
         place = f"`{symbol.path}:{symbol.start_line}`"
         rows.append(f"{step}. {code(symbol.name)} at {place} {verb} at `{call.path}:{call.start_line}`")
         references += [call.plain(f"calls {symbol.name}"), symbol.plain()]
-    return Facts("\n".join([heading, "", *rows]), tuple(references))
+        flow.append(FlowStep(**dict(symbol.plain()), name=symbol.name, caller=len(flow) - 1, call=call.plain()))
+    return Facts("\n".join([heading, "", *rows]), tuple(references), flow=tuple(flow))
 
 
 def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:

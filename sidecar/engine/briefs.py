@@ -1,0 +1,61 @@
+"""The first message of a run: what the index knows, the conversation so far, and the task. All of it blocks."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from sidecar.agents import briefing
+from sidecar.agents.lookup import Facts, Focus, facts_for
+from sidecar.agents.spec import AgentSpec
+from sidecar.engine.recollection import recollect
+from sidecar.engine.run import Run
+from sidecar.errors import StoreError
+from sidecar.report import Finding
+from sidecar.tools import names
+from sidecar.tools.tool import ToolContext
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import clip
+
+
+class Brief(NamedTuple):
+    """`facts` are what the `text` says of the graph."""
+
+    text: str
+    facts: Facts
+
+
+def write_brief(run: Run, spec: AgentSpec, context: ToolContext) -> Brief:
+    task, facts, parts = run.request.task, Facts(), []
+    finding = finding_in_view(run, context.snapshot)
+    if spec.may_use(names.READING):
+        focus = focus_of(run, finding)
+        parts.append(briefing.overview(context))
+        facts = facts_for(task, focus, context, briefing.FACTS)
+        parts.append(briefing.leads(f"{finding.title} {task}" if finding else task, facts, focus, context))
+    elif run.request.paths and spec.may_use(names.DELEGATING):
+        parts.append("The user is looking at some code. Agents that read the repository are shown it.\n\n")
+    if spec.may_use(names.DELEGATING):
+        others = [other for name, other in run.agents.items() if name not in (spec.name, "verify")]
+        listing = "\n".join(f"{other.name}: {clip(other.description, 300)}" for other in others)
+        parts.append(briefing.section("agents", listing))
+    parts.append(recollect(run.earlier.turns))
+    if finding:
+        parts.append(briefing.section("finding", briefing.finding_text(finding)))
+    return Brief("".join(parts) + f"Task: {task if task.strip() else briefing.EXPLAIN}", facts)
+
+
+def finding_in_view(run: Run, snapshot: Snapshot) -> Finding | None:
+    """The finding that the run discusses, where it stands now, or as it was made if its code has gone."""
+    if not (made := run.finding):
+        return None
+    with suppress(StoreError):
+        standing = run.services.board.current(made.path, snapshot.text_or_none(made.path) or "")
+        return next((finding for finding in standing if finding.id == made.id), made)
+    return made
+
+
+def focus_of(run: Run, finding: Finding | None) -> Focus:
+    request = run.request
+    answers = [turn.task.report for turn in run.earlier.turns if turn.task.report and turn.is_answered]
+    if finding:
+        return Focus(finding.path, (finding.start_line, finding.end_line), None, answers)
+    return Focus(next(iter(request.paths), None), request.lines, request.columns, answers)

@@ -1,0 +1,75 @@
+"""Which conversation a request continues, and the turns that come before it."""
+
+from typing import NamedTuple
+
+from sidecar.agents.spec import AgentSpec
+from sidecar.config.load import Config
+from sidecar.engine.permissions import can_know_code, is_on_the_web
+from sidecar.engine.services import Services
+from sidecar.errors import UsageError
+from sidecar.report import Edit, Task
+from sidecar.request import Request
+from sidecar.tasks import Turn
+
+
+class Earlier(NamedTuple):
+    """With no `conversation_id`, the request opens a conversation of its own, which starts with these turns."""
+
+    conversation_id: str | None = None
+    turns: tuple[Turn, ...] = ()
+
+    @property
+    def knows_code(self) -> bool:
+        return any(turn.knows_code for turn in self.turns)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """What the latest answer proposes. Those edits include the ones that it built on."""
+        answers = (turn.task.report for turn in reversed(self.turns) if turn.is_answered)
+        latest = next(answers, None)
+        return latest.edits if latest and latest.edits else ()
+
+
+async def earlier_turns(request: Request, spec: AgentSpec, config: Config, services: Services) -> Earlier:
+    """Raises `UsageError` if the request may not continue them."""
+    if request.follow_up and request.conversation_id:
+        raise UsageError("Give a task to follow up or a conversation to continue, not both.", "followUp")
+    if request.follow_up:
+        earlier, field = await _up_to(request.follow_up, config, services), "followUp"
+    elif request.conversation_id:
+        conversation = await services.conversations.get(request.conversation_id)
+        turns = await services.conversations.turns(conversation) if conversation else []
+        earlier, field = Earlier(request.conversation_id, tuple(turns)), "conversationId"
+    else:
+        return Earlier()
+    if earlier.turns and not (last := earlier.turns[-1].task).ended:
+        raise UsageError(f"Task {last.task_id} has not ended, so it cannot be followed up yet.", field)
+    settings = config.settings
+    if earlier.knows_code and is_on_the_web(spec, settings) and not settings.allow_web_with_workspace:
+        raise UsageError(f"{spec.name} uses the web, so it cannot follow up a task that saw your code.", field)
+    return earlier
+
+
+async def _up_to(typed_id: str, config: Config, services: Services) -> Earlier:
+    """Following up an answer that has later ones branches off, and leaves their conversation as it is."""
+    conversation, task_id = await services.conversations.holding(typed_id), typed_id
+    if not conversation:
+        try:
+            task = await services.tasks.check(typed_id)
+        except UsageError as error:
+            raise UsageError(str(error), "followUp") from error
+        conversation, task_id = await services.conversations.holding(task.task_id), task.task_id
+        if not conversation:
+            return Earlier(None, (_as_turn(task, config, services),))
+    turns = await services.conversations.turns(conversation)
+    end = next((at for at, turn in enumerate(turns, 1) if turn.task.task_id == task_id), len(turns))
+    has_later_answer = any(turn.is_answered or not turn.task.ended for turn in turns[end:])
+    return Earlier(None if has_later_answer else conversation.conversation_id, tuple(turns[:end]))
+
+
+def _as_turn(task: Task, config: Config, services: Services) -> Turn:
+    """For a task that is in no conversation, such as a review. Its label is all that is known of its question."""
+    author = services.agents.get(task.agent) or config.agents.get(task.agent)
+    was_kept_from_code = author and not can_know_code(author, config.settings)
+    has_sources = task.report and task.report.sources is not None
+    return Turn(question=task.label, task=task, knows_code=not (was_kept_from_code and has_sources))
