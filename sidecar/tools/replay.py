@@ -1,6 +1,7 @@
 """What a run looked at with its tools. A cached result stands only while looking again would show the same."""
 
 import hashlib
+import uuid
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -55,6 +56,9 @@ class Replay:
             return tool.run(tool.arguments.model_validate(arguments), self._context)
         except (SidecarError, ValidationError) as error:
             return str(error)
+        except Exception:
+            # The agent's own call logged this bug. A result that equals no other keeps what rests on it from the cache.
+            return uuid.uuid4()
 
     @cached_property
     def _whole_workspace(self) -> str:
