@@ -39,6 +39,7 @@ def report_markdown(report: Report, link: Link) -> str:
         "Sources": _listed(map(_source, report.sources or ())),
         "Not reviewed": _listed(map(_omission, report.skipped)),
         "Not covered by the structural checks": _listed(map(_omission, report.unchecked)),
+        "Removals that the checks could not judge": _listed(map(_omission, report.unjudged)),
         "Rejected claims": _listed(map(_omission, report.rejected)),
     }
     status = f"**{report.status.capitalize()}.**"

@@ -135,7 +135,7 @@ class Finding(Record):
 
 
 class Omission(Record):
-    """A claim that was rejected, or a file that was skipped or that no check covers."""
+    """A claim that was rejected, a file that was skipped or that no check covers, or a removal left unjudged."""
 
     path: str
     reason: str
@@ -241,6 +241,7 @@ class Report(Record):
     rejected: tuple[Omission, ...] = ()
     skipped: tuple[Omission, ...] = ()
     unchecked: tuple[Omission, ...] = ()
+    unjudged: tuple[Omission, ...] = ()
     ran: tuple[Ran, ...] = ()
     steps: tuple[Step, ...] | None = Field(default=None, exclude_if=_absent)
     sources: tuple[Source, ...] | None = Field(default=None, exclude_if=_absent)

@@ -5,7 +5,27 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sidecar.index.catalog import family_of as family_of
+    from sidecar.index.catalog import is_resolved as is_resolved
     from sidecar.index.catalog import language_of as language_of
+    from sidecar.index.changes.comparison import Comparison as Comparison
+    from sidecar.index.changes.comparison import comparing as comparing
+    from sidecar.index.changes.faults import Declaration as Declaration
+    from sidecar.index.changes.faults import Declined as Declined
+    from sidecar.index.changes.faults import Displaced as Displaced
+    from sidecar.index.changes.faults import Fault as Fault
+    from sidecar.index.changes.faults import LostModule as LostModule
+    from sidecar.index.changes.faults import Misdirected as Misdirected
+    from sidecar.index.changes.faults import Misfit as Misfit
+    from sidecar.index.changes.faults import NeedyProperty as NeedyProperty
+    from sidecar.index.changes.faults import Position as Position
+    from sidecar.index.changes.faults import PrototypeConflict as PrototypeConflict
+    from sidecar.index.changes.faults import Removed as Removed
+    from sidecar.index.changes.faults import RemovedBody as RemovedBody
+    from sidecar.index.changes.faults import RemovedFixture as RemovedFixture
+    from sidecar.index.changes.faults import StrayOverride as StrayOverride
+    from sidecar.index.changes.faults import Undefined as Undefined
+    from sidecar.index.changes.faults import UndefinedModule as UndefinedModule
+    from sidecar.index.changes.faults import UnmetInterface as UnmetInterface
     from sidecar.index.facts import Definition as Definition
     from sidecar.index.facts.unit import FILE as FILE
     from sidecar.index.facts.unit import FUNCTIONS as FUNCTIONS
@@ -36,7 +56,11 @@ if TYPE_CHECKING:
     from sidecar.index.view import View as View
 
 _HOMES = {
-    "catalog": "family_of language_of",
+    "catalog": "family_of is_resolved language_of",
+    "changes.comparison": "Comparison comparing",
+    "changes.faults": "Declaration Declined Displaced Fault LostModule Misdirected Misfit NeedyProperty Position"
+    " PrototypeConflict Removed RemovedBody RemovedFixture StrayOverride Undefined"
+    " UndefinedModule UnmetInterface",
     "facts": "Definition",
     "facts.unit": "FILE FUNCTIONS TYPES VALUES Symbol Use",
     "graph.facade": "Graph",

@@ -10,10 +10,11 @@ from operator import attrgetter
 from sidecar.errors import GitError, Outdated, StoreError
 from sidecar.findings.board import Board, Covered
 from sidecar.findings.causes import fingerprint
+from sidecar.index import comparing
 from sidecar.report import Finding
 from sidecar.review.checks import CONFLICT, Checked, run_checks
-from sidecar.review.checks.comparison import comparing
 from sidecar.review.checks.syntax import SYNTAX_ERROR, SyntaxErrors
+from sidecar.review.checks.uses import titles_at
 from sidecar.review.job import ReviewJob
 from sidecar.review.reporting import Tally
 from sidecar.review.scope import Scope
@@ -24,7 +25,7 @@ from sidecar.workspace.snapshot import Snapshot
 def check(job: ReviewJob, scope: Scope, repository: Repository) -> Tally:
     # A file that is named is checked even if it is unchanged: it may hold a committed conflict marker.
     changed = {change.path: change.path for change in scope.changes} | scope.moves
-    checked = run_checks(scope.old, scope.new, changed, job.index) if changed else Checked([], [], [])
+    checked = run_checks(scope.old, scope.new, changed, job.index) if changed else Checked([], [], [], [])
     paths, upheld = set(checked.paths), list[Finding]()
     with suppress(StoreError):
         board = Board(job.store, scope.new.root)
@@ -44,10 +45,10 @@ def check(job: ReviewJob, scope: Scope, repository: Repository) -> Tally:
         for path in sorted(paths)
     ]
     if not (lines := scope.selection):
-        return Tally(findings, coverage, checked.unchecked)
+        return Tally(findings, coverage, checked.unchecked, checked.unjudged)
     inside = [f for f in findings if f.path in changed and f.start_line <= lines[-1] and lines[0] <= f.end_line]
     coverage = [replace(each, start_line=lines[0], end_line=lines[-1]) for each in coverage if each.path in changed]
-    return Tally(inside, coverage, checked.unchecked)
+    return Tally(inside, coverage, checked.unchecked, checked.unjudged)
 
 
 def _before_the_change(scope: Scope) -> dict[str, str]:
@@ -87,8 +88,7 @@ def _still_true(
         earlier = [old for old in earlier if old.title not in (CONFLICT, SYNTAX_ERROR)]
         for base in board.bases(path) if earlier else ():
             with suppress(GitError), comparing(at(base), new, {}, job.index) as comparison:
-                breakages = comparison.breakages_at(path, {old.start_line for old in earlier})
-                broken = {(breakage.line, breakage.title) for breakage in breakages}
+                broken = titles_at(comparison, path, {old.start_line for old in earlier})
                 unreadable = comparison.unreadable(path)
                 true += [old for old in earlier if unreadable or (old.start_line, old.title) in broken]
     return list({old.id: old for old in true}.values())

@@ -25,6 +25,7 @@ class Tally:
     findings: list[Finding]
     coverage: list[Covered]
     unchecked: list[Omission] = field(default_factory=list)
+    unjudged: list[Omission] = field(default_factory=list)
     rejected: list[Omission] = field(default_factory=list)
     unfinished: list[Omission] = field(default_factory=list)
     reviewed: list[Piece] = field(default_factory=list)
@@ -74,6 +75,7 @@ def write_report(plan: Plan, tally: Tally) -> Report:
         rejected=tuple(dict.fromkeys(tally.rejected)),
         skipped=tuple(sorted({*left_out, *plan.skipped, *missed}, key=lambda each: (each.path, each.reason))),
         unchecked=tuple({omission.path: omission for omission in (*tally.unchecked, *without_past)}.values()),
+        unjudged=tuple(tally.unjudged),
         ran=tuple(plan.session.ran) if plan.session else (),
         cached=bool(plan.cached) and not plan.shards,
     )

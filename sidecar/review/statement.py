@@ -12,6 +12,7 @@ from sidecar.review.shards import Piece
 from sidecar.workspace.text import clip, counted
 
 _MAX_NAMED_FILES = 5
+_MAX_NAMED_REMOVALS = 5
 _MAX_FOCUS_CHARS = 80
 
 
@@ -89,6 +90,11 @@ def _left_out(plan: Plan, report: Report, silenced: Sequence[str]) -> Iterator[s
     if report.unchecked:
         code_first = sorted(report.unchecked, key=lambda omission: not family_of(omission.path))
         yield f"The structural checks did not cover {_some([f'{file.path} ({file.reason})' for file in code_first])}."
+    if report.unjudged:
+        named = "; ".join(removal.reason for removal in report.unjudged[:_MAX_NAMED_REMOVALS])
+        rest = len(report.unjudged) - _MAX_NAMED_REMOVALS
+        more = f"; and {rest:,} more, which the full report names" if rest > 0 else ""
+        yield f"The checks could not judge {counted(len(report.unjudged), 'removal')}: {named}{more}."
     if absent := plan.scope.absent:
         yield f"This clone or checkout lacks {counted(len(absent), 'other file')}, where no use could be checked."
 

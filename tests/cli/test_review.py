@@ -224,7 +224,7 @@ def test_fixes_that_share_a_line_or_only_add_are_applied_once(shop, api, cleared
 
 
 def test_fix_says_what_it_fixed_and_what_is_left(shop, api):
-    shop.write("#- a.py\nx = «one»\ny = «two»\n")
+    shop.write("#- a.py\nx = «one»\ny = «two»\nfrom numbers import *\n")
     one, two = shop.marks[-2:]
     api.script(reviewer(one.finding(title="First", replacement="1"), two.finding(title="Second", severity="warning")))
     out = run("review", "--fix").out

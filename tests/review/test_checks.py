@@ -27,7 +27,7 @@ def test_underlines_and_rules_are_no_markers(project):
 
 @pytest.mark.parametrize("file", [f"#- a.md\n```\n{CONFLICT}```\n", f'#- a.py\nTEXT = """\n{CONFLICT}"""\n'])
 def test_an_example_that_was_there_before(project, file):
-    check(project, file, file + "more\n")
+    check(project, file, file + "more = 1\n")
 
 
 def test_a_committed_conflict_in_a_file_that_is_edited(project):

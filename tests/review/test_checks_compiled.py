@@ -243,14 +243,6 @@ BREAKS = {
 }
 
 SOUND = {
-    "go: a method that an embedded library type has too": """
-        #- a.go
-        package shop
-        import "sync"
-        type Cart struct{ sync.Mutex }
-        ⟦func (c *Cart) Lock() {}|⟧
-        func run(c *Cart) { c.Lock() }
-    """,
     "go: a function that moved to another file of its package": """
         #- a.go
         package shop

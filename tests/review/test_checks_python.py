@@ -176,7 +176,6 @@ def test_a_module_that_now_comes_from_elsewhere(project, after):
         "class Big(Cart):\n    def add(self, item):\n        super().«add»(item)",
         "def f(cart):\n    cart.add(1)",
         "def f(other):\n    cart = Cart()\n    cart = other\n    cart.add(1)",
-        "from web import Mixin\nclass Big(Cart, Mixin):\n    def fill(self):\n        self.add(1)",
         "class Big(Cart):\n    def add(self, item): ...\ndef f(cart: Cart):\n    cart.add(1)",
         "Cart.add = print\nCart().add(1)",
     ],
@@ -221,8 +220,8 @@ def test_a_call_that_no_longer_fits(project, was, now, call, problem):
         ("def total(*parts, **options): ...", "[]"),
         ("def total(prices, tax): ...", "*both"),
         ("def total(prices, tax): ...", "[], **rest"),
-        ("@inject\ndef total(prices, tax): ...", "[]"),
-        ("def total(prices, tax): ...\ntotal = partial(total, tax=0)", "[]"),
+        ("from web import inject\n@inject\ndef total(prices, tax): ...", "[]"),
+        ("from functools import partial\ndef total(prices, tax): ...\ntotal = partial(total, tax=0)", "[]"),
         ("def total(prices, tax): ...", "1, 2, 3"),
     ],
 )
@@ -282,7 +281,7 @@ def test_circles_end(project):
     before = (
         "#- a.py\nfrom b import *\nclass A(B): ...\ndef f(): ...\n#- b.py\nfrom a import *\nclass B(A): ...\n«f»()\n"
     )
-    check(project, before, "#- a.py\nfrom b import *\nclass A(B): ...\nA().x\n")
+    check(project, before, "#- a.py\nfrom b import *\nclass A(B): ...\nA().«x»\n")
 
 
 def test_source_too_deep_to_parse(project):

@@ -111,7 +111,7 @@ async def test_a_repeat_is_not_shown_and_another_fault_on_its_line_is(engine, ap
     api.script(reviewer(repeat, other))
     report = await review(engine, diagnostics=[SAID, SAID.but(path="other.py", start_line=1, message="Unrelated")])
     assert [finding.title for finding in report.findings] == ["Skips the first price"]
-    assert "1 already reported by ruff" in report.summary
+    assert "2 already reported by ruff" in report.summary  # The checks find the undefined name too.
     [verifier] = verifiers(api)
     assert all(SHOWN in each.brief and "Unrelated" not in each.brief for each in (finders(api)[0], verifier))
 

@@ -8,8 +8,17 @@ from sidecar.review.checks import run_checks
 from tests.support.files import Project
 
 
-def check(project, before, after, deleted=(), moved=None):
-    """Asserts that the findings stand exactly at the marks of both strings, and returns them."""
+def check(project, before, after, deleted=(), moved=None, severity="error"):
+    """Asserts that the findings stand exactly at the marks of both strings, with that severity, and returns them."""
+    findings = checked(project, before, after, deleted, moved).findings
+    found = [(finding.path, finding.start_line, finding.before, finding.quote) for finding in findings]
+    expected = [(mark.path, mark.start_line, mark.before, mark.quote) for mark in project.marks]
+    assert sorted(found) == sorted(expected), (found, expected)
+    assert {finding.severity for finding in findings} <= {severity}, findings
+    return findings
+
+
+def checked(project, before, after, deleted=(), moved=None):
     project.write(before)
     old = project.snapshot()
     old = old.with_texts({path: old.read(path) for path in old.paths})
@@ -19,9 +28,7 @@ def check(project, before, after, deleted=(), moved=None):
         written = Project(Path(folder, "after")).write(after).snapshot().paths
         changed = {path: path if old.exists(path) else None for path in [*written, *deleted]} | (moved or {})
         index = Index(project.root, Path(folder, "cache"))
-        findings = run_checks(old, project.write(after).snapshot(), changed, index).findings
-        index.close()
-    found = [(finding.path, finding.start_line, finding.before, finding.quote) for finding in findings]
-    expected = [(mark.path, mark.start_line, mark.before, mark.quote) for mark in project.marks]
-    assert sorted(found) == sorted(expected), (found, expected)
-    return findings
+        try:
+            return run_checks(old, project.write(after).snapshot(), changed, index)
+        finally:
+            index.close()

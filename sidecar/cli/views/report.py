@@ -53,6 +53,7 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
         *([code.diff(diff_of(report.edits))] if report.edits else []),
         *_omissions("Rejected", report.rejected, root),
         *_omissions("Skipped", report.skipped, root),
+        *_omissions("Removals not judged", report.unjudged, root),
         *_titles("Fixed", fixed, root),
         *_titles("Left", left if fixed else (), root),
         *(words if is_review else []),

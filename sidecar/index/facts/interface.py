@@ -14,7 +14,7 @@ from sidecar.index.facts.unit import FILE, MODULES, Unit
 HEADER = "<file>"  # the stamp of each name that the file lacks
 
 # For each kind of term, its parts that are terms or tuples of terms, and the part that is a symbol.
-_INNER_TERMS = {
+INNER_TERMS = {
     **dict.fromkeys(("member", "class", "super", "either", "item", "argument", "parameter"), (1,)),
     **dict.fromkeys(("library", "variable"), (2,)),
     "instance": (1, 2),
@@ -101,7 +101,7 @@ class _Stamps:
     def _term(self, number: int) -> int:
         if number not in self._terms:
             parts = list(self._unit.terms[number])
-            for at in _INNER_TERMS.get(parts[0], ()):
+            for at in INNER_TERMS.get(parts[0], ()):
                 inner = parts[at]
                 parts[at] = self._term(inner) if isinstance(inner, int) else [self._term(term) for term in inner]
             if at := _INNER_SYMBOL.get(parts[0], 0):

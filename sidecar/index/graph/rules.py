@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from sidecar.index.facts.unit import Symbol
 from sidecar.index.graph.files import File, Files
-from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref, Value
+from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 from sidecar.workspace.snapshot import Snapshot
 
 _NOT_CODE = (".md", ".rst", ".txt", ".html", ".css", ".scss", ".snap", ".png", ".svg")
@@ -85,10 +85,6 @@ class Rules:
     def is_inherent(self, name: str) -> bool:
         """Whether every type has such a member."""
         return self.is_builtin(name)
-
-    def may_have(self, base: Value, name: str) -> bool:
-        """Whether a type that the project does not define may have a member."""
-        return True
 
     def sees(self, importer: str, ref: Ref, symbol: Symbol) -> bool:
         """Whether an import of all names brings this one."""

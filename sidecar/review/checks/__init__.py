@@ -1,19 +1,19 @@
-"""Structural checks: faults that a change makes for certain, found with no model."""
+"""Structural checks: faults that a change makes, found with no model."""
 
+import threading
 from collections.abc import Iterator, Mapping
-from itertools import filterfalse, groupby, islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
-from sidecar.agents.grounding import finding_at, reference_at
-from sidecar.index import Index
-from sidecar.index.catalog import is_resolved
-from sidecar.report import Finding, Omission, Reference
-from sidecar.review.checks.broken import Breakage
-from sidecar.review.checks.comparison import comparing, unsupported
+from sidecar.agents.grounding import finding_at
+from sidecar.errors import SidecarError
+from sidecar.index import Fault, Index, comparing, is_resolved, language_of
+from sidecar.report import Finding, Omission
 from sidecar.review.checks.conflicts import conflicts
 from sidecar.review.checks.syntax import SyntaxErrors
+from sidecar.review.checks.uses import findings_for
+from sidecar.review.checks.wording import why_declined
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import Span, span_of_lines
 
 CONFLICT = "Unresolved merge conflict"
 MAX_CONFLICTS_A_FILE = 100
@@ -22,18 +22,27 @@ MAX_CONFLICTS_A_FILE = 100
 class Checked(NamedTuple):
     """`paths` are the files that were checked in full: they have no other findings of these checks.
 
-    The `unchecked` ones were searched for conflict markers only.
+    The `unchecked` ones were searched for conflict markers only. `unjudged` has the removed definitions that may
+    still be used, though the checks cannot tell.
     """
 
     findings: list[Finding]
     paths: list[str]
     unchecked: list[Omission]
+    unjudged: list[Omission]
 
 
-def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | None], index: Index) -> Checked:
+def run_checks(
+    old: Snapshot | None,
+    new: Snapshot,
+    changed: Mapping[str, str | None],
+    index: Index,
+    stopped: threading.Event | None = None,
+) -> Checked:
     """Checks the changed files, and those that rely on them. Blocking.
 
-    `changed` maps each new or deleted path to its old path, or to None if it was added.
+    `changed` maps each new or deleted path to its old path, or to None if it was added. Once `stopped` is set, this
+    raises `SidecarError`.
     """
     findings: list[Finding] = []
     for path, old_path in changed.items():
@@ -43,53 +52,34 @@ def run_checks(old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | 
     syntax = SyntaxErrors(old, new, changed, index)
     conflicted = {finding.path for finding in findings}
     findings += [finding for finding in syntax.findings if finding.path not in conflicted]
-    reasons = {path: syntax.limit(path) or unsupported(path) for path in sorted(changed) if new.exists(path)}
-    broken: dict[str, list[Breakage]] = {}
+    reasons = {path: syntax.limit(path) or _unsupported(path) for path in sorted(changed) if new.exists(path)}
+    faults: dict[str, list[Fault]] = {}
+    unjudged: list[Omission] = []
     if not old:
         reasons = {path: reason or "there is no earlier version to compare it with" for path, reason in reasons.items()}
     elif any(map(is_resolved, [*changed, *filter(None, changed.values())])):
-        with comparing(old, syntax.undone(), changed, index) as comparison:
+        with comparing(old, syntax.undone(), changed, index, stopped) as comparison:
             reasons = {path: reason or comparison.unreadable(path) for path, reason in reasons.items()}
-            broken = comparison.breakages()
-    for path, breakages in broken.items():
-        if path not in syntax.paths:
-            findings += filterfalse(syntax.may_explain, _broken_uses(new, path, breakages, index))
+            faults = comparison.faults()
+            unjudged = [Omission(path=removal.home, reason=why_declined(removal)) for removal in comparison.declined]
+    for path in faults.keys() - syntax.paths:
+        for finding in filterfalse(syntax.may_explain, findings_for(faults[path], path, new, index)):
+            if stopped and stopped.is_set():
+                raise SidecarError("The checks were cancelled.")
+            findings.append(finding)
     findings.sort(key=lambda finding: (finding.path, finding.start_line))
     unchecked = [Omission(path=path, reason=reason) for path, reason in reasons.items() if reason]
-    return Checked(findings, sorted({*changed, *broken}), unchecked)
+    return Checked(findings, sorted({*changed, *faults}), unchecked, unjudged)
 
 
 def _conflicts(new: Snapshot, path: str, text: str, old_text: str, index: Index) -> Iterator[Finding]:
     message = "A merge left this marker. Keep the right lines, and delete the markers around them."
     for span in islice(conflicts(path, text, old_text, index), MAX_CONFLICTS_A_FILE):
-        yield _finding(new, path, span, CONFLICT, message, (), index)
+        words = {"title": CONFLICT, "message": message, "severity": "error", "origin": "check", "verified": True}
+        yield finding_at(index.view(new), path, text, span, category="bug", **words)
 
 
-def _broken_uses(new: Snapshot, path: str, breakages: list[Breakage], index: Index) -> Iterator[Finding]:
-    """One finding a line, since a finding's id rests on its line."""
-    for _, same_line in groupby(sorted(breakages, key=lambda one: one[:5]), key=lambda one: one.line):
-        first, *others = same_line
-        message = " ".join(dict.fromkeys(breakage.message for breakage in (first, *others)))
-        related: tuple[Reference, ...] = ()
-        if first.definition:
-            home, line, note = first.definition
-            related = (reference_at(home, new.read(home), line, line, note),)
-        yield _finding(new, path, _span_of(first, new.read(path)), first.title, message, related, index)
-
-
-def _span_of(breakage: Breakage, text: str) -> Span:
-    line = span_of_lines(text, breakage.line, breakage.line)
-    data = text[line.start : line.end].encode(errors="replace")
-    ends = breakage.column, breakage.column + breakage.length
-    start, end = (line.start + len(data[:at].decode(errors="ignore")) for at in ends)
-    if end - start > 2 and text[start] == text[end - 1] in "'\"":
-        start, end = start + 1, end - 1
-    return Span(start, end) if start < end else line
-
-
-def _finding(
-    new: Snapshot, path: str, span: Span, title: str, message: str, related: tuple[Reference, ...], index: Index
-) -> Finding:
-    words = {"title": title, "message": message, "related": related}
-    certain = {"severity": "error", "origin": "check", "verified": True}
-    return finding_at(index.view(new), path, new.read(path), span, category="bug", **words, **certain)
+def _unsupported(path: str) -> str:
+    """Why no check reads the names in files of this kind, if so."""
+    language = language_of(path)
+    return "" if is_resolved(path) else f"no check reads {language.name if language else 'this kind of file'}"

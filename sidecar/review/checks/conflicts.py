@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from sidecar.index import Index
-from sidecar.index.catalog import language_of
+from sidecar.index import Index, language_of
 from sidecar.workspace.text import Span
 
 _MARKER = re.compile(r"^(?:<{7}|>{7}) [^<>\n].*", re.MULTILINE)

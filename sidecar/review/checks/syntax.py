@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 
 from sidecar.agents.grounding import finding_at
-from sidecar.index import Index, SyntaxFault, is_parsed, new_syntax_fault
-from sidecar.index.catalog import is_resolved
+from sidecar.index import Index, SyntaxFault, is_parsed, is_resolved, new_syntax_fault
 from sidecar.report import Finding
 from sidecar.workspace.secrets import is_masked
 from sidecar.workspace.snapshot import Snapshot

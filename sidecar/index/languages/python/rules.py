@@ -1,7 +1,6 @@
 """Python's built-in names and types, and pytest's fixtures."""
 
 import builtins
-import enum
 import posixpath
 import re
 from collections.abc import Sequence
@@ -9,12 +8,11 @@ from typing import ClassVar
 
 from sidecar.index.facts.unit import FILE, Symbol
 from sidecar.index.graph.rules import folders_above, table, words
-from sidecar.index.graph.values import Library, Namespace, Ref, Value
+from sidecar.index.graph.values import Namespace, Ref
 from sidecar.index.languages.python import FIXTURES
 from sidecar.index.languages.python.modules import Modules
 
 _BUILTINS = frozenset(dir(builtins)) | {"_", "reveal_type", "WindowsError"}
-_KNOWN_TYPES = vars(builtins) | vars(enum)
 
 
 class PythonRules(Modules):
@@ -53,13 +51,6 @@ class PythonRules(Modules):
 
     def is_inherent(self, name: str) -> bool:
         return name.startswith("__") and name.endswith("__")
-
-    def may_have(self, base: Value, name: str) -> bool:
-        known = _KNOWN_TYPES.get(base.name) if isinstance(base, Library) else None
-        # A library's class may have the name of a built-in one, as with ConnectionError.
-        return (
-            not isinstance(known, type) or any(name in vars(one) for one in known.mro()) or issubclass(known, OSError)
-        )
 
     def sees(self, importer: str, ref: Ref, symbol: Symbol) -> bool:
         return not symbol.name.startswith("_") or bool(self.files[ref.path].unit.members(FILE, "__all__"))

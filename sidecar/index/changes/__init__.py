@@ -1,0 +1,1 @@
+"""What a change breaks: the graphs of two versions are compared, and each fault is given as a record."""

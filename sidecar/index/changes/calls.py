@@ -1,0 +1,171 @@
+"""Calls that do not fit the parameters of the project's own functions."""
+
+from functools import cache
+
+from sidecar.index.changes.doubts import Doubts
+from sidecar.index.changes.faults import Displaced, Fault, Misfit, NeedyProperty
+from sidecar.index.changes.reading import ancestry, declaration_of, has_mark, parts_of, position_of, receivers
+from sidecar.index.changes.unseen import Unseen
+from sidecar.index.changes.versions import Versions
+from sidecar.index.facts.unit import CONSTRUCTOR, FILE, FUNCTIONS, TYPES, Use
+from sidecar.index.graph.calls import Call, accepts, parameters_of
+from sidecar.index.graph.files import File
+from sidecar.index.graph.parts import Parts
+from sidecar.index.graph.values import Found, Gap, Object, Ref, Value, Variable
+
+
+class Calls:
+    def __init__(self, versions: Versions, unseen: Unseen, doubts: Doubts) -> None:
+        self._versions = versions
+        self._old, self._new = versions.old, versions.new
+        self._unseen = unseen
+        self._doubts = doubts
+        self._has_same_calls = cache(self._compare_calls)
+
+    def at_call(self, file: File, name: str, use: Use, is_new: bool) -> Fault | None:
+        """A call that is not new is at fault only if it fitted before."""
+        if not (now := self._callee(self._new, file, use)):
+            return None
+        call = self._versions.conventions(file).call(file, use)
+        if self._new.overloads.takes(file, now, call):
+            return self._displaced(file, name, use, now, call)
+        old_file, old_use = self._versions.formerly(file, use)
+        was = self._callee(self._old, old_file, old_use)
+        if was and self._old.overloads.takes(old_file, was, _written_call(old_file, old_use)):
+            return (
+                None if self._may_run_another(file, name, use, was, now) else self._misfit(file, name, use, now, True)
+            )
+        if is_new and not self._may_run_another(file, name, use, None, now) and self._sees_all(file, use, now, call):
+            return self._misfit(file, name, use, now, False)
+        return None
+
+    def at_read(self, file: File, name: str, use: Use, now: Found) -> Fault | None:
+        if use.kind == "write" or now.on_class or not (getter := self._needy_property(self._new, file, now)):
+            return None
+        was = self._versions.former_outcome(file, use)
+        if not isinstance(was, Found) or self._needy_property(self._old, file, was):
+            return None
+        return NeedyProperty(position_of(use), name, declaration_of(self._new, getter))
+
+    def _misfit(self, file: File, name: str, use: Use, now: Found, fitted_before: bool) -> Misfit:
+        conventions, symbol = self._versions.conventions(file), self._new.files.symbol(now.refs[0])
+        parameters, call = parameters_of(symbol, now.on_class), conventions.call(file, use)
+        return Misfit(
+            position_of(use),
+            symbol.name if name == CONSTRUCTOR else name,
+            declaration_of(self._new, now.refs[0]),
+            fitted_before,
+            conventions.refusal(parameters, call),
+            tuple(parameter.name for parameter in parameters) if len(now.refs) == 1 else None,
+            len(call.arguments),
+        )
+
+    def _displaced(self, file: File, name: str, use: Use, now: Found, call: Call) -> Fault | None:
+        if len(now.refs) > 1 or not call.positional or now.refs[0].path not in self._versions.changed:
+            return None
+        was = self._callee(self._old, *self._versions.formerly(file, use))
+        if not was or len(was.refs) > 1:
+            return None
+        symbol = self._new.files.symbol(now.refs[0])
+        before = [parameter.name for parameter in parameters_of(self._old.files.symbol(was.refs[0]), was.on_class)]
+        after = parameters_of(symbol, now.on_class)
+        has_only_gained = set(before) < {parameter.name for parameter in after}
+        if not has_only_gained or not self._has_same_calls(file.path, name):
+            return None
+        for old_name, parameter in zip(before[: call.positional], after, strict=False):
+            if parameter.name not in before and not parameter.optional:
+                function = declaration_of(self._new, now.refs[0])
+                return Displaced(position_of(use), symbol.name, function, old_name, parameter.name)
+        return None
+
+    def _may_run_another(self, file: File, name: str, use: Use, was: Found | None, now: Found) -> bool:
+        """Whether a call may run a function that the graph does not see."""
+        if any(self._versions.has_new_syntax_errors(ref.path) for ref in now.refs):
+            return True
+        owner = self._new.lineages.owner(now.refs[0])
+        if not self._new.rules(file).OVERLOADS:
+            return self._unseen.assignment(file, name, use, owner or Ref(now.refs[0].path, FILE)) is not None
+        extensions = self._new.files.each(self._new.rules(file).extensions(file, name))
+        if any(
+            symbol.name == name and "extends" in symbol.marks for home in extensions for symbol in home.unit.symbols
+        ):
+            return True
+        if self._unseen.is_obscured(name, file.family):
+            return True
+        gap = Gap(owner, doubtful=bool(owner and self._has_hidden_members(owner)))
+        return bool(was and self._doubts.about_outside_code(file, name, was, gap))
+
+    def _sees_all(self, file: File, use: Use, now: Found, call: Call) -> bool:
+        """Whether the functions that were found are all that a new call may mean."""
+        rules, conventions = self._new.rules(file), self._versions.conventions(file)
+        if any(self._new.files[ref.path].unit.errors for ref in now.refs) or not conventions.sees_all_overloads(
+            file, use
+        ):
+            return False
+        if not (owner := self._new.lineages.owner(now.refs[0])):
+            return True
+        values = [self._new.resolver.value(file, use.term), *receivers(self._new, file, use)]
+        if None in values or len(values) > 2:
+            return False
+        if rules.OVERLOADS:
+            around = [Ref(file.path, number) for number in file.unit.around(use.within)]
+            types = [value.ref for value in values if isinstance(value, Object)] or around
+            return not any(self._has_hidden_members(ref) for ref in [owner, *types] if self._is_type(ref))
+        if rules.declares_members(file.path):
+            return True
+        return not self._may_be_overridden(values, owner, now, call)
+
+    def _may_be_overridden(self, values: list[Value], owner: Ref, now: Found, call: Call) -> bool:
+        """Whether a subclass, or a library's base that comes first, may have a method that takes the call."""
+        for value in values:
+            receiver = value.bound if isinstance(value, Variable) else value
+            if not isinstance(receiver, Object) or not self._is_type(receiver.ref):
+                continue
+            has_foreign_base = receiver.ref != owner and bool(self._new.lineages.of(receiver.ref).outside)
+            is_cooperative = receiver.side == "super" and bool(self._new.hierarchy.subtypes(receiver.ref))
+            if has_foreign_base or is_cooperative:
+                return True
+        overriders = (
+            self._new.files.symbol(ref) for found in now.refs for ref in self._new.hierarchy.overriders(found)
+        )
+        return any(accepts(parameters_of(symbol, now.on_class), call) for symbol in overriders)
+
+    def _is_type(self, ref: Ref) -> bool:
+        return self._new.files.symbol(ref).kind in TYPES
+
+    def _has_hidden_members(self, ref: Ref) -> bool:
+        return bool(self._new.lineages.of(ref).outside) or has_mark(self._new, parts_of(self._new, ref), "open")
+
+    def _callee(self, graph: Parts, file: File, use: Use) -> Found | None:
+        """The functions that a call may run, if all their parameters are known."""
+        named = graph.resolver.outcome(file, use.term)
+        if not isinstance(named, Found) or not named.sure:
+            return None
+        value = graph.resolver.value(file, use.term)
+        if not (found := graph.inference.functions(file, value)) or not found.sure:
+            return None
+        classes = ancestry(graph, value.ref) if isinstance(value, Object) else []
+        default_export = self._versions.conventions(file).DEFAULT_EXPORT
+        for symbol in map(graph.files.symbol, [*named.refs, *found.refs, *classes]):
+            is_definition = symbol.kind in FUNCTIONS | TYPES or (default_export and symbol.name == default_export)
+            if "opaque" in symbol.marks or not is_definition:
+                return None
+        are_known = all(graph.files.symbol(ref).parameters is not None for ref in found.refs)
+        paths = {file.path, *(ref.path for ref in found.refs)}
+        return found if are_known and all(map(graph.rules(file).checks_calls, paths)) else None
+
+    def _needy_property(self, graph: Parts, file: File, found: Found) -> Ref | None:
+        is_needy = self._versions.conventions(file).is_needy_property
+        return next((ref for ref in found.refs if found.sure and is_needy(graph.files.symbol(ref))), None)
+
+    def _compare_calls(self, path: str, name: str) -> bool:
+        """Whether no call of that name in the file has gained or lost an argument, or is new."""
+
+        def counts(file: File) -> list[int]:
+            return [len(_written_call(file, use).arguments) for use in file.unit.uses(name) if use.call]
+
+        return counts(self._versions.old_file(path)) == counts(self._new.files[path])
+
+
+def _written_call(file: File, use: Use) -> Call:
+    return Call(*file.unit.terms[use.call][1:])

@@ -1,0 +1,212 @@
+"""Whether a use of a removed definition may still work, and how likely that is."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from sidecar.index.changes.reading import (
+    ancestry,
+    form_of,
+    has_mark,
+    is_type,
+    parts_of,
+    receiver_of,
+    receivers,
+    star_imports,
+)
+from sidecar.index.changes.renames import Renames
+from sidecar.index.changes.unseen import Unseen
+from sidecar.index.changes.versions import Versions
+from sidecar.index.facts.unit import FILE, Use
+from sidecar.index.graph.files import File
+from sidecar.index.graph.parts import Parts
+from sidecar.index.graph.values import Found, Gap, Namespace, Object, Ref, options_of
+from sidecar.index.installed.bases import BaseReading
+
+# Reads a library's type for a member. It is given the project's file that derives from it, and its dotted name.
+ReadBase = Callable[[str, str, str], BaseReading]
+
+
+class Weight(Enum):
+    SLIGHT = auto()  # The use is probably broken, and gets a warning.
+    SERIOUS = auto()  # The use cannot be judged, and the review says so.
+    DECISIVE = auto()  # Something else is known to take the definition's place.
+
+
+class Doubt(NamedTuple):
+    weight: Weight
+    clause: str = ""
+
+
+REPLACED = Doubt(Weight.DECISIVE)
+
+
+class Doubts:
+    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, read_base: ReadBase) -> None:
+        self._versions = versions
+        self._old, self._new = versions.old, versions.new
+        self._unseen = unseen
+        self._renames = renames
+        self._read_base = read_base
+        self._from_bases = cache(self._ask_bases)
+        self._has_new_sources = cache(self._compare_sources)
+
+    def about(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
+        """None if the use is broken for certain."""
+        rules, conventions = self._new.rules(file), self._versions.conventions(file)
+        if self._unseen.is_obscured(name, file.family):
+            return Doubt(Weight.SERIOUS, "the change puts the name in a macro, or in code that does not parse")
+        if not was.sure:
+            return Doubt(Weight.SERIOUS, "several definitions had that name")
+        if conventions.is_fixture_request(file, use):
+            if not conventions.is_fixture(self._old.files.symbol(was.refs[0])):
+                return REPLACED
+            is_plugged_in = conventions.may_be_plugged_in(name, self._versions.manifests(file))
+            return Doubt(Weight.SERIOUS, "a plugin or a parametrisation may give it") if is_plugged_in else None
+        if form_of(file, use.term) == "name" and rules.is_builtin(name):
+            return REPLACED
+        if receiver_of(file, use) is not None and is_type(self._new, gap.holder) and rules.is_inherent(name):
+            return REPLACED
+        if not rules.DYNAMIC:
+            return self.about_outside_code(file, name, was, gap)
+        doubt = self._about_running_code(file, name, use, was, gap)
+        return doubt or (self._about_hidden_members(file, name, use, was, gap) if gap.doubtful else None)
+
+    def about_outside_code(self, file: File, name: str, was: Found, gap: Gap) -> Doubt | None:
+        """In a compiled language: whether a library, or code that a build makes, has taken the definition's place."""
+        ref, home = was.refs[0], self._old.files[was.refs[0].path]
+        if home.unit.namespace(ref.number).partition(".")[0] in self._versions.conventions(file).PLATFORM_NAMESPACES:
+            return REPLACED
+        if self._versions.manifests(file) and not self._versions.exists(self._versions.new_path(home.path)):
+            return Doubt(Weight.SERIOUS, "the dependencies changed too, and one of them may give it")
+        if not gap.holder and star_imports(file) - star_imports(self._versions.old_file(file.path)):
+            return Doubt(Weight.SERIOUS, "a new import of all names may give it")
+        if not gap.doubtful:
+            return None
+        if has_mark(self._old, was.refs, "override"):
+            return REPLACED
+        # Where no word marks an override, any exported member may hide one of an embedded type.
+        may_be_promoted = self._new.rules(file).STRUCTURAL and name[0].isupper()
+        if may_be_promoted and gap.holder:
+            return self._from_bases(gap.holder, name, ref)
+        sources = [Ref(file.path, FILE), *(parts_of(self._new, gap.holder) if gap.holder else ())]
+        if may_be_promoted or any(map(self._has_new_sources, sources)):
+            return Doubt(Weight.SERIOUS, "a base, an attribute or an import that cannot be read may give it")
+        return None
+
+    def _about_running_code(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
+        """Whether a subclass or an assignment gives the member."""
+        if not gap.holder:
+            return None
+        is_member, declares = receiver_of(file, use) is not None, self._new.rules(file).declares_members(file.path)
+        if is_member and use.kind == "write" and not declares:
+            return REPLACED
+        if is_type(self._new, gap.holder) and self._unseen.is_member_of_callables(file, name, use):
+            return REPLACED
+        if self._is_left_to_subclasses(self._unseen.subclasses(file, use, gap.holder), name, was):
+            return REPLACED
+        if assignment := self._unseen.assignment(file, name, use, gap.holder):
+            return Doubt(Weight.SERIOUS, f"{assignment.path}:{assignment.line} may assign it")
+        return None
+
+    def _about_hidden_members(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
+        """For a gap in a place that the graph does not see all of."""
+        if not gap.holder or not is_type(self._new, gap.holder):
+            return Doubt(Weight.SERIOUS, "the module has names that its source does not show")
+        if len(receivers(self._new, file, use)) > 1:
+            return Doubt(Weight.SERIOUS, "the receiver may have another type")
+        parts = parts_of(self._new, gap.holder)
+        from_bases = self._from_bases(gap.holder, name, was.refs[0])
+        if from_bases and from_bases.weight is not Weight.SLIGHT:
+            return from_bases
+        for part in parts:
+            if has_mark(self._new, [part], "open"):
+                label = self._new.files.symbol(part).name
+                clause = f"{f'`{label}`' if label else 'the object'} can gain members while the program runs"
+                return Doubt(Weight.SERIOUS if self._has_new_sources(part) else Weight.SLIGHT, clause)
+        return from_bases
+
+    def _ask_bases(self, holder: Ref, name: str, removed: Ref) -> Doubt | None:
+        """Whether a base that the project does not define has the member."""
+        conventions = self._versions.conventions(self._new.files[holder.path])
+        if name.startswith(("_", "#")) and not self._calls_super(removed):
+            return None  # A library's private names are not the project's to use.
+        doubt = None
+        for heir, base in outside_bases(self._versions, holder):
+            reading = self._read(heir, base, name)
+            if reading.has or (reading.unread and self._calls_super(removed)):
+                return REPLACED
+            label = base.rpartition("/")[2]
+            if reading.unread:
+                weight = Weight.SERIOUS if self._has_new_sources(heir) else Weight.SLIGHT
+                doubt = doubt or Doubt(weight, f"{f'the base `{label}`' if label else 'a base'} could not be read")
+            elif any(self._read(heir, base, hook).has for hook in conventions.CATCH_ALLS):
+                doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` may answer for any name")
+            elif reading.is_open and conventions.may_be_generated(self._old.files.symbol(removed)):
+                doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` adds members while the program runs")
+        return doubt
+
+    def _read(self, heir: Ref, base: str, name: str) -> BaseReading:
+        """The language's own types, which have no source, are known to its conventions."""
+        conventions = self._versions.conventions(self._new.files[heir.path])
+        is_builtin = conventions.builtin_has(base, name) is not None
+        reading = BaseReading(unread=(base,)) if is_builtin else self._read_base(heir.path, base, name)
+        answers = {unread: conventions.builtin_has(unread, name) for unread in reading.unread}
+        unread = tuple(unread for unread, answer in answers.items() if answer is None)
+        return reading._replace(has=reading.has or any(answers.values()), unread=unread)
+
+    def _calls_super(self, removed: Ref) -> bool:
+        """Whether a member said that it overrides one, or handed on to it."""
+        file, symbol = self._old.files[removed.path], self._old.files.symbol(removed)
+        inside = (use for use in file.unit.uses(symbol.name) if symbol.start_line <= use.line <= symbol.end_line)
+        hands_on = any(form_of(file, receiver_of(file, use) or 0) == "super" for use in inside)
+        return hands_on or not {"override", "@override"}.isdisjoint(symbol.marks)
+
+    def _is_left_to_subclasses(self, subclasses: list[Ref], name: str, was: Found) -> bool:
+        """Whether it has moved down, or every class that may be the receiver has its own and it was not renamed."""
+        members = {ref: self._new.members.inherited(ref, name) for ref in subclasses}
+        having = {ref: member for ref, member in members.items() if not isinstance(member, Gap)}
+        if any(not isinstance(found, Found) or not self._versions.before(found.refs[0]) for found in having.values()):
+            return True
+        if any(self._has_new_sources(ref) and self._new.lineages.of(ref).outside for ref in subclasses):
+            return True
+        leaves = {
+            ref for ref in subclasses if not self._new.hierarchy.subtypes(ref) and not self._new.questions.is_test(ref)
+        }
+        return bool(having) and leaves <= having.keys() and not self._renames.successor(was.refs[0])
+
+    def _compare_sources(self, ref: Ref) -> bool:
+        """Whether a type or a module has a base, an attribute or an import of all names that it did not have."""
+        before = [_sources(self._old.files[was.path], was.number) for was in self._versions.before(ref)]
+        return bool(_sources(self._new.files[ref.path], ref.number).difference(*before))
+
+
+def outside_bases(versions: Versions, holder: Ref) -> list[tuple[Ref, str]]:
+    """The dotted name of each base that gives members and that the project does not define, with its heir.
+
+    The name is empty for a base that is computed.
+    """
+    graph, found = versions.new, list[tuple[Ref, str]]()
+    for heir in ancestry(graph, holder):
+        file, symbol = graph.files[heir.path], graph.files.symbol(heir)
+        if "rooted" in symbol.marks and len(graph.lineages.of(heir).tiers[0]) == 1:
+            return found
+        for base in symbol.bases:
+            values = options_of(graph.resolver.value(file, base))
+            if not all(isinstance(value, Object) and is_type(graph, value.ref) for value in values):
+                found.append((heir, _dotted_name(graph, file, base)))
+    return found
+
+
+def _dotted_name(graph: Parts, file: File, base: int) -> str:
+    match file.unit.terms[base]:
+        case ("instance", int(named), _):
+            space = graph.resolver.value_of(graph.resolver.outcome(file, named))
+            return space.names[-1] if isinstance(space, Namespace) else ""
+    return file.unit.last_name(base)
+
+
+def _sources(file: File, number: int) -> set[str]:
+    symbol = file.unit.symbols[number]
+    return {*symbol.marks, *map(file.unit.spelling, symbol.bases), *(star_imports(file) if number == FILE else ())}

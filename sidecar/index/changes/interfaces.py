@@ -1,0 +1,79 @@
+"""Types that met an interface in the old version of the code, and do not in the new."""
+
+from collections.abc import Iterator
+
+from sidecar.index.changes.faults import Fault, Position, StrayOverride, UnmetInterface
+from sidecar.index.changes.obligations import Obligations
+from sidecar.index.changes.reading import declaration_of, members_of, name_position, position_of
+from sidecar.index.changes.renames import Renames
+from sidecar.index.changes.unseen import Unseen
+from sidecar.index.changes.versions import Versions
+from sidecar.index.facts.unit import CONVERSIONS
+from sidecar.index.graph.files import File
+from sidecar.index.graph.values import Ref
+
+
+class Interfaces:
+    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames) -> None:
+        self._versions = versions
+        self._old, self._new = versions.old, versions.new
+        self._unseen = unseen
+        self._renames = renames
+
+    def of_type(self, ref: Ref) -> Iterator[Fault]:
+        """Of a type that names its interfaces, or of a block that implements one."""
+        file, symbol = self._new.files[ref.path], self._new.files.symbol(ref)
+        if not symbol.bases or self._versions.has_new_syntax_errors(ref.path):
+            return
+        before, now = self._obligations(file)
+        missing, strays = self._readable(file, now.missing(ref)), self._readable(file, now.strays(ref))
+        if not (missing or strays) or not (old_types := self._versions.before(ref)):
+            return
+        missed_before = {self._old.files.symbol(member).name for was in old_types for member in before.missing(was)}
+        if missing := [member for member in missing if self._new.files.symbol(member).name not in missed_before]:
+            yield self._unmet(name_position(symbol), ref, missing)
+        for stray in strays:
+            overridden = [
+                above for was in self._forerunners(stray, old_types) for above in self._old.hierarchy.overridden(was)
+            ]
+            if overridden:
+                member, base = self._new.files.symbol(stray), self._old.files.parent(overridden[0])
+                yield StrayOverride(name_position(member), member.name, self._old.naming.label(base))
+
+    def at_conversions(self, file: File) -> Iterator[Fault]:
+        """Where a value is given for an interface that it meets by having its members."""
+        before, now = self._obligations(file)
+        for use in file.unit.uses(CONVERSIONS):
+            if use.guarded or not (conversion := now.conversion(file, use)):
+                continue
+            given, interface = conversion
+            if not (lacking := self._readable(file, now.lacking(given, interface))):
+                continue
+            old_conversion = before.conversion(*self._versions.formerly(file, use))
+            if old_conversion and not before.lacking(*old_conversion):
+                yield self._unmet(position_of(use), given, lacking)
+
+    def _obligations(self, file: File) -> tuple[Obligations, Obligations]:
+        conventions = self._versions.conventions(file)
+        return Obligations(self._old, conventions), Obligations(self._new, conventions)
+
+    def _forerunners(self, member: Ref, old_types: list[Ref]) -> list[Ref]:
+        """The old members in its place, or those that seem to have been renamed to it."""
+        if in_place := self._versions.before(member):
+            return in_place
+        name = self._new.files.symbol(member).name
+        lost = (old for was in old_types for old in members_of(self._old, was) if not self._versions.after(old))
+        return [old for old in lost if (successor := self._renames.successor(old)) and successor.name == name]
+
+    def _readable(self, file: File, members: list[Ref]) -> list[Ref]:
+        """Those whose names the change did not put in code that cannot be read."""
+        return [ref for ref in members if not self._unseen.is_obscured(self._new.files.symbol(ref).name, file.family)]
+
+    def _unmet(self, position: Position, given: Ref, lacking: list[Ref]) -> UnmetInterface:
+        interface = self._name(self._new.files.parent(lacking[0]))
+        names = tuple(dict.fromkeys(self._new.files.symbol(member).name for member in lacking))
+        return UnmetInterface(position, self._name(given), interface, names, declaration_of(self._new, lacking[0]))
+
+    def _name(self, ref: Ref) -> str:
+        file, symbol = self._new.files[ref.path], self._new.files.symbol(ref)
+        return file.unit.last_name(symbol.type) if symbol.kind == "extension" else symbol.name

@@ -1,0 +1,29 @@
+"""What the checks need to know of C#."""
+
+from sidecar.index.changes.conventions import Conventions
+from sidecar.index.facts.unit import Use
+from sidecar.index.graph.files import File
+from sidecar.index.graph.values import Object, Ref
+
+
+class CSharpConventions(Conventions):
+    MANIFESTS = ("*.csproj", "*.props")
+    PLATFORM_NAMESPACES = ("System", "Microsoft")
+
+    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+        """A library may extend any type with a method, and a build may write the rest of a partial one."""
+        marks = self.graph.files.symbol(holder).marks
+        return "partial" not in marks and (use.kind != "call" or "static" in marks)
+
+    def sees_all_overloads(self, file: File, use: Use) -> bool:
+        """A library's extension method may take what an instance's own does not."""
+        match file.unit.terms[use.term]:
+            case ("member", int(receiver), *_):
+                value = self.graph.resolver.value(file, receiver)
+                return isinstance(value, Object) and not (
+                    value.side == "instance" and self.graph.lineages.of(value.ref).outside
+                )
+        return True
+
+
+CONVENTIONS = CSharpConventions

@@ -1,0 +1,94 @@
+"""What the checks need to know of Python."""
+
+import builtins
+import enum
+import re
+from collections.abc import Sequence
+
+from sidecar.index.changes.conventions import Conventions
+from sidecar.index.facts.unit import FUNCTIONS, Parameter, Symbol, Use
+from sidecar.index.graph.calls import Call, accepts, refusal
+from sidecar.index.graph.files import File
+from sidecar.index.graph.values import Gap, Ref
+from sidecar.index.languages.python import FIXTURES
+
+_KNOWN_TYPES = {**vars(builtins), **{f"enum.{name}": value for name, value in vars(enum).items()}}
+_MADE_BY_DJANGO = re.compile(r"get_\w+_display|get_(?:next|previous)_by_\w+|[gs]et_\w+_order")
+# Each tool runs these files with names of its own in scope.
+_RUN_BY_A_TOOL = re.compile(r"(?:^|/)(?:conf|\w*config|\w*settings)\.py$|(?:^|/)settings/|\.pyi$")
+_SHARES_NAMES = re.compile(r"\b(?:builtins|__builtins__|globals\(\)|locals\(\)|exec\()|\bF821\b|undefined-variable")
+
+
+class PythonConventions(Conventions):
+    MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*.txt", "*requirements*.in")
+    IMPORT_ALIAS = "{new} as {old}"
+    CATCH_ALLS = ("__getattr__",)
+    IMPLICITLY_ABSTRACT = True
+    LOOSE_OVERRIDES = True
+
+    def refusal(self, parameters: Sequence[Parameter], call: Call) -> str:
+        return f"TypeError: {refusal(parameters, call)}"
+
+    def is_needy_property(self, symbol: Symbol) -> bool:
+        is_getter = "@property" in symbol.marks or "@cached_property" in symbol.marks
+        return is_getter and not accepts(symbol.parameters or (), Call(0))
+
+    def enforces_abstract_members(self, lineage: Sequence[Symbol]) -> bool:
+        return any("enforced" in symbol.marks for symbol in lineage)
+
+    def builtin_has(self, base: str, name: str) -> bool | None:
+        if not isinstance(known := _KNOWN_TYPES.get(base), type):
+            return None
+        return any(name in vars(ancestor) for ancestor in known.__mro__)
+
+    def may_be_generated(self, member: Symbol) -> bool:
+        """Metaclasses add fields and classes. Methods are rare, and Django's are known by their names."""
+        return member.kind not in (*FUNCTIONS, "property") or bool(_MADE_BY_DJANGO.fullmatch(member.name))
+
+    def is_fixture_request(self, file: File, use: Use) -> bool:
+        match file.unit.terms[use.term]:
+            case ("member", int(module), *_):
+                return file.unit.terms[module] == ("module", FIXTURES)
+        return False
+
+    def is_fixture(self, symbol: Symbol) -> bool:
+        return "@fixture" in symbol.marks
+
+    def may_be_plugged_in(self, fixture: str, manifests: Sequence[tuple[str, str]]) -> bool:
+        if any(_plugins(new) - _plugins(old) for old, new in manifests):
+            return True
+        files, word = self.graph.files, re.escape(fixture)
+        defined_or_quoted = rf"""\bdef {word}\b|["'](?:\w+, *)*{word}["',]|\b(?:import|as) .*\b{word}\b|^{word} ="""
+        paths = {*files.mentioning(fixture, "python"), *files.mentioning("pytest", "python")}
+        texts = (files.snapshot.text_or_none(path) or "" for path in paths)
+        return any(fixture in text and re.search(defined_or_quoted, text, re.MULTILINE) for text in texts)
+
+    def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
+        files = self.graph.files
+        if use.kind == "import" or _RUN_BY_A_TOOL.search(file.path):
+            return False
+        if _SHARES_NAMES.search(files.snapshot.text_or_none(file.path) or ""):
+            return False
+        return not any(name in (files.snapshot.text_or_none(path) or "") for path in self._adding_builtins())
+
+    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+        """A stub may leave names out."""
+        return not holder.path.endswith(".pyi")
+
+    def sees_all_modules(self, file: File, spelling: str) -> bool:
+        """A package without `__init__.py` may have other parts in libraries, or be hidden by one of its name."""
+        top = spelling.partition(".")[0]
+        if spelling.rpartition(".")[2].endswith(("version", "_pb2", "_pb2_grpc")):  # A build writes these.
+            return False
+        package = self.graph.rules(file).locate(file.path, top) if top else None
+        return not top or any(self.graph.files[ref.path].readable for ref in getattr(package, "refs", ()))
+
+    def _adding_builtins(self) -> list[str]:
+        return self.graph.files.importing("builtins", "python")
+
+
+def _plugins(manifest: str) -> set[str]:
+    return set(re.findall(r"pytest[-_]\w+", manifest))
+
+
+CONVENTIONS = PythonConventions

@@ -1,0 +1,43 @@
+"""What the checks need to know of JavaScript and TypeScript."""
+
+import posixpath
+import re
+
+from sidecar.index.changes.conventions import Conventions
+from sidecar.index.facts.unit import Use
+from sidecar.index.graph.files import File
+from sidecar.index.graph.values import Ref
+
+# A bundler or a framework makes what these name: a query, a route's types, a build's output or an asset.
+_NOT_A_SOURCE = re.compile(r"[?!$+]|(?:^|/)(?:dist|build|out|gen|\w*generated\w*|node_modules|\.\w+)(?:/|$)|\.gen\b")
+_SOURCE_ENDING = re.compile(r"|\.[cm]?[jt]sx?|\.vue|\.svelte")
+_IN_A_LIST_OF_NAMES = re.compile(r"\b(?:import|export)\s+(?:type\s+|[\w$]+\s*,\s*)?\{[^{}]*\Z")
+
+
+class ScriptConventions(Conventions):
+    MANIFESTS = ("package.json",)
+    DEFAULT_EXPORT = "default"
+    IMPORT_ALIAS = "{new} as {old}"
+    OBJECTS_MEET_INTERFACES = True
+
+    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+        """A declaration file may leave names out, and a file with no exports may be given them by a bundler."""
+        is_module = self.graph.files[holder.path].unit.exports != 0
+        return is_module and not re.search(r"\.d\.[cm]?ts$|\.vue$|\.svelte$", holder.path)
+
+    def sees_all_modules(self, file: File, spelling: str) -> bool:
+        ending = posixpath.splitext(spelling)[1]
+        return bool(_SOURCE_ENDING.fullmatch(ending)) and not _NOT_A_SOURCE.search(spelling)
+
+    def respelled(self, file: File, use: Use, before: str, after: str, old: str, new: str) -> str:
+        """A shorthand, as in `{ total }`, is a key and a variable at once, and only one of them was renamed."""
+        is_alone = before.rstrip().endswith(("{", ",")) and re.match(r"\s*(?:[,}]|=(?![=>]))", after)
+        if not is_alone or _IN_A_LIST_OF_NAMES.search(before):
+            return new
+        if file.unit.terms[use.term][0] == "member":
+            return f"{new}: {old}"
+        at_use = (symbol for symbol in file.unit.symbols if (symbol.line, symbol.column) == (use.line, use.column))
+        return f"{old}: {new}" if any(symbol.kind == "import" for symbol in at_use) else new
+
+
+CONVENTIONS = ScriptConventions
