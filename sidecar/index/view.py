@@ -60,6 +60,7 @@ class View:
         self._units = units
         self._graphs = graphs
         self._meaning = meaning
+        self._last_outline: tuple[str, list[Definition]] = ("", [])
         self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress, whole))
 
     @cached_property
@@ -108,9 +109,12 @@ class View:
         return self._read(lambda corpus: corpus.facts(path) if path in corpus.files else None)
 
     def enclosing(self, path: str, line: int) -> Definition | None:
-        """The innermost definition around a line."""
-        facts = self.facts(path)
-        return symbols.enclosing(facts.definitions, line) if facts else None
+        """The innermost definition around a line. Asking about many lines of one file reads its outline once."""
+        outlined, definitions = self._last_outline
+        if outlined != path:
+            definitions = facts.definitions if (facts := self.facts(path)) else []
+            self._last_outline = path, definitions
+        return symbols.enclosing(definitions, line)
 
     def repo_map(self, max_chars: int) -> str:
         return self._read(lambda corpus: overview.repo_map(corpus, max_chars))

@@ -12,8 +12,10 @@ from sidecar.workspace.splice import splice
 from tests.support.findings import finding_in
 from tests.support.review import review
 
-# Four times the job may take this many times the calls. Quadratic work would take sixteen.
-MOST_GROWTH = 5
+
+def is_linear(small, medium, large):
+    """The three jobs are equal steps apart, so the second step may cost hardly more than the first."""
+    return large - medium < 1.05 * (medium - small)
 
 
 def counting(calls):
@@ -41,7 +43,7 @@ async def test_broken_calls_in_one_file(engine, project, monkeypatch, line):
 
     usual_pool = threads._POOL
     await work_for(1)  # The first review also loads modules.
-    assert await work_for(400) < MOST_GROWTH * await work_for(100)
+    assert is_linear(*[await work_for(times) for times in (50, 200, 350)])
 
 
 @pytest.mark.parametrize("line", ["x{} = 1\n", "x = 1\n"])
@@ -59,4 +61,4 @@ def test_a_file_in_which_every_second_line_changed(line):
         assert ([moved.start_line for moved in followed], spliced) == ([length + 2], new.encode())
         return next(calls)
 
-    assert work_for(6000) < MOST_GROWTH * work_for(1500)
+    assert is_linear(*map(work_for, (2000, 4000, 6000)))
