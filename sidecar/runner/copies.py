@@ -128,24 +128,37 @@ class Copy:
         folder: str = ".",
         caps: Caps | None = None,
         environment: Mapping[str, str] | None = None,
+        *,
+        masked: bool = True,
     ) -> Result:
-        """Returns when the command and all that it started have ended. A missing program gives the status 127."""
+        """Returns when the command and all that it started have ended. A missing program gives the status 127.
+
+        Masking can spoil a format. Whoever asks for the true output passes what it reads from it through `redact`.
+        """
         words = list(map(str, command))
         if "/" not in words[0] and (program := self.find(words[0], folder)):
             words[0] = str(program)
-        return self._run(words, [], folder, caps or Caps(), environment or {})
+        result = self._run(words, [], folder, caps or Caps(), environment or {})
+        return self._masked(result) if masked else result
 
     def shell(
-        self, script: str, folder: str = ".", caps: Caps | None = None, environment: Mapping[str, str] | None = None
+        self,
+        script: str,
+        folder: str = ".",
+        caps: Caps | None = None,
+        environment: Mapping[str, str] | None = None,
+        *,
+        masked: bool = True,
     ) -> Result:
         """Runs a line of bash. Both of its streams are in `stdout`, in their order."""
         names = list(dict.fromkeys(_COMMAND_WORD.findall(script)))[:20]
-        return self._run(["bash", "-c", f"exec 2>&1; {script}"], names, folder, caps or Caps(), environment or {})
+        result = self._run(["bash", "-c", f"exec 2>&1; {script}"], names, folder, caps or Caps(), environment or {})
+        return self._masked(result) if masked else result
 
     def collect(self, pattern: str, folder: str | None = None, *, masked: bool = True) -> list[str]:
         """The texts of the files that a glob fits, in `scratch` or else in a folder of the copy.
 
-        Masking can spoil a format's escapes. Whoever asks for the true text passes what it decodes through `redact`.
+        `masked` is as in `run`.
         """
         texts = []
         for file in self._matches(pattern, folder):
@@ -180,9 +193,11 @@ class Copy:
             if self.sandboxed:
                 words = sandbox.sandboxed(words, self.root / folder, self.root, mounts, caps)
             start = self._place if self.sandboxed else self._files / folder
-            result = run_process(words, start, environment | dict(added), caps, self._cancelled)
+            return run_process(words, start, environment | dict(added), caps, self._cancelled)
         except OSError as error:
             return Result(127, "", f"{Path(words[0]).name} could not be started: {error.strerror}", 0)
+
+    def _masked(self, result: Result) -> Result:
         return replace(result, stdout=self._redact(result.stdout), stderr=self._redact(result.stderr))
 
     def _surroundings(self, program: Path, names: list[str], folder: str) -> tuple[dict[str, str], list[Mount]]:

@@ -321,3 +321,9 @@ def test_a_pull_request_and_a_models_code_never_run_without_the_sandbox(project,
     runner = Runner(threading.Event(), foreign=foreign, unsandboxed=True)
     with pytest.raises(RunError, match="there is none"), runner.open(project.snapshot(), masked=masked):
         pass
+
+
+def test_a_short_secret_is_masked_as_a_word_and_a_commonplace_one_is_left(working, project):
+    project.write('#- settings.py\nPASSWORD = "1"\nDB_PASSWORD = "k3y9Z"\n')
+    output = run(project.snapshot(), "echo app.py:11: k3y9Z ak3y9Za", masked=False).output.split()
+    assert (output[0], output[1] == "k3y9Z", output[2]) == ("app.py:11:", False, "ak3y9Za")

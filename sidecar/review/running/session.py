@@ -71,10 +71,12 @@ class Session:
         version: Version = "change",
         environment: Mapping[str, str] | None = None,
         label: str = "",
+        *,
+        masked: bool = True,
     ) -> Result:
         """Runs a command within the time that is left, and records it. A string is a line for the shell.
 
-        `label` stands for the command in progress messages and in the summary.
+        `label` stands for the command in progress messages and in the summary. `masked` is as in `Copy.run`.
         """
         words = command if isinstance(command, str) else shown_command(command)
         where = "" if folder == "." else f" in {folder}"
@@ -86,9 +88,9 @@ class Session:
             self.job.progress(Progress(message=f"running {label}{where}{_ON[version]}"))
             caps = Caps(seconds=min(seconds_left, self.scope.config.settings.run.timeout_seconds))
             if isinstance(command, str):
-                result = copy.shell(command, folder, caps, environment)
+                result = copy.shell(command, folder, caps, environment, masked=masked)
             else:
-                result = copy.run(command, folder, caps, environment)
+                result = copy.run(command, folder, caps, environment, masked=masked)
         self._labels[len(self.ran)] = label
         self.ran.append(
             Ran(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from sidecar.agents.grounding import finding_at
 from sidecar.errors import StoreError
 from sidecar.findings.board import Board, Covered
-from sidecar.report import SEVERITIES, Category, Finding
+from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic
 from sidecar.review.running.novelty import Novelty
 from sidecar.review.running.session import Session, base_commit
@@ -23,7 +23,13 @@ _MAX_TITLE_CHARS = 160
 _MAX_MESSAGE_CHARS = 3_000
 _LINTERS = ("ruff", "eslint")
 # The linters' rules that find faults rather than breaches of style.
-_FAULT_RULE = re.compile(r"F[5-7]\d\d|F8[12]\d|(?:B|PLE|ASYNC)\d+|invalid-syntax|no-undef|.*promise.*|.*hooks/.*|")
+_FAULT_RULE = re.compile(
+    r"""F(?!541)[5-7]\d\d | F8[12]\d | (?:B|PLE|ASYNC)\d+ | invalid-syntax | .*promise.* | .*hooks/.*
+      | no-(?:undef|unreachable|dupe-.*|.*-assign|unsafe-.*|fallthrough|constant-.*) | use-isnan | valid-typeof
+      | import(?:-x)?/(?:named|default|no-unresolved) | .*/await-thenable
+      |  # A file that does not parse breaks no rule.""",
+    re.VERBOSE,
+)
 _QUOTED = re.compile(r"""(?<!\w)(["'])([^`]+?)\1(?!\w)""")
 _MARKUP = re.compile(r"[*<\\]|\b_|\]\(")
 _NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
@@ -107,7 +113,7 @@ def _in_readable_file(session: Session, diagnostic: Diagnostic) -> Diagnostic | 
 
 
 def _finding(session: Session, said: list[Diagnostic]) -> Finding:
-    said.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
+    said.sort(key=lambda diagnostic: (_is_style(diagnostic), SEVERITIES.index(diagnostic.severity)))
     first, new = said[0], session.scope.new
     text = new.read(first.path)
     return finding_at(
@@ -115,8 +121,8 @@ def _finding(session: Session, said: list[Diagnostic]) -> Finding:
         first.path,
         text,
         _span(text, first),
-        category=_category(said),
-        severity=first.severity,
+        category="convention" if _is_style(first) else "bug",
+        severity="warning" if _is_style(first) else first.severity,
         title=_title(first),
         message=clip("\n\n".join(dict.fromkeys(map(_paragraph, said))), _MAX_MESSAGE_CHARS),
         origin="tool",
@@ -134,9 +140,8 @@ def _span(text: str, diagnostic: Diagnostic) -> Span:
     return Span(line.end - len(code.lstrip()), line.end) if code.strip() else line
 
 
-def _category(said: list[Diagnostic]) -> Category:
-    is_style = all(diagnostic.source in _LINTERS and not _FAULT_RULE.fullmatch(diagnostic.code) for diagnostic in said)
-    return "convention" if is_style else "bug"
+def _is_style(diagnostic: Diagnostic) -> bool:
+    return diagnostic.source in _LINTERS and not _FAULT_RULE.fullmatch(diagnostic.code)
 
 
 def _title(diagnostic: Diagnostic) -> str:

@@ -8,15 +8,17 @@ from sidecar.report import Record
 from sidecar.request import Diagnostic
 from sidecar.review.running.session import Session, Version
 from sidecar.runner import Copy, Result
-from sidecar.runner.checkers.checker import CACHE, Check, Reading
+from sidecar.runner.checkers.checker import CACHE, Check
 from sidecar.workspace.text import clip, split_lines
 
 _MAX_TAIL_LINES = 15
 _MAX_LINE_CHARS = 300
 _NEEDS_A_DOWNLOAD = re.compile(
-    r".*(?:GOPROXY=off|offline mode|--offline was|Network is unreachable|failure in name resolution|ENOTFOUND|EAI_AGAIN"
-    r"|Could not resolve host|toolchain .* is not installed|toolchain not available).*"
+    r"GOPROXY=off|offline mode|--offline was|Network is unreachable|failure in name resolution|ENOTFOUND|EAI_AGAIN"
+    r"|Could not resolve host|toolchain \S+ is not installed|toolchain not available"
 )
+_COMMAND_NOT_FOUND = (126, 127)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TELLING_LINE = re.compile(r"(?i)error|cannot|can't|not found|no such|invalid|fail(?!ure:)")
 
 
@@ -49,7 +51,7 @@ def ask(session: Session, copy: Copy, check: Check, version: Version, files: lis
         obstacle = f"{command[0]} is not installed"
         session.could_not_start(command_of(check, files), check.folder, obstacle)
         return Verdict(obstacle=obstacle)
-    result = session.run(copy, command, check.folder, version, check.environment, label=check.name)
+    result = session.run(copy, command, check.folder, version, check.environment, label=check.name, masked=False)
     if result.stopped:
         return Verdict(obstacle=result.stopped)
     verdict = _read(check, result, copy)
@@ -73,41 +75,44 @@ def telling_line(output: str) -> str:
 
 
 def _read(check: Check, result: Result, copy: Copy) -> Verdict:
+    """`result` is the true output, so all that is taken from it is masked here."""
     try:
         reading = check.read(result)
     except (ValueError, LookupError, TypeError, AttributeError):
-        return Verdict(failure=_tail(result))
+        return Verdict(failure=_tail(result, copy))
     diagnostics = [_placed(diagnostic, check, copy) for diagnostic in reading.diagnostics]
     if isinstance(check.command, str):
         diagnostics = [diagnostic for diagnostic in diagnostics if copy.snapshot.exists(diagnostic.path)]
     has_failed_mutely = not result.passed and not diagnostics
-    if obstacle := _obstacle(result, reading, has_failed_mutely):
-        return Verdict(obstacle=obstacle)
+    if has_failed_mutely and result.status in _COMMAND_NOT_FOUND:
+        return Verdict(obstacle=f"a program is missing ({telling_line(_tail(result, copy))})")
+    if (has_failed_mutely or reading.gave_up) and (line := _asking_for_the_network(result)):
+        evidence = clip(copy.redact(line).strip(), _MAX_LINE_CHARS)
+        return Verdict(obstacle=f"it needs the network, which the sandbox lacks ({evidence})")
     if has_failed_mutely:
-        return Verdict(failure=_tail(result))
+        return Verdict(failure=_tail(result, copy))
     return Verdict(diagnostics=tuple(dict.fromkeys(diagnostics)), gave_up=reading.gave_up)
 
 
-def _obstacle(result: Result, reading: Reading, has_failed_mutely: bool) -> str:
-    if has_failed_mutely and result.status in (126, 127):
-        return f"a program is missing ({telling_line(_tail(result))})"
-    if has_failed_mutely or reading.gave_up:
-        for line in split_lines(result.output):
-            if _NEEDS_A_DOWNLOAD.match(line[:2000]):
-                return f"it needs the network, which the sandbox lacks ({clip(line.strip(), _MAX_LINE_CHARS)})"
-    return ""
+def _asking_for_the_network(result: Result) -> str | None:
+    return next(filter(_NEEDS_A_DOWNLOAD.search, split_lines(result.output)), None)
 
 
 def _placed(diagnostic: Diagnostic, check: Check, copy: Copy) -> Diagnostic:
     file = Path(os.path.normpath(copy.root / check.folder / diagnostic.path))
     path = file.relative_to(copy.root).as_posix() if file.is_relative_to(copy.root) else str(file)
-    message = diagnostic.message.replace(f"{copy.root}/", "")
-    return diagnostic.but(path=path, message=message, source=check.name)
+    return diagnostic.but(
+        path=path if copy.snapshot.exists(path) else copy.redact(path),
+        message=copy.redact(diagnostic.message).replace(f"{copy.root}/", ""),
+        code=copy.redact(diagnostic.code),
+        source=check.name,
+    )
 
 
-def _tail(result: Result) -> str:
+def _tail(result: Result, copy: Copy) -> str:
     """Tools that write JSON put their complaints on standard error."""
     output = result.stderr if result.stdout.startswith(("{", "[{")) and result.stderr.strip() else result.output
+    output = _COLOUR.sub("", copy.redact(output)).replace(f"{copy.root}/", "")
     lines = [clip(line.rstrip(), _MAX_LINE_CHARS) for line in split_lines(output) if line.strip()]
     lines = [line for line in lines if not line.startswith(("    at ", "\tat "))]
     return "\n".join(lines[-_MAX_TAIL_LINES:]) or f"exit status {result.status}"

@@ -22,6 +22,7 @@ _GRADLE_LINE = re.compile(
     r"(?:e: (?:file://)?)?(?P<path>\S.*?\.(?:java|kt)):(?P<line>\d+):(?:(?P<column>\d+)| error:) (?P<message>.+)"
 )
 _JAVAC_DETAIL = re.compile(r"\s+((?:symbol|location|required|found|reason) *:.*)")
+_TAKE_ALL_FOR_STALE = f"-DlastModGranularityMs=-{2**31 - 1}"
 _JVM_INPUTS = r"\.(?:java|kt|groovy|scala|proto)$|(?:^|/)"
 
 
@@ -92,7 +93,11 @@ def _is_maven_root(target: Target) -> bool:
 
 
 def _maven(target: Target) -> Iterator[Check]:
-    yield target.check("maven", ["mvn", "--offline", "--batch-mode", "--quiet", "test-compile"], _read_maven)
+    command = ["mvn", "--offline", "--batch-mode", "--quiet", "--fail-at-end", "test-compile"]
+    # With that setting Maven would compile only the files that have changed, and miss the uses that they break.
+    if any("useIncrementalCompilation" in target.text(pom) for pom in target.named(r"(?:.*/)?pom\.xml")):
+        command.append(_TAKE_ALL_FOR_STALE)
+    yield target.check("maven", command, _read_maven)
 
 
 def _read_maven(result: Result) -> Reading:
