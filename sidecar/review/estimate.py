@@ -10,6 +10,7 @@ from sidecar.report import Omission, Usage
 from sidecar.review.job import Preview, ReviewJob, ShardPreview
 from sidecar.review.plan import Plan, make_plan
 from sidecar.review.running import step
+from sidecar.review.running.sketch import with_problems
 from sidecar.review.scope import find_scope
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.git import Repository
@@ -25,7 +26,7 @@ def preview(job: ReviewJob) -> Preview:
         scope = find_scope(job, repository)
         plan = Plan(job, scope) if job.request.no_model else make_plan(job, scope)
         session = step.open_session(job, scope, repository, threading.Event())
-        commands = step.with_problems(session, step.planned(session))
+        commands = with_problems(step.planned(session), session.runner.programs(scope.new.root))
     shards, costs = [], []
     fixed = _fixed_chars(plan) if plan.shards else 0
     for shard in plan.shards:

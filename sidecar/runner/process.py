@@ -112,7 +112,8 @@ def _watch(
             return flood
         now = time.monotonic()
         if now > started + caps.seconds:
-            return f"it ran for more than {round(caps.seconds, 1):g} seconds"
+            limit = round(caps.seconds, 1)
+            return f"it ran for more than {limit:g} {'second' if limit == 1 else 'seconds'}"
         if now > next_census:
             next_census = now + _CENSUS_SECONDS
             if excess := _excess(process.pid, folder, caps):

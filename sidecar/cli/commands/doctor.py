@@ -14,6 +14,7 @@ from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import show_listing
 from sidecar.cli.status import Exit
+from sidecar.cli.streams import one_line
 from sidecar.cli.terminal import Hanging, show
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.servers import offering, standing
@@ -25,7 +26,12 @@ from sidecar.model.endpoints import EDITOR, SIZES, Endpoint
 from sidecar.model.prices import cost_of
 from sidecar.model.providers import Providers, prefix_of
 from sidecar.report import Usage
+from sidecar.review.job import Planned
+from sidecar.review.running.sketch import sketch, with_problems
+from sidecar.review.running.trust import is_trusted
 from sidecar.runner import sandbox
+from sidecar.runner.programs import Programs
+from sidecar.threads import in_thread
 from sidecar.version import VERSION
 from sidecar.workspace.roots import enclosing_repository
 from sidecar.workspace.text import counted
@@ -43,7 +49,7 @@ class Check(NamedTuple):
 @shared_options()
 @with_engine
 async def doctor(engine: Engine, format: str) -> Exit:
-    """Check the settings, credentials, git and the index."""
+    """Check the settings, credentials, git, the index and the project's tools."""
     config = engine.config()
     checks = [
         Check("sidecar", "ok", f"{VERSION}, on Python {platform.python_version()}"),
@@ -55,6 +61,7 @@ async def doctor(engine: Engine, format: str) -> Exit:
         *await _index(engine),
         *await _store(engine),
         _execution(config),
+        *await _running(engine, config),
         *await _servers(engine, config),
     ]
     if format == "text":
@@ -181,3 +188,30 @@ def _execution(config: Config) -> Check:
     if reason := sandbox.unavailable():
         return Check("execution", "warning", f"allowed, but off: {reason}")
     return Check("execution", "ok", "allowed, in a sandbox")
+
+
+async def _running(engine: Engine, config: Config) -> list[Check]:
+    """What `review --run` has to choose from. A workspace that cannot be read has had its say already."""
+    try:
+        snapshot, programs = await engine.snapshot(), Programs(engine.root)
+    except SidecarError:
+        return []
+    found = await in_thread(sketch, snapshot, config.settings.run, programs, snapshot.paths)
+    commands = await in_thread(with_problems, found, programs)
+    name, checks = "review --run", []
+    if not commands:
+        return [Check(name, "off", "no tool or test was found here. Name one in run.commands.")]
+    if ready := [_label(command) for command in commands if not command.problem]:
+        checks.append(Check(name, "ok", ", ".join(ready)))
+    checks += [
+        Check(name, "warning", f"{_label(command)}: {command.problem}") for command in commands if command.problem
+    ]
+    if reason := sandbox.unavailable():
+        is_own = await in_thread(is_trusted, engine.store, engine.root)
+        outcome = "They run without one, as you trust this workspace" if is_own else "None runs until `sidecar trust`"
+        checks.append(Check(name, "warning", f"there is no sandbox: {reason}. {outcome}."))
+    return checks
+
+
+def _label(command: Planned) -> str:
+    return one_line(command.name if command.folder == "." else f"{command.name} in {command.folder}")

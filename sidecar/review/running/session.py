@@ -109,6 +109,12 @@ class Session:
         if self.ran[-1].outcome != "stopped":
             self.ran[-1] = self.ran[-1].but(outcome="not_run", detail=reason)
 
+    def disregard(self, label: str, folder: str, reason: str) -> None:
+        """Marks an earlier command as one that failed without doing its work, as the base has shown."""
+        for at, ran in enumerate(self.ran):
+            if (self._labels.get(at), ran.folder, ran.outcome) == (label, folder, "failed"):
+                self.ran[at] = ran.but(outcome="not_run", detail=reason)
+
     def could_not_start(self, command: Sequence[str | Path] | str, folder: str, reason: str) -> None:
         words = command if isinstance(command, str) else shown_command(command)
         self.ran.append(Ran(command=clip(words, _MAX_COMMAND_CHARS), outcome="not_run", folder=folder, detail=reason))

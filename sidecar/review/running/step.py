@@ -13,6 +13,7 @@ from sidecar.report import Finding, Origin, Progress
 from sidecar.request import Diagnostic
 from sidecar.review.job import Planned, ReviewJob
 from sidecar.review.running.session import Found, Session, base_commit, shown_command
+from sidecar.review.running.sketch import sketch
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
 from sidecar.review.running.verdicts import command_of
@@ -94,7 +95,7 @@ def statement(session: Session) -> str:
     if not session.job.request.run:
         return _invitation(session)
     names = session.heard
-    opening = f"Ran {_some(names)}." if names else "" if session.gaps else "The change calls for no tool or test."
+    opening = f"Ran {_some(names)}." if names else _why_nothing_ran(session)
     if names and sandbox.unavailable():
         opening += " There is no sandbox here, so that was in a plain copy of this trusted workspace."
     return " ".join(filter(None, [opening, *session.gaps, *session.notes]))
@@ -108,17 +109,6 @@ def planned(session: Session) -> list[Planned]:
         words, program = (command, "") if isinstance(command, str) else (shown_command(command), command[0])
         commands.append(Planned(name=check.name, folder=check.folder, command=words, program=program))
     return commands
-
-
-def with_problems(session: Session, commands: Sequence[Planned]) -> list[Planned]:
-    """Says of each command whose program is missing that it is."""
-    programs = session.runner.programs(session.scope.new.root)
-    named = (command for command in commands if command.program)
-    missing = {command for command in named if not programs.find(command.program, command.folder)}
-    return [
-        command.but(problem=f"{command.program} is not installed") if command in missing else command
-        for command in commands
-    ]
 
 
 def refusal_of(session: Session) -> str | None:
@@ -143,9 +133,20 @@ def undone(session: Session) -> list[Covered]:
 
 
 def _invitation(session: Session) -> str:
-    if session.job.request.unattended or not (names := [command.name for command in planned(session)]):
+    if session.job.request.unattended or not session.changed:
         return ""
-    return f"Not run: {_some(names)}. A review with --run runs the project's own checks."
+    snapshot, settings = session.scope.new, session.scope.config.settings.run
+    commands = sketch(snapshot, settings, session.runner.programs(snapshot.root), session.changed)
+    names = [command.name for command in commands]
+    return f"Not run: {_some(names)}. A review with --run runs the project's own checks." if names else ""
+
+
+def _why_nothing_ran(session: Session) -> str:
+    if session.gaps:
+        return ""
+    if not session.changed:
+        return "Nothing was run, as nothing here differs from the last commit."
+    return "Nothing was run, as the change calls for no tool or test."
 
 
 def _check_installs(session: Session) -> None:

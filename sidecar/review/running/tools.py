@@ -4,10 +4,11 @@ The change is run first. The base is run only for the tools that found something
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sidecar.config.settings import RunSettings
 from sidecar.errors import StoreError
 from sidecar.request import Diagnostic
 from sidecar.review.running.novelty import Novelty
@@ -18,6 +19,7 @@ from sidecar.runner import Project, installs
 from sidecar.runner.checkers import checks_for
 from sidecar.runner.checkers.checker import Check
 from sidecar.runner.checkers.custom import custom_check
+from sidecar.runner.results.lines import diagnostic_at
 from sidecar.tools.replay import digest
 from sidecar.version import VERSION
 from sidecar.workspace.git import GitTree
@@ -32,8 +34,14 @@ _MISSING_IMPORT = (
 
 def planned_checks(session: Session, changed: Collection[str]) -> list[Check]:
     """It runs nothing."""
-    snapshot, settings = session.scope.new, session.scope.config.settings.run
-    checks = list(checks_for(snapshot, session.projects, changed, session.runner.programs(snapshot.root)))
+    snapshot = session.scope.new
+    found = checks_for(snapshot, session.projects, changed, session.runner.programs(snapshot.root))
+    return as_settings_say(found, session.scope.config.settings.run, changed)
+
+
+def as_settings_say(found: Iterable[Check], settings: RunSettings, changed: Collection[str]) -> list[Check]:
+    """Adds the commands that the settings name for these paths, and leaves out those that they skip."""
+    checks = list(found)
     for own in settings.commands:
         is_input = matcher(own.paths) if own.paths else Project(own.folder, "python").holds
         if any(map(is_input, changed)):
@@ -94,11 +102,14 @@ class _Judge:
             return []
         if now.failure:
             if before.obstacle or before.failure or self._lacks_packages(check) or not self._was_there(check):
+                self._session.disregard(check.name, check.folder, telling_line(now.failure))
                 gap(f"{check.label} gave no verdict: it failed with “{telling_line(now.failure)}”.")
                 return []
             message = f"{check.label} fails with this change\n{now.failure}"
-            return [Diagnostic(path="", start_line=1, end_line=1, message=message, source=check.name)]
+            return [diagnostic_at("", 1, 0, message, None).but(source=check.name)]
         new = self._novelty.new_ones(now.diagnostics, before.diagnostics)
+        if not self._scope.old:
+            new = [diagnostic for diagnostic in new if diagnostic.path in self._session.changed]
         if now.gave_up and not any(diagnostic.severity == "error" for diagnostic in new):
             gap(f"{check.label} stops at errors that the base has too, so it has not checked all of the change.")
         if new and (before.obstacle or before.failure or (before.gave_up and not now.gave_up)):

@@ -14,14 +14,18 @@ CHECKERS = [*python.CHECKERS, *node.CHECKERS, *compiled.CHECKERS]
 
 
 def checks_for(
-    snapshot: Snapshot, projects: Sequence[Project], changed: Collection[str], programs: Programs
+    snapshot: Snapshot,
+    projects: Sequence[Project],
+    changed: Collection[str],
+    programs: Programs,
+    is_sketch: bool = False,
 ) -> Iterator[Check]:
     """It runs nothing. A project comes before those that depend on it."""
     for checker in CHECKERS:
         inputs = sorted(filter(checker.inputs.search, changed))
         of_kind = [project for project in projects if project.kind == checker.kind]
         reached = affected(snapshot, of_kind, inputs)
-        users = (_user(checker, Target(project, snapshot, of_kind, inputs, programs)) for project in reached)
+        users = (_user(checker, Target(project, snapshot, of_kind, inputs, programs, is_sketch)) for project in reached)
         for target in {target.project: target for target in users if target}.values():
             yield from checker.checks(target)
 

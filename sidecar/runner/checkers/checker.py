@@ -40,19 +40,28 @@ class Check:
     project: Project | None = None
 
     @property
+    def program(self) -> str:
+        """Nothing, for a line for the shell."""
+        return "" if isinstance(self.command, str) else self.command[0]
+
+    @property
     def label(self) -> str:
         return self.name if self.folder == "." else f"{self.name} in {self.folder}"
 
 
 @dataclass(frozen=True)
 class Target:
-    """A project that a change may have broken. `changed` holds the changed paths that bear on it, wherever they lie."""
+    """A project that a change may have broken. `changed` holds the changed paths that bear on it, wherever they lie.
+
+    In a sketch only the names of the checks matter, so no source is read to choose their files.
+    """
 
     project: Project
     snapshot: Snapshot
     projects: Sequence[Project]
     changed: Sequence[str]
     programs: Programs
+    is_sketch: bool = False
 
     def text(self, name: str) -> str:
         """The text of a file that is named from the project's folder, or nothing."""

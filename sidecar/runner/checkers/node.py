@@ -109,7 +109,8 @@ def _uses_eslint(target: Target) -> bool:
 
 def _eslint(target: Target) -> Iterator[Check]:
     command = ["eslint", "--format=json"]
-    if any("eslint" in posixpath.basename(path) for path in filter(target.project.holds, target.changed)):
+    own_names = map(posixpath.basename, filter(target.project.holds, target.changed))
+    if target.is_sketch or any("eslint" in name for name in own_names):
         yield target.check("eslint", [*command, "."], _read_eslint)
     elif files := _with_importers(target, [path for path in target.changed if path.endswith(_SOURCES)]):
         yield target.check("eslint", command, _read_eslint, files)
