@@ -136,7 +136,7 @@ def test_where_times_are_whole_seconds_a_file_just_written_is_never_taken_as_unc
 ):
     status = os.stat_result((0o100644, *[0] * 9), {"st_mtime_ns": 10**12, "st_ctime_ns": 10**12})
     clock = iter(range(10**12 + int(age * 1e9), 10**13))
-    monkeypatch.setattr(disk, "_walk", lambda root: [(str(root / "a.py"), status)])
+    monkeypatch.setattr(disk, "walk", lambda root: [(str(root / "a.py"), status)])
     monkeypatch.setattr(disk.time, "time_ns", lambda: next(clock))
     assert list_disk(project.root, 9).differences(list_disk(project.root, 9)) == differences
 
