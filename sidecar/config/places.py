@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from sidecar.config.settings_file import BIKE4MIND, CLAUDE, SIDECAR, Format
 from sidecar.folders import config_folder
 
 
@@ -12,7 +12,7 @@ class Place:
     """A settings file in some `format` or, with none, a folder of agent files."""
 
     path: Path
-    format: Format | None = None
+    format: Literal["sidecar", "bike4mind", "claude"] | None = None
     ours: bool = True
 
     def holds(self, file: Path) -> bool:
@@ -26,17 +26,17 @@ def user_places() -> list[Place]:
     """Later places win, here and in `project_places`."""
     return [
         Place(Path.home() / ".claude" / "agents", ours=False),
-        Place(Path.home() / ".bike4mind" / "config.json", BIKE4MIND),
+        Place(Path.home() / ".bike4mind" / "config.json", "bike4mind"),
         Place(config_folder() / "agents"),
-        Place(config_folder() / "config.json", SIDECAR),
+        Place(config_folder() / "config.json", "sidecar"),
     ]
 
 
 def project_places(root: Path) -> list[Place]:
     return [
         Place(root / ".claude" / "agents", ours=False),
-        Place(root / ".claude" / "config.json", CLAUDE),
-        Place(root / ".bike4mind" / "config.json", BIKE4MIND),
+        Place(root / ".claude" / "config.json", "claude"),
+        Place(root / ".bike4mind" / "config.json", "bike4mind"),
         Place(root / ".sidecar" / "agents"),
-        Place(root / ".sidecar" / "config.json", SIDECAR),
+        Place(root / ".sidecar" / "config.json", "sidecar"),
     ]

@@ -107,3 +107,4 @@ def _claude_spelling(key: Key) -> Key:
 SIDECAR = Format(lambda given: {key: value for key, value in given.items() if key != "$schema"})
 BIKE4MIND = Format(lambda given: _agents(_get(given, "subagents"), _our_keys), section="subagents")
 CLAUDE = Format(lambda given: _agents(_get(given, "agents"), _claude_agent), _claude_spelling, section="agents")
+FORMATS = {"sidecar": SIDECAR, "bike4mind": BIKE4MIND, "claude": CLAUDE}

@@ -11,7 +11,7 @@ from sidecar.config.agent_file import broken_agent, read_agent
 from sidecar.config.layer import Layer
 from sidecar.config.places import Place
 from sidecar.config.problems import Origin, Problem
-from sidecar.config.settings_file import read_settings
+from sidecar.config.settings_file import FORMATS, read_settings
 from sidecar.errors import GitError, Unreadable
 from sidecar.report import Severity
 from sidecar.workspace.git import LINK, GitTree, Repository
@@ -83,7 +83,9 @@ def _layer(place: Place, file: Path, content: bytes | str) -> Layer:
         text = _POLICY.unmasked("", content) if content else ""
     except Unreadable as error:
         return _unreadable(place, file, error, decode(content) if isinstance(content, bytes) else content)
-    return read_settings(file, text, place.format) if place.format else read_agent(file, text, ours=place.ours)
+    if place.format:
+        return read_settings(file, text, FORMATS[place.format])
+    return read_agent(file, text, ours=place.ours)
 
 
 def _unreadable(place: Place, file: Path, error: Unreadable, text: str | None = None) -> Layer:

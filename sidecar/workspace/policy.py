@@ -1,11 +1,12 @@
 """Which files may be read, and how much of them. Reading, grep, the index, diffs and git history all ask here."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from sidecar.errors import Unreadable
-from sidecar.workspace.globs import matcher
 from sidecar.workspace.secrets import mask
 from sidecar.workspace.text import decode
 
@@ -38,7 +39,7 @@ class Policy:
 
     def is_secret(self, path: str) -> bool:
         """Whether the name alone marks a secret."""
-        return bool(_SECRET_NAME.search(path)) and not self.exposes(path)
+        return _has_secret_name(path) and not self.exposes(path)
 
     def refusal(self, path: str, size: int) -> str | None:
         """Why a file may not be read, as far as that is known without opening it."""
@@ -65,4 +66,17 @@ class Policy:
         return text
 
     def exposes(self, path: str) -> bool:
-        return bool(self.expose_secrets) and matcher(self.expose_secrets)(path)
+        return bool(self.expose_secrets) and _matcher(self.expose_secrets)(path)
+
+
+@lru_cache(maxsize=8)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from sidecar.workspace.globs import matcher  # Its library is slow to import, and few users expose a secret.
+
+    return matcher(patterns)
+
+
+@lru_cache(maxsize=100_000)
+def _has_secret_name(path: str) -> bool:
+    """Each snapshot asks this of every path."""
+    return bool(_SECRET_NAME.search(path))

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
-import chardet
-
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -30,6 +28,8 @@ def encoding_of(data: bytes) -> str | None:
     if b"\0" not in data:
         with suppress(UnicodeDecodeError):
             return "utf-8-sig" if data.decode().startswith("\ufeff") else "utf-8"
+    import chardet
+
     return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1)["encoding"]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from sidecar.config.load import builtin_agent, is_config_file, load_config, load_policy
+from sidecar.config.policy import policy_for
 from sidecar.config.places import BUILTIN
 from sidecar.config.settings import Settings
 from sidecar.config.tools import narrow
@@ -93,6 +94,12 @@ def test_the_policy_alone_follows_the_same_layers_and_trust(project, user_settin
     project.write("#- .sidecar/config.json\n{,}x\n")
     with pytest.raises(SettingsError, match="Not valid JSON"):
         load_policy(project.root)
+
+
+def test_a_command_has_the_engine_s_policy_with_settings_or_none(project):
+    assert policy_for(project.root) == load_config(project.root).policy
+    project.write('#- .sidecar/config.json\n{"limits": {"maxFiles": 7}}\n')
+    assert policy_for(project.root).max_files == 7
 
 
 def test_an_empty_list_allows_nothing(project):

@@ -1,20 +1,20 @@
-"""The questions on the code graph."""
+"""The questions on the code graph. Imports would be most of their time, so each format imports only what it needs."""
 
 import os
 import re
+from contextlib import closing
 from pathlib import Path
 
 import click
 
 from sidecar.cli.indexing import index_progress
-from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.results import links
+from sidecar.cli.invocation import Invocation, open_engine, shared_options
 from sidecar.cli.streams import write, write_json
-from sidecar.cli.terminal import show
-from sidecar.cli.views.graph import graph_view
-from sidecar.engine import Engine
-from sidecar.markdown import graph_markdown
-from sidecar.report import Question
+from sidecar.config.policy import policy_for
+from sidecar.folders import cache_folder
+from sidecar.index import Index
+from sidecar.report import GraphAnswer, Question
+from sidecar.workspace.buffers import take_snapshot
 
 _SHOWN = 100
 _SYMBOL = "SYMBOL is a name, Type.member, or PATH:LINE for the definition on that line. No model is used."
@@ -25,22 +25,50 @@ def _command(question: Question, help: str) -> click.Command:
     @click.argument("symbol", required=question != "impact")
     @click.option("--limit", type=click.IntRange(1), metavar="N", help=f"Default: {_SHOWN}, and no limit for JSON.")
     @shared_options()
-    @with_engine
-    async def ask(engine: Engine, format: str, symbol: str | None, limit: int | None) -> None:
-        with index_progress() as progress:
-            await engine.refresh(progress)
-        answer = await engine.graph(
-            question, symbol and _from_here(symbol), limit or (None if format == "json" else _SHOWN)
-        )
-        rest = f"--limit {answer.total} lists them all."
-        if format == "json":
-            write_json(answer.to_json())
-        elif format == "markdown":
-            write(graph_markdown(answer, links(engine.root), rest))
-        else:
-            show(graph_view(answer, str(engine.root), rest))
+    @click.pass_obj
+    def ask(invocation: Invocation, symbol: str | None, limit: int | None) -> None:
+        root, limit = invocation.root, limit or (None if invocation.format == "json" else _SHOWN)
+        answer = _impact_of_change(root, limit) if symbol is None else _answer(root, question, symbol, limit)
+        _show(answer, root, invocation.format)
 
     return ask
+
+
+def _answer(root: Path, question: Question, symbol: str, limit: int | None) -> GraphAnswer:
+    snapshot = take_snapshot(root, policy_for(root))
+    with closing(Index(root, cache_folder())) as index:
+        with index_progress() as progress:
+            view = index.view(snapshot, progress)
+        with view.graph() as graph:
+            return graph.ask(question, _from_here(symbol), limit)
+
+
+def _impact_of_change(root: Path, limit: int | None) -> GraphAnswer:
+    import asyncio
+
+    async def ask() -> GraphAnswer:
+        async with open_engine(root) as engine:
+            with index_progress() as progress:
+                await engine.refresh(progress)
+            return await engine.graph("impact", None, limit)
+
+    return asyncio.run(ask())
+
+
+def _show(answer: GraphAnswer, root: Path, format: str) -> None:
+    rest = f"--limit {answer.total} lists them all."
+    if format == "json":
+        write_json(answer.to_json())
+    elif format == "markdown":
+        from sidecar.cli.results import links
+        from sidecar.markdown import graph_markdown
+
+        write(graph_markdown(answer, links(root), rest))
+    else:
+        from sidecar.cli.terminal import show
+        from sidecar.cli.views.graph import graph_view
+
+        show(graph_view(answer, str(root), rest))
 
 
 def _from_here(symbol: str) -> str:

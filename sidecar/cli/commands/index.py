@@ -8,7 +8,7 @@ import click
 from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import Invocation, shared_options
 from sidecar.cli.streams import tell, write, write_json
-from sidecar.config.load import load_policy
+from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder
 from sidecar.index import Index
 from sidecar.workspace.buffers import take_snapshot
@@ -26,7 +26,7 @@ from sidecar.workspace.text import counted
 def index(invocation: Invocation, meaning: bool | None) -> None:
     """Build or refresh the index."""
     start, root = time.monotonic(), invocation.root
-    policy = load_policy(root)
+    policy = policy_for(root)
     with closing(Index(root, cache_folder())) as index:
         if meaning is not None:
             index.search_by_meaning(meaning)
