@@ -121,7 +121,10 @@ def _tracked_though_ignored(root: Path) -> list[str]:
 
 
 def _guards(root: Path, repository: Path | None, folders: list[str], started: int) -> dict[str, _Stamp | None] | None:
-    """None if one of them may have changed during the walk, or its file system counts in seconds."""
+    """None if one of them may have changed during the walk, or if the file system counts in seconds.
+
+    Those that do, such as FAT, may not note a change to a folder at all.
+    """
     # A file of rules that is added to a folder changes that folder.
     inside = (f"{folder}/{name}" for folder in folders for name in (*RULE_FILES, ".git/info/exclude"))
     try:
@@ -129,8 +132,13 @@ def _guards(root: Path, repository: Path | None, folders: list[str], started: in
     except GitError:
         return None
     guards = {name: _stamp(name) for name in (*folders, *filter(os.path.lexists, inside), *map(str, outside))}
-    times = [stamp.changed for stamp in guards.values() if stamp]
-    return guards if all(changed < started - CLOCK_STEP_NS and changed % SECOND_NS for changed in times) else None
+    is_precise = (top := guards.get(str(root))) and top.changed % SECOND_NS
+    return guards if is_precise and all(_is_settled(stamp, started) for stamp in guards.values()) else None
+
+
+def _is_settled(stamp: _Stamp | None, moment: int) -> bool:
+    """Whether any change since that moment would have left another stamp."""
+    return not stamp or stamp.changed < moment - (CLOCK_STEP_NS if stamp.changed % SECOND_NS else 2 * SECOND_NS)
 
 
 def _rules_outside(root: Path) -> list[Path]:

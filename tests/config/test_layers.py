@@ -1,8 +1,8 @@
 import pytest
 
 from sidecar.config.load import builtin_agent, is_config_file, load_config, load_policy
-from sidecar.config.policy import policy_for
 from sidecar.config.places import BUILTIN
+from sidecar.config.policy import policy_for
 from sidecar.config.settings import Settings
 from sidecar.config.tools import narrow
 from sidecar.errors import SettingsError, UsageError
