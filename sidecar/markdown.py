@@ -56,6 +56,12 @@ def graph_markdown(answer: GraphAnswer, link: Link, rest: str) -> str:
     for heading, references in answer.groups():
         rows = (f"{_cited(one, link)}: {code(one.excerpt.strip())}" for one in references)
         parts += [plain(heading), *_listed(rows)]
+    if answer.mentions:
+        heading, mentions = answer.mentions_shown()
+        parts += [plain(heading), *_listed(f"{_cited(line, link)}: {code(line.excerpt.strip())}" for line in mentions)]
+    if answer.unread:
+        heading, unread = answer.unread_shown()
+        parts += [plain(heading), *_listed(map(_omission, unread))]
     return "\n\n".join(filter(None, [*parts, *map(plain, (answer.tally(rest), *answer.notes))])) + "\n"
 
 

@@ -1,7 +1,6 @@
 """What a task gives back, as every face shows it. Paths are relative to the root, and lines count from 1."""
 
 from datetime import datetime
-from itertools import groupby
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,6 +16,8 @@ Question = Literal["references", "callers", "callees", "implementations", "impac
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 QUESTIONS: tuple[Question, ...] = get_args(Question)
+
+_GAPS_SHOWN = 10
 
 
 def at_least(severity: Severity, floor: Severity) -> bool:
@@ -55,6 +56,13 @@ class Reference(Record):
         return Reference(**{name: getattr(self, name) for name in Reference.model_fields} | {"note": note or self.note})
 
 
+class Omission(Record):
+    """A claim that was rejected, a file that was not reviewed, checked or read, or a removal left unjudged."""
+
+    path: str
+    reason: str
+
+
 class GraphSymbol(Reference):
     """The line that names a definition."""
 
@@ -80,25 +88,46 @@ class GraphReference(Reference):
 
 
 class GraphAnswer(Record):
-    """`symbols` are what the question was taken to be about. `total` counts the references before any cut."""
+    """`symbols` are what the question was taken to be about. `total` counts the references before any cut.
+
+    `unread` are the files that hold the name and that the graph could not read. `mentions` are the lines outside code
+    that spell it. Neither counts in `total`.
+    """
 
     question: Question
     symbols: tuple[GraphSymbol, ...]
     references: tuple[GraphReference, ...]
     total: int
     notes: tuple[str, ...] = ()
+    unread: tuple[Omission, ...] = ()
+    mentions: tuple[Reference, ...] = ()
 
     def groups(self) -> list[tuple[str, list[GraphReference]]]:
         """The references as they are shown, under headings that may be empty."""
-        ordered = sorted(
-            self.references, key=lambda one: (one.certainty == "name", self.question == "impact" and one.test)
-        )
-        return [(heading, list(group)) for heading, group in groupby(ordered, self._heading)]
+        groups: dict[str, list[GraphReference]] = {}
+        is_impact = self.question == "impact"
+        for reference in sorted(self.references, key=lambda use: (use.certainty == "name", is_impact and use.test)):
+            groups.setdefault(self._heading(reference), []).append(reference)
+        return list(groups.items())
+
+    def mentions_shown(self) -> tuple[str, tuple[Reference, ...]]:
+        """A heading, and the first few mentions."""
+        shown = self.mentions[:_GAPS_SHOWN]
+        which = f" (the first {len(shown)})" if len(shown) < len(self.mentions) else ""
+        return f"Outside code, these lines spell the name{which}:", shown
+
+    def unread_shown(self) -> tuple[str, tuple[Omission, ...]]:
+        """A heading, and the first few files that were not read."""
+        shown = self.unread[:_GAPS_SHOWN]
+        which = f" (the first {len(shown)} of {len(self.unread):,})" if len(shown) < len(self.unread) else ""
+        return f"These files hold the name, and could not be read{which}:", shown
 
     def tally(self, rest: str) -> str:
         """How many there are. `rest` says how to get those that were cut."""
         cut = self.total - len(self.references)
-        return f"{cut:,} more of {self.total:,} not shown. {rest}" if cut else f"{self.total or 'None'} found."
+        if cut:
+            return f"{cut:,} more of {self.total:,} not shown. {rest}"
+        return f"{self.total or 'None'} found{' in the code that was read' if self.unread or self.mentions else ''}."
 
     def _heading(self, one: GraphReference) -> str:
         if one.certainty == "name":
@@ -132,13 +161,6 @@ class Finding(Record):
     verified: bool = False
     fix: Fix | None = Field(default=None, exclude_if=_absent)
     related: tuple[Reference, ...] = ()
-
-
-class Omission(Record):
-    """A claim that was rejected, a file that was skipped or that no check covers, or a removal left unjudged."""
-
-    path: str
-    reason: str
 
 
 class Ran(Record):

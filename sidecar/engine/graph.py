@@ -1,15 +1,18 @@
 """Questions on the graph, about a symbol or about the uncommitted change. All of it blocks."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from sidecar.errors import UsageError
-from sidecar.report import QUESTIONS, GraphAnswer, GraphReference, Question
+from sidecar.report import QUESTIONS, GraphAnswer, Question, Reference
 from sidecar.review.changes import Change, compare
 from sidecar.review.scope import MAX_FILES, touched_on_disk
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.diff import LineMap, hunks
 from sidecar.workspace.git import Repository
 from sidecar.workspace.text import split_lines
+
+Line = TypeVar("Line", bound=Reference)
 
 
 def ask(context: ToolContext, question: Question, symbol: str | None, limit: int | None) -> GraphAnswer:
@@ -52,10 +55,12 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
         references=tuple(sorted(references.values(), key=lambda one: (one.certainty == "name", one.depth, one.test))),
         total=len(references),
         notes=tuple(dict.fromkeys(present.notes + gone.notes)),
+        unread=tuple(dict.fromkeys(present.unread + gone.unread)),
+        mentions=tuple(dict.fromkeys((*_moved(gone.mentions, changes), *present.mentions))),
     )
 
 
-def _moved(references: Iterable[GraphReference], changes: list[Change]) -> Iterator[GraphReference]:
+def _moved(references: Iterable[Line], changes: list[Change]) -> Iterator[Line]:
     """Those whose lines the change kept, where they now are."""
     files = {
         change.old_path: (change.path, LineMap(split_lines(change.old_text), split_lines(change.new_text or "")))

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 # Every parse worker imports this module, and the graph's code would double the time that one takes to start.
 if TYPE_CHECKING:
     from sidecar.index.graph.facade import Graph
+    from sidecar.index.search.grep import Grep
     from sidecar.index.store.source import Source
 
 _KEPT = 2  # before and after a change
 
 
 class Graphs:
-    def __init__(self) -> None:
+    def __init__(self, grep: "Grep") -> None:
+        self._grep = grep
         self._lock = threading.RLock()
         self._kept: deque[tuple[object, Graph]] = deque(maxlen=_KEPT)
 
@@ -29,7 +31,7 @@ class Graphs:
             entry = next((kept for kept in self._kept if kept[0] == version), None)
             if entry:
                 self._kept.remove(entry)
-            graph = entry[1] if entry else Graph(Files())
+            graph = entry[1] if entry else Graph(Files(), self._grep)
             self._kept.append((version, graph))
             with graph.parts.files.reading(source, check):
                 yield graph

@@ -40,9 +40,9 @@ class Index:
         self._storage = Storage(root, cache)
         self._builder = Builder(self._storage)
         self._units = Units(self._storage, self._builder.closed)
-        self._graphs = Graphs()
         self._meaning = Meaning(self._storage, cache, self._builder.closed)
         self._grep = Grep(self._storage)
+        self._graphs = Graphs(self._grep)
         self._lock = threading.Lock()
         self._views: WeakKeyDictionary[Snapshot, View] = WeakKeyDictionary()
         self._set_aside: dict[str, str] = {}

@@ -28,8 +28,8 @@ _SIDE_FOLDER = re.compile(
 # Below this, folders spell a package's name, which is often `com/example/demo`.
 _PACKAGE_ROOT = re.compile(r"(?<!\w)main/(?:java|kotlin|scala)/")
 _OTHER_SOURCE = re.compile(
-    r"\.(?:clj[sc]?|cu|dart|elm?|erl|exs?|f90|fs|groovy|hs|ipynb|jl|mm?"
-    r"|ml|nim|p[lm]|ps1|pyx|r|sol|tf|vim|zig)$"
+    r"\.(?:astro|clj[sc]?|cu|dart|elm?|erl|exs?|f90|fs|groovy|hs|ipynb|jl|mm?"
+    r"|ml|nim|p[lm]|ps1|pyx|r|sol|tf|vb|vim|zig)$"
 )
 _SHORTEST_PART = 4
 _SHORTEST_ABBREVIATION = 3
@@ -40,11 +40,16 @@ def role_of(path: str) -> str:
     above, *package = _PACKAGE_ROOT.split(path)
     if folder := _SIDE_FOLDER.search(above):
         return folder.lastgroup or ""
-    language = language_of(path)
-    if not ((language and language.code) or _OTHER_SOURCE.search(path.lower())):
+    if not is_source_code(path):
         return "doc" if path.lower().endswith((".md", ".mdx", ".rst", ".txt", ".adoc")) else "data"
     mark = not package and _TEST_MARK.search(_stem(path))
     return "test" if mark and (not mark[0].lower().endswith("spec") or _TESTED_BY_SPECS.search(path)) else ""
+
+
+def is_source_code(path: str) -> bool:
+    """In any language, also one that is not parsed."""
+    language = language_of(path)
+    return bool((language and language.code) or _OTHER_SOURCE.search(path.lower()))
 
 
 def module_of(path: str) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError, UsageError
-from sidecar.report import Question, Reference
+from sidecar.report import GraphAnswer, Question, Reference
 from sidecar.tools.tool import Tool, ToolContext
 from sidecar.workspace.text import clip, split_lines
 
@@ -29,7 +29,16 @@ def find_references(call: References, context: ToolContext) -> str:
         raise ToolError(str(error)) from error
     rows = [row for heading, group in answer.groups() for row in _rows(heading, group)]
     empty = f"No {call.question} of {call.name} found. grep_search also finds it in strings and comments."
-    return "\n".join([*(rows or [empty]), *_cut(answer.total, call), *answer.notes])
+    gaps = () if call.offset else _gaps(answer)
+    return "\n".join([*(rows or [empty]), *_cut(answer.total, call), *gaps, *answer.notes])
+
+
+def _gaps(answer: GraphAnswer) -> Iterator[str]:
+    if answer.mentions:
+        yield from _rows(*answer.mentions_shown())
+    if answer.unread:
+        heading, unread = answer.unread_shown()
+        yield from (heading, *(f"{file.path}: {file.reason}" for file in unread))
 
 
 def _rows(heading: str, references: Iterable[Reference]) -> Iterator[str]:

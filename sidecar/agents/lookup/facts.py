@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sidecar.agents.lookup import asking, subjects
@@ -119,14 +119,33 @@ def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:
     names += [f"{len(targets) - _NAMED} more of that name"] if len(targets) > _NAMED else []
     guesses = sum(row.certainty == "name" for row in rows)
     paragraphs = [_headline(noun, ", ".join(names), len(rows) - guesses, guesses)]
-    for heading, group in answer.but(references=rows[:listed]).groups():
+    for heading, group in answer.but(references=_most_telling(rows, listed)).groups():
         paragraphs += [heading.replace("_", r"\_"), "\n".join(_row(answer, one) for one in group)]
     if len(rows) > listed:
         symbol = answer.symbols[0].name if len(targets) == 1 else graph.symbol(targets[0]).name
         command = code(f"sidecar {question} {shlex.quote(symbol)} --limit {answer.total}")
         paragraphs.append(f"{len(rows) - listed:,} more are not listed here. {command} lists them all.")
-    text = "\n\n".join(filter(None, [*paragraphs, *answer.notes]))
+    text = "\n\n".join(filter(None, [*paragraphs, *_gaps(answer), *answer.notes]))
     return Facts(text, tuple(one.plain() for one in rows), complete=True)
+
+
+def _most_telling(rows: list[GraphReference], listed: int) -> list[GraphReference]:
+    """A fifth of the room is kept for the source's uses by name, which resolved ones in tests would crowd out."""
+    guesses = [row for row in rows[listed:] if row.certainty == "name" and not row.test][: listed // 5]
+    shown = rows[:listed]
+    while guesses and len(shown) + len(guesses) > listed:
+        (shown if shown[-1].test else guesses).pop()
+    return shown + guesses
+
+
+def _gaps(answer: GraphAnswer) -> Iterator[str]:
+    if answer.mentions:
+        heading, mentions = answer.mentions_shown()
+        rows = (f"- `{line.path}:{line.start_line}`: {code(clip(line.excerpt.strip(), 100))}" for line in mentions)
+        yield from (heading, "\n".join(rows))
+    if answer.unread:
+        heading, unread = answer.unread_shown()
+        yield from (heading, "\n".join(f"- {code(file.path)}: {code(file.reason)}" for file in unread))
 
 
 def _headline(noun: str, symbols: str, resolved: int, guesses: int) -> str:

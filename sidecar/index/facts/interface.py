@@ -32,6 +32,7 @@ class Summary(NamedTuple):
     stamp: int
     problem: str
     names: str
+    syntax_errors: int
 
 
 class StoredUnit(NamedTuple):
@@ -46,7 +47,7 @@ def stored_unit(packed: bytes, problem: str = "") -> StoredUnit:
     unit = Unit(packed)
     stamps = _Stamps(unit).by_name()
     defined = (name for name, numbers in unit.by_name.items() if any(unit.symbols[n].kind != "import" for n in numbers))
-    summary = Summary(stamp_of(sorted(stamps.items())), problem, "".join(map(name_key, defined)))
+    summary = Summary(stamp_of(sorted(stamps.items())), problem, "".join(map(name_key, defined)), unit.errors)
     return StoredUnit(summary, zlib.compress(marshal.dumps(stamps), 1), packed)
 
 

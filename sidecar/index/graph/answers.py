@@ -7,25 +7,30 @@ from functools import cache, lru_cache
 from sidecar.errors import Unreadable, UsageError
 from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.graph.files import Files
+from sidecar.index.graph.gaps import MAX_MENTIONS, Gaps, gaps_for
 from sidecar.index.graph.links import Edge
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.questions import IMPACT_DEPTH, IMPACT_SYMBOLS, Link, Questions
 from sidecar.index.graph.values import Ref
 from sidecar.index.layout import role_of
+from sidecar.index.search.grep import Grep
 from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
+from sidecar.workspace.generated import is_generated
 from sidecar.workspace.text import clip, counted, split_lines
 
 MAX_SYMBOL_CHARS = 500
 
 _ANSWERS_KEPT = 4
 _LINE_CHARS = 400
+_UNREAD_NAMED = 3
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
 _KINDS = ("implements", "write", "call", "read", "import")  # what a line is listed as, if it has several
 
 
 class Answers:
-    def __init__(self, files: Files, naming: Naming, questions: Questions) -> None:
+    def __init__(self, files: Files, naming: Naming, questions: Questions, grep: Grep) -> None:
+        self._grep = grep
         self._files = files
         self._naming = naming
         self._questions = questions
@@ -39,7 +44,7 @@ class Answers:
             return self._placed(place[1], int(place[2]), place[3] and int(place[3]))
         if not (found := self._naming.named(symbol)):
             raise UsageError(f"The project defines nothing named {symbol}. Search finds names like it.", "symbol")
-        return found
+        return sorted(found, key=lambda ref: self._is_aside(ref.path)) if len(found) > 1 else found
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None, offset: int = 0) -> GraphAnswer:
         links, unfollowed = (
@@ -55,12 +60,17 @@ class Answers:
                 f" deep, through {IMPACT_SYMBOLS} symbols at most. Ask for the impact of one of the last."
             )
         rows = self._by_line(links, targets, question)
+        gaps = Gaps() if question == "callees" else self._gaps(targets)
+        if gaps.more_mentions:
+            notes.append(f"More than {MAX_MENTIONS} lines outside code spell the name. The rest are left out.")
         return GraphAnswer(
             question=question,
             symbols=tuple(map(self.describe, targets)),
             references=tuple(self.cite(rows[offset:][:limit], question == "callees")),
             total=len(rows),
             notes=tuple(notes),
+            unread=gaps.unread,
+            mentions=gaps.mentions,
         )
 
     def writes(self, targets: Sequence[Ref]) -> GraphAnswer:
@@ -118,7 +128,27 @@ class Answers:
         ]
 
     def _ask(self, question: Question, symbol: str, limit: int | None = None, offset: int = 0) -> GraphAnswer:
-        return self.answer(question, self.find(symbol), limit, offset)
+        try:
+            targets = self.find(symbol)
+        except UsageError as error:
+            raise UsageError(f"{error}{self._where_unread(symbol)}", "symbol") from error
+        return self.answer(question, targets, limit, offset)
+
+    def _gaps(self, targets: Sequence[Ref]) -> Gaps:
+        names = {self._files.symbol(ref).name for ref in targets}
+        return gaps_for(names, {family_of(ref.path) for ref in targets}, self._files, self._grep)
+
+    def _where_unread(self, symbol: str) -> str:
+        """A name that was not found may be defined in a file that could not be read."""
+        if len(symbol) > MAX_SYMBOL_CHARS or _PLACE.fullmatch(symbol.strip()):
+            return ""
+        families = set(filter(None, map(family_of, self._files.snapshot.paths)))
+        unread = gaps_for(re.findall(r"\w+", symbol)[-1:], families, self._files, self._grep).unread
+        return "".join(f" {file.path} holds it, but {file.reason}." for file in unread[:_UNREAD_NAMED])
+
+    def _is_aside(self, path: str) -> bool:
+        """Whether a file is anything but the project's hand-written source."""
+        return bool(role_of(path)) or is_generated(path, self._files.source.text(path) or "")
 
     def _placed(self, spelled: str, line: int, column: int | str | None) -> list[Ref]:
         try:
@@ -149,7 +179,7 @@ class Answers:
 
     def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[tuple[Link, bool]]:
         """One for each line and symbol, resolved ones first. A guess that fits several symbols is given once."""
-        order, aside = {ref: at for at, ref in enumerate(targets)}, cache(role_of)
+        order, aside = {ref: at for at, ref in enumerate(targets)}, cache(self._is_aside)
         if question == "callees":
             links.sort(key=lambda link: not link.edge.sure)
         else:
@@ -157,9 +187,9 @@ class Answers:
                 key=lambda link: (
                     not link.edge.sure,
                     link.depth,
-                    order.get(link.target, 0) if link.edge.sure else 0,
                     link.edge.in_test,
-                    bool(aside(link.edge.path)),
+                    aside(link.edge.path),
+                    order.get(link.target, 0) if link.edge.sure else 0,
                     link.edge[:2],
                     bool(link.through),
                     _KINDS.index(link.edge.kind),

@@ -10,6 +10,7 @@ from sidecar.index.graph.links import Edge, is_unknown
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.questions import Link
 from sidecar.index.graph.values import Found, Ref
+from sidecar.index.search.grep import Grep
 from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
 from sidecar.workspace.snapshot import Snapshot
 
@@ -17,8 +18,8 @@ from sidecar.workspace.snapshot import Snapshot
 class Graph:
     """Get it from `View.graph`. A `Ref` stands for a symbol in this graph only. `parts` is for the index itself."""
 
-    def __init__(self, files: Files) -> None:
-        self.parts = Parts(files)
+    def __init__(self, files: Files, grep: Grep) -> None:
+        self.parts = Parts(files, grep)
 
     @property
     def snapshot(self) -> Snapshot:

@@ -170,6 +170,10 @@ class Files:
         summary = self._summary(path)
         return summary.problem if summary else ""
 
+    def has_syntax_errors(self, path: str) -> bool:
+        summary = self._summary(path)
+        return bool(summary and summary.syntax_errors)
+
     @cached_property
     def state(self) -> int:
         """A stamp of all that one file's links can depend on in others."""

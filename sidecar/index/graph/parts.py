@@ -8,12 +8,13 @@ from sidecar.index.graph.links import Linker
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.questions import Questions
 from sidecar.index.graph.resolver import Resolver
+from sidecar.index.search.grep import Grep
 
 
 class Parts:
     """For code inside the index. All other code has the `Graph`."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, grep: Grep) -> None:
         self.files = files
         self.resolver = resolver = Resolver(files)
         self.rules, self.own = resolver.lookups.rules, resolver.lookups.own
@@ -24,4 +25,4 @@ class Parts:
         self.naming = Naming(resolver, self.linker)
         self.hierarchy = Hierarchy(resolver, self.edges, self.naming)
         self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy)
-        self.answers = Answers(files, self.naming, self.questions)
+        self.answers = Answers(files, self.naming, self.questions, grep)

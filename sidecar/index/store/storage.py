@@ -27,7 +27,7 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
 CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, {", ".join(PARTS)});
 CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, interface, data);
-CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, stamp, problem, names);
+CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, stamp, problem, names, syntax_errors);
 CREATE TABLE IF NOT EXISTS linked (digest, path, PRIMARY KEY (digest, path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (
     digest, path, name, state, answers, links, lookups, checksum, PRIMARY KEY (digest, path, name)
