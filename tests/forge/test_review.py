@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +10,7 @@ from sidecar import Request
 from tests.support.api import Failure, reviewer
 from tests.support.cli import run
 from tests.support.forge import TOKEN, Answer
+from tests.support.proxy import Proxy
 from tests.support.pulls import CHANGE, on_github, on_gitlab
 from tests.support.review import finders
 
@@ -343,3 +345,11 @@ def test_with_no_token_a_public_request_is_read_and_none_is_posted(forge, api, m
     assert run("review", "--pr", "7", "--no-model").status == 0
     ran = post()
     assert (ran.status, "To post, set GIT" in ran.err, api.requests) == (2, True, [])
+
+
+@on_github
+def test_a_forge_on_this_machine_is_called_without_the_proxy(forge, api, monkeypatch):
+    api.script(reviewer())
+    with closing(Proxy()) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.address}")  # Git reads only the name in lower case.
+        assert (post().status, proxy.asked) == (0, [])
