@@ -18,10 +18,15 @@ class Meaning(Enum):
 STEMS = ("pass", "pw", "secret", "key", "token", "cred", "salt")
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SERVICE = (
+    "aws|azure|gcp|google|maps|openai|anthropic|stripe|sendgrid|mailgun|twilio|hub|gitlab|slack|discord|telegram|npm"
+    "|pypi|vault|database|sql|mysql|postgres|pg|redis|mongo|smtp|ldap|ftp"
+)
 # These words may follow the one that matters, as in `PASSWORD_PROD`. Any other, as in `password_label`, is the subject.
 _QUALIFIER = re.compile(
     r"prod(?:uction)?|dev(?:elopment)?|test|stag(?:e|ing)|live|local|default|old|new|admin|root|db|master|primary"
     r"|secondary|val(?:ue)?|hash|confirm(?:ation)?|repeat|again|base|b|hex|str(?:ing)?|bytes|plain(?:text)?|raw|v"
+    rf"|for|{_SERVICE}"
 )
 _PASSWORD = re.compile(
     r"(?:pass_?(?:word|wd|phrase|code)s?|pswd|pwd|(?:\b|_)(?:db|user|admin|root)?pw"
@@ -30,7 +35,8 @@ _PASSWORD = re.compile(
 _KEY = re.compile(
     r"(?:secret|(?:api|secret|private|priv|access|auth|sign|signing|encrypt|encryption|decryption|master|licen[cs]e"
     r"|app|application|client|consumer|hmac|jwt|aes|crypto|cipher|account|shared|subscription|deploy|admin)_?key"
-    r"|(?:api|access|auth|refresh|bearer|secret|session|private|personal|bot|admin|deploy|jwt)_?token)$"
+    r"|(?:api|access|auth|refresh|bearer|secret|session|private|personal|bot|admin|deploy|jwt)_?token"
+    rf"|(?:{_SERVICE})_(?:key|token))$"
 )
 _MAYBE = re.compile(r"(?:\b|_)(?:key|token|credentials?|creds|salt)$")
 

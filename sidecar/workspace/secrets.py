@@ -42,7 +42,11 @@ _KEY_LINE = re.compile(
     re.VERBOSE,
 )
 _URL = re.compile(r"""://[^\s:/@"'`]{0,100}:([^\s/"'`]{1,200})@[\w\[$<{%]""")
-_STAND_IN = re.compile(r"(?i)[$%#]?[{(<\[].*|.*[}>]|\$\w+|%\w+%|(.)\1*|(?:my|your)?[_-]?(?:password|passwd|secret)")
+# The address of a MySQL server as Go's driver takes it, which has no scheme.
+_GO_ADDRESS = re.compile(r"""["'`=\s]\w{1,60}:([^\s"'`]{1,200})@(?:tcp|unix)\(""")
+_STAND_IN = re.compile(
+    r"(?i)[$%#]?[{(<\[].*|.*[}>]|\$\w+|%\w+%|%[sv]|(.)\1*|(?:my|your)?[_-]?(?:password|passwd|secret)"
+)
 
 
 class Secret(NamedTuple):
@@ -144,4 +148,5 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 
 def _url_passwords(text: str) -> Iterator[Secret]:
-    return (Secret(*url.span(1), URL_PASSWORD) for url in _URL.finditer(text) if not _STAND_IN.fullmatch(url[1]))
+    urls = [*_URL.finditer(text), *(_GO_ADDRESS.finditer(text) if "@tcp(" in text or "@unix(" in text else ())]
+    return (Secret(*url.span(1), URL_PASSWORD) for url in urls if not _STAND_IN.fullmatch(url[1]))

@@ -7,6 +7,7 @@ import pytest
 
 from sidecar.errors import SidecarError
 from sidecar.review.leaks import added
+from sidecar.workspace.passwords import named_literals
 from sidecar.workspace.secrets import is_masked, mask, mask_of, unmask
 from tests.review.test_secrets import made_up
 
@@ -27,6 +28,22 @@ a.py | PASSWORD = '''«sesame»'''
 a.py | password = «123456»
 a.py | # password: «hunter2»
 a.py | url = "redis://:«abc»@cache/0"
+a.py | password = "«open»" + "«sesame»"; secret = ("«a»"¶    "«b»")
+a.py | user, password = "«me»", "«sesame»"¶PASSWORDS = ["«a»", "«b»"]
+a.py | password: str = Field(default="«sesame»"); run(["psql", "--password", "«abc»"])
+a.py | password = \¶    "«$esame»"; pwd = "«!@#$%^&*»"; passwd = "«my secret password»"; pw = "«1.5sesame»"
+a.py | PASSWORD_FOR_DB = "«abc»"; STRIPE_KEY = "«abc»"; githubToken = "«abc»"
+a.py | settings = '''¶host=db¶password=«sesame»¶'''
+a.jsx | <Login apiKey={"«sesame»"} />; const o = {¶  password:¶    "«abc»",¶}
+a.go | open("root:«sesame»@tcp(db)/shop"); flag.String("password", "«abc»", "help")
+a.rs | let password = r#"«sesame»"#;
+a.cpp | std::string password{"«sesame»"};
+a.ps1 | $Password = ConvertTo-SecureString "«sesame»" -AsPlainText
+a.yml | password:¶  «sesame»¶env: [{name: DB_PASS, value: «abc»}]
+a.yml | - name: DB_PASSWORD # weak¶  value: «sesame»
+a.yml | kind: ConfigMap¶data:¶  db: shop¶---¶kind: Secret¶data:¶  db: «c2VzYW1l»¶type: Opaque
+a.sh | sshpass -p «abc» ssh h; docker login -u me -p «sesame»
+Dockerfile | ENV DB_PASSWORD «open sesame»
 a.ipynb | "password = \"«sesame»\"\n",
 a.js | const o = { pass: '«abc»', clientSecret: `«sesame»`, token: "«q8Zr2LxV»" }
 a.ts | const dbPassword: string = process.env.DB_PASSWORD ?? "«sesame»";
@@ -73,6 +90,9 @@ a.py | SECRET_KEY = read_secret("SECRET_KEY"); ACCESS_TOKEN = "access_token"; pa
 a.py | class Secret:¶    '''Holds one.'''
 a.py | token = "identifier"; cache_key = "users-v2"; max_tokens = 4096; first_pass = "lint"
 a.py | errors = {"password": "Your password is too short."}
+a.php | $rules = ['password' => ['required', 'min:8']]; $dsn = "password=$password";
+a.py | add_argument("--password", "-p"); run("SET password=:password")
+a.sh | PASSWORD="$input"; docker login -p $mine
 a.ts | interface Login { password: string; apiKey?: Key2 }¶const secret = `${a}:${b}`;
 a.go | type User struct { Password string `json:"password"` }¶key := sha256Sum2Bytes(token)
 a.go | // vault¶s.handleOAuth2CallbackFlow(w)
@@ -104,6 +124,12 @@ def test_a_literal_is_masked_and_nothing_else(path, marked):
 @pytest.mark.parametrize(("path", "text"), cases(HANDLING))
 def test_code_that_only_handles_secrets_stays_readable(path, text):
     assert mask(text, path) == text
+
+
+@pytest.mark.parametrize("unit", ["password: |\n ", "password=", 'password = "a" + '])
+def test_no_stretch_of_text_is_gone_over_for_each_name_in_it(unit):
+    text = unit * 2000
+    assert sum(span.end - span.start for span in named_literals(text, "a.yml")) <= len(text)
 
 
 TOKENS = {
