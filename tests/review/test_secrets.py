@@ -28,7 +28,7 @@ SECRETS = {
     "url": ('db = "postgres://shop:n7@Kq2!x@db.shop.io/orders"', ["n7@Kq2!x", "Kq2"]),
     "key": ('key = """{}"""'.format("\n".join([BEGIN, *LINES, END])), LINES),
     "key on one line": ('key = "{}"'.format("\\n".join([BEGIN, *LINES, END])), LINES),
-    "key in parts": ('key = ("{}")'.format('\\n"\n    b"'.join([BEGIN, *LINES, END])), LINES),
+    "key in parts": ('key = (b"{}")'.format('\\n"\n    b"'.join([BEGIN, *LINES, END])), LINES),
     "key with no end": ('key = """{}"""'.format("\n".join([BEGIN, *LINES[:2]])), LINES[:2]),
 }
 

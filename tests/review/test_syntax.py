@@ -119,8 +119,17 @@ async def test_files_that_need_not_parse_are_no_finding(engine, project):
         #- chart/templates/pod.yaml
         {{- if .Values.on }}
         a: {{ .b }}: c
+        #- a.c
+        #if A
+        int f(int a) {
+        #else
+        int f(void) {
+        #endif
+        }
         #- .vscode/settings.json
         {"a": 1,}
+        #- tests/torture/input.json
+        0 12 true
         #- rows.json
         {"a": 1}
         {"a": 2}

@@ -48,8 +48,9 @@ def fault_by_grammar(language: str, old_text: str | None, text: str) -> SyntaxFa
         line = _line_of(errors, tipping, lines)
         # The lexer can be wrong too, so the edit itself has to upset the count.
         is_upset = bool(tipping) if old_text else _surplus(pair, lines, range(1, len(lines) + 1)) != 0
-        if is_upset:
-            is_certain = not _has_branches(text) and (bool(old_text) or language in _STEADY)
+        has_branches = _has_branches(text)
+        if is_upset and (old_text or not has_branches):
+            is_certain = not has_branches and (bool(old_text) or language in _STEADY)
             return SyntaxFault(line, f"`{pair[0]}` and `{pair[1]}` do not pair up", is_certain)
     suspects = [hunk for hunk in changes if any(error.is_near(hunk) for error in errors)]
     for hunk in suspects:

@@ -16,6 +16,7 @@ SYNTAX_ERROR = "Syntax error"
 _FIXTURE = re.compile(
     r"(?i)(?:^|/)_*(?:[\w-]*fixtures?|test[ _-]?(?:data|cases|files|assets)|snapshots|corpus|compile-fail)_*/"
     r"|(?:^|/)_*(?:tests?|specs?|playground)_*/(?:.*/)?(?:(?:data|cases|resources|assets|samples|inputs?|files|ui)/"
+    r"|(?!package\.json)[^/]*\.(?:json|xml)$"
     r"|(?!test_)[^/]*(?:invalid|broken|malformed|corrupt|bad|syntax|error|fail)(?![^/]*(?:test|spec)s?\.))"
 )
 _TEMPLATE_FOLDER = re.compile(r"(?i)(?:^|/)[^/]*(?:template|skeleton|scaffold|stubs/|\{\{)")
