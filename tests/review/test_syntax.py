@@ -101,6 +101,14 @@ async def test_a_syntax_error_hides_no_other_break(engine, project):
     assert {finding.path for finding in (await review(engine, no_model=True)).findings} == {"app.py", "b.py"}
 
 
+async def test_a_doubt_about_syntax_neither_hides_a_removal_nor_invents_one(engine, project):
+    library = "#- lib.go\npackage a\nfunc first() {}\nfunc second() {}\n"
+    project.commit(library + "#- app.go\npackage a\nfunc run() {\n\tfirst()\n\tsecond()\n}\n")
+    project.write(library.replace("func first", "fun first").replace("second", "other"))
+    places = [finding[:3] for finding in found(await review(engine, no_model=True))]
+    assert sorted(places) == [("app.go", 4, "error"), ("lib.go", 2, "warning")]
+
+
 async def test_a_conflict_is_not_also_a_syntax_error(engine, project):
     project.commit(LIBRARY + APP)
     project.write(LIBRARY.replace("def first(", "<" * 7 + " ours\ndef first("))

@@ -49,7 +49,7 @@ def run_checks(
         if text := new.exists(path) and new.text_or_none(path):
             old_text = old.text_or_none(old_path) if old and old_path else None
             findings += _conflicts(new, path, text, old_text or "", index)
-    syntax = SyntaxErrors(old, new, changed, index)
+    syntax = SyntaxErrors(old, new, changed, index, stopped)
     conflicted = {finding.path for finding in findings}
     findings += [finding for finding in syntax.findings if finding.path not in conflicted]
     reasons = {path: syntax.limit(path) or _unsupported(path) for path in sorted(changed) if new.exists(path)}

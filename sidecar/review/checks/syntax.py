@@ -1,9 +1,11 @@
 """A finding for each file that a change leaves with a new syntax error, and no other finding because of that error."""
 
 import re
+import threading
 from collections.abc import Mapping
 
 from sidecar.agents.grounding import finding_at
+from sidecar.errors import SidecarError
 from sidecar.index import Index, SyntaxFault, is_parsed, is_resolved, new_syntax_fault
 from sidecar.report import Finding
 from sidecar.workspace.secrets import is_masked
@@ -29,21 +31,28 @@ _DOUBT = " Sidecar's grammar may be older than the language: if the compiler tak
 class SyntaxErrors:
     """The new syntax errors of a change. `changed` maps each path to its old path, or to None if it was added."""
 
-    def __init__(self, old: Snapshot | None, new: Snapshot, changed: Mapping[str, str | None], index: Index) -> None:
+    def __init__(
+        self,
+        old: Snapshot | None,
+        new: Snapshot,
+        changed: Mapping[str, str | None],
+        index: Index,
+        stopped: threading.Event | None = None,
+    ) -> None:
         self.findings: list[Finding] = []
-        self._new = new
         self.paths: set[str] = set()
+        self._old, self._new, self._index = old, new, index
         self._old_texts: dict[str, str] = {}
-        self._added_words: set[str] = set()
+        self._obscured_names: set[str] = set()
         for path, old_path in changed.items():
-            text = new.text_or_none(path) if is_parsed(path) and new.exists(path) else None
-            if not text:
+            if stopped and stopped.is_set():
+                raise SidecarError("The checks were cancelled.")
+            if not (is_parsed(path) and new.exists(path) and new.text_or_none(path)):
                 continue
-            old_text = _true_text(old, old_path)
-            if fault := fault_in(path, old_text, new.unmasked(path), index):
+            if fault := fault_in(path, _true_text(old, old_path), new.unmasked(path), index):
                 self.paths.add(path)
                 self.findings.append(_finding(new, path, fault, index))
-                self._set_aside(path, old.text_or_none(old_path) if old and old_path else None, text)
+                self._set_aside(path, old_path, fault)
 
     def undone(self) -> Snapshot:
         """The new version with each broken file as it was. What a parser loses of such a file was not removed."""
@@ -56,15 +65,24 @@ class SyntaxErrors:
         return "only its syntax was checked" if is_parsed(path) and not is_resolved(path) else ""
 
     def may_explain(self, finding: Finding) -> bool:
-        """Whether a finding rests on a broken file, or is about a name that may have moved into one."""
+        """Whether a finding rests on a file that was undone, or is about a name that an error may hide."""
         name = re.split(r"\W+", finding.quote)[-1]
-        return any(reference.path in self.paths for reference in finding.related) or name in self._added_words
+        return name in self._obscured_names or any(reference.path in self._old_texts for reference in finding.related)
 
-    def _set_aside(self, path: str, old_text: str | None, text: str) -> None:
-        if old_text is not None:
+    def _set_aside(self, path: str, old_path: str | None, fault: SyntaxFault) -> None:
+        """A file that may be valid after all is not undone, so a name that is gone from its text counts as removed."""
+        text = self._new.read(path)
+        old_text = self._old.text_or_none(old_path) if self._old and old_path else None
+        if is_resolved(path):
+            added_lines = set(split_lines(text)) - set(split_lines(old_text or ""))
+            self._obscured_names.update(re.findall(r"\w+", "\n".join(added_lines)))
+        if not self._old or not old_path or old_text is None:
+            return
+        if fault.certain:
             self._old_texts[path] = old_text
-        added_lines = set(split_lines(text)) - set(split_lines(old_text or ""))
-        self._added_words.update(re.findall(r"\w+", "\n".join(added_lines)))
+        elif facts := self._index.view(self._old).facts(old_path):
+            defined = {definition.name for definition in facts.definitions}
+            self._obscured_names.update(defined.intersection(re.findall(r"\w+", text)))
 
 
 def fault_in(path: str, old_text: str | None, text: str, index: Index) -> SyntaxFault | None:
