@@ -2,6 +2,7 @@
 
 import re
 
+from sidecar.workspace.passwords import is_translation
 from sidecar.workspace.secret_names import reads_as_words
 from sidecar.workspace.secrets import NAMED, URL_PASSWORD, Secret
 from sidecar.workspace.tokens import GENERIC, PRIVATE_KEY
@@ -21,6 +22,8 @@ _PLACEHOLDER = re.compile(
     r"|123456|abcdef).*|(?:.*[\W_])?(?:test|dev|local)(?:[\W_\d].*)?|(.)\1*|ENC\[.*|encrypted:.*|op://.*|\$2[aby]\$.*"
     r"|[\W_]*(?:my|super|top|db)?[\W_]*(?:p[a@]ssw[o0]rd|pass|secret|key|token|postgres|mysql|root|admin|user)[\W\d_]*"
 )
+# A manual writes a token in its true shape, with a run of one letter for the random part.
+_FILLER = re.compile(r"[Xx]{8}")
 _SHORTEST_IN_CODE = 8
 _SHORTEST_IN_URL = 6
 # A value that has a name beside it and says that it is public is no secret.
@@ -29,14 +32,14 @@ _PUBLIC = re.compile(r"(?i)(?:public|publishable|site|cache|checksum|fingerprint
 
 def may_be_real(path: str, text: str, secret: Secret) -> bool:
     """For a secret in an ordinary file."""
+    value = text[secret.start : secret.end]
     if secret.rule not in (*BY_SHAPE, PRIVATE_KEY):
-        return True
+        return not _FILLER.search(value)
     if is_showcase(path):
         return False
     if secret.rule == PRIVATE_KEY:
         return True
-    value = text[secret.start : secret.end]
-    if _NO_SECRETS_BY_SHAPE.search(path) or is_placeholder(value):
+    if _NO_SECRETS_BY_SHAPE.search(path) or is_translation(path) or is_placeholder(value):
         return False
     if secret.rule == URL_PASSWORD:
         return len(value) >= _SHORTEST_IN_URL and not _NOWHERE.match(text, secret.end)

@@ -40,6 +40,10 @@ _SETTINGS_FILE = re.compile(
     r"\.(?:ya?ml|conf|toml|(?:ba|z)?sh|bat|cmd|service|mk)(?:\.\w+)?$"
     r"|(?:^|/)(?:\.?[\w-]+|(?:docker|container)file[^/]*)$|\.dockerfile$"
 )
+# In a catalogue of messages, the value of `password` is that word in some language.
+_TRANSLATIONS = re.compile(
+    r"(?i)(?:^|/)(?:locales?|i18n|intl|l10n|langs?|translations?)/.*\.(?:json|ya?ml|properties|php|arb|ftl|pot?)$"
+)
 _STEMS = [re.compile(stem.encode() + rb"[\w-]{0,60}+") for stem in STEMS]
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LONGEST_NAME = 80
@@ -152,7 +156,7 @@ _SENTENCE = re.compile(r"(?![a-z])(?i:.*\b(?:pass(?:word|phrase)|secret|key|toke
 
 def named_literals(text: str, path: str) -> Iterator[Span]:
     """Each lies within one line. They come in no order, and may overlap."""
-    dialect = dialect_of(path)
+    dialect, is_catalogue = dialect_of(path), is_translation(path)
     # Unlike `str.lower`, this keeps every offset.
     lowered = text.encode("ascii", errors="replace").lower()
     has_strings = dialect is Dialect.CODE and ('"""' in text or "'''" in text)
@@ -164,6 +168,8 @@ def named_literals(text: str, path: str) -> Iterator[Span]:
         stretch = text[max(0, end - _LONGEST_NAME) : end]
         name = stretch[len(stretch.rstrip(_NAME_CHARACTERS)) :]
         meaning = meaning_of(name)
+        if is_catalogue and meaning is not Meaning.NONE:
+            meaning = Meaning.MAYBE
         if meaning is Meaning.MAYBE and not _DIGIT_NEARBY.match(text, end):
             continue
         if meaning is Meaning.NONE:
@@ -178,6 +184,10 @@ def named_literals(text: str, path: str) -> Iterator[Span]:
             found = form.match(text, place.start())
             if found and _is_literal(found) and not _SCRIPT_VARIABLE.fullmatch(found["value"]):
                 yield Span(*found.span("value"))
+
+
+def is_translation(path: str) -> bool:
+    return bool(_TRANSLATIONS.search(path))
 
 
 def dialect_of(path: str) -> Dialect:

@@ -149,4 +149,4 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 def _url_passwords(text: str) -> Iterator[Secret]:
     urls = [*_URL.finditer(text), *(_GO_ADDRESS.finditer(text) if "@tcp(" in text or "@unix(" in text else ())]
-    return (Secret(*url.span(1), URL_PASSWORD) for url in urls if not _STAND_IN.fullmatch(url[1]))
+    return (Secret(url.start(1), url.end(1), URL_PASSWORD) for url in urls if not _STAND_IN.fullmatch(url[1]))

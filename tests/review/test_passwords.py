@@ -102,6 +102,7 @@ a.yml | password: ${{ secrets.DB }}¶secret: "{{ vault }}"¶api_key: !Ref Key¶p
 a.yml | - name: DB_PASSWORD¶  valueFrom: {secretKeyRef: {name: db, key: password}}
 a.yml | id-token: write¶password_file: /run/db¶use_password: true
 a.sh | PASSWORD=$1¶DB_PASS="$(cat file)"¶echo "${DB_PASSWORD:?}" --password "$PASSWORD"¶PWD=/tmp/a
+locales/de.json | {"password": "Passwort", "api_key": "Schlüssel der API"}
 nginx.conf | proxy_pass backend;
 a.xml | <password>${db.password}</password><input type="password" value="Go"/>
 a.md | The password: whatever you chose.¶password = form.password
@@ -164,6 +165,12 @@ def test_an_embedded_picture_holds_no_token():
 )
 def test_only_a_password_that_looks_chosen_is_reported(value, reported):
     assert bool(added("settings.py", f'DB_PASSWORD = "{value}"', "")) == reported
+
+
+def test_a_token_with_a_filler_for_its_random_part_is_not_reported():
+    address = "https://hooks.slack.com/services/T00000000/B00000000/"
+    assert added("form.html", address + made_up("slack", 24), "")
+    assert not added("form.html", address + "X" * 24, "")
 
 
 def test_a_changed_line_gets_its_password_back_unless_two_could_be_meant():
