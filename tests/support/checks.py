@@ -5,12 +5,16 @@ from pathlib import Path
 
 from sidecar.index import Index
 from sidecar.review.checks import run_checks
+from sidecar.review.checks.syntax import SYNTAX_ERROR
 from tests.support.files import Project
 
 
 def check(project, before, after, deleted=(), moved=None, severity="error"):
     """Asserts that the findings stand exactly at the marks of both strings, with that severity, and returns them."""
-    findings = checked(project, before, after, deleted, moved).findings
+    # A file that does not parse gets a finding of its own, which test_syntax.py covers.
+    findings = [
+        found for found in checked(project, before, after, deleted, moved).findings if found.title != SYNTAX_ERROR
+    ]
     found = [(finding.path, finding.start_line, finding.before, finding.quote) for finding in findings]
     expected = [(mark.path, mark.start_line, mark.before, mark.quote) for mark in project.marks]
     assert sorted(found) == sorted(expected), (found, expected)
