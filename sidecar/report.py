@@ -137,10 +137,20 @@ class GraphAnswer(Record):
         return f"Of {one.symbol} at {one.definition}:" if len(self.symbols) > 1 and self.question != "callees" else ""
 
 
+class OtherUse(Record):
+    """A place for a fix, in any line of the file that reads `before`, `quote` and `after`, wherever it has moved."""
+
+    before: str
+    quote: str
+    after: str
+    replacement: str
+
+
 class Fix(Record):
-    """The text that replaces a finding's quote."""
+    """The text that replaces a finding's quote. Where that is a renamed import, its `other_uses` must change too."""
 
     replacement: str
+    other_uses: tuple[OtherUse, ...] | None = Field(default=None, exclude_if=_absent)
 
 
 class Finding(Record):

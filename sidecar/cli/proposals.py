@@ -1,13 +1,13 @@
 """Applying a report's edits and fixes. Nothing else on the command line writes in the workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.cli.places import command_line, shown_path
 from sidecar.engine import Engine
 from sidecar.findings.board import Board
 from sidecar.report import Edit, Finding, Report
-from sidecar.workspace.edits import apply_edits, edits_for_fixes, is_applied
+from sidecar.workspace.edits import apply_edits, edits_for_fixes, fitting_fixes, is_applied, replacements
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import counted
 
@@ -58,11 +58,13 @@ def _apply_edits(engine: Engine, edits: Sequence[Edit], snapshot: Snapshot) -> A
 
 def _apply_fixes(engine: Engine, offered: list[Finding], snapshot: Snapshot) -> Applied:
     """Fixes stand alone: one that cannot be applied is left out, and counted."""
-    made = [finding for finding in offered if _is_made(engine.board, finding, offered, snapshot)]
+    standing = _standing(engine.board, offered, snapshot)
+    gone = (finding for finding in offered if finding.id not in standing)
+    made = [finding for finding in gone if _is_made(engine.board, finding, offered, snapshot)]
     earlier, pending = sorted({finding.path for finding in made}), [it for it in offered if it not in made]
     if not pending:
         return Applied(f"{'The fix is' if len(made) == 1 else 'The fixes are'} already applied.", earlier=earlier)
-    fixable = _fixable(engine.board, pending, snapshot)
+    fixable = _fixable(engine.board, standing, pending, snapshot)
     edits, fixed = edits_for_fixes(fixable.values(), snapshot), [it for it in pending if it.id in fixable]
     apply_edits(engine.root, edits)
     paths = [edit.path for edit in edits]
@@ -75,17 +77,18 @@ def _apply_fixes(engine: Engine, offered: list[Finding], snapshot: Snapshot) -> 
     return Applied(" ".join(words), paths, earlier, fixed)
 
 
-def _fixable(board: Board, findings: list[Finding], snapshot: Snapshot) -> dict[str, Finding]:
+def _fixable(
+    board: Board, standing: Mapping[str, Finding], findings: list[Finding], snapshot: Snapshot
+) -> dict[str, Finding]:
     """The findings, by id and at their present places, whose fixes can be applied together."""
     dismissed = {dismissal.id for dismissal in board.dismissals()}
-    taken: dict[str, Finding] = {}
-    for finding in sorted(findings, key=lambda it: (it.start_line, len(it.before)), reverse=True):
-        moved = _standing(board, finding, snapshot) or finding
-        others = [it for it in taken.values() if it.path == finding.path]
-        adds = edits_for_fixes([*others, moved], snapshot) != edits_for_fixes(others, snapshot)
-        if adds and finding.id not in dismissed:
-            taken[finding.id] = moved
-    return taken
+    moved = (standing.get(finding.id, finding) for finding in findings if finding.id not in dismissed)
+    return {
+        finding.id: finding
+        for path, fitting in fitting_fixes(moved, snapshot).items()
+        for place, finding in replacements(fitting, snapshot.read(path)).items()
+        if place.text != place.quote
+    }
 
 
 def _is_made(board: Board, finding: Finding, offered: list[Finding], snapshot: Snapshot) -> bool:
@@ -93,7 +96,7 @@ def _is_made(board: Board, finding: Finding, offered: list[Finding], snapshot: S
     assert finding.fix
     # A fix that only adds to its quote leaves the quote standing.
     untouched = finding.quote not in finding.fix.replacement and edits_for_fixes([finding], snapshot)
-    if untouched or _standing(board, finding, snapshot):
+    if untouched:
         return False
     was, now = (f"\n{text or ''}\n" for text in (board.text_of(finding), snapshot.text_or_none(finding.path)))
     return any(now.count(lines) > was.count(lines) for lines in _fixed_lines(finding, offered, snapshot))
@@ -108,9 +111,11 @@ def _fixed_lines(finding: Finding, offered: list[Finding], snapshot: Snapshot) -
     return [f"\n{edit.new_text}\n" for chosen in choices for edit in edits_for_fixes(chosen, alone)]
 
 
-def _standing(board: Board, finding: Finding, snapshot: Snapshot) -> Finding | None:
-    standing = board.current(finding.path, snapshot.text_or_none(finding.path) or "")
-    return next((it.but(fix=finding.fix) for it in standing if it.id == finding.id), None)
+def _standing(board: Board, findings: list[Finding], snapshot: Snapshot) -> dict[str, Finding]:
+    """Those whose code still stands, by id and at their present places."""
+    paths = {finding.path for finding in findings}
+    now = {found.id: found for path in paths for found in board.current(path, snapshot.text_or_none(path) or "")}
+    return {finding.id: now[finding.id].but(fix=finding.fix) for finding in findings if finding.id in now}
 
 
 def _listed(engine: Engine, paths: list[str]) -> str:

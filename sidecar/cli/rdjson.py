@@ -25,12 +25,13 @@ def _diagnostic(finding: Finding, root: str) -> Json:
         }
         for place in finding.related
     ]
+    fix = finding.fix
     return {
         "message": f"{finding.title}\n\n{finding.message}",
         "location": {"path": shown_path(root, finding.path), "range": quoted},
         "severity": finding.severity.upper(),
         "code": {"value": finding.category},
-        "suggestions": [{"range": quoted, "text": finding.fix.replacement}] if finding.fix else [],
+        "suggestions": [{"range": quoted, "text": fix.replacement}] if fix and not fix.other_uses else [],
         "related_locations": related,
     }
 

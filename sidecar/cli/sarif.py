@@ -93,7 +93,7 @@ def _result(finding: Finding, artifact: Json) -> Json:
         "partialFingerprints": {"sidecarFindingId/v1": finding.id},
         "properties": {"origin": finding.origin, "verified": finding.verified},
     }
-    if not finding.fix:
+    if not finding.fix or finding.fix.other_uses:
         return result
     replacement = {"deletedRegion": region, "insertedContent": {"text": finding.fix.replacement}}
     return result | {"fixes": [{"artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}]}]}

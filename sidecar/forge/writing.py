@@ -103,7 +103,7 @@ def _details(finding: Finding, link: Link, suggestion: str | None) -> list[str]:
         fixed = finding.before + finding.fix.replacement + finding.after
         block = _block(fixed, suggestion or "")
         intact = block.split("\n")[1:-1] == fixed.split("\n") and not is_masked(fixed)
-        parts += [block] if suggestion and intact else ["Fix:", _block(fixed)]
+        parts += [block] if suggestion and intact and not finding.fix.other_uses else ["Fix:", _block(fixed)]
     return list(filter(None, parts))
 
 

@@ -60,7 +60,7 @@ class View:
         self._units = units
         self._graphs = graphs
         self._meaning = meaning
-        self._last_outline: tuple[str, list[Definition]] = ("", [])
+        self._owners: tuple[str, dict[int, Definition]] = "", {}
         self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress, whole))
 
     @cached_property
@@ -109,12 +109,14 @@ class View:
         return self._read(lambda corpus: corpus.facts(path) if path in corpus.files else None)
 
     def enclosing(self, path: str, line: int) -> Definition | None:
-        """The innermost definition around a line. Asking about many lines of one file reads its outline once."""
-        outlined, definitions = self._last_outline
-        if outlined != path:
-            definitions = facts.definitions if (facts := self.facts(path)) else []
-            self._last_outline = path, definitions
-        return symbols.enclosing(definitions, line)
+        """The innermost definition around a line."""
+        # The last file's lines are kept, as one file may have thousands of findings.
+        known_path, owners = self._owners
+        if known_path != path:
+            facts = self.facts(path)
+            owners = symbols.owners_of_lines(facts.definitions if facts else [])
+            self._owners = path, owners
+        return owners.get(line)
 
     def repo_map(self, max_chars: int) -> str:
         return self._read(lambda corpus: overview.repo_map(corpus, max_chars))

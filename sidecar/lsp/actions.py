@@ -51,8 +51,8 @@ def _for_finding(standing: Standing, document: Document, client: Client) -> Iter
     root, finding, diagnostic = standing
     subject = clip(" ".join(finding.title.split()), 60)
 
-    def action(verb: str, command: str) -> types.CodeAction:
-        title, arguments = f"{verb}: {subject}", [{"findingId": finding.id, "root": root.uri}]
+    def action(verb: str, command: str, **options: bool) -> types.CodeAction:
+        title, arguments = f"{verb}: {subject}", [{"findingId": finding.id, "root": root.uri, **options}]
         return types.CodeAction(
             title=title,
             kind=types.CodeActionKind.QuickFix,
@@ -63,8 +63,10 @@ def _for_finding(standing: Standing, document: Document, client: Client) -> Iter
     if finding.fix:
         fix = action("Fix", "apply")
         if client.takes_action_literals:
-            fix.edit, fix.command, fix.is_preferred = fix_edit(finding, document, client), None, True
+            fix.edit, fix.command, fix.is_preferred = fix_edit({document: [finding]}, client), None, True
         yield fix
+        if finding.origin == "check":
+            yield action("Fix all uses", "apply", all=True)
     yield action("Explain", "explain")
     yield action("Dismiss", "dismiss")
 

@@ -13,7 +13,7 @@ from sidecar.lsp import params as wire
 from sidecar.lsp.applying import Applier
 from sidecar.lsp.diagnostics import Standing
 from sidecar.lsp.documents import Document
-from sidecar.lsp.edits import fix_edit
+from sidecar.lsp.edits import fix_edit, renames_like
 from sidecar.lsp.locations import Json
 from sidecar.lsp.params import parse
 from sidecar.lsp.requests import Requests
@@ -183,10 +183,13 @@ class Commands:
     async def _edit_for(self, params: Json) -> types.WorkspaceEdit:
         if not params.get("findingId"):
             return await self._requests.edit(params)
-        (_, finding, _), document = await self._standing(params)
+        (root, finding, _), document = await self._standing(params)
         if not finding.fix:
             raise UsageError("That finding has no fix.", "findingId")
-        return fix_edit(finding, document, self._requests.client)
+        fixable = {document: [finding]}
+        if params.get("all") and finding.origin == "check":
+            fixable = await in_thread(renames_like, finding, root, self._requests.documents)
+        return fix_edit(fixable, self._requests.client)
 
     async def _usage(self, params: Json) -> Json:
         usage = await self._requests.usage(params)

@@ -1,7 +1,7 @@
 """Fixes and proposals as a WorkspaceEdit, which the editor applies only to the version that it was made for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lsprotocol import types
 
@@ -12,18 +12,33 @@ from sidecar.lsp.roots import Root
 from sidecar.lsp.uris import real
 from sidecar.report import Edit, Finding
 from sidecar.workspace.diff import hunks, lines_in
-from sidecar.workspace.edits import is_applied, with_secrets
+from sidecar.workspace.edits import is_applied, replacements, with_secrets
 from sidecar.workspace.text import lines_with_ends
 
 _Change = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
 
 
-def fix_edit(finding: Finding, document: Document, client: Client) -> types.WorkspaceEdit:
-    """`finding` has a fix, and stands in `document`."""
-    assert finding.fix
-    place = document.range_of(finding.start_line, finding.before, finding.quote)
-    edit = types.TextEdit(range=place, new_text=document.with_own_line_ends(finding.fix.replacement))
-    return _for_client([_versioned(document, [edit])], client)
+def fix_edit(findings: Mapping[Document, Sequence[Finding]], client: Client) -> types.WorkspaceEdit:
+    """Each finding has a fix, and stands in its document."""
+    changes: list[_Change] = []
+    for document, fixable in findings.items():
+        edits = [
+            types.TextEdit(range=document.range_of(line, before, quote), new_text=document.with_own_line_ends(text))
+            for line, before, quote, text in replacements(fixable, document.text)
+        ]
+        changes.append(_versioned(document, edits))
+    return _for_client(changes, client)
+
+
+def renames_like(finding: Finding, root: Root, documents: Documents) -> dict[Document, list[Finding]]:
+    """The checks' findings with this one's title and a fix, in every file. Blocking."""
+    board, found = root.engine.board, dict[Document, list[Finding]]()
+    for path in board.paths():
+        document = documents.read(root.path / path, root.uri_of(path))
+        alike = (other for other in board.current(path, document.text) if other.title == finding.title)
+        if fixable := [other for other in alike if other.origin == "check" and other.fix]:
+            found[document] = fixable
+    return found
 
 
 def proposal_edit(edits: Sequence[Edit], root: Root, documents: Documents, client: Client) -> types.WorkspaceEdit:

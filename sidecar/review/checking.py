@@ -1,5 +1,6 @@
 """The structural checks of one review: what they find, and which of their earlier findings still hold. It blocks."""
 
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -22,16 +23,16 @@ from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.snapshot import Snapshot
 
 
-def check(job: ReviewJob, scope: Scope, repository: Repository) -> Tally:
+def check(job: ReviewJob, scope: Scope, repository: Repository, stopped: threading.Event) -> Tally:
     # A file that is named is checked even if it is unchanged: it may hold a committed conflict marker.
     changed = {change.path: change.path for change in scope.changes} | scope.moves
-    checked = run_checks(scope.old, scope.new, changed, job.index) if changed else Checked([], [], [], [])
+    checked = run_checks(scope.old, scope.new, changed, job.index, stopped) if changed else Checked([], [], [], [])
     paths, upheld = set(checked.paths), list[Finding]()
     with suppress(StoreError):
         board = Board(job.store, scope.new.root)
         # Once a change is undone no diff leads to the files that it broke, so a review of all changes looks at them.
         paths.update(board.paths() if scope.new is job.snapshot and not job.request.paths else ())
-        upheld = _still_true(job, scope.new, repository, board, paths, changed)
+        upheld = _still_true(job, scope.new, repository, board, paths, changed, stopped)
     if job.may_restart and job.snapshot.outdated:
         raise Outdated(min(job.snapshot.outdated))
     fresh = {(finding.path, finding.start_line) for finding in checked.findings}
@@ -60,7 +61,13 @@ def _before_the_change(scope: Scope) -> dict[str, str]:
 
 
 def _still_true(
-    job: ReviewJob, new: Snapshot, repository: Repository, board: Board, paths: set[str], changed: Collection[str]
+    job: ReviewJob,
+    new: Snapshot,
+    repository: Repository,
+    board: Board,
+    paths: set[str],
+    changed: Collection[str],
+    stopped: threading.Event,
 ) -> list[Finding]:
     """Earlier findings, each judged against the commit that it was found against.
 
@@ -87,7 +94,7 @@ def _still_true(
                     true += [old for old in unparsed if now and now[0].start_line == old.start_line]
         earlier = [old for old in earlier if old.title not in (CONFLICT, SYNTAX_ERROR)]
         for base in board.bases(path) if earlier else ():
-            with suppress(GitError), comparing(at(base), new, {}, job.index) as comparison:
+            with suppress(GitError), comparing(at(base), new, {}, job.index, stopped) as comparison:
                 broken = titles_at(comparison, path, {old.start_line for old in earlier})
                 unreadable = comparison.unreadable(path)
                 true += [old for old in earlier if unreadable or (old.start_line, old.title) in broken]

@@ -32,7 +32,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
     job.progress(Progress(message="finding what to review"))
     scope = await in_thread(find_scope, job, repository)
     job.progress(Progress(message="running the structural checks"))
-    tally = await in_thread(check, job, scope, repository)
+    tally = await in_thread(check, job, scope, repository, stopped)
     tally.findings += await in_thread(leaks, scope, job.index)
     tally.coverage += secret_files_covered(scope)
     session = await in_thread(step.open_session, job, scope, repository, stopped)

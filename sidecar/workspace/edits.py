@@ -1,17 +1,29 @@
 """Proposals: making them, showing them, and writing them to disk when the user says so."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sidecar.errors import SidecarError, StaleEdit
-from sidecar.report import Edit, Finding
+from sidecar.report import Edit, Finding, OtherUse
 from sidecar.workspace.diff import unified
 from sidecar.workspace.secrets import Proposed, mask, unmask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.splice import splice
 from sidecar.workspace.text import decode, encoding_of, lines_with_ends, span_of_lines
 from sidecar.workspace.writing import FileChange, write_all
+
+
+class Replacement(NamedTuple):
+    """`text` takes the place of `quote`, which follows `before` on `line`."""
+
+    line: int
+    before: str
+    quote: str
+    text: str
 
 
 def edits_between(old: Snapshot, new: Snapshot) -> list[Edit]:
@@ -30,21 +42,52 @@ def with_edits(snapshot: Snapshot, edits: Sequence[Edit]) -> Snapshot:
 
 
 def edits_for_fixes(findings: Iterable[Finding], snapshot: Snapshot) -> list[Edit]:
-    """The fixes whose code still stands, bottom up. Of two that overlap, only the lower is taken."""
     texts: dict[str, str] = {}
-    untouched: dict[str, int] = {}
-    for finding in sorted(findings, key=lambda f: (f.start_line, len(f.before)), reverse=True):
-        if not finding.fix or (original := snapshot.text_or_none(finding.path)) is None:
-            continue
-        line_start = span_of_lines(original, finding.start_line, finding.end_line).start
-        start = line_start + len(finding.before)
-        end = start + len(finding.quote)
-        stands = original.startswith(finding.before + finding.quote + finding.after, line_start)
-        if stands and end <= untouched.get(finding.path, end):
-            text = texts.get(finding.path, original)
-            texts[finding.path] = Proposed(text[:start] + finding.fix.replacement + text[end:])
-            untouched[finding.path] = start
+    for path, fixable in fitting_fixes(findings, snapshot).items():
+        text, pieces, done = snapshot.read(path), [], 0
+        for line, before, quote, replacement in replacements(fixable, text):
+            start = span_of_lines(text, line, line).start + len(before)
+            pieces += [text[done:start], replacement]
+            done = start + len(quote)
+        texts[path] = "".join(pieces) + text[done:]
     return edits_between(snapshot, snapshot.with_texts(texts))
+
+
+def fitting_fixes(findings: Iterable[Finding], snapshot: Snapshot) -> dict[str, list[Finding]]:
+    """By file, the findings with a fix whose code still stands."""
+    fitting: dict[str, list[Finding]] = defaultdict(list)
+    text_of = cache(snapshot.text_or_none)
+    for finding in findings:
+        if finding.fix and (text := text_of(finding.path)) is not None:
+            line_start = span_of_lines(text, finding.start_line, finding.end_line).start
+            if text.startswith(finding.before + finding.quote + finding.after, line_start):
+                fitting[finding.path].append(finding)
+    return fitting
+
+
+def replacements(findings: Iterable[Finding], text: str) -> dict[Replacement, Finding]:
+    """What the fixes of findings that stand in a text change, from the top down, each with its finding.
+
+    Of two that overlap, only the lower is taken.
+    """
+    wanted: dict[Replacement, Finding] = {}
+    uses_by_line: dict[str, list[tuple[OtherUse, Finding]]] = defaultdict(list)
+    for finding in findings:
+        assert finding.fix
+        place = Replacement(finding.start_line, finding.before, finding.quote, finding.fix.replacement)
+        wanted.setdefault(place, finding)
+        for use in finding.fix.other_uses or ():
+            uses_by_line[use.before + use.quote + use.after].append((use, finding))
+    for number, line in enumerate(text.split("\n") if uses_by_line else (), 1):
+        for use, finding in uses_by_line.get(line, ()):
+            wanted.setdefault(Replacement(number, use.before, use.quote, use.replacement), finding)
+    taken, untouched = list[Replacement](), len(text)
+    for place in sorted(wanted, key=lambda place: (place.line, len(place.before)), reverse=True):
+        start = span_of_lines(text, place.line, place.line).start + len(place.before)
+        if not taken or start + len(place.quote) <= untouched:
+            taken.append(place)
+            untouched = start
+    return {place: wanted[place] for place in reversed(taken)}
 
 
 def with_secrets(edit: Edit, text: str | None) -> Edit:

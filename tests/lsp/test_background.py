@@ -245,3 +245,27 @@ async def test_errors_go_whose_cause_went_while_no_server_ran(shop, launch):
         while engine.board.paths():
             await asyncio.sleep(0.1)
     await editor.until(lambda: not editor.published(shop.uri("shop/checkout.py"))["diagnostics"])
+
+
+async def test_a_rename_is_fixed_for_one_use_or_for_all(project, launch):
+    uses = {"a.py": "from lib import total\nprint('😀', total([]))\n", "b.py": "import lib\nlib.total([])\n"}
+    project.commit("#- lib.py\ndef total(prices): ...\n" + "".join(f"#- {path}\n{text}" for path, text in uses.items()))
+    lib, first, second = map(project.uri, ["lib.py", *uses])
+    editor = await launch(project.uri())
+    editor.open(lib, project.read("lib.py"))
+    editor.open(first, uses["a.py"])
+    editor.replace(lib, "total", "amount")
+    editor.save(project, "lib.py")
+    [diagnostic] = await editor.diagnostics(first, 1)
+
+    def results(edit):
+        changes = {change["textDocument"]["uri"]: change["edits"] for change in edit["documentChanges"]}
+        return [editor.edited(text, changes.get(project.uri(path), [])) for path, text in uses.items()]
+
+    fix, fix_all, *_ = await editor.actions(first, diagnostic["range"])
+    mended = [text.replace("total", "amount") for text in uses.values()]
+    assert results(fix["edit"]) == [mended[0], uses["b.py"]]
+    await editor.diagnostics(second, 1)
+    await editor.request("workspace/executeCommand", fix_all["command"])
+    [asked] = await editor.until(lambda: editor.received("workspace/applyEdit"))
+    assert (fix_all["title"], results(asked["edit"])) == ("Fix all uses: `total` no longer exists", mended)

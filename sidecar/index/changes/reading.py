@@ -1,7 +1,9 @@
 """Small questions about uses and symbols, so that the comparison need not take terms apart."""
 
+from functools import lru_cache
+
 from sidecar.index.changes.faults import Declaration, Position
-from sidecar.index.facts.unit import FUNCTIONS, STAR, TYPES, Symbol, Use
+from sidecar.index.facts.unit import FUNCTIONS, STAR, TYPES, Symbol, Unit, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Ref, Value, options_of
@@ -67,4 +69,10 @@ def is_prototype(symbol: Symbol) -> bool:
 
 def star_imports(file: File) -> set[str]:
     """The modules from which a file takes all names."""
-    return {file.unit.last_name(symbol.type) for symbol in file.unit.symbols if symbol.name == STAR}
+    return set(_star_imports(file.unit))
+
+
+@lru_cache(maxsize=4)
+def _star_imports(unit: Unit) -> list[str]:
+    """They are kept, as one file may have many uses to judge."""
+    return [unit.last_name(symbol.type) for symbol in unit.symbols if symbol.name == STAR]

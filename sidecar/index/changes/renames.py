@@ -1,11 +1,12 @@
 """What a removed definition was renamed to, and the text that mends a use of it."""
 
 import re
+from collections import Counter
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
-from sidecar.index.changes.faults import Renaming
+from sidecar.index.changes.faults import Position, Renaming
 from sidecar.index.changes.reading import form_of, position_of
 from sidecar.index.changes.suspects import passes_on
 from sidecar.index.changes.versions import Versions
@@ -13,6 +14,7 @@ from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Ref
 
+_MOST_NAMES_COMPARED = 200  # each is compared with every other
 _LINES_AROUND = 40  # as far as a list of imports or the keys of an object may reach
 
 
@@ -23,6 +25,14 @@ class Successor(NamedTuple):
     interchangeable: bool
 
 
+class _Definitions:
+    def __init__(self, symbols: list[Symbol], lines: list[str]) -> None:
+        self.by_name = {symbol.name: symbol for symbol in symbols}
+        self.by_code: dict[tuple[str, ...], list[str]] = {}
+        for symbol in symbols:
+            self.by_code.setdefault(_code(lines, symbol), []).append(symbol.name)
+
+
 class Renames:
     def __init__(self, versions: Versions) -> None:
         self._versions = versions
@@ -30,39 +40,77 @@ class Renames:
         self.successor = cache(self._find_successor)
         self._old_lines = cache(lambda path: versions.old_text(path).split("\n"))
         self._new_lines = cache(lambda path: versions.new_text(path).split("\n"))
+        self._line_counts = cache(lambda path: Counter(self._new_lines(path)))
+        self._uses_by_scope = cache(self._group_uses)
+        self._turnover = cache(self._find_turnover)
+        self._has_word = cache(self._find_word)
+        self._is_taken = cache(self._find_local)
 
     def renaming(self, file: File, use: Use, old: str, new: str) -> Renaming | None:
         """None where the new name may mean something else, or the use is not spelt with the old one."""
         replacement = self._respelled(file, use, old, new)
-        if replacement is None or (form_of(file, use.term) == "name" and self._is_taken(file, use, new)):
+        if replacement is None or (form_of(file, use.term) == "name" and self._is_taken(file.path, use.within, new)):
             return None
         binding = self._binding(file, use, old)
         if binding is None or replacement != new:
             return Renaming(replacement)
-        followers = [other for other in file.unit.uses(old) if _is_bound_by(file, other, binding)]
-        are_plain = all(self._respelled(file, follower, old, new) == new for follower in followers)
-        if are_plain and not passes_on(file, binding) and not _holds_word(self._versions.new_text(file.path), new):
-            return Renaming(new, tuple(map(position_of, followers)))
+        if (followers := self._followers(file, binding, use, new)) is not None:
+            return Renaming(new, followers)
         alias = self._versions.conventions(file).IMPORT_ALIAS
         return Renaming(alias.format(old=old, new=new)) if alias else None
 
+    def _followers(self, file: File, binding: Symbol, imported: Use, new: str) -> tuple[Position, ...] | None:
+        """The uses of what an import binds. None if the file must keep the old name, so that it needs an alias."""
+        old, lines = binding.name, self._new_lines(file.path)
+        if passes_on(file, binding) or self._has_word(file.path, new):
+            return None
+        uses = self._uses_by_scope(file.path, old).get(binding.parent, [])
+        followers = [use for use in uses if position_of(use) != position_of(imported)]
+        if any(self._respelled(file, follower, old, new) != new for follower in followers):
+            return None
+        # A fix finds these lines by their text, so no line that means something else may read the same.
+        following = Counter(lines[number - 1] for number in {follower.line for follower in followers})
+        if any(self._line_counts(file.path)[line] > count for line, count in following.items()):
+            return None
+        return tuple(map(position_of, followers))
+
+    def _group_uses(self, path: str, name: str) -> dict[int | None, list[Use]]:
+        """The bare uses of a name, by the scope that binds it."""
+        file, groups = self._new.files[path], dict[int | None, list[Use]]()
+        for use in file.unit.uses(name):
+            if form_of(file, use.term) == "name":
+                scope = next((scope for scope in file.unit.around(use.within) if file.unit.members(scope, name)), None)
+                groups.setdefault(scope, []).append(use)
+        return groups
+
+    def _find_word(self, path: str, name: str) -> bool:
+        """Whether the file binds a name, or spells it other than as a member. An import under it could clash."""
+        text = self._versions.new_text(path)
+        return bool(re.search(rf"(?<![\w$.]){re.escape(name)}(?![\w$])", text))
+
     def _find_successor(self, ref: Ref) -> Successor | None:
         """A definition that is new in the same scope, and has the same code or else a similar name."""
-        was, now = self._old.files[ref.path], self._new.files[self._versions.new_path(ref.path)]
-        symbol, scope = was.unit.symbols[ref.number], was.place(ref.number)[1:]
-        added, removed = _only_in(now, was, scope), _only_in(was, now, scope)
+        was = self._old.files[ref.path]
+        symbol = was.unit.symbols[ref.number]
+        added, removed = self._turnover(ref.path, was.place(ref.number)[1:])
         code = _code(self._old_lines(was.path), symbol)
-        twins = [other for other in added if _code(self._new_lines(now.path), other) == code]
-        rivals = [other for other in removed if _code(self._old_lines(was.path), other) == code]
+        twins, rivals = added.by_code.get(code, []), removed.by_code.get(code, [])
         # One line, such as that of a field or a constant, is often the same by chance.
-        is_telling = symbol.end_line > symbol.start_line or symbol.parameters is not None or len(added) == 1
+        is_telling = symbol.end_line > symbol.start_line or symbol.parameters is not None or len(added.by_name) == 1
         if len(twins) == len(rivals) == 1 and is_telling:
-            return Successor(twins[0].name, True)
-        by_name = {other.name: other for other in added}
-        if not (similar := get_close_matches(symbol.name, by_name, n=1)):
+            return Successor(twins[0], True)
+        if max(len(added.by_name), len(removed.by_name)) > _MOST_NAMES_COMPARED:
             return None
-        is_mutual = get_close_matches(similar[0], [other.name for other in removed], n=1) == [symbol.name]
-        return Successor(similar[0], is_mutual and _signature(by_name[similar[0]]) == _signature(symbol))
+        if not (similar := get_close_matches(symbol.name, added.by_name, n=1)):
+            return None
+        is_mutual = get_close_matches(similar[0], removed.by_name, n=1) == [symbol.name]
+        return Successor(similar[0], is_mutual and _signature(added.by_name[similar[0]]) == _signature(symbol))
+
+    def _find_turnover(self, old_path: str, scope: tuple[str, ...]) -> tuple[_Definitions, _Definitions]:
+        """What a scope has gained, and what it has lost."""
+        was, now = self._old.files[old_path], self._new.files[self._versions.new_path(old_path)]
+        added = _Definitions(_only_in(now, was, scope), self._new_lines(now.path))
+        return added, _Definitions(_only_in(was, now, scope), self._old_lines(old_path))
 
     def _respelled(self, file: File, use: Use, old: str, new: str) -> str | None:
         lines = self._new_lines(file.path)
@@ -78,18 +126,20 @@ class Renames:
         """The import that a use is, if it brings the name into the file as it is."""
         if use.kind != "import":
             return None
-        imports = (symbol for symbol in file.unit.symbols if symbol.kind == "import" and symbol.name == name)
-        on_line = (symbol for symbol in imports if symbol.start_line <= use.line <= symbol.end_line)
-        return next((symbol for symbol in on_line if symbol.type == use.term), None)
+        scopes = (*file.unit.around(use.within), file.unit.exports)
+        namesakes = (file.unit.symbols[number] for scope in scopes for number in file.unit.members(scope, name))
+        on_line = (symbol for symbol in namesakes if symbol.start_line <= use.line <= symbol.end_line)
+        return next((symbol for symbol in on_line if symbol.kind == "import" and symbol.type == use.term), None)
 
-    def _is_taken(self, file: File, use: Use, name: str) -> bool:
-        """Whether the function around a use holds the word, other than as a use: it may be a local's name."""
-        around = file.unit.symbols[use.within]
+    def _find_local(self, path: str, function: int, name: str) -> bool:
+        """Whether a function holds the word, other than as a use: it may be a local's name."""
+        unit = self._new.files[path].unit
+        around = unit.symbols[function]
         if around.parameters is None or around.name == name:
             return False
-        lines = self._new_lines(file.path)[around.start_line - 1 : around.end_line]
-        is_used = any(other.within == use.within for other in file.unit.uses(name))
-        return not is_used and _holds_word("\n".join(lines), name)
+        if not _holds_word("\n".join(self._new_lines(path)[around.start_line - 1 : around.end_line]), name):
+            return False
+        return not any(use.within == function for use in unit.uses(name))
 
 
 def _only_in(file: File, other: File, scope: tuple[str, ...]) -> list[Symbol]:
@@ -99,21 +149,14 @@ def _only_in(file: File, other: File, scope: tuple[str, ...]) -> list[Symbol]:
     return [symbol for symbol in symbols if symbol.name and symbol.kind != "extension"]
 
 
-def _code(lines: list[str], symbol: Symbol) -> tuple[str, list[str]]:
+def _code(lines: list[str], symbol: Symbol) -> tuple[str, ...]:
     """A definition's kind and words, with its own name left out."""
     text = "\n".join(lines[symbol.start_line - 1 : symbol.end_line])
-    return symbol.kind, re.sub(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])", " ", text).split()
+    return symbol.kind, *re.sub(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])", " ", text).split()
 
 
 def _signature(symbol: Symbol) -> tuple[str, list[tuple[str, bool]]]:
     return symbol.kind, [(parameter.name, parameter.optional) for parameter in symbol.parameters or ()]
-
-
-def _is_bound_by(file: File, use: Use, binding: Symbol) -> bool:
-    if form_of(file, use.term) != "name":
-        return False
-    scopes = file.unit.around(use.within)
-    return next((scope for scope in scopes if file.unit.members(scope, binding.name)), None) == binding.parent
 
 
 def _holds_word(text: str, word: str) -> bool:

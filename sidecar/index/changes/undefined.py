@@ -23,6 +23,7 @@ from sidecar.index.graph.values import Gap, Object, Ref, Variable
 from sidecar.index.layout import role_of
 
 _SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|test_?data|snapshots?|templates?)_*/", re.IGNORECASE)
+_MOST_SUGGESTIONS = 100  # each compares one name with all those of a scope
 _MISSPELT = 0.85  # how alike two names are, by difflib's ratio, for one to be a slip for the other
 
 
@@ -121,12 +122,14 @@ class UndefinedNames:
 
     def _find_member(self, name: str, family: str) -> bool:
         return any(
-            symbol.name == name and file.unit.symbols[symbol.parent].kind in TYPES
+            name in members and file.unit.symbols[parent].kind in TYPES
             for file in self._new.files.each(self._new.files.mentioning(name, family))
-            for symbol in file.unit.symbols
+            for parent, members in file.unit.children.items()
         )
 
     def _find_similar(self, holder: Ref, name: str) -> str:
+        if self._similar.cache_info().currsize >= _MOST_SUGGESTIONS:
+            return ""
         module = Ref(holder.path, holder.number or self._new.files[holder.path].unit.exports)
         scopes = parts_of(self._new, holder) if is_type(self._new, holder) else [holder, module]
         names = {self._new.files.symbol(member).name for scope in scopes for member in members_of(self._new, scope)}

@@ -71,6 +71,11 @@ def enclosing(candidates: list[Definition], line: int) -> Definition | None:
     return next((found for found in reversed(begun) if found.end_line >= line), None)
 
 
+def owners_of_lines(definitions: list[Definition]) -> dict[int, Definition]:
+    """The innermost definition around each line that is in one."""
+    return {line: found for found in definitions for line in range(found.start_line, found.end_line + 1)}
+
+
 def _bare(name: str) -> str:
     return name.strip().strip("`").removesuffix("()")
 

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import groupby
 
 from sidecar.agents.grounding import finding_at, reference_at
-from sidecar.index import Comparison, Fault, Index, Position, Removed
-from sidecar.report import Finding, Fix, Reference
+from sidecar.index import Comparison, Declaration, Fault, Index, Position, Removed
+from sidecar.report import Finding, Fix, OtherUse, Reference
 from sidecar.review.checks.wording import Words, words_for
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, span_of_lines
@@ -16,27 +16,27 @@ def findings_for(faults: list[Fault], path: str, snapshot: Snapshot, index: Inde
     """One finding a line, since a finding's id rests on its line. It stands at the line's first error."""
     if not faults:
         return
-    text, view = snapshot.read(path), index.view(snapshot)
+    text = snapshot.read(path)
+    view = index.view(snapshot)
 
     @cache
-    def related(words: Words) -> tuple[Reference, ...]:
-        if not (place := words.related):
-            return ()
-        return (reference_at(place.path, snapshot.read(place.path), place.line, place.line, words.note),)
+    def related(place: Declaration, note: str) -> Reference:
+        return reference_at(place.path, snapshot.read(place.path), place.line, place.line, note)
 
     for same_line in _by_line(faults, path):
         fault, words = same_line[0]
+        span, fix = _with_fix([fault for fault, _ in same_line], text) or (_span_of(fault.position, text), None)
         yield finding_at(
             view,
             path,
             text,
-            _span_of(fault.position, text),
+            span,
             category="bug",
             severity="warning" if words.doubtful else "error",
             title=words.title,
             message=" ".join(dict.fromkeys(other.message for _, other in same_line)),
-            related=related(words),
-            fix=_fix([fault for fault, _ in same_line], text),
+            related=(related(words.related, words.note),) if words.related else (),
+            fix=fix,
             origin="check",
             verified=not words.doubtful,
         )
@@ -53,11 +53,28 @@ def _by_line(faults: list[Fault], path: str) -> Iterator[list[tuple[Fault, Words
         yield [pair for pair in worded if not pair[1].doubtful] or worded
 
 
-def _fix(same_line: list[Fault], text: str) -> Fix | None:
-    first = same_line[0]
-    if not isinstance(first, Removed) or not first.renaming or first.renaming.followers:
-        return None
-    return Fix(replacement=first.renaming.replacement)
+def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
+    """The stretch of a line from its first renamed name to its last, and what mends it."""
+    renamed: dict[Position, str] = {}
+    for fault in same_line:
+        if not isinstance(fault, Removed) or not fault.renaming:
+            return None
+        renamed |= dict.fromkeys([fault.position, *fault.renaming.followers], fault.renaming.replacement)
+    line = same_line[0].position.line
+    here = [(_span_of(position, text), name) for position, name in sorted(renamed.items()) if position.line == line]
+    elsewhere = (_other_use(position, name, text) for position, name in renamed.items() if position.line != line)
+    start = end = here[0][0].start
+    replacement = ""
+    for span, name in here:
+        replacement += text[end : span.start] + name
+        end = span.end
+    return Span(start, end), Fix(replacement=replacement, other_uses=tuple(dict.fromkeys(elsewhere)) or None)
+
+
+def _other_use(position: Position, replacement: str, text: str) -> OtherUse:
+    span, line = _span_of(position, text), span_of_lines(text, position.line, position.line)
+    before, quote, after = text[line.start : span.start], text[span.start : span.end], text[span.end : line.end]
+    return OtherUse(before=before, quote=quote, after=after, replacement=replacement)
 
 
 def _span_of(position: Position, text: str) -> Span:

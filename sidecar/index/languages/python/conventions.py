@@ -4,11 +4,13 @@ import builtins
 import enum
 import re
 from collections.abc import Sequence
+from functools import cache, cached_property
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.facts.unit import FUNCTIONS, Parameter, Symbol, Use
 from sidecar.index.graph.calls import Call, accepts, refusal
 from sidecar.index.graph.files import File
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Gap, Ref
 from sidecar.index.languages.python import FIXTURES
 
@@ -25,6 +27,11 @@ class PythonConventions(Conventions):
     CATCH_ALLS = ("__getattr__",)
     IMPLICITLY_ABSTRACT = True
     LOOSE_OVERRIDES = True
+
+    def __init__(self, graph: Parts) -> None:
+        super().__init__(graph)
+        self._shares_names = cache(lambda path: bool(_SHARES_NAMES.search(self._text(path))))
+        self._is_given_elsewhere = cache(self._find_fixture)
 
     def refusal(self, parameters: Sequence[Parameter], call: Call) -> str:
         return f"TypeError: {refusal(parameters, call)}"
@@ -55,21 +62,19 @@ class PythonConventions(Conventions):
         return "@fixture" in symbol.marks
 
     def may_be_plugged_in(self, fixture: str, manifests: Sequence[tuple[str, str]]) -> bool:
-        if any(_plugins(new) - _plugins(old) for old, new in manifests):
-            return True
+        return any(_plugins(new) - _plugins(old) for old, new in manifests) or self._is_given_elsewhere(fixture)
+
+    def _find_fixture(self, fixture: str) -> bool:
         files, word = self.graph.files, re.escape(fixture)
         defined_or_quoted = rf"""\bdef {word}\b|["'](?:\w+, *)*{word}["',]|\b(?:import|as) .*\b{word}\b|^{word} ="""
         paths = {*files.mentioning(fixture, "python"), *files.mentioning("pytest", "python")}
-        texts = (files.snapshot.text_or_none(path) or "" for path in paths)
+        texts = map(self._text, paths)
         return any(fixture in text and re.search(defined_or_quoted, text, re.MULTILINE) for text in texts)
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
-        files = self.graph.files
-        if use.kind == "import" or _RUN_BY_A_TOOL.search(file.path):
+        if use.kind == "import" or _RUN_BY_A_TOOL.search(file.path) or self._shares_names(file.path):
             return False
-        if _SHARES_NAMES.search(files.snapshot.text_or_none(file.path) or ""):
-            return False
-        return not any(name in (files.snapshot.text_or_none(path) or "") for path in self._adding_builtins())
+        return not any(name in text for text in self._texts_that_use_builtins)
 
     def sees_all_members(self, holder: Ref, use: Use) -> bool:
         """A stub may leave names out."""
@@ -83,8 +88,12 @@ class PythonConventions(Conventions):
         package = self.graph.rules(file).locate(file.path, top) if top else None
         return not top or any(self.graph.files[ref.path].readable for ref in getattr(package, "refs", ()))
 
-    def _adding_builtins(self) -> list[str]:
-        return self.graph.files.importing("builtins", "python")
+    def _text(self, path: str) -> str:
+        return self.graph.files.snapshot.text_or_none(path) or ""
+
+    @cached_property
+    def _texts_that_use_builtins(self) -> list[str]:
+        return [self._text(path) for path in self.graph.files.importing("builtins", "python")]
 
 
 def _plugins(manifest: str) -> set[str]:

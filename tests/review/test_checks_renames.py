@@ -1,0 +1,173 @@
+"""The fixes for a rename. In each case `⟦old|new⟧` is the rename, and `⟨old|new⟩` is what the fixes must change."""
+
+import asyncio
+import re
+import sys
+import threading
+
+import pytest
+
+from sidecar.agents.grounding import finding_at
+from sidecar.errors import SidecarError
+from sidecar.index import Index
+from sidecar.review.checks import run_checks
+from sidecar.workspace.edits import apply_edits, edits_for_fixes
+from tests.support.checks import checked
+from tests.support.files import Project
+from tests.support.review import review
+
+CASES = {
+    "python": """
+        #- lib.py
+        def ⟦format_price|fmt⟧(price):
+            return str(price)
+        class Cart:
+            def ⟦add|put⟧(self, item):
+                return item
+        #- dotted.py
+        import lib
+        print("é😀", lib.⟨format_price|fmt⟩(1), lib.Cart().⟨add|put⟩(2), lib.⟨format_price|fmt⟩(3))
+        #- imported.py
+        from lib import Cart, ⟨format_price|fmt⟩
+        def show(other):
+            return ⟨format_price|fmt⟩(other.format_price) + ⟨format_price|fmt⟩(Cart().⟨add|put⟩(1))
+        def shadow(format_price):
+            return format_price
+        #- clashing.py
+        from lib import ⟨format_price|fmt as format_price⟩
+        fmt = format_price(1)
+        #- twins.py
+        from lib import ⟨format_price|fmt as format_price⟩
+        def show():
+            return format_price(1)
+        def shadow(format_price):
+            return format_price(1)
+        #- package/__init__.py
+        from lib import ⟨format_price|fmt as format_price⟩
+    """,
+    "typescript": """
+        #- lib.ts
+        export function ⟦total|sum⟧(prices: number[]) { return prices.length }
+        #- app.ts
+        import { ⟨total|sum⟩ } from "./lib"
+        ⟨total|sum⟩([])
+        #- shorthand.ts
+        import { ⟨total|sum as total⟩ } from "./lib"
+        export const all = { total }
+        #- index.ts
+        export { ⟨total|sum as total⟩ } from "./lib"
+    """,
+    "go": """
+        #- a.go
+        package shop
+        func ⟦total|sum⟧(prices []int) int { return len(prices) }
+        #- b.go
+        package shop
+        func run() int { return ⟨total|sum⟩(nil) }
+    """,
+    "rust": """
+        #- src/lib.rs
+        mod app;
+        pub fn ⟦total|sum⟧(count: u8) -> u8 { count }
+        #- src/app.rs
+        use crate::⟨total|sum⟩;
+        fn run() -> u8 { ⟨total|sum⟩(1) }
+    """,
+    "java": """
+        #- Cart.java
+        class Cart {
+          int ⟦total|sum⟧(int tax) { return tax; }
+        }
+        #- App.java
+        class App { int run(Cart cart) { return cart.⟨total|sum⟩(1); } }
+    """,
+}
+
+
+def version(case, is_renamed, is_fixed):
+    renamed = re.sub(r"⟦(.*?)\|(.*?)⟧", lambda both: both[1 + is_renamed], case)
+    return re.sub(r"⟨(.*?)\|(.*?)⟩", lambda both: both[1 + is_fixed], renamed)
+
+
+def texts(project):
+    snapshot = project.snapshot()
+    return {path: snapshot.read(path) for path in snapshot.paths}
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_the_fixes_finish_the_rename(project, tmp_path_factory, case):
+    findings = checked(project, version(case, False, False), version(case, True, False)).findings
+    assert all(finding.fix for finding in findings)
+    apply_edits(project.root, edits_for_fixes(findings, project.snapshot()))
+    assert texts(project) == texts(Project(tmp_path_factory.mktemp("fixed")).write(version(case, True, True)))
+
+
+def test_no_fix_where_the_new_name_takes_other_parameters(project):
+    before = "#- lib.py\ndef total(prices): ...\n#- app.py\nimport lib\nlib.total([])\n"
+    [finding] = checked(project, before, "#- lib.py\ndef totals(prices, tax): ...\n").findings
+    assert "renamed to `totals`" in finding.message and not finding.fix
+
+
+def broken_calls(project, count):
+    """Old and new calls, at the top and in functions, of a function that was renamed and of one that never was."""
+    old = "".join(f"lib.total({n})\ndef f{n}():\n    total({n})\n" for n in range(count))
+    project.commit(f"#- lib.py\ndef total(price): ...\n#- app.py\nimport lib\nfrom lib import *\n{old}")
+    new = "".join(f"missing{n}()\nlib.totals(1, {n})\n" for n in range(count))
+    project.write(f"#- lib.py\ndef totals(price): ...\n#- new.py\nimport lib\n{new}")
+
+
+def steps_of_checks(folder, count):
+    """Every call that the checks make, of Python or C. Unlike a time, their number is the same on any machine."""
+    project, steps = Project(folder / "project"), 0
+    broken_calls(project, count)
+    new, index = project.snapshot(), Index(project.root, folder / "cache")
+    old = new.with_texts({"lib.py": "def total(price): ...\n", "new.py": None})
+
+    def step(*_):
+        nonlocal steps
+        steps += 1
+
+    sys.setprofile(step)
+    try:
+        findings = run_checks(old, new, {"lib.py": "lib.py", "new.py": None}, index).findings
+    finally:
+        sys.setprofile(None)
+        index.close()
+    assert len(findings) == 4 * count
+    return steps
+
+
+def test_many_broken_calls_take_work_in_proportion(tmp_path):
+    steps_of_checks(tmp_path / "imports", 1)
+    assert steps_of_checks(tmp_path / "many", 160) < 4.2 * steps_of_checks(tmp_path / "few", 40)
+
+
+async def test_cancelling_a_review_stops_its_checks(engine, project, monkeypatch):
+    broken_calls(project, 50)
+    begun, cancelled, ended = threading.Event(), threading.Event(), threading.Event()
+    made, outcomes = [], []
+
+    def slowly(*arguments, **fields):
+        begun.set()
+        cancelled.wait(60)
+        made.append(finding_at(*arguments, **fields))
+        return made[-1]
+
+    def watched(*arguments):
+        try:
+            return run_checks(*arguments)
+        except SidecarError as error:
+            outcomes.append(str(error))
+            raise
+        finally:
+            ended.set()
+
+    monkeypatch.setattr("sidecar.review.checks.uses.finding_at", slowly)
+    monkeypatch.setattr("sidecar.review.checking.run_checks", watched)
+    running = asyncio.create_task(review(engine, no_model=True))
+    assert await asyncio.to_thread(begun.wait, 60)
+    running.cancel()
+    await asyncio.gather(running, return_exceptions=True)
+    cancelled.set()
+    assert await asyncio.to_thread(ended.wait, 60)
+    assert (len(made), outcomes) == (1, ["The checks were cancelled."])
