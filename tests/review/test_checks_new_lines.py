@@ -95,10 +95,14 @@ class App {
 static class Prices { public static void Add(int item) {} }
 #- App.cs
 class App {
+  record struct Info(int Scale, int Precision);
+  bool Equals(App other) => Equals(this, other);
   void Run() {
     Prices.«Remove»(1);
     Prices.«Add»(1, 2);
     Prices.Add(1);
+    Info empty = new();
+    Info partial = «new»(1);
   }
 }
 """,
@@ -152,6 +156,10 @@ def test_silence_where_the_graph_does_not_see_everything(project):
         @inject
         def view(request, db): ...
         view(Lazy().anything)
+        class TestArrays:
+            def frozen(array):
+                return array.flags
+            cases = [frozen([])]
         lib.later = 1
         lib.later
         if hasattr(lib, "new"):
@@ -164,6 +172,8 @@ def test_silence_where_the_graph_does_not_see_everything(project):
         from web import *
         route()
         #- tests/fixtures/broken.py
+        from lib import nope
+        #- tests/highlighting/source/sample.py
         from lib import nope
     """
     check(project, LIB, after)

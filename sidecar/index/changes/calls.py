@@ -4,7 +4,15 @@ from functools import cache
 
 from sidecar.index.changes.doubts import Doubts
 from sidecar.index.changes.faults import Displaced, Fault, Misfit, NeedyProperty
-from sidecar.index.changes.reading import ancestry, declaration_of, has_mark, parts_of, position_of, receivers
+from sidecar.index.changes.reading import (
+    ancestry,
+    declaration_of,
+    has_mark,
+    parts_of,
+    position_of,
+    receiver_of,
+    receivers,
+)
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONSTRUCTOR, FILE, FUNCTIONS, TYPES, Use
@@ -83,6 +91,8 @@ class Calls:
         if any(self._versions.has_new_syntax_errors(ref.path) for ref in now.refs):
             return True
         owner = self._new.lineages.owner(now.refs[0])
+        if self._versions.conventions(file).is_implicit_constructor(now, _written_call(file, use)):
+            return True
         if not self._new.rules(file).OVERLOADS:
             return self._unseen.assignment(file, name, use, owner or Ref(now.refs[0].path, FILE)) is not None
         extensions = self._new.files.each(self._new.rules(file).extensions(file, name))
@@ -107,12 +117,17 @@ class Calls:
         values = [self._new.resolver.value(file, use.term), *receivers(self._new, file, use)]
         if None in values or len(values) > 2:
             return False
+        function = self._new.files.symbol(now.refs[0])
         if rules.OVERLOADS:
+            if rules.is_inherent(function.name):
+                return False
             around = [Ref(file.path, number) for number in file.unit.around(use.within)]
             types = [value.ref for value in values if isinstance(value, Object)] or around
             return not any(self._has_hidden_members(ref) for ref in [owner, *types] if self._is_type(ref))
         if rules.declares_members(file.path):
             return True
+        if function.kind in FUNCTIONS and function.kind != "constructor" and receiver_of(file, use) is None:
+            return False  # In the body of its class, a method is still a plain function.
         return not self._may_be_overridden(values, owner, now, call)
 
     def _may_be_overridden(self, values: list[Value], owner: Ref, now: Found, call: Call) -> bool:

@@ -8,7 +8,7 @@ from sidecar.index.facts.unit import Parameter, Symbol, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
-from sidecar.index.graph.values import Gap, Ref
+from sidecar.index.graph.values import Found, Gap, Ref
 
 
 class Conventions:
@@ -35,6 +35,10 @@ class Conventions:
     def refusal(self, parameters: Sequence[Parameter], call: Call) -> str:
         """The error that a call which does not fit raises, if it is only found when the program runs."""
         return ""
+
+    def is_implicit_constructor(self, found: Found, call: Call) -> bool:
+        """Whether the language supplies what a call runs, beside the constructors that were found."""
+        return False
 
     def is_needy_property(self, symbol: Symbol) -> bool:
         """Whether it is a property whose getter takes an argument, which nothing can give it."""
@@ -77,6 +81,10 @@ class Conventions:
 
     def sees_all_members(self, holder: Ref, use: Use) -> bool:
         """Of a type or a module, if all its bases are the project's."""
+        return True
+
+    def knows_own_object(self, file: File, use: Use) -> bool:
+        """Whether what looks like the object of the method around a use is that for certain."""
         return True
 
     def sees_all_overloads(self, file: File, use: Use) -> bool:

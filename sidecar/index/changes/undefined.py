@@ -22,7 +22,11 @@ from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Gap, Object, Ref, Variable
 from sidecar.index.layout import role_of
 
-_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|test_?data|snapshots?|templates?)_*/", re.IGNORECASE)
+_SAMPLES = re.compile(
+    r"(?:^|/)_*(?:[\w-]*fixtures?|test[_-]?(?:data|cases|files|assets)|snapshots?|templates?|corpus|compile-fail)_*/"
+    r"|(?:^|/)_*(?:tests?|specs?)_*/(?:.*/)?(?:data|cases|resources|assets|samples?|inputs?|files|sources?|ui)/",
+    re.IGNORECASE,
+)
 _MOST_SUGGESTIONS = 100  # each compares one name with all those of a scope
 _MISSPELT = 0.85  # how alike two names are, by difflib's ratio, for one to be a slip for the other
 
@@ -92,6 +96,8 @@ class UndefinedNames:
         if any(self._new.members.inherited(ref, name) != Gap(ref) for ref in subclasses):
             return True
         is_own = isinstance(value, Variable) and value.name == "Self"
+        if is_own and not self._versions.conventions(file).knows_own_object(file, use):
+            return True
         if is_own and "mixin" in f"{holder.path} {self._new.naming.label(holder)}".lower():
             return True
         is_exact = is_own or (isinstance(value, Object) and value.side == "class") or self._is_built(file, use)

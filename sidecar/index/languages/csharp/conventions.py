@@ -2,13 +2,20 @@
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.facts.unit import Use
+from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
-from sidecar.index.graph.values import Object, Ref
+from sidecar.index.graph.values import Found, Object, Ref
 
 
 class CSharpConventions(Conventions):
     MANIFESTS = ("*.csproj", "*.props")
     PLATFORM_NAMESPACES = ("System", "Microsoft")
+
+    def is_implicit_constructor(self, found: Found, call: Call) -> bool:
+        """Any struct can be made with no arguments."""
+        files, ref = self.graph.files, found.refs[0]
+        made = files.parent(ref) if files.symbol(ref).kind == "constructor" else ref
+        return not call.arguments and files.symbol(made).kind == "struct"
 
     def sees_all_members(self, holder: Ref, use: Use) -> bool:
         """A library may extend any type with a method, and a build may write the rest of a partial one."""

@@ -6,7 +6,7 @@ from sidecar.index.facts.unit import CALL, CONSTRUCTOR, FILE, STAR, TYPES, UNKNO
 
 INDEXER = "this[]"
 
-_KINDS = {"interface_declaration": "interface", "enum_declaration": "enum", "struct_declaration": "struct"}
+_KINDS = {"interface_declaration": "interface", "enum_declaration": "enum"}
 
 
 class Declarations(Reader):
@@ -110,7 +110,8 @@ class Declarations(Reader):
     # Declarations
 
     def on_class_declaration(self, node: Node) -> None:
-        symbol = self.define(field(node, "name"), _KINDS.get(node.type, "class"), node, marks=self._marks(node))
+        kind = "struct" if has(node, "struct") else _KINDS.get(node.type, "class")
+        symbol = self.define(field(node, "name"), kind, node, marks=self._marks(node))
         with self.at():
             self._type_parameters(symbol, node)
             bases = [one for one in parts(first(node, "base_list")) if one.type != "argument_list"]

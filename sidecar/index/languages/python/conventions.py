@@ -80,6 +80,12 @@ class PythonConventions(Conventions):
         """A stub may leave names out."""
         return not holder.path.endswith(".pyi")
 
+    def knows_own_object(self, file: File, use: Use) -> bool:
+        """A function in a class whose first parameter has another name is often a helper, such as a decorator."""
+        around = (file.unit.symbols[number] for number in file.unit.around(use.within))
+        method = next((symbol for symbol in around if file.unit.symbols[symbol.parent].kind == "class"), None)
+        return not (method and method.parameters) or method.parameters[0].name in ("self", "cls")
+
     def sees_all_modules(self, file: File, spelling: str) -> bool:
         """A package without `__init__.py` may have other parts in libraries, or be hidden by one of its name."""
         top = spelling.partition(".")[0]
