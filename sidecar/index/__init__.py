@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from sidecar.index.installed import InLibraries as InLibraries
     from sidecar.index.installed import library_definitions as library_definitions
     from sidecar.index.installed import library_outline as library_outline
+    from sidecar.index.layout import FOLDER_SCOPED as FOLDER_SCOPED
+    from sidecar.index.layout import module_of as module_of
     from sidecar.index.layout import role_of as role_of
     from sidecar.index.search.grep import WINDOW as WINDOW
     from sidecar.index.search.grep import Match as Match
@@ -69,7 +71,7 @@ _HOMES = {
     "graph.values": "Ref",
     "index": "Index",
     "installed": "InLibraries library_definitions library_outline",
-    "layout": "role_of",
+    "layout": "FOLDER_SCOPED module_of role_of",
     "search.grep": "WINDOW Match Matches",
     "search.symbols": "LESSER_KINDS Hit Site",
     "syntax": "SyntaxFault is_parsed new_syntax_fault",

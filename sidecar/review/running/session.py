@@ -17,11 +17,11 @@ from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip
 
-Version = Literal["change", "base", "fix"]
+Version = Literal["change", "base", "undone", "fix"]
 
 _MAX_COMMAND_CHARS = 300
 _MAX_PROGRESS_CHARS = 70
-_ON = {"change": "", "base": " on the base", "fix": " with a fix"}
+_ON = {"change": "", "base": " on the base", "undone": " with one edit undone", "fix": " with a fix"}
 
 
 @dataclass

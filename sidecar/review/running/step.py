@@ -14,6 +14,7 @@ from sidecar.request import Diagnostic
 from sidecar.review.job import Planned, ReviewJob
 from sidecar.review.running.session import Found, Session, base_commit, shown_command
 from sidecar.review.running.sketch import sketch
+from sidecar.review.running.tests import may_have_tests, planned_tests, run_tests
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
 from sidecar.review.running.verdicts import command_of
@@ -39,16 +40,13 @@ def open_session(job: ReviewJob, scope: Scope, repository: Repository, cancelled
 def run_project(session: Session) -> Found:
     """Runs the tools and the tests. What could not run is in the session's gaps."""
     found = Found()
-    for run in (run_tools,):
-        try:
-            part = run(session)
-        except RunError as error:
-            session.gap(str(error))
-            break
-        found.findings += part.findings
-        found.coverage += part.coverage
-        found.notes += part.notes
-    return found
+    try:
+        found = run_tools(session)
+        of_tests = run_tests(session, found.findings)
+    except RunError as error:
+        session.gap(str(error))
+        return found
+    return Found(found.findings + of_tests.findings, found.coverage + of_tests.coverage, found.notes + of_tests.notes)
 
 
 def run_for_review(session: Session, checked: Sequence[Finding]) -> Found:
@@ -108,7 +106,7 @@ def planned(session: Session) -> list[Planned]:
         command = command_of(check, list(check.files))
         words, program = (command, "") if isinstance(command, str) else (shown_command(command), command[0])
         commands.append(Planned(name=check.name, folder=check.folder, command=words, program=program))
-    return commands
+    return commands + planned_tests(session)
 
 
 def refusal_of(session: Session) -> str | None:
@@ -137,7 +135,7 @@ def _invitation(session: Session) -> str:
         return ""
     snapshot, settings = session.scope.new, session.scope.config.settings.run
     commands = sketch(snapshot, settings, session.runner.programs(snapshot.root), session.changed)
-    names = [command.name for command in commands]
+    names = [command.name for command in commands] + (["the tests"] if may_have_tests(session) else [])
     return f"Not run: {_some(names)}. A review with --run runs the project's own checks." if names else ""
 
 

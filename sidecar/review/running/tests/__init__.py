@@ -1,0 +1,154 @@
+"""Runs the tests that a change reaches, and makes a finding of each edit that breaks some.
+
+For each suite: `choice` picks the files, `runs` runs them on the change, `verdicts` compares the failures with the
+base and tries them again, `blame` finds the edit at fault, and `wording` says so.
+"""
+
+import posixpath
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sidecar.errors import Unreadable
+from sidecar.index import family_of, role_of
+from sidecar.report import Finding
+from sidecar.review.changes import Change
+from sidecar.review.job import Planned
+from sidecar.review.running.session import Found, Session
+from sidecar.review.running.tests import wording
+from sidecar.review.running.tests.blame import blame, places_in
+from sidecar.review.running.tests.choice import Choice, choose
+from sidecar.review.running.tests.code import Code
+from sidecar.review.running.tests.edits import Edit, edits_of
+from sidecar.review.running.tests.runs import Run, files_of, run_files, run_on_base
+from sidecar.review.running.tests.standing import Standing
+from sidecar.review.running.tests.verdicts import Trial, Verdicts, judge
+from sidecar.review.scope import Scope
+from sidecar.runner.suites import Case, Suite, find_suites
+
+__all__ = ["may_have_tests", "planned_tests", "run_tests"]
+
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements")
+# Undoing an edit is tried on no more files than this.
+_MAX_FILES_A_TRIAL = 3
+
+
+def may_have_tests(session: Session) -> bool:
+    """Whether there are tests in a language that the change touches. It is quick, as it reads no file."""
+    families = set(map(family_of, session.changed)) - {""}
+    return any(family_of(path) in families and role_of(path) == "test" for path in session.scope.new.paths)
+
+
+def planned_tests(session: Session) -> list[Planned]:
+    """It runs nothing."""
+    return [wording.plan(suite, files) for suite, files in _choice(session, _suites(session.scope)).files]
+
+
+def run_tests(session: Session, of_tools: Sequence[Finding] = ()) -> Found:
+    """A build that fails at a line that one of the findings `of_tools` stands on is not reported a second time.
+
+    Raises `RunError`.
+    """
+    suites, standing = _suites(session.scope), Standing(session)
+    choice = _choice(session, suites, standing.paths)
+    found, failures, gaps_before = Found(), list[Case](), len(session.gaps)
+    for suite, files in choice.files:
+        failures += _SuiteRun(session, suite, files, choice).report(found, of_tools)
+    if not choice.files and any(map(family_of, session.changed)):
+        found.notes.append("No test was run, as the change reaches none." if suites else "No tests were found.")
+    found.notes += wording.unreached(choice)
+    found.coverage = standing.coverage(found.findings, failures, is_complete=len(session.gaps) == gaps_before)
+    return found
+
+
+@dataclass(frozen=True)
+class _SuiteRun:
+    """The chosen `files` of one suite."""
+
+    session: Session
+    suite: Suite
+    files: list[str]
+    choice: Choice
+
+    def report(self, found: Found, of_tools: Sequence[Finding]) -> list[Case]:
+        """Adds to `found` and to the session's gaps, and returns every test that failed, for whatever reason."""
+        session, suite = self.session, self.suite
+        run = self._run_change(self.files)
+        if run.trouble:
+            session.gap(wording.no_verdict(suite, run.trouble))
+            return []
+        explained = [case for case in run.failures if _is_explained(case, of_tools)]
+        if explained:
+            found.notes.append(wording.not_built(suite, explained))
+        verdicts = self._judge([case for case in run.failures if case not in explained])
+        found.notes += wording.tally(suite, self.files, run, verdicts)
+        found.findings += self._findings(verdicts)
+        for sentence in wording.unjudged(suite, run, verdicts):
+            session.gap(sentence)
+        return run.failures
+
+    def _judge(self, failures: list[Case]) -> Verdicts:
+        scope = self.session.scope
+        manifests = [edit for edit in self.choice.distances if posixpath.basename(edit.path).startswith(_MANIFESTS)]
+        declared = "".join(line for edit in manifests for line in edit.added)
+        new_files = {path: None for path in self.files if scope.old and not scope.old.exists(path)}
+        old_paths = new_files | scope.moves if scope.old else {}
+        return judge(failures, Trial(self.files, old_paths, declared, self._run_base, self._run_change))
+
+    def _findings(self, verdicts: Verdicts) -> list[Finding]:
+        scope, failures = self.session.scope, verdicts.broken + verdicts.new
+        blamed = blame(failures, self.choice.distances, self._run_without, is_whole_change=not scope.elsewhere)
+        findings, unplaced = wording.findings_of(scope.new, self.session.job.index, blamed, verdicts.new)
+        unplaced += [case for case in failures if case not in blamed]
+        if unplaced:
+            self.session.gap(f"This change makes {wording.names(unplaced)} fail, and no line of it can be blamed.")
+        return findings
+
+    def _run_change(self, paths: Sequence[str]) -> Run:
+        return run_files(self.session, self.suite, paths, self.session.scope.new, "change")
+
+    def _run_base(self, paths: Sequence[str]) -> Run:
+        base = self.session.scope.old
+        return run_on_base(self.session, self.suite, paths, base) if base else Run(trouble="there is none")
+
+    def _run_without(self, edit: Edit, cases: Sequence[Case]) -> Run:
+        scope = self.session.scope
+        is_located = all(case.path in self.files for case in cases)
+        paths = files_of(cases, self.files)[: _MAX_FILES_A_TRIAL if is_located else None]
+        with suppress(Unreadable):
+            if scope.old and not edit.is_opaque:
+                return run_files(self.session, self.suite, paths, edit.undone(scope.old, scope.new), "undone")
+        return Run()
+
+
+def _suites(scope: Scope) -> list[Suite]:
+    skipped = {name.lower() for name in scope.config.settings.run.skip}
+    return [suite for suite in find_suites(scope.new) if skipped.isdisjoint(["tests", suite.framework.name])]
+
+
+def _choice(session: Session, suites: list[Suite], again: Collection[str] = ()) -> Choice:
+    scope, index = session.scope, session.job.index
+    if not suites:
+        return Choice()
+    changes = _changes(scope)
+    compared = {path for change in changes for path in (change.path, change.old_path)}
+    # A binary file, or one that is kept out of the review, has no text to compare.
+    changes += [Change(path, path, "", None) for path in sorted(session.changed - compared)]
+    with index.view(scope.new).graph(session.runner.cancelled) as graph:
+        return choose(Code(scope.new, index, graph), scope.old, list(edits_of(changes)), suites, again)
+
+
+def _is_explained(case: Case, of_tools: Sequence[Finding]) -> bool:
+    lines = (finding.start_line in places_in(case.output, finding.path) for finding in of_tools)
+    return case.outcome == "unloadable" and any(lines)
+
+
+def _changes(scope: Scope) -> list[Change]:
+    """A review of whole files has each as new, but only what differs from the base can have broken a test."""
+    if not scope.whole or not scope.old:
+        return list(scope.changes)
+    old, new = scope.old, scope.new
+    return [
+        Change(path, old_path, (old_path and old.text_or_none(old_path)) or "", new.text_or_none(path))
+        for path, old_path in scope.moves.items()
+    ]

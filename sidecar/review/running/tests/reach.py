@@ -1,0 +1,212 @@
+"""Walks from changed code to the tests that may run it: to its users, to theirs, and so on.
+
+The graph sees only calls that are spelled out. Where a framework or the language itself may make the call, the walk
+widens: from a method to its class, from a handler to the tests of its route, from a file to those that import it. If
+the trail then ends short of a test, the walk is lost, and the whole suite has to run.
+"""
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+
+from sidecar.index import FOLDER_SCOPED, family_of, is_resolved, module_of, role_of
+from sidecar.review.running.tests.code import Code, Line, Symbol, Use
+from sidecar.review.running.tests.routes import Route, route_at, routes_of, visits
+
+# A symbol, or the path of a file whose top level is meant.
+Node = Symbol | str
+
+# A walk that takes more steps than this outside tests would choose most of them anyway.
+_MAX_STEPS = 300
+_MAX_STEPS_IN_ALL = 1_000
+
+_SIDE_ROLES = ("doc", "example", "benchmark")
+# A library or the language may call any method of these, through an interface that its type happens to meet.
+_STRUCTURAL_FAMILIES = ("go", "rust")
+_CALLED_BY_BASE = re.compile(r"\bsuper\b|@[Oo]verride\b|^\s*(?:\w+ )*override ", re.MULTILINE)
+_REFLECTS_ON_SELF = re.compile(r"\bgetattr\((?:self|cls)\b|\bthis\[")
+_PROSE = re.compile(
+    r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:licen[cs]e|copying|authors|change|notice)[^/]*$"
+)
+
+
+@dataclass
+class Trail:
+    """`files` holds each file that was passed, with the fewest steps to it. The walk was `lost` in some.
+
+    It is `tested` if it came to a test, and `guessed` if it passed through a file's top level on its way.
+    """
+
+    files: dict[str, int] = field(default_factory=dict)
+    lost: set[str] = field(default_factory=set)
+    tested: bool = False
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class _Leads:
+    """Where a walk goes on from one node. If `lost`, it may also go where nobody can tell."""
+
+    nodes: tuple[Node, ...] = ()
+    lost: bool = False
+
+
+class Walker:
+    def __init__(self, code: Code, test_files: Set[str]) -> None:
+        self._code = code
+        self._test_files = test_files
+        self._leads: dict[Node, _Leads] = {}
+        self._steps = 0
+
+    def walk(self, starts: Iterable[Node]) -> Trail:
+        trail, steps = Trail(), 0
+        depths = dict.fromkeys(starts, 0)
+        queue = deque(depths)
+        while queue:
+            node = queue.popleft()
+            path = node if isinstance(node, str) else node.path
+            trail.files.setdefault(path, depths[node])
+            in_test = self._is_test(node)
+            trail.tested |= in_test
+            trail.guessed |= isinstance(node, str) and not in_test
+            steps += not in_test
+            if not in_test and (steps > _MAX_STEPS or (node not in self._leads and self._steps > _MAX_STEPS_IN_ALL)):
+                trail.lost.add(path)
+                continue
+            if node not in self._leads:
+                self._steps += not in_test
+                self._leads[node] = self._from_file(node) if isinstance(node, str) else self._from_symbol(node)
+            if self._leads[node].lost:
+                trail.lost.add(path)
+            for following in self._leads[node].nodes:
+                if following not in depths:
+                    depths[following] = depths[node] + 1
+                    queue.append(following)
+        return trail
+
+    def node_at(self, line: Line) -> Node:
+        return self._code.symbol_at(line) or line.path
+
+    def _is_test(self, node: Node) -> bool:
+        if isinstance(node, str):
+            return node in self._test_files
+        return node.path in self._test_files or (node.in_test and role_of(node.path) != "test")
+
+    def _from_symbol(self, symbol: Symbol) -> _Leads:
+        owner = self._code.owner(symbol)
+        if self._is_test(symbol):
+            return self._from_test(symbol, owner)
+        if _is_fixture_file(symbol.path) or not is_resolved(symbol.path):
+            return _Leads(lost=True)
+        uses = [use for use in self._code.uses(symbol) if self._code.symbol_at(use.line) != symbol]
+        is_used = any(use.resolved and not self._is_test(self.node_at(use.line)) for use in uses)
+        spelled = self._spellings(symbol, is_member=bool(owner), is_used=is_used)
+        nodes = [*(node for use in uses for node in self._past_route(use, symbol)), *map(self.node_at, spelled)]
+        if routes := routes_of(self._code, symbol):
+            for route in routes:
+                nodes += self._visitors(route) or [symbol.path]
+        elif owner and self._is_called_unseen(symbol, owner, is_used):
+            nodes.append(owner)
+        elif not owner and not is_used and self._is_found_unseen(symbol, bool(uses)):
+            nodes.append(symbol.path)
+        return _Leads(tuple(dict.fromkeys(nodes)))
+
+    def _from_test(self, symbol: Symbol, owner: Symbol | None) -> _Leads:
+        """Other tests may inherit from a test's class, or use its helpers."""
+        if owner:
+            return _Leads((owner,))
+        if symbol.name == "TestMain":
+            return _Leads(lost=True)
+        if symbol.is_function and symbol.name.lower().startswith("test_"):
+            return _Leads()
+        return _Leads(tuple(self.node_at(use.line) for use in self._code.uses(symbol) if use.resolved))
+
+    def _past_route(self, use: Use, symbol: Symbol) -> list[Node]:
+        """Every request passes through the table of routes, so a handler leads only to the tests of its own."""
+        node = self.node_at(use.line)
+        is_in_table = isinstance(node, str) or not node.is_function
+        route = route_at(self._code, use.line, symbol) if is_in_table and not self._is_test(node) else None
+        return self._visitors(route) or [node]
+
+    def _visitors(self, route: Route | None) -> list[Node]:
+        return list(map(self.node_at, visits(self._code, route))) if route else []
+
+    def _spellings(self, symbol: Symbol, *, is_member: bool, is_used: bool) -> list[Line]:
+        """Where a template, a setting or a string names a symbol."""
+        name = re.escape(symbol.name)
+        lines = self._code.matching(rf"\.{name}\b" if is_member else rf"(?:[.:|]|\{{[%{{]-? *){name}\b", _is_template)
+        if not is_member or not is_used:
+            # A name that is called elsewhere is an ordinary word too often to count unless a module stands before it.
+            opening = r"\w[.:]" if is_used else """["'.:]"""
+            lines += self._code.matching(
+                rf"""{opening}{name}["']""", lambda path: role_of(path) in ("", "test", "data")
+            )
+        return [line for line in lines if self._code.symbol_at(line) != symbol]
+
+    def _is_called_unseen(self, member: Symbol, owner: Symbol, is_used: bool) -> bool:
+        if not is_used or not member.is_function or family_of(member.path) in _STRUCTURAL_FAMILIES:
+            return True
+        is_special = member.name.startswith("__") or member.name in ("constructor", "toString", "toJSON", owner.name)
+        overrides = _CALLED_BY_BASE.search(self._text(member))
+        return is_special or bool(overrides) or bool(_REFLECTS_ON_SELF.search(self._text(owner)))
+
+    def _is_found_unseen(self, symbol: Symbol, has_uses: bool) -> bool:
+        """Whether something may look up a top-level symbol that no other code names."""
+        if symbol.is_decorated or symbol.name in ("init", "main", "default") or symbol.name.startswith("__"):
+            return True
+        if not symbol.is_function and not has_uses:
+            return symbol.has_bases or not symbol.is_type
+        module = re.escape(module_of(symbol.path))
+        if re.search(r"\bglobals\(\)|\bsys\.modules\[", self._code.snapshot.text_or_none(symbol.path) or ""):
+            return True
+        return bool(self._code.matching(rf"\b(?:getattr|getmembers|vars|entries|values)\({module}\b", _is_source))
+
+    def _from_file(self, path: str) -> _Leads:
+        if not family_of(path):
+            return self._from_other_file(path)
+        if path.endswith(FOLDER_SCOPED) or _is_fixture_file(path) or not is_resolved(path):
+            return _Leads(lost=path not in self._test_files)
+        importers = self._code.importers(path)
+        if path in self._test_files:
+            return _Leads(tuple(importer for importer in importers if importer in self._test_files))
+        # A test may start it as a program or a command, and a setting may name it.
+        name = re.escape(module_of(path))
+        spelled = self._code.matching(rf"""["'./]{name}(?:\.\w+)?["']""", lambda other: role_of(other) == "test")
+        nodes = (*importers, *map(self.node_at, spelled))
+        return _Leads(nodes, lost=not nodes and role_of(path) not in _SIDE_ROLES)
+
+    def _from_other_file(self, path: str) -> _Leads:
+        """A template leads to the code and the templates that name it."""
+        spelled = self._code.matching(rf"""["'`/]{re.escape(posixpath.basename(path))}["'`]""", _may_load_files)
+        nodes = tuple(self.node_at(line) for line in spelled if line.path != path)
+        return _Leads(nodes, lost=not nodes and not is_prose(path))
+
+    def _text(self, symbol: Symbol) -> str:
+        return "\n".join(self._code.lines(symbol.path)[symbol.lines.start - 1 : symbol.lines.stop - 1])
+
+
+def is_prose(path: str) -> bool:
+    """Whether a file that is not code is unlikely to bear on any test, unless some code names it."""
+    if role_of(path) == "test" or "templates/" in path or family_of(path):
+        return False
+    is_hidden = path.startswith(".") and ("/" in path or path.startswith((".git", ".editorconfig", ".pre-commit")))
+    return is_hidden or bool(_PROSE.search(path)) or path.startswith(("doc/", "docs/"))
+
+
+def _is_fixture_file(path: str) -> bool:
+    return posixpath.basename(path) == "conftest.py"
+
+
+def _is_source(path: str) -> bool:
+    return bool(family_of(path))
+
+
+def _is_template(path: str) -> bool:
+    endings = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".tmpl", ".tpl", ".gohtml", ".hbs", ".ejs", ".njk", ".pug")
+    return not family_of(path) and (path.endswith(endings) or "templates/" in path)
+
+
+def _may_load_files(path: str) -> bool:
+    return _is_source(path) or _is_template(path)

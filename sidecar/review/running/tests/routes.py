@@ -1,0 +1,56 @@
+"""A test reaches a web application's handler through its address, so the tests of a route are those that spell it."""
+
+import re
+from dataclasses import dataclass
+
+from sidecar.index import role_of
+from sidecar.review.running.tests.code import Code, Line, Symbol
+
+# Django's addresses have no leading slash. Elsewhere it tells a route from a call such as `settings.get("key")`.
+_REGISTRATION = re.compile(
+    r"""(?:\b(?:re_)?path\(\s*r?["']|"""
+    r"""(?:\.(?i:route|add_url_rule|api_route|get|post|put|patch|delete|handle|handlefunc)|Mapping)\(\s*["'`](?=/))"""
+    r"""([^"'`]*)["'`]"""
+)
+_ROUTE_NAME = re.compile(r"""\b(?:name|endpoint)\s*=\s*["']([^"']+)["']""")
+_LITERAL_STEP = re.compile(r"[\w.-]+")
+_MAX_CALL_LINES = 6
+
+
+@dataclass(frozen=True)
+class Route:
+    """`step` is the last fixed part of the address. Code may ask for the address by one of its `names`."""
+
+    step: str
+    names: tuple[str, ...]
+
+
+def route_at(code: Code, line: Line, handler: Symbol) -> Route | None:
+    """The route that a use of a handler registers, as in `path("orders/", views.orders)`."""
+    lines = code.lines(line.path)
+    for first in range(line.number, max(0, line.number - _MAX_CALL_LINES), -1):
+        before = "\n".join(lines[first - 1 : line.number]).rpartition(handler.name)[0]
+        if (found := _REGISTRATION.search(before)) and before.count("(") > before.count(")"):
+            call = "\n".join(lines[first - 1 : line.number + (line.number > first) * _MAX_CALL_LINES])
+            return _route(found[1], call, handler)
+    return None
+
+
+def routes_of(code: Code, handler: Symbol) -> list[Route | None]:
+    """The routes that a function's decorators give it. None stands for one with no fixed part."""
+    decorators = "\n".join(code.lines(handler.path)[handler.lines.start - 1 : handler.line - 1])
+    return [_route(found[1], decorators, handler) for found in _REGISTRATION.finditer(decorators)]
+
+
+def visits(code: Code, route: Route) -> list[Line]:
+    """The lines of tests that spell a route, with those of any code that redirects to it. Empty if no test does."""
+    names = "|".join(map(re.escape, route.names))
+    pattern = rf"""/{re.escape(route.step)}\b|["'`]{re.escape(route.step)}/|["'.:](?:{names})["']"""
+    in_tests = code.matching(pattern, lambda path: role_of(path) == "test")
+    elsewhere = code.matching(rf"(?i:redirect).*(?:{pattern})", lambda path: not role_of(path)) if in_tests else []
+    return in_tests + elsewhere
+
+
+def _route(address: str, registration: str, handler: Symbol) -> Route | None:
+    steps = [step for step in address.strip("^$").split("/") if _LITERAL_STEP.fullmatch(step)]
+    return Route(steps[-1], (handler.name, *_ROUTE_NAME.findall(registration)[:1])) if steps else None

@@ -1,0 +1,121 @@
+"""Tells the failures that a change has caused from old ones, flaky ones and those of the sandbox."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sidecar.review.running.tests.runs import Run, files_of
+from sidecar.runner.suites import Case
+
+_NO_NETWORK = re.compile(
+    r"Network is unreachable|network is unreachable|failure in name resolution|Name or service not known|ENOTFOUND"
+    r"|EAI_AGAIN|ENETUNREACH|UnknownHostException|could not translate host name|[Ff]ailed to (?:resolve|lookup address)"
+    r"|dial (?:tcp|udp):? lookup|Could not resolve host"
+)
+_NO_SERVER = re.compile(
+    r"[Cc]onnection refused|ECONNREFUSED|connect to (?:local )?(?:\w+ )?server|connection to server .* failed"
+    r"|ServerSelectionTimeoutError|Could not find a valid Docker|Error while fetching server API version"
+)
+_NO_PACKAGE = re.compile(
+    r"No module named '(\w+)'|Cannot find (?:module|package) '(?![.~#/]|@/)([^']+)'"
+    r"|Failed to resolve import \"(?![.~#/]|@/)([^\"]+)\""
+)
+_NO_DOWNLOAD = re.compile(
+    r"GOPROXY=off|in offline mode|you're using offline mode|--offline was specified|available for offline mode"
+)
+
+
+@dataclass
+class Verdicts:
+    """`broken` tests passed on the base, and `new` ones were not there. Both have failed twice.
+
+    `unjudged` holds the failures that say nothing about the change, under the reason, which completes "they ...".
+    """
+
+    broken: list[Case] = field(default_factory=list)
+    new: list[Case] = field(default_factory=list)
+    old: list[Case] = field(default_factory=list)
+    flaky: list[Case] = field(default_factory=list)
+    unjudged: dict[str, list[Case]] = field(default_factory=dict)
+
+    def set_aside(self, reason: str, cases: Sequence[Case]) -> None:
+        if cases:
+            self.unjudged.setdefault(reason, []).extend(cases)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The means to judge one suite's failures.
+
+    `old_paths` maps a changed file to its path in the base, or to None if it is new. `declared` is the text that the
+    change adds to manifests. The two functions run test files, on the base and on the change.
+    """
+
+    chosen: Sequence[str]
+    old_paths: Mapping[str, str | None]
+    declared: str
+    run_base: Callable[[Sequence[str]], Run]
+    run_again: Callable[[Sequence[str]], Run]
+
+
+def judge(failures: Sequence[Case], trial: Trial) -> Verdicts:
+    verdicts, suspects = Verdicts(), list[Case]()
+    for case in failures:
+        if _NO_DOWNLOAD.search(case.output) or _lacks_declared_package(case, trial.declared):
+            verdicts.set_aside("a dependency is not installed", [case])
+        else:
+            suspects.append(case)
+    if suspects:
+        _compare_with_base(suspects, trial, verdicts)
+    if verdicts.broken or verdicts.new:
+        _try_again(trial, verdicts)
+    return verdicts
+
+
+def _compare_with_base(failures: Sequence[Case], trial: Trial, verdicts: Verdicts) -> None:
+    old_files = [trial.old_paths.get(path, path) for path in files_of(failures, trial.chosen)]
+    base = trial.run_base(list(filter(None, old_files)))
+    for case in failures:
+        old_path = trial.old_paths.get(case.path, case.path) if case.path else None
+        is_new_file = bool(case.path and not old_path)
+        earlier = None if is_new_file else base.case(old_path, case.name)
+        has_loaded = not is_new_file and base.has_loaded(old_path)
+        has_passed = earlier.outcome == "passed" if earlier else has_loaded and not case.name and bool(base.cases)
+        # A test may start a server of its own, so a refusal to connect is the change's doing if the test passed before.
+        if _NO_NETWORK.search(case.output):
+            verdicts.set_aside("the sandbox has no network", [case])
+        elif has_passed:
+            verdicts.broken.append(case)
+        elif _NO_SERVER.search(case.output):
+            verdicts.set_aside("the sandbox has no database or other server", [case])
+        elif earlier and earlier.outcome == "failed":
+            verdicts.old.append(case)
+        elif is_new_file or has_loaded:
+            verdicts.new.append(case)
+        elif base.trouble:
+            verdicts.set_aside(f"the base gave no verdict ({base.trouble})", [case])
+        else:
+            verdicts.set_aside("the tests do not load on the base", [case])
+
+
+def _try_again(trial: Trial, verdicts: Verdicts) -> None:
+    suspects = verdicts.broken + verdicts.new
+    again = trial.run_again(files_of(suspects, trial.chosen))
+    if again.trouble:
+        verdicts.set_aside(f"a second try gave no verdict ({again.trouble})", suspects)
+        verdicts.broken, verdicts.new = [], []
+        return
+    still_failing = {(case.path, case.name) for case in again.failures}
+    verdicts.flaky = [case for case in suspects if (case.path, case.name) not in still_failing]
+    verdicts.broken = [case for case in verdicts.broken if (case.path, case.name) in still_failing]
+    verdicts.new = [case for case in verdicts.new if (case.path, case.name) in still_failing]
+
+
+def _lacks_declared_package(case: Case, declared: str) -> bool:
+    """A package that the change adds to a manifest is missing only because nobody has installed it yet."""
+    found = _NO_PACKAGE.search(case.output)
+    if not found:
+        return False
+    steps = next(filter(None, found.groups())).split("/")
+    package = "/".join(steps[:2]) if steps[0].startswith("@") else steps[0]
+    return package.lower().replace("_", "-") in declared.lower().replace("_", "-")
