@@ -14,7 +14,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage, LanguageServerProtocol
 from pygls.uris import to_fs_path
 
 from sidecar.errors import SidecarError, UsageError
@@ -211,6 +211,12 @@ class Connection(LanguageServer):
 class _Protocol(LanguageServerProtocol):
     def get_message_type(self, method: str) -> type[Any] | None:
         return None if method in _UNTYPED else super().get_message_type(method)
+
+    def _serialize_message(self, data: Any) -> dict[str, Any]:
+        # pygls would walk a result in Python. `json` is far quicker, and comes back here for what it does not know.
+        if isinstance(data, JsonRPCResponseMessage):
+            return {"id": data.id, "jsonrpc": data.jsonrpc, "result": data.result}
+        return super()._serialize_message(data)
 
 
 class _Writer(StdoutWriter):

@@ -16,13 +16,22 @@ from sidecar.workspace.edits import with_secrets
 
 Json = dict[str, Any]
 
+_NESTED = (list, dict)
 
-async def located(records: Sequence[Record], root: Root, documents: Documents) -> list[Json]:
-    """The user may have typed while the task ran, so a location is where its code stands now."""
+
+async def located(
+    records: Sequence[Record], root: Root, documents: Documents, *, just_read: bool = False
+) -> list[Json]:
+    """The user may have typed while the task ran, so a location is where its code stands now.
+
+    The files of whole lines that were `just_read` are not read again, unless they are open.
+    """
+    opened = {root.relative(document.file) for document in documents.all()} if just_read else set()
+    uri_of = cache(root.uri_of)
 
     @cache
     def document(path: str) -> Document:
-        return documents.read(root.path / path, root.uri_of(path))
+        return documents.read(root.path / path, uri_of(path))
 
     @cache
     def standing(path: str) -> dict[tuple[str, str], tuple[int, str]]:
@@ -31,7 +40,12 @@ async def located(records: Sequence[Record], root: Root, documents: Documents) -
             return {(each.id, each.quote): (each.start_line, each.before) for each in findings}
         return {}
 
-    def location(place: Json) -> types.Location:
+    def location(place: Json) -> types.Location | Json:
+        # A line that is ASCII was not cut, and is as long in every encoding.
+        if just_read and place["path"] not in opened and place["excerpt"].isascii():
+            start = {"line": place["startLine"] - 1, "character": 0}
+            end = start | {"character": len(place["excerpt"])}
+            return {"uri": uri_of(place["path"]), "range": {"start": start, "end": end}}
         text, first = document(place["path"]), place["startLine"]
         if quote := place.get("quote"):
             line, before = standing(place["path"]).get((place["id"], quote), (first, place["before"]))
@@ -45,7 +59,7 @@ async def located(records: Sequence[Record], root: Root, documents: Documents) -
             return value
         if "oldText" in value:  # a client may write the new text itself
             return with_secrets(Edit.model_validate(value), document(value["path"]).text).to_json()
-        visited = {key: visit(each) for key, each in value.items()}
+        visited = {key: visit(inner) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
         return visited | {"location": location(value)} if "startLine" in value else visited
 
     return await in_thread(lambda: [visit(record.to_json()) for record in records])

@@ -80,7 +80,7 @@ class Requests:
 
     async def graph(self, params: object) -> Json:
         root, answer = await self.graph_answer(parse(wire.Graph, params))
-        return (await located([answer], root, self.documents))[0]
+        return (await located([answer], root, self.documents, just_read=True))[0]
 
     async def graph_answer(self, asked: wire.Graph) -> tuple[Root, GraphAnswer]:
         root, symbol = await self.root_for(asked), asked.symbol

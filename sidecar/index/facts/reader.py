@@ -5,12 +5,14 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Symbol, Term, Unit, Use
 
 _MOST_OPTIONS = 6
+_has_error = attrgetter("has_error")
 
 
 class Place(NamedTuple):
@@ -237,7 +239,8 @@ class Reader:
         )
         call = self.term("call", callee, terms, tuple(keywords), spread, tuple(types))
         if uses and (use := uses[at]).term == callee and use.kind == "call" and not use.call:
-            uses[at] = use._replace(call=call, guarded=use.guarded or any(one.has_error for one in arguments))
+            is_guarded = use.guarded or any(map(_has_error, arguments))
+            uses[at] = Use(use.line, use.column, use.length, use.kind, use.term, use.within, call, is_guarded)
         return call
 
     def applied(self, decorator: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 
 from sidecar.index.facts.unit import CONSTRUCTOR, FUNCTIONS, Symbol
 from sidecar.index.graph.calls import Call, accepts, parameters_of
@@ -51,10 +52,11 @@ class Edges:
         is_member = holder == "extension" or bool(self._resolver.lineages.owner(target))
         has_known_parameters = symbol.kind in FUNCTIONS and "opaque" not in symbol.marks
         is_checked = has_known_parameters and self._resolver.lookups.rules(file).checks_calls(file.path)
+        may_take = cache(partial(_may_take, symbol))
         return [
             edge
             for edge, call, as_member in self._links(file.family, Spelling(symbol.name)).guesses
-            if (is_member or not as_member) and not (is_checked and call and not _may_take(symbol, call))
+            if (is_member or not as_member) and not (is_checked and call and not may_take(call))
         ]
 
     def _links(self, family: str, spelling: Spelling) -> Links:

@@ -61,13 +61,23 @@ class Linker:
         known: dict[SymbolId, list[Edge]] = defaultdict(list)
         guesses: list[Guess] = []
         is_imported = name == WHOLE
+        # Most uses of a name start from the same term. Their arguments matter only where they choose an overload.
+        has_overloads = self._resolver.lookups.rules(file).OVERLOADS
+        resolved: dict[tuple[int, int], tuple[Outcome, list[SymbolId]]] = {}
         for use in file.unit.uses(name):
-            outcome = self._resolver.resolve(file, use)
+            key = use.term, use.call if has_overloads else bool(use.call)
+            if key not in resolved:
+                outcome = self._resolver.resolve(file, use)
+                resolved[key] = (
+                    outcome,
+                    [*map(self._files.id_of, self.meant(outcome))] if isinstance(outcome, Found) else [],
+                )
+            outcome, targets = resolved[key]
             is_imported |= use.kind == "import"
             if isinstance(outcome, Found):
                 edge = edge_at(file, use, outcome.sure)
-                for ref in self.meant(outcome):
-                    known[self._files.id_of(ref)].append(edge)
+                for target in targets:
+                    known[target].append(edge)
             elif is_unknown(file, use, outcome) and not (use.guarded and use.kind == "write"):
                 guesses.append(_guess(file, use))
         return Links(known, guesses, self.renamings(file, name) if is_imported else {})

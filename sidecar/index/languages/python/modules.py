@@ -5,11 +5,12 @@ import re
 import sys
 import tomllib
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sidecar.index.facts.unit import FILE, MODULES
+from sidecar.index.graph.files import Files
 from sidecar.index.graph.rules import Rules, folders_above, words
-from sidecar.index.graph.values import NOWHERE, Gap, Namespace, Outcome, Ref, module_at
+from sidecar.index.graph.values import NOWHERE, Found, Gap, Namespace, Outcome, Ref, module_at
 from sidecar.index.languages.python import FIXTURES
 
 MANIFEST = re.compile(r"(?:.*/)?(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|requirements[\w/.-]*\.(?:txt|in))")
@@ -22,6 +23,10 @@ _PRELOADED = words(
 
 
 class Modules(Rules):
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self._modules: dict[str, Found] = {}
+
     def locate(self, importer: str, spelling: str) -> Outcome:
         """A package without `__init__.py` is given as if it had one."""
         dotted = spelling.lstrip(".")
@@ -64,11 +69,13 @@ class Modules(Rules):
 
     def _module(self, stem: str) -> Outcome:
         """`stem` is a path with no ending. In a namespace package, another project may hold the module."""
+        if stem in self._modules:
+            return self._modules[stem]
         stems = [stem, *self._in_other_portions(stem)]
         endings = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
         paths = (f"{candidate}{ending}".lstrip("/") for candidate in stems for ending in endings)
         if found := next(filter(self.snapshot.exists, paths), None):
-            return module_at(found)
+            return self._modules.setdefault(stem, module_at(found))
         for candidate in stems:
             folder, name = posixpath.split(candidate)
             if not candidate or folder in self._holders.get(name, ()):
@@ -116,24 +123,35 @@ class Modules(Rules):
     @cached_property
     def _holders(self) -> dict[str, set[str]]:
         """For the name of each module or package, the folders that hold one."""
-        holders: dict[str, set[str]] = defaultdict(set)
-        for path in self.snapshot.paths:
-            if path.endswith(".py"):
-                folder, _, name = path[:-3].rpartition("/")
-                while name and folder not in holders[name]:
-                    holders[name].add(folder)
-                    folder, _, name = folder.rpartition("/")
-        return holders
+        return _holders_among(tuple(self.snapshot.paths))
 
     @cached_property
     def _manifests(self) -> list[str]:
-        return list(filter(MANIFEST.fullmatch, self.snapshot.paths))
+        return _manifests_among(tuple(self.snapshot.paths))
 
     @cached_property
     def _dependencies(self) -> set[str]:
         """Words of the manifests, since a module that was copied in may since have become a dependency."""
         texts = [self.snapshot.text_or_none(path) or "" for path in self._manifests]
         return set(re.findall(r"\w+", " ".join(texts).lower().replace("-", "_")))
+
+
+# Most snapshots have the paths of the one before.
+@lru_cache(maxsize=2)
+def _holders_among(paths: tuple[str, ...]) -> dict[str, set[str]]:
+    holders: dict[str, set[str]] = defaultdict(set)
+    for path in paths:
+        if path.endswith(".py"):
+            folder, _, name = path[:-3].rpartition("/")
+            while name and folder not in holders[name]:
+                holders[name].add(folder)
+                folder, _, name = folder.rpartition("/")
+    return holders
+
+
+@lru_cache(maxsize=2)
+def _manifests_among(paths: tuple[str, ...]) -> list[str]:
+    return list(filter(MANIFEST.fullmatch, paths))
 
 
 def _module_root(pyproject: str) -> str | None:
