@@ -4,7 +4,7 @@
 
 CORPUS is a project's folder, which is copied into a new git repository. The default names are those of sympy 1.13.3,
 as are the rows `ty`, `check`, `memory` and `tenfold`. CodeGraph is the npm package @colbymchenry/codegraph. It runs
-with DO_NOT_TRACK=1 under `unshare -rn`, so it has no network. Each time has the processor time of all processes after it.
+with DO_NOT_TRACK=1 under `unshare -rn`, so it has no network. Processor time follows each time, in brackets.
 
 A question's figure is the median, over the names, of each name's median. A command is timed with its start-up, and
 gives JSON. Sidecar's lists every call, and CodeGraph's at most 20 calling functions for each definition. A server is
