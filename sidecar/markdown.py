@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from sidecar.agents.citations import citations
-from sidecar.report import Finding, GraphAnswer, Omission, Reference, Report, Source, Step
+from sidecar.report import Finding, GraphAnswer, Omission, Proof, Reference, Report, Source, Step
 from sidecar.workspace.edits import diff_of
 from sidecar.workspace.text import counted, normalize
 
@@ -116,18 +116,29 @@ def dollars(cost: float | None) -> str:
 
 
 def finding_markdown(finding: Finding, link: Link) -> str:
-    facts: list[str] = [finding.severity, finding.category]
-    if finding.origin == "model" and not finding.verified:
-        facts.append("unverified")
+    facts = filter(None, [finding.severity, finding.category, finding.flag])
     parts = [
         f"### {plain(finding.title)}",
         f"{place(finding.path, finding.start_line, finding.end_line, link)} · {' · '.join(facts)} · {code(finding.id)}",
         fenced(finding.before + finding.quote + finding.after, _language(finding.path)),
         prose(finding.message),
+        finding.doubt and f"**{finding.assurance.capitalize()}.** {plain(finding.doubt)}",
     ]
     if finding.fix:
         parts += ["Fix:", fenced(finding.before + finding.fix.replacement + finding.after, _language(finding.path))]
-    return "\n\n".join(filter(None, parts + _listed(_cited(each, link) for each in finding.related)))
+    parts += _listed(_cited(place, link) for place in finding.related)
+    return "\n\n".join(filter(None, [*parts, *(_proof(finding.proof) if finding.proof else [])]))
+
+
+def transcript(proof: Proof) -> str:
+    """The command and what it printed on the change, as a terminal would show them."""
+    return f"$ {proof.reproduction.command}\n{proof.output}".rstrip()
+
+
+def _proof(proof: Proof) -> list[str]:
+    path, content = proof.reproduction.path, proof.reproduction.content
+    file = [f"{code(path)}:", fenced(content, _language(path))] if path else []
+    return [f"**Proof.** {proof.sentence}", *file, fenced(transcript(proof))]
 
 
 def _step(number: int, step: Step, link: Link) -> str:

@@ -74,7 +74,8 @@ class ToolRunner:
 
     def offer(self) -> tuple[Offer, ...]:
         fields = _REPORT_FIELDS.get(self._spec.output)
-        schema = input_schema(Submission, fields) if fields else input_schema(Verdict)
+        of_verdict = None if self._spec.reproduces else ("verdict", "reason")
+        schema = input_schema(Submission, fields) if fields else input_schema(Verdict, of_verdict)
         if self._spec.output == "findings":
             schema = schema | {"required": ["summary", "findings"]}
         submit = Offer(self.submit, "Hand in your result and finish.", schema, streamed=self._spec.drafts)

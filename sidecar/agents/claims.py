@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from sidecar.report import Category, Severity, Size
 
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-# Models sometimes send a list as a string of JSON.
+# Models sometimes send a list or an object as a string of JSON.
 _Listed = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 
 
@@ -65,6 +65,15 @@ class Submission(Claim):
     sources: Annotated[list[SourceClaim], _Listed] = []
 
 
+class ReproductionClaim(Claim):
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema["required"].extend(["path", "content"]))
+
+    path: str = Field(default="", description="A new test file, relative to the root")
+    content: str = ""
+    command: str = Field(description="A shell command, run at the root, that fails because of the fault")
+
+
 class Verdict(Claim):
-    verdict: Annotated[Literal["confirmed", "refuted"], _Lower]
+    verdict: Annotated[Literal["confirmed", "refuted", "unsure"], _Lower]
     reason: str = ""
+    reproduction: Annotated[ReproductionClaim | None, _Listed] = None

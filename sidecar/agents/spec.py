@@ -21,6 +21,7 @@ class AgentSpec:
     `source` is "builtin" or the file that defined it. `notes` tells the user what was dropped or changed in loading.
     The tools of MCP servers stand in `tools` as patterns, from which `denied_tools` takes some back.
     `withheld` says, in sentences, which of the tools that it lists were kept from it, and why.
+    A verifier that `reproduces` is asked for a reproduction, which the review will run.
     """
 
     name: str
@@ -37,6 +38,7 @@ class AgentSpec:
     denied_tools: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()
     copies_builtin: bool = False
+    reproduces: bool = False
 
     @property
     def remote_tools(self) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from sidecar.version import VERSION
 SECTIONS = {
     "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents")
     | {"review": "review", "trust": "trust"},
-    "Findings": dict.fromkeys(["findings", "dismiss", "dismissals", "restore"], "findings"),
+    "Findings": dict.fromkeys(["findings", "add-test", "dismiss", "dismissals", "restore"], "findings"),
     "Index": {"search": "search", "index": "index"},
     "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph"),
     "Status": {"tasks": "tasks"} | dict.fromkeys(["agents", "usage", "notes"], "lists") | {"doctor": "doctor"},
@@ -46,7 +46,7 @@ class Program(click.Group):
         if cmd_name not in _MODULES:
             raise click.NoSuchCommand(cmd_name, possibilities=_MODULES, ctx=ctx)
         module = importlib.import_module(f"sidecar.cli.commands.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

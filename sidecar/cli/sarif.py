@@ -91,7 +91,7 @@ def _result(finding: Finding, artifact: Json) -> Json:
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
         # `primaryLocationLineHash` is GitHub's own: its upload computes it, and warns of each that differs.
         "partialFingerprints": {"sidecarFindingId/v1": finding.id},
-        "properties": {"origin": finding.origin, "verified": finding.verified},
+        "properties": {"origin": finding.origin, "verified": finding.verified, "assurance": finding.assurance},
     }
     if not finding.fix or finding.fix.other_uses:
         return result

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from sidecar import markdown
 from sidecar.forge.forge import Thread
 from sidecar.markdown import Link, code, place
-from sidecar.report import SEVERITIES, Finding, Report, Severity
+from sidecar.report import SEVERITIES, Finding, Proof, Report, Severity
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.text import clip, counted
 
@@ -90,12 +90,11 @@ def _heading(finding: Finding) -> str:
 
 
 def _facts(finding: Finding) -> str:
-    trust = "structural check" if finding.origin == "check" else "verified" if finding.verified else "not verified"
-    return f"{finding.category} · {trust}"
+    return f"{finding.category} · {finding.assurance}"
 
 
 def _details(finding: Finding, link: Link, suggestion: str | None) -> list[str]:
-    parts = [_prose(finding.message)]
+    parts = [_prose(finding.message), finding.doubt and f"**{finding.assurance.capitalize()}.** {_line(finding.doubt)}"]
     if related := finding.related[:10]:
         places = (f"- {place(it.path, it.start_line, it.end_line, link)} {_line(it.note)}".rstrip() for it in related)
         parts.append("\n".join(places))
@@ -104,7 +103,14 @@ def _details(finding: Finding, link: Link, suggestion: str | None) -> list[str]:
         block = _block(fixed, suggestion or "")
         intact = block.split("\n")[1:-1] == fixed.split("\n") and not is_masked(fixed)
         parts += [block] if suggestion and intact and not finding.fix.other_uses else ["Fix:", _block(fixed)]
-    return list(filter(None, parts))
+    return list(filter(None, [*parts, *(_proof(finding.proof) if finding.proof else [])]))
+
+
+def _proof(proof: Proof) -> list[str]:
+    path, content = proof.reproduction.path, proof.reproduction.content
+    file = [f"{code(path)}:", _block(content)] if path else []
+    opening = f"<details><summary><b>Proof.</b> {proof.sentence}</summary>"
+    return [opening, *file, _block(markdown.transcript(proof)), "</details>"]
 
 
 def _line(text: str) -> str:

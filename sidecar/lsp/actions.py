@@ -1,4 +1,4 @@
-"""Code actions: fix, explain or dismiss a finding, and review a file or a selection. Offering them spends nothing."""
+"""Code actions: act on a finding, and review a file or a selection. Offering them spends nothing."""
 
 import re
 from collections.abc import Iterator
@@ -67,6 +67,10 @@ def _for_finding(standing: Standing, document: Document, client: Client) -> Iter
         yield fix
         if finding.origin == "check":
             yield action("Fix all uses", "apply", all=True)
+    if finding.proof:
+        yield action("Show proof", "showProof")
+        if finding.proof.reproduction.path:
+            yield action("Add as a test", "addTest")
     yield action("Explain", "explain")
     yield action("Dismiss", "dismiss")
 

@@ -21,8 +21,11 @@ class Applier:
         self._last: types.WorkspaceEdit | None = None
         self._last_made = 0.0
 
-    async def apply(self, id: str, make: Callable[[], Awaitable[types.WorkspaceEdit]]) -> None:
-        """`id` is that of the task or the finding. This raises what `make` does, and does not wait for the editor."""
+    async def apply(self, id: str, make: Callable[[], Awaitable[types.WorkspaceEdit]], done: str = "") -> None:
+        """`id` is that of the task or the finding. This raises what `make` does, and does not wait for the editor.
+
+        The user is told `done` once the edit is made.
+        """
         if id in self._under_way:
             return
         self._under_way.add(id)
@@ -34,9 +37,9 @@ class Applier:
         if edit == self._last and time.monotonic() - self._last_made < _ECHO_SECONDS:
             self._under_way.discard(id)
         else:
-            self._connection.start(self._send(id, edit))
+            self._connection.start(self._send(id, edit, done))
 
-    async def _send(self, id: str, edit: types.WorkspaceEdit) -> None:
+    async def _send(self, id: str, edit: types.WorkspaceEdit, done: str) -> None:
         params = types.ApplyWorkspaceEditParams(edit=edit, label="Sidecar")
         try:
             asked = self._connection.workspace_apply_edit_async(params)
@@ -46,3 +49,5 @@ class Applier:
         if not (result and result.applied):
             raise SidecarError(f"The editor did not apply the edit. {(result and result.failure_reason) or ''}".strip())
         self._last, self._last_made = edit, time.monotonic()
+        if done:
+            self._connection.show(done)

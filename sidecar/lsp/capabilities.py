@@ -19,6 +19,7 @@ COMMANDS = (
     *("references", "callers", "callees", "implementations", "impact"),
     *("review", "reviewFile", "reviewChanges", "reviewStaged", "reviewBranch", "reviewPullRequest"),
     *("tasks", "cancel", "apply", "usage", "agents", "clear", "dismiss", "dismissals", "restore", "explain"),
+    *("reviewAndRun", "showProof", "addTest"),
 )
 DID_UPDATE_TASK = "subagent/didUpdateTask"
 DID_UPDATE_PAGE = "subagent/didUpdatePage"

@@ -8,12 +8,13 @@ from pathlib import Path
 from lsprotocol import types
 
 from sidecar.errors import StaleEdit, UsageError
+from sidecar.findings.reproductions import edit_for_test
 from sidecar.lsp import pages
 from sidecar.lsp import params as wire
 from sidecar.lsp.applying import Applier
 from sidecar.lsp.diagnostics import Standing
 from sidecar.lsp.documents import Document
-from sidecar.lsp.edits import fix_edit, renames_like
+from sidecar.lsp.edits import fix_edit, proposal_edit, renames_like
 from sidecar.lsp.locations import Json
 from sidecar.lsp.params import parse
 from sidecar.lsp.requests import Requests
@@ -45,6 +46,7 @@ class Commands:
             "review": (self._review, ("uri", "task")),
             "reviewFile": (self._review_file, ("uri", "task")),
             "reviewChanges": (partial(self._review, scope="changes"), ("task",)),
+            "reviewAndRun": (self._review_and_run, ("task",)),
             "reviewStaged": (partial(self._review, scope="staged"), ("task",)),
             "reviewBranch": (partial(self._review, scope="branch"), ("ref", "task")),
             "reviewPullRequest": (self._review_pull_request, ("pullRequest", "task")),
@@ -58,6 +60,8 @@ class Commands:
             "dismissals": (self._dismissals, ()),
             "restore": (self._restore, ("findingId",)),
             "explain": (self._explain, ("findingId", "task")),
+            "showProof": (self._show_proof, ("findingId",)),
+            "addTest": (self._add_test, ("findingId",)),
         }
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
@@ -96,6 +100,9 @@ class Commands:
             scope, params = params["uri"], params | {"uri": None}
         return await self._start(params | {"agent": "review"} | ({"scope": scope} if scope else {}))
 
+    async def _review_and_run(self, params: Json) -> Json:
+        return await self._review({"scope": "changes", **params, "run": True})
+
     async def _review_file(self, params: Json) -> Json:
         if not params.get("uri") and not params.get("uris"):
             if not (current := self._requests.roots.current()):
@@ -112,6 +119,19 @@ class Commands:
         (root, finding, _), _ = await self._standing(params)
         asked = {"agent": "explore", "task": params.get("task"), "findingId": finding.id, "root": root.uri}
         return await self._start(asked)
+
+    async def _show_proof(self, params: Json) -> None:
+        (root, finding, _), _ = await self._standing(params)
+        if not finding.proof:
+            raise UsageError("That finding has no proof.", "findingId")
+        self._connection.start(self._show("proof", partial(pages.proof_page, finding, root)))
+
+    async def _add_test(self, params: Json) -> None:
+        root, finding = await self._requests.find_finding(parse(wire.OfFinding, params))
+        edit = await in_thread(edit_for_test, finding, await root.engine.snapshot())
+        documents, client = self._requests.documents, self._requests.client
+        make = partial(in_thread, proposal_edit, [edit], root, documents, client)
+        await self._applier.apply(edit.path, make, f"Added the test to {edit.path}. Save it to keep it.")
 
     async def _start(self, params: Json) -> Json:
         task = await self._requests.runs.start(*await self._requests.request_for(parse(wire.Run, params)), self._push)

@@ -15,13 +15,14 @@ from sidecar.lsp.connection import Connection
 from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root, Roots
 from sidecar.lsp.uris import real
-from sidecar.report import Finding, Reference
-from sidecar.workspace.text import clip
+from sidecar.report import Finding, Proof, Reference
+from sidecar.workspace.text import clip, split_lines
 
 SOURCE = "sidecar"
 
 T = TypeVar("T")
 
+_PROOF_LINES = 5
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -129,14 +130,14 @@ class Diagnostics:
 
     def _diagnostic(self, root: Root, finding: Finding, document: Document) -> types.Diagnostic:
         """The first line is short and plain, as pickers show no more and Markdown is not rendered."""
-        doubt = " (unverified)" if finding.origin == "model" and not finding.verified else ""
-        title = clip(" ".join(finding.title.split()), 200) + doubt
+        title = clip(" ".join(finding.title.split()), 200) + (finding.flag and f" ({finding.flag})")
+        details = [finding.message, finding.doubt, _in_brief(finding.proof) if finding.proof else ""]
         return types.Diagnostic(
             range=document.range_of(finding.start_line, finding.before, finding.quote),
             severity=_SEVERITIES[finding.severity],
             source=SOURCE,
             code=finding.category,
-            message=f"{title}\n{finding.message}".strip(),
+            message="\n".join(filter(None, [title, *details])).strip(),
             related_information=[self._related(root, each) for each in finding.related if self._takes_related] or None,
             data={"findingId": finding.id},
         )
@@ -149,6 +150,11 @@ class Diagnostics:
 
     async def _off_loop(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+
+
+def _in_brief(proof: Proof) -> str:
+    ending = split_lines(proof.output)[-_PROOF_LINES:]
+    return "\n".join([proof.sentence, f"$ {clip(proof.reproduction.command, 200)}", *ending])
 
 
 def _problem(problem: Problem, document: Document) -> types.Diagnostic:

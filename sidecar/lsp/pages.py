@@ -9,8 +9,17 @@ from typing import Any
 
 from sidecar.findings.board import Dismissal
 from sidecar.lsp.roots import Root, answers_folder
-from sidecar.markdown import Link, code, dollars, graph_markdown, plain, references_markdown, report_markdown
-from sidecar.report import GraphAnswer, Reference, Report, Task
+from sidecar.markdown import (
+    Link,
+    code,
+    dollars,
+    finding_markdown,
+    graph_markdown,
+    plain,
+    references_markdown,
+    report_markdown,
+)
+from sidecar.report import Finding, GraphAnswer, Reference, Report, Task
 from sidecar.workspace.text import clip
 
 MAX_KEPT = 200
@@ -49,6 +58,10 @@ def cited_in(report: Report) -> list[Reference]:
     )
     in_steps = (reference for step in report.steps or () for reference in step.references)
     return [*report.references, *in_steps, *quoted, *(place for it in report.findings for place in it.related)]
+
+
+def proof_page(finding: Finding, root: Root) -> str:
+    return f"# Proof\n\n{finding_markdown(finding, linker(root))}\n"
 
 
 def search_page(query: str, references: Sequence[Reference], root: Root) -> str:

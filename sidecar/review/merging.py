@@ -12,7 +12,10 @@ _ALIKE_ON_THE_SAME_CODE = 0.2
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """Of those that agree, a program's stays, else a verified one, else the gravest. Related places add up."""
+    """Of those that agree, a program's stays, else a proved or a verified one, else the gravest.
+
+    Related places add up. A proved finding is never merged into a program's, which would lose its proof.
+    """
     kept: list[Finding] = []
     on_line: dict[tuple[str, int], list[int]] = defaultdict(list)
     for finding in sorted(findings, key=_standing):
@@ -28,15 +31,16 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     return kept
 
 
-def _standing(finding: Finding) -> tuple[bool, bool, int, bool]:
-    return finding.origin == "model", not finding.verified, SEVERITIES.index(finding.severity), not finding.fix
+def _standing(finding: Finding) -> tuple[bool, bool, bool, int, bool]:
+    gravity = SEVERITIES.index(finding.severity)
+    return finding.origin == "model", not finding.proof, not finding.verified, gravity, not finding.fix
 
 
 def _agree(ours: Finding, theirs: Finding) -> bool:
     """The two have a line in common."""
     if ours == theirs:
         return True
-    if theirs.origin != "model":
+    if theirs.origin != "model" or (theirs.proof and not ours.proof):
         return False
     if (ours.title, ours.message, ours.quote) == (theirs.title, theirs.message, theirs.quote):
         return True

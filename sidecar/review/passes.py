@@ -9,7 +9,7 @@ from sidecar.agents.loop import REPLY_TOKENS, Outcome, Runtime, run_agent
 from sidecar.agents.shown import check_prose
 from sidecar.agents.spec import AgentSpec
 from sidecar.model.messages import CHARS_A_TOKEN
-from sidecar.report import Finding, Omission, Progress, Reference, Usage
+from sidecar.report import Finding, Omission, Progress, Reference, Reproduction, Usage
 from sidecar.review.briefs import verifier_brief
 from sidecar.review.excerpts import WORD
 from sidecar.review.merging import merge
@@ -24,6 +24,7 @@ from sidecar.workspace.text import clip, split_lines
 _CALLS_A_FINDER = 4
 _FAILURES_TO_GIVE_UP = 3
 _MAX_SUMMARY_CHARS = 600
+_MAX_REASON_CHARS = 400
 
 
 @dataclass
@@ -119,17 +120,25 @@ class _Passes:
         outcome, context = await self._run(self.plan.verifier, brief, f"verifying {finding.path}:{finding.start_line}")
         # A verdict is a whole answer, even if a limit hurried it.
         result.verifiers.append(replace(outcome, status="completed") if outcome.verdict else outcome)
-        if outcome.verdict and outcome.verdict.verdict == "refuted":
-            reason = await in_thread(check_prose, outcome.verdict.reason, replace(context, snapshot=self.scope.new))
-            result.rejected.append(_rejection(finding, f"was refuted: {clip(' '.join(reason.split()), 400)}"))
-            return None, piece, []
-        return finding.but(verified=bool(outcome.verdict)), piece, [place.path for place in context.read]
+        if verdict := outcome.verdict:
+            reason = await in_thread(check_prose, verdict.reason, replace(context, snapshot=self.scope.new))
+            reason = clip(" ".join(reason.split()), _MAX_REASON_CHARS)
+            if verdict.verdict == "refuted":
+                result.rejected.append(_rejection(finding, f"was refuted: {reason}"))
+                return None, piece, []
+            doubt = (reason or "The verifier was unsure.") if verdict.verdict == "unsure" else ""
+            finding = finding.but(verified=verdict.verdict == "confirmed", doubt=doubt)
+            if verdict.reproduction and self.plan.verifier.reproduces:
+                finding = finding.but(reproduction=Reproduction(**verdict.reproduction.model_dump()))
+        return finding, piece, [place.path for place in context.read]
 
     async def _run(self, spec: AgentSpec, brief: str, label: str) -> tuple[Outcome, ToolContext]:
         def announce(progress: Progress) -> None:
             self.runtime.progress(progress.but(message=", ".join(filter(None, [label, progress.message]))))
 
         context = ToolContext(self.scope.new, self.plan.job.index, self.plan.job.notes, shown=[brief])
+        if spec.reproduces and self.plan.session:
+            context.runner = self.plan.session.runner
         turns = spec.max_iterations[self.plan.thoroughness]
         async with self._slots:
             outcome = await run_agent(spec, brief, turns, context, replace(self.runtime, progress=announce))

@@ -1,4 +1,4 @@
-"""A review from start to end: scope, structural checks, commands, plan, the model's passes, and the Report."""
+"""A review from start to end: scope, structural checks, commands, plan, the model's passes, proofs, and the Report."""
 
 import threading
 from dataclasses import replace
@@ -9,6 +9,7 @@ from sidecar.review.job import Reviewed, ReviewJob
 from sidecar.review.leaks import leaks, secret_files_covered
 from sidecar.review.passes import examine
 from sidecar.review.plan import Plan, make_plan
+from sidecar.review.proving import put_to_the_test
 from sidecar.review.remarks import remarks
 from sidecar.review.reporting import Tally, write_report
 from sidecar.review.running import step
@@ -51,6 +52,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
             plan = await in_thread(make_plan, job, scope, stopped)
             plan.session = session
             await _by_model(plan, tally)
+        tally.findings = await in_thread(put_to_the_test, plan, session, tally.findings)
     await in_thread(session.runner.close)
     return Reviewed(await in_thread(write_report, plan, tally), scope.new, tally.coverage)
 

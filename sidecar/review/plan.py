@@ -20,6 +20,7 @@ from sidecar.review.generated import generated
 from sidecar.review.inventory import opening
 from sidecar.review.job import ReviewJob
 from sidecar.review.neighbours import Neighbours, Surroundings
+from sidecar.review.reproducing import able_to_prove
 from sidecar.review.rules import Rulebook
 from sidecar.review.running.session import Session
 from sidecar.review.scope import EXCLUDED, Scope
@@ -59,7 +60,7 @@ class Plan:
 
     @cached_property
     def verifier(self) -> AgentSpec | None:
-        return None if self.thoroughness == "quick" else self._agent("verify")
+        return None if self.thoroughness == "quick" else able_to_prove(self._agent("verify"), self.job.request)
 
     @property
     def thoroughness(self) -> Thoroughness:
@@ -187,7 +188,8 @@ def _recalled(plan: Plan, slot: Slot) -> Result | None:
     if plan.job.request.fresh or not (result := plan.cache.get(slot)):
         return None
     pairs = zip(result.findings, plan.silenced(result.findings), strict=True)
-    return result if not plan.verifier or all(finding.verified or silenced for finding, silenced in pairs) else None
+    is_judged = all(finding.verified or finding.doubt or silenced for finding, silenced in pairs)
+    return result if is_judged or not plan.verifier else None
 
 
 def _displaced(plan: Plan, reviewed: set[str]) -> Iterator[Excerpt]:

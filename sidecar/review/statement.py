@@ -14,6 +14,12 @@ from sidecar.workspace.text import clip, counted
 _MAX_NAMED_FILES = 5
 _MAX_NAMED_REMOVALS = 5
 _MAX_FOCUS_CHARS = 80
+_ASSURANCES = {
+    "proved": "proved by a reproduction",
+    "not proved": "came with a reproduction that proves nothing",
+    "could not be checked": "could not be checked",
+    "not verified": "could not be verified",
+}
 
 
 def statement(
@@ -72,8 +78,11 @@ def _how_it_was_reviewed(plan: Plan, report: Report) -> Iterator[str]:
         yield HURRIED[report.stop_reason]
     if not plan.verifier:
         yield "A quick review skips verification."
-    elif unverified := sum(finding.origin == "model" and not finding.verified for finding in report.findings):
-        yield f"{counted(unverified, 'finding')} could not be verified."
+    else:
+        assurances = Counter(finding.assurance for finding in report.findings)
+        for assurance, words in _ASSURANCES.items():
+            if assurances[assurance]:
+                yield f"{counted(assurances[assurance], 'finding')} {words}."
     if given := len(plan.scope.evidence) - len(plan.scope.evidence.broken):
         yield f"Took account of {counted(given, 'diagnostic')}."
     if cached := {piece.path for piece in plan.cached} - {piece.path for shard in plan.shards for piece in shard}:

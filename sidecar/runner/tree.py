@@ -196,8 +196,9 @@ class FileTree:
         """A text as it would be saved over a file: with the file's own encoding, line ends and secrets."""
         if (saved_text := decode(saved) or "") == text and saved:
             return saved
+        # An edit could leave a secret where it is no longer recognised, so a masked copy never gets one back.
         with suppress(SidecarError):
-            text = unmask(text, saved_text, path)
+            text = text if self._masked else unmask(text, saved_text, path)
         encoding = encoding_of(saved) or "utf-8"
         line_end = line_end_of(saved.decode(encoding, errors="replace"))
         return text.replace("\n", line_end).encode(encoding, errors="replace")

@@ -30,7 +30,7 @@ def commands(group=program, prefix=""):
 
 
 def test_each_command_is_listed_with_exactly_its_options():
-    own = {re.match(r" `([a-z ]*[a-z])", row[0])[1]: set(re.findall(r"--[\w-]+", row[2])) for row in rows("Commands")}
+    own = {re.match(r" `([a-z -]*[a-z])", row[0])[1]: set(re.findall(r"--[\w-]+", row[2])) for row in rows("Commands")}
     assert own.keys() == dict(commands()).keys()
     for name, command in commands():
         is_agent = name in ("explore", "plan", "research", "ask", "run", "review")

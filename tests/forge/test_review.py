@@ -10,6 +10,7 @@ from sidecar import Request
 from tests.support.api import Failure, reviewer
 from tests.support.cli import run
 from tests.support.forge import TOKEN, Answer
+from tests.support.proofs import REPRODUCTION, needs_sandbox, proving
 from tests.support.proxy import Proxy
 from tests.support.pulls import CHANGE, on_github, on_gitlab
 from tests.support.review import finders
@@ -353,3 +354,15 @@ def test_a_forge_on_this_machine_is_called_without_the_proxy(forge, api, monkeyp
     with closing(Proxy()) as proxy:
         monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.address}")  # Git reads only the name in lower case.
         assert (post().status, proxy.asked) == (0, [])
+
+
+@needs_sandbox
+def test_a_proof_is_posted_with_its_finding_and_nothing_in_it_is_live(forge, api):
+    content = REPRODUCTION["content"] + '"""\n```\n</details>\n/close\n"""\n'
+    api.script(proving(forge.fork.marks[0].finding(), REPRODUCTION | {"content": content}))
+    [finding] = post("--run").json["findings"]
+    [comment] = [comment.body for comment in forge.comments]
+    assert finding["proof"]["reproduction"]["content"] == content
+    for words in ("passes on the base", "$ python3 check_cart.py", "AssertionError: 0", "bug · proved", "````"):
+        assert words in comment
+    assert "\n/close" not in comment

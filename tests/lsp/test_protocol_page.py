@@ -44,7 +44,8 @@ def test_it_lists_every_field():
     shapes = [*report.Record.__subclasses__(), *report.Reference.__subclasses__()]
     assert sorted(records) == sorted(s.__name__ for s in shapes if s.__module__ == report.__name__)
     for name, listed in records.items():
-        shape = fields(getattr(report, name))
+        # Only the cache holds a finding whose reproduction has not been run.
+        shape = [field for field in fields(getattr(report, name)) if (name, field) != ("Finding", "reproduction")]
         assert listed == sorted(shape + ["location"] * ("startLine" in shape))
 
 

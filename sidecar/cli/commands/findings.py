@@ -1,5 +1,6 @@
 """The commands for findings that stand from earlier reviews, which editors share."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from sidecar.cli.views.report import finding_view, paragraphs, tally
 from sidecar.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.findings.board import Dismissal
+from sidecar.findings.reproductions import edit_for_test
 from sidecar.markdown import finding_markdown
+from sidecar.workspace.edits import apply_edits
 from sidecar.workspace.text import counted
 
 _ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
@@ -49,6 +52,26 @@ async def findings(engine: Engine, format: str, typed: tuple[str, ...], clear: b
     else:
         ending = tally(standing) + Text(f" · to dismiss one: {command_line(engine.root, 'dismiss', 'ID')}", "dim")
         show(paragraphs(*(finding_view(finding, str(engine.root)) for finding in standing), ending))
+
+
+@click.command()
+@click.argument("id", metavar="ID")
+@click.option("--to", metavar="PATH", help="Write it here, not where it was run.")
+@shared_options()
+@with_engine
+async def add_test(engine: Engine, format: str, id: str, to: str | None) -> None:
+    """Add a finding's proof to the project as a test."""
+    if not (finding := engine.board.find(id)):
+        raise UsageError(f"No finding has the id {id!r}.")
+    path = Path(os.path.relpath(Path(to).resolve(), engine.root)).as_posix() if to else None
+    edit = edit_for_test(finding, await engine.snapshot(), path)
+    apply_edits(engine.root, [edit])
+    assert finding.proof
+    command = finding.proof.reproduction.command.replace(finding.proof.reproduction.path, edit.path)
+    if format == "json":
+        write_json({"path": edit.path, "command": command})
+    else:
+        write(f"Added {shown_path(engine.root, edit.path)}. To run it, at the root: {one_line(command)}")
 
 
 @click.command()

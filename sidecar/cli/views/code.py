@@ -14,7 +14,7 @@ from rich.text import Text
 from sidecar.cli.places import shown_path
 from sidecar.cli.streams import printable
 from sidecar.report import Finding, Reference
-from sidecar.workspace.text import clip, split_lines
+from sidecar.workspace.text import clip, counted, split_lines
 
 MAX_LINE_CHARS = 200
 MAX_QUOTE_LINES = 8
@@ -78,6 +78,16 @@ def fixed(finding: Finding, replacement: str, width: int) -> Iterator[Text]:
         return
     for number, line in enumerate(lines, finding.start_line):
         yield Text.assemble((f"{number:>{width}} ", "gutter"), (f"+ {line[indent:]}".rstrip(), "added"))
+
+
+def verbatim(text: str, width: int, limit: int, path: str = "") -> Iterator[Text]:
+    """The first lines of a text beside the bar, coloured as the file `path` would be."""
+    lines = _lines(text)
+    for line in _colored(lines[:limit], path) if path else map(Text, lines[:limit]):
+        yield _row(gutter("", width), line)
+    if len(lines) > limit:
+        rest = f"{counted(len(lines) - limit, 'more line')}, which --format markdown shows"
+        yield _row(gutter("", width, "┆"), Text(rest, "dim"))
 
 
 def diff(text: str) -> Segments:

@@ -13,12 +13,13 @@ from sidecar.cli.streams import one_line
 from sidecar.cli.terminal import Folding, Hanging
 from sidecar.cli.views import code, figures
 from sidecar.cli.views.prose import prose
-from sidecar.report import SEVERITIES, Finding, Omission, Reference, Report, Source, Step
+from sidecar.report import SEVERITIES, Finding, Omission, Proof, Reference, Report, Source, Step
 from sidecar.workspace.edits import diff_of
 from sidecar.workspace.text import counted
 
 MAX_EXCERPT_LINES = 5
 MAX_OMISSIONS = 15
+MAX_PROOF_LINES = 60
 STATE_MARKS = {
     "queued": ("○", "dim"),
     "running": ("●", "cyan"),
@@ -27,8 +28,6 @@ STATE_MARKS = {
     "failed": ("✗", "error"),
     "cancelled": ("–", "dim"),
 }
-
-_ORIGINS = {"check": "structural check", "tool": "the project's tools", "test": "the project's tests"}
 
 
 def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Finding] = ()) -> Group:
@@ -57,8 +56,14 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
         *_titles("Fixed", fixed, root),
         *_titles("Left", left if fixed else (), root),
         *(words if is_review else []),
-        Group(*map(Text, [*hints, *dismissing]), last_line(report, fixed)),
+        Group(*map(Text, [*hints, *adding_tests(report.findings, root), *dismissing]), last_line(report, fixed)),
     )
+
+
+def adding_tests(findings: Sequence[Finding], root: str) -> list[str]:
+    ids = [finding.id for finding in findings if finding.proof and finding.proof.reproduction.path]
+    command = command_line(root, "add-test", ids[0] if len(ids) == 1 else "ID")
+    return [f"To add a proof to the project as a test: {command}"] if ids else []
 
 
 def paragraphs(*views: RenderableType) -> Group:
@@ -97,7 +102,6 @@ def finding_view(finding: Finding, root: str, fixed: bool = False) -> Group:
     label = Text.assemble((f"{finding.severity}[{finding.category}]", finding.severity), (": ", "bold"))
     where = code.place(root, finding.path, finding.start_line, len(finding.before) + 1)
     bar = code.gutter("", width)
-    trust = _ORIGINS.get(finding.origin) or ("verified" if finding.verified else "not verified")
     ending = "fixed" if fixed else f"id {finding.id}"
     lines: list[RenderableType] = [
         Hanging(Text(one_line(finding.title), "bold"), label),
@@ -109,7 +113,22 @@ def finding_view(finding: Finding, root: str, fixed: bool = False) -> Group:
         lines.append(Hanging(_heading(related, root), code.gutter("", width, "├─ see"), bar))
     if finding.fix:
         lines += [Hanging("", code.gutter("", width, "├─ fix")), *code.fixed(finding, finding.fix.replacement, width)]
-    return Group(*lines, code.gutter("", width, "╰─") + Text(f"{trust} · {ending}", "dim"))
+    if finding.doubt:
+        lines.append(Hanging(Text(one_line(finding.doubt)), code.gutter("", width, "├─ doubt"), bar))
+    if finding.proof:
+        lines += _proof(finding.proof, width)
+    return Group(*lines, code.gutter("", width, "╰─") + Text(f"{finding.assurance} · {ending}", "dim"))
+
+
+def _proof(proof: Proof, width: int) -> Iterator[RenderableType]:
+    reproduction, bar = proof.reproduction, code.gutter("", width)
+    yield Hanging(Text(proof.sentence), code.gutter("", width, "├─ proof"), bar)
+    if reproduction.path:
+        yield Hanging(Text(one_line(reproduction.path), "bold"), bar, bar)
+        yield from code.verbatim(reproduction.content, width, MAX_PROOF_LINES, reproduction.path)
+    yield Hanging(Text(f"$ {one_line(reproduction.command)}", "bold"), bar, bar)
+    if proof.output:
+        yield from code.verbatim(proof.output, width, MAX_PROOF_LINES)
 
 
 def reference_views(references: Sequence[Reference], root: str, limit: int = MAX_EXCERPT_LINES) -> Iterator[Group]:

@@ -60,7 +60,7 @@ class Session:
     @property
     def heard(self) -> list[str]:
         """The names of the commands that gave a verdict on the change."""
-        verdicts = (at for at, ran in enumerate(self.ran) if ran.outcome in ("passed", "failed"))
+        verdicts = (at for at, ran in enumerate(self.ran) if at in self._labels and ran.outcome in ("passed", "failed"))
         return [self._labels[at] for at in verdicts if self.ran[at].version == "change"]
 
     def run(

@@ -1,0 +1,124 @@
+"""Tries a fix with the structural checks and, if the project is run, with its tools and tests.
+
+A fix must break nothing, and must leave nothing broken on its own lines. It need not mend what the change breaks
+elsewhere, which is another finding's matter.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from sidecar.report import Finding
+from sidecar.review.changes import Change
+from sidecar.review.checks import run_checks
+from sidecar.review.inventory import Listed
+from sidecar.review.proving.sessions import masked_session
+from sidecar.review.running.session import Session, Version
+from sidecar.review.running.step import run_project
+from sidecar.review.scope import Scope
+from sidecar.workspace.edits import edits_for_fixes
+from sidecar.workspace.snapshot import Snapshot
+
+
+def with_fix(snapshot: Snapshot, finding: Finding) -> Snapshot:
+    return snapshot.with_texts({edit.path: edit.new_text for edit in edits_for_fixes([finding], snapshot)})
+
+
+class FixTrials:
+    """`failures` are the findings of the tools and the tests on the change. It blocks."""
+
+    def __init__(self, session: Session, failures: Sequence[Finding]) -> None:
+        self._session = session
+        self._scope = session.scope
+        self._failures = failures
+
+    def objection(self, finding: Finding) -> str | None:
+        """Why the finding's fix is not to be offered, as a clause."""
+        fixed = with_fix(self._scope.new, finding)
+        if objection := self._of_the_checks(finding, fixed):
+            return objection
+        return self._of_the_project(finding, fixed) if self._session.job.request.run else None
+
+    def _of_the_checks(self, finding: Finding, fixed: Snapshot) -> str | None:
+        scope, index = self._scope, self._session.job.index
+        if broken := run_checks(scope.new, fixed, {finding.path: finding.path}, index).findings:
+            return f"the structural checks fail with it: {broken[0].title}"
+        # Only a comparison with the base shows a use of what the change has removed.
+        after = self._against_the_base(fixed, {finding.path: finding.path})
+        if after and (left := _on_fixed_lines(finding, after) or _added(after, self._without_a_fix)):
+            return f"the structural checks fail with it: {left[0].title}"
+        return None
+
+    @cached_property
+    def _without_a_fix(self) -> list[Finding]:
+        return self._against_the_base(self._scope.new, {})
+
+    def _against_the_base(self, version: Snapshot, fixed: dict[str, str | None]) -> list[Finding]:
+        scope = self._scope
+        if not (scope.old and scope.moves):
+            return []
+        return run_checks(scope.old, version, fixed | scope.moves, self._session.job.index).findings
+
+    def _of_the_project(self, finding: Finding, fixed: Snapshot) -> str | None:
+        if refusal := self._session.runner.refusal(masked=True):
+            return f"a model's code is tried only in the sandbox, and {refusal}"
+        broken, gap = self._run(self._fix_alone(finding.path, fixed), base_is="change")
+        if broken:
+            return f"it breaks the project's {broken[0].origin}s: {broken[0].title}"
+        lines = finding.path, finding.start_line, finding.end_line
+        if not gap and any(_touches(failure, *lines) for failure in self._failures):
+            remaining, gap = self._run(self._change_with_fix(finding.path, fixed), base_is="base")
+            if left := _on_fixed_lines(finding, remaining):
+                return f"the project's {left[0].origin}s still fail with it: {left[0].title}"
+        return gap and f"it could not be tried: {gap}"
+
+    def _run(self, scope: Scope, base_is: Version) -> tuple[list[Finding], str | None]:
+        """What the tools and tests find, and why they gave no verdict.
+
+        A tool that gave none on the change either, such as one that is not installed, has been reported already.
+        """
+        trial = masked_session(self._session, scope)
+        findings = run_project(trial).findings
+        self._session.ran += [ran.but(version=base_is if ran.version == "base" else "fix") for ran in trial.ran]
+        was_stopped = any(ran.outcome == "stopped" for ran in trial.ran)
+        return findings, next((gap for gap in trial.gaps if was_stopped or gap not in self._session.gaps), None)
+
+    def _fix_alone(self, path: str, fixed: Snapshot) -> Scope:
+        """The fix as a change to the version under review."""
+        before = self._scope.new
+        return replace(
+            self._scope,
+            old=before,
+            new=fixed,
+            changes=[Change(path, path, before.read(path), fixed.read(path))],
+            moves={path: path},
+            files=[Listed(path, "changed", displaced=False, old_path=path)],
+            elsewhere=(),
+            whole=False,
+            selection=None,
+        )
+
+    def _change_with_fix(self, path: str, fixed: Snapshot) -> Scope:
+        changes = [
+            replace(change, new_text=fixed.read(path)) if change.path == path else change
+            for change in self._scope.changes
+        ]
+        return replace(self._scope, new=fixed, changes=changes)
+
+
+def _on_fixed_lines(finding: Finding, others: Iterable[Finding]) -> list[Finding]:
+    assert finding.fix
+    last = finding.start_line + finding.fix.replacement.count("\n")
+    return [other for other in others if _touches(other, finding.path, finding.start_line, last)]
+
+
+def _touches(finding: Finding, path: str, first: int, last: int) -> bool:
+    return finding.path == path and finding.start_line <= last and first <= finding.end_line
+
+
+def _added(findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
+    """Findings are told apart by their file and title, since a fix shifts lines."""
+    now, before = (Counter((finding.path, finding.title) for finding in group) for group in (findings, known))
+    more = now - before
+    return [finding for finding in findings if (finding.path, finding.title) in more]
