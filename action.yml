@@ -1,5 +1,5 @@
 name: Sidecar review
-description: Reviews a pull request with Sidecar, and leaves the review on it. It runs none of the request's code.
+description: Reviews a pull request with Sidecar, and leaves the review on it. Only with `run` is any code run.
 branding: {icon: check-circle, color: blue}
 
 inputs:
@@ -15,6 +15,9 @@ inputs:
   fail-on:
     description: The least severity that fails the job, one of error, warning, info and never.
     default: error
+  run:
+    description: Whether to run the project's tools and tests in a sandbox too, and let findings be proved.
+    default: "false"
   options:
     description: More options of `sidecar review`, one a line, such as --no-model or --task=security.
     default: ""
@@ -35,6 +38,14 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/sidecar"
         "$RUNNER_TEMP/sidecar/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
 
+    # Ubuntu 24.04 keeps bubblewrap from its namespaces. Only on a runner that is thrown away is that lifted.
+    - name: Install the sandbox
+      if: ${{ fromJSON(inputs.run) && runner.environment == 'github-hosted' }}
+      shell: bash
+      run: |
+        command -v bwrap || { sudo apt-get update -qq && sudo apt-get install -qq bubblewrap; }
+        sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+
     # The report quotes code and a model, so the runner is told to obey no `::command::` in it.
     - name: Review
       shell: bash
@@ -42,6 +53,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ inputs.pull-request }}
         POST: ${{ fromJSON(inputs.post) }}
+        RUN: ${{ fromJSON(inputs.run) }}
         FAIL_ON: ${{ inputs.fail-on }}
         OPTIONS: ${{ inputs.options }}
       run: |
@@ -50,4 +62,5 @@ runs:
         trap 'echo "::$resume::"' EXIT
         readarray -t options < <(printf %s "$OPTIONS")
         [ "$POST" = true ] && options+=(--post)
+        [ "$RUN" = true ] && options+=(--run)
         "$RUNNER_TEMP/sidecar/bin/sidecar" review --pr "$PULL_REQUEST" --fail-on "$FAIL_ON" "${options[@]}" 2>&1

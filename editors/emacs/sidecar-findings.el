@@ -164,5 +164,10 @@ The changed buffers are left unsaved."
         ("delete" (delete-file file t))
         (_ (sidecar--edit-text (plist-get (plist-get change :textDocument) :uri) (plist-get change :edits)))))))
 
+(cl-defmethod sidecar--handle (_server (_method (eql 'workspace/applyEdit)) params)
+  "Make the edit in PARAMS, which a command of the user has asked for."
+  (sidecar--apply-edit (plist-get params :edit))
+  '(:applied t))
+
 (provide 'sidecar-findings)
 ;;; sidecar-findings.el ends here

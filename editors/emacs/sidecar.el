@@ -40,12 +40,15 @@
   "g" #'sidecar-graph
   "r" #'sidecar-review
   "c" #'sidecar-review-changes
+  "R" #'sidecar-review-and-run
   "i" #'sidecar-review-staged
   "b" #'sidecar-review-branch
   "B" #'sidecar-review-branch-uncommitted
   "f" #'sidecar-fix
   "d" #'sidecar-dismiss
   "y" #'sidecar-explain
+  "P" #'sidecar-show-proof
+  "T" #'sidecar-add-test
   "t" #'sidecar-tasks
   "k" #'sidecar-cancel)
 
@@ -233,6 +236,12 @@ A file that it proposes to delete is deleted at once."
   (sidecar--run "review" '(:scope "changes")))
 
 ;;;###autoload
+(defun sidecar-review-and-run ()
+  "Review the changes, and run the project's tools and tests in a sandbox."
+  (interactive)
+  (sidecar--run "review" '(:scope "changes" :run t)))
+
+;;;###autoload
 (defun sidecar-review-staged ()
   "Review the staged changes."
   (interactive)
@@ -283,6 +292,16 @@ Its findings are shown in the code once it is checked out."
   "Say more about the finding at point."
   (interactive)
   (sidecar--execute (sidecar--server) "sidecar.explain" (sidecar--id-of (sidecar--finding-here))))
+
+(defun sidecar-show-proof ()
+  "Show the reproduction that proves the finding at point."
+  (interactive)
+  (sidecar--execute (sidecar--server) "sidecar.showProof" (sidecar--id-of (sidecar--finding-here))))
+
+(defun sidecar-add-test ()
+  "Add the proof of the finding at point to the project as a test."
+  (interactive)
+  (sidecar--execute (sidecar--server) "sidecar.addTest" (sidecar--id-of (sidecar--finding-here))))
 
 (defun sidecar-restore ()
   "Bring back a dismissed finding."

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
+from tests.support.proofs import REPRODUCTION, needs_sandbox, proving, slow_project
 from tests.support.pulls import on_github
 from tests.support.terminal import (
     FIXED,
@@ -111,6 +112,30 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_eglot(start, projec
 
     editor.press("C-c", "s", "i")
     editor.see("review done: nothing to review")
+
+
+@needs_sandbox
+def test_a_run_shows_progress_is_cancelled_and_gives_a_proof_that_becomes_a_test(start, project, api):
+    api.script(proving(slow_project(project), REPRODUCTION))
+    editor = start()
+    evaluate(editor, '(progn (find-file "../cart.py") (search-forward "-="))')
+    editor.press("C-c", "s", "R")
+    editor.see("running the slow check")
+    editor.press("C-c", "s", "k")
+    editor.see_no("running the slow check")
+
+    (project.root / "slow").unlink()
+    editor.press("C-c", "s", "R")
+    editor.see("review done: 1 finding", "AssertionError: -3")
+    editor.see_squiggle("result -= price")
+    editor.press("C-c", "s", "P")
+    editor.see_no("Reviewed the uncommitted")
+    editor.see("passes on the base")
+    editor.press("C-c", "s", "T")
+    editor.see("Added the test")
+    evaluate(editor, "(save-some-buffers t)")
+    test = project.root / "check_cart.py"
+    editor.wait(lambda: test.exists() and test.read_text() == REPRODUCTION["content"])
 
 
 def test_the_callers_of_the_name_at_point(start, project):

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.api import Failure, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor
+from tests.support.proofs import REPRODUCTION, needs_sandbox, proving, slow_project
 from tests.support.terminal import FIXED, QUOTE, RUFF_SAYS, SHOP, TILL, TITLE, Terminal, shop_answer, shop_finding
 
 SETTINGS = Path(__file__).parents[2] / "editors" / "helix"
@@ -65,6 +66,29 @@ def test_a_finding_is_drawn_moved_and_fixed_beside_ruff(editor, project, api):
     editor.see_no_squiggle("label")
     editor.see_squiggle("os", "import os")
     assert QUOTE in project.read("shop/cart.py")
+
+
+@needs_sandbox
+def test_a_run_shows_progress_is_cancelled_and_gives_a_proof_that_becomes_a_test(editor, project, api):
+    api.script(proving(slow_project(project), REPRODUCTION))
+    editor.enter(":open ../cart.py")
+    editor.see("result -= price")
+    editor.type(" vx")
+    editor.see("running the slow check")
+    editor.type(" vk")
+    editor.see("cancelled")
+
+    (project.root / "slow").unlink()
+    editor.type(" vx")
+    editor.see_squiggle("result -= price")
+    editor.type("4gg a")
+    choose(editor, "Add as a test: Subtracts")
+    editor.see("Added the test")
+    editor.enter(":write-all")
+    editor.wait(lambda: project.read("check_cart.py") == REPRODUCTION["content"])
+    editor.type(" a")
+    choose(editor, "Show proof: Subtracts")
+    editor.see("# Proof", "AssertionError: -3")
 
 
 def test_the_callers_of_the_name_under_the_cursor(editor, project):

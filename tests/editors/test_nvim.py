@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 from tests.support.editors import PATIENCE, find_editor, unavailable
+from tests.support.proofs import REPRODUCTION, needs_sandbox, proving, slow_project
 from tests.support.pulls import on_github
 from tests.support.terminal import (
     FIXED,
@@ -105,6 +106,29 @@ def test_a_finding_is_drawn_moved_dismissed_and_fixed_beside_ruff(start, project
     editor.enter(":Sidecar review staged")
     editor.see("review done: nothing to review")
     editor.see_no("Quickfix List")
+
+
+@needs_sandbox
+def test_a_run_shows_progress_is_cancelled_and_gives_a_proof_that_becomes_a_test(start, project, api):
+    api.script(proving(slow_project(project), REPRODUCTION))
+    editor = start()
+    editor.enter(":edit cart.py | 4")
+    editor.enter(":Sidecar review --run")
+    editor.see("running the slow check")
+    editor.enter(":Sidecar cancel")
+    editor.see_no("running the slow check")
+
+    (project.root / "slow").unlink()
+    editor.enter(":Sidecar review --run")
+    editor.see("review done: 1 finding")
+    editor.type("gra")
+    choose(editor, "Show proof: Subtracts")
+    editor.see("passes on the base", "AssertionError: -3")
+    editor.type("gra")
+    choose(editor, "Add as a test: Subtracts")
+    editor.see("Added the test")
+    editor.enter(":wall")
+    editor.wait(lambda: project.read("check_cart.py") == REPRODUCTION["content"])
 
 
 def test_the_callers_of_the_name_under_the_cursor(start, project):

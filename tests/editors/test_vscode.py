@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.support.api import Failure, ScriptedApi, Turn, call, hang, reviewer, submit, verdict
 from tests.support.editors import PATIENCE, wait_until
 from tests.support.files import Project
+from tests.support.proofs import REPRODUCTION, needs_sandbox, proving, slow_project
 from tests.support.vscode import SIDECAR, open_vscode, write_json
 
 KEY = "key-typed-by-the-user"
@@ -433,3 +434,23 @@ def test_a_server_that_dies_is_reported_and_restarts_with_its_findings(window, p
     expect(window.problems.filter(has_text="Still here")).to_have_count(0)
     window.press("stopped unexpectedly", "Restart")
     expect(window.problems.filter(has_text="Still here")).to_have_count(1)
+
+
+@needs_sandbox
+def test_a_run_shows_progress_is_cancelled_and_gives_a_proof_that_becomes_a_test(window, project, api):
+    api.script(proving(slow_project(project), REPRODUCTION))
+    window.open("cart.py")
+    window.command("Sidecar: Review and Run")
+    window.press("running the slow check", "Cancel")
+    expect(window.status).not_to_contain_text("running")
+
+    (project.root / "slow").unlink()
+    window.command("Sidecar: Review and Run")
+    window.told("1 finding proved by a reproduction")
+    finding = window.problems.filter(has_text="Subtracts (proved)")
+    window.quick_fix(finding, "Show proof: Subtracts")
+    expect(window.answer).to_contain_text("AssertionError: -3")
+    window.quick_fix(finding, "Add as a test: Subtracts")
+    window.told("Added the test")
+    window.command("File: Save All")
+    wait_until(lambda: project.read("check_cart.py") == REPRODUCTION["content"])

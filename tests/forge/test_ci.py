@@ -60,7 +60,7 @@ def test_the_action(forge, api, project, source, tmp_path, monkeypatch):
     project.write("#- venv.py\nraise SystemExit('the checkout was run')\n")
     api.script(reviewer(forge.fork.marks[0].finding(message="Look.\n\n::add-mask::a")))
     runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(source.root), "GITHUB_REPOSITORY": forge.project}
-    _, install, review = ACTION["runs"]["steps"]
+    _, install, _, review = ACTION["runs"]["steps"]
     assert (done := run_step(install, runner, {})).returncode == 0, done.stderr
 
     quiet = {"post": "false", "fail-on": "never", "options": "--task=the $(sums)\n--fresh\n"}
@@ -71,6 +71,9 @@ def test_the_action(forge, api, project, source, tmp_path, monkeypatch):
     calls, forge.may_write = len(api.requests), False
     done = run_step(review, runner, for_a_fork["with"])
     assert (done.returncode, forge.writes, len(api.requests), "env" in for_a_fork) == (0, [], calls, False), done.stdout
+
+    done = run_step(review, runner, quiet | {"run": "true", "options": "--no-model\n--format=json"})
+    assert '"stopReason": "could_not_run"' in done.stdout, done.stdout
 
     forge.may_write = True
     done = run_step(review, runner, with_secrets["with"])

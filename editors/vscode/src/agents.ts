@@ -88,6 +88,7 @@ export function reviewingCommands(runs: Runs) {
   return {
     reviewFile: () => review("files", [openFile().document.uri]),
     reviewChanges: () => review("changes", []),
+    reviewAndRun: () => review("changes", [], { run: true }),
     reviewStaged: () => review("staged", []),
 
     // For the menus that other extensions share, where a title has to name Sidecar.

@@ -73,6 +73,7 @@ export interface RunParams {
   scope?: "changes" | "staged" | "branch" | "files";
   ref?: string;
   uncommitted?: boolean;
+  run?: boolean;
   diagnostics?: Reported[];
   pullRequest?: string;
   followUp?: string;

@@ -15,6 +15,7 @@ local FLAGS = {
   ["--thorough"] = { thoroughness = "very_thorough" },
   ["--fresh"] = { fresh = true },
   ["--no-model"] = { noModel = true },
+  ["--run"] = { run = true },
   ["--uncommitted"] = { uncommitted = true },
 }
 
@@ -134,7 +135,7 @@ function subcommands.review(text, view)
   local words, params = take_flags(text, {})
   local scope, rest = first_word(words)
   rest, params = take_flags(rest, params)
-  scope = scope ~= "" and scope or "file"
+  scope = scope ~= "" and scope or params.run and not view.range and "changes" or "file"
   if not vim.list_contains(SCOPES, scope) then
     return notify.error("review takes one of: " .. table.concat(SCOPES, ", "))
   elseif view.range and scope ~= "file" then
