@@ -39,7 +39,7 @@ from tests.support.api import ScriptedApi, reviewer
 CASES = Path(__file__).with_name("causes.json")
 MAX_CAUSE_FILES, MAX_FIX_FILES, MAX_FIX_LINES = 30, 3, 30
 
-_BLAME = re.compile(
+BLAME = re.compile(
     r"(?:\b(?:introduced|caused|broken|regressed|regression|broke)\s+(?:in|by|from|since|with)\s+(?:commit|PR)?\s*"
     r"|^Fixes:\s+(?:commit\s+)?(?!#))\W?(#\d+|[0-9a-f]{7,40})\b",
     re.IGNORECASE | re.MULTILINE,
@@ -79,7 +79,7 @@ def find(clone, limit):
     cases = {}
     with Repository(clone) as repository:
         for fix, words in commits:
-            named = {squashed.get(each, each) for each in _BLAME.findall(words)}
+            named = {squashed.get(each, each) for each in BLAME.findall(words)}
             is_fix = len(named) == 1 and _FAULT.search(words) and not words.startswith("Revert")
             if is_fix and len(cases) < limit and (case := _case(repository, named.pop(), fix)):
                 cases.setdefault(case["cause"], {"repository": name} | case)
@@ -146,13 +146,13 @@ def reviews(cases, clones, passed, max_cost=1000.0, **fields):
         for name, group in groupby(cases, lambda case: case["repository"]):
             if not (clone := clones / name.partition("/")[2]).exists():
                 subprocess.run(["git", "clone", "--bare", f"https://github.com/{name}", clone], check=True)
-            with _reviewer(clone, Path(scratch) / name, sandpit.env) as review:
+            with reviewer_in(clone, Path(scratch) / name, sandpit.env) as review:
                 for case in group:
                     yield case, review(case["cause"], fields)
 
 
 @contextmanager
-def _reviewer(clone, root, env):
+def reviewer_in(clone, root, env):
     """Borrows the clone's objects and none of its refs, so that no tool leads to the fix."""
     subprocess.run(["git", "init", "-q", root], env=env, check=True)
     objects = git(clone, "rev-parse", "--path-format=absolute", "--git-path", "objects")
