@@ -20,7 +20,7 @@ from tests.bench.table import print_table, ratio
 from tests.support.home import clean_home
 
 SOURCES = ("py", "js", "jsx", "mjs", "cjs", "ts", "tsx", "go", "rs", "java", "c", "h", "cc", "cpp", "hpp", "cs")
-COUNTS = ("Commits", "Not completed", "With alarms", "Alarms")
+COUNTS = ("Commits", "Not completed", "With alarms", "Alarms", "With unjudged removals")
 
 
 def history(root, size):
@@ -39,9 +39,10 @@ async def review_history(root, size):
                 counts["Not completed"] += 1
                 continue
             counts.update({"Commits": 1, "With alarms": bool(report.findings), "Alarms": len(report.findings)})
+            counts["With unjudged removals"] += bool(report.unjudged)
             counts["seconds"] += time.perf_counter() - start
             for found in report.findings:
-                print(f"alarm {root.name} {commit[:10]} {found.path}:{found.start_line} {found.message}")
+                print(f"{found.severity} {root.name} {commit[:10]} {found.path}:{found.start_line} {found.message}")
                 print(f"  {(found.before + found.quote + found.after).strip()[:140]}", flush=True)
     return counts
 
@@ -56,6 +57,7 @@ def main():
         with clean_home():
             title = f"{clone.resolve().name} {git(clone, 'rev-parse', '--short', 'HEAD').strip()}"
             results[title] = asyncio.run(review_history(clone.resolve(), options.commits))
+            print(f"done {title}: {dict(results[title])}", flush=True)
     results["all"] = sum(results.values(), Counter())
     print_table(
         {

@@ -80,13 +80,15 @@ fn run(cart: crate::Cart) {
 }
 """,
     "java": """#- Cart.java
-class Cart { void add(int item) {} }
+class Cart { void add(int item) {} Cart find(String... keys) {} Item find(String key) {} }
+class Item { int price; }
 #- App.java
 class App {
   void run(Cart cart) {
     cart.«remove»(1);
     cart.«add»(1, 2);
     cart.add(cart.hashCode());
+    cart.add(cart.find("a").price);
     «missing»();
   }
 }

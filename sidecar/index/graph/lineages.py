@@ -57,7 +57,8 @@ class Lineages:
     def shape(self, ref: Ref) -> tuple[str, ...]:
         """What tells overloads apart."""
         unit = self._files[ref.path].unit
-        return tuple(unit.spelling(parameter.type) for parameter in unit.symbols[ref.number].parameters or ())
+        parameters = unit.symbols[ref.number].parameters or ()
+        return tuple(unit.spelling(parameter.type) + "..." * (parameter.kind == "rest") for parameter in parameters)
 
     def overrides(self, lower: Ref, upper: Ref) -> bool:
         """Whether a member takes the place of one of the same name in a base."""
