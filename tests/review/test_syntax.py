@@ -138,6 +138,8 @@ async def test_files_that_need_not_parse_are_no_finding(engine, project):
         {"a": 1,}
         #- tests/torture/input.json
         0 12 true
+        #- copyright.xml
+        <!-- All rights reserved. -->
         #- rows.json
         {"a": 1}
         {"a": 2}

@@ -136,11 +136,14 @@ def _xml(text: str) -> SyntaxFault | None:
         return None  # An ending such as `.props` is also given to other formats.
     parser = expat.ParserCreate("utf-8")
     parser.UseForeignDTD(True)
+    elements: list[str] = []
+    parser.StartElementHandler = lambda name, _: elements.append(name)
     try:
         parser.Parse(text.encode(errors="replace"), True)
     except expat.ExpatError as error:
         message = expat.ErrorString(error.code)
-        is_fragment = message == expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT
+        is_only_a_header = message == expat.errors.XML_ERROR_NO_ELEMENTS and not elements
+        is_fragment = is_only_a_header or message == expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT
         return None if is_fragment else SyntaxFault(error.lineno, message or "it is not well-formed")
     return None
 
