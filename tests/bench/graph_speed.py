@@ -8,7 +8,7 @@ with DO_NOT_TRACK=1 under `unshare -rn`, so it has no network. Processor time fo
 
 A question's figure is the median, over the names, of each name's median. A command is timed with its start-up, and
 gives JSON. Sidecar's lists every call, and CodeGraph's at most 20 calling functions for each definition. A server is
-asked at the name's most used definition, right after an edit to that file's buffer: a comment, or a new function.
+asked at the name's most used definition, right after an edit to a buffer: that file's, or one of middle size.
 ripgrep lists the lines that hold the name. The check is the one that follows a save, after a function is renamed.
 
 Memory is that of a server on a finished index, after all those questions and one task on a scripted API, once idle
@@ -28,6 +28,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import NamedTuple
 
 import psutil
 
@@ -40,7 +41,7 @@ from tests.support.home import clean_home
 
 ROWS = ("index", "unchanged", "command", "ty", "callers", "check", "memory", "second", "tenfold")
 NAMES = ("sympify", "xreplace", "factor_terms", "checksol", "as_coeff_Mul")
-EDITS = {"a comment": "\n{comment} {number}\n", "a new function": "\ndef added_{number}(): pass\n"}
+COMMENT, FUNCTION = "\n{comment} {number}\n", "\ndef added_{number}(): pass\n"
 # A file, and a function of it that other files use.
 RENAMED = (
     ("sympy/ntheory/factor_.py", "divisor_count"),
@@ -51,40 +52,58 @@ RENAMED = (
 SETTLING_SECONDS = 0.3
 
 
+class Edit(NamedTuple):
+    words: str
+    addition: str
+    in_own_file: bool = False
+
+
+EDITS = (
+    Edit("a comment in another file", COMMENT),
+    Edit("a new function in another file", FUNCTION),
+    Edit("a comment in the name's own file", COMMENT, in_own_file=True),
+)
+
+
 class Buffer:
-    """The file that defines a name, open in a server."""
+    """A file that is open in a server."""
 
     numbers = itertools.count(1)
 
-    def __init__(self, server, root, definition, name):
-        path, line = definition.rsplit(":", 1)
-        self.server, self.uri, self.text = server, (root / path).as_uri(), (root / path).read_text("utf-8")
-        self.comment = "#" if path.endswith(".py") else "//"
-        self.position = {"line": int(line) - 1, "character": self.text.split("\n")[int(line) - 1].index(name)}
+    def __init__(self, server, file):
+        self.server, self.uri, self.text = server, file.as_uri(), file.read_text("utf-8")
+        self.comment = "#" if file.suffix == ".py" else "//"
         item = {"uri": self.uri, "languageId": "python", "version": 0, "text": self.text}
         server.send(method="textDocument/didOpen", params={"textDocument": item})
 
+    def append(self, addition):
+        number = next(self.numbers)
+        changes = [{"text": self.text + addition.format(comment=self.comment, number=number)}]
+        document = {"uri": self.uri, "version": number}
+        self.server.send(method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes})
+
+
+class Subject:
+    """A name's definition in a server, and another file to edit there."""
+
+    def __init__(self, root, definition, name, other):
+        path, line = definition.rsplit(":", 1)
+        self.name, self.server, self.other, self.own = name, other.server, other, Buffer(other.server, root / path)
+        self.position = {"line": int(line) - 1, "character": self.own.text.split("\n")[int(line) - 1].index(name)}
+
     def after(self, edit, ask):
         """The cost of an edit and of the question that follows it."""
-
-        def edit_and_ask():
-            number = next(self.numbers)
-            changes = [{"text": self.text + EDITS[edit].format(comment=self.comment, number=number)}]
-            document = {"uri": self.uri, "version": number}
-            self.server.send(
-                method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes}
-            )
+        with measuring(costs := [], self.server):
+            (self.own if edit.in_own_file else self.other).append(edit.addition)
             assert ask(self).get("result")
-
-        spent = cost(edit_and_ask, self.server)
         time.sleep(SETTLING_SECONDS)
-        return spent
+        return costs[0]
 
     def ask_sidecar(self, question="references"):
-        return self.server.ask("subagent/graph", question=question, uri=self.uri, position=self.position)
+        return self.server.ask("subagent/graph", question=question, uri=self.own.uri, position=self.position)
 
     def ask_ty(self):
-        place = {"textDocument": {"uri": self.uri}, "position": self.position}
+        place = {"textDocument": {"uri": self.own.uri}, "position": self.position}
         return self.server.ask("textDocument/references", **place, context={"includeDeclaration": False})
 
 
@@ -122,25 +141,24 @@ class Benchmark:
 
     def ty(self):
         def turn(edit, pair):
-            return pair[0].after(edit, Buffer.ask_sidecar), pair[1].after(edit, Buffer.ask_ty)
+            return pair[0].after(edit, Subject.ask_sidecar), pair[1].after(edit, Subject.ask_ty)
 
         # A client that pulls diagnostics spares ty the work of pushing them after each edit.
         pulling = {"textDocument": {"diagnostic": {}}}
         with self.served() as server, Server((self.options.ty, "server"), self.root, None, pulling) as peer:
             peer.send(method="initialized", params={})
-            pairs = list(zip(self.buffers(server), self.buffers(peer), strict=True))
+            pairs = list(zip(self.subjects(server), self.subjects(peer), strict=True))
             for edit in EDITS:
                 ours, theirs = self.in_turns(partial(turn, edit), pairs)
-                yield timed(f"References from a server, after {edit}", ours, "ty", theirs, 0.5)
+                yield timed(f"References from a server, after {edit.words}", ours, "ty", theirs, 0.5)
 
     def callers(self):
-        def turn(pair):
-            buffer, name = pair
-            return buffer.after("a comment", lambda _: buffer.ask_sidecar("callers")), self.ripgrep(name)
+        def turn(subject):
+            return subject.after(EDITS[0], lambda _: subject.ask_sidecar("callers")), self.ripgrep(subject.name)
 
         with self.served() as server:
-            ours, theirs = self.in_turns(turn, list(zip(self.buffers(server), self.options.names, strict=True)))
-            yield timed("`callers` from a server, after a comment", ours, "ripgrep", theirs, 2)
+            ours, theirs = self.in_turns(turn, self.subjects(server))
+            yield timed(f"`callers` from a server, after {EDITS[0].words}", ours, "ripgrep", theirs, 2)
 
     def check(self):
         def turn(renamed):
@@ -163,8 +181,8 @@ class Benchmark:
 
     def memory(self):
         with self.served() as server:
-            for buffer in self.buffers(server):
-                buffer.after("a comment", Buffer.ask_sidecar)
+            for subject in self.subjects(server):
+                subject.after(EDITS[0], Subject.ask_sidecar)
             yield sized("Memory at rest", at_rest(server), 200)
 
     def tenfold(self):
@@ -203,9 +221,12 @@ class Benchmark:
 
         return [most_used(name) for name in self.options.names]
 
-    def buffers(self, server):
-        places = zip(self.definitions, self.options.names, strict=True)
-        return [Buffer(server, self.root, definition, name) for definition, name in places]
+    def subjects(self, server):
+        """The other file is the one of middle size among those of the first definition's language."""
+        ending = Path(self.definitions[0].rpartition(":")[0]).suffix
+        files = sorted(self.root.rglob(f"*{ending}"), key=lambda file: (file.stat().st_size, file))
+        other, places = Buffer(server, files[len(files) // 2]), zip(self.definitions, self.options.names, strict=True)
+        return [Subject(self.root, definition, name, other) for definition, name in places]
 
     def served(self):
         assert self.built and self.definitions
