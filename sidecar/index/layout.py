@@ -35,6 +35,7 @@ _SHORTEST_PART = 4
 _SHORTEST_ABBREVIATION = 3
 
 
+@lru_cache(maxsize=50_000)
 def role_of(path: str) -> str:
     """Empty for source. Else "test", "doc", "example", "benchmark", "vendor", or "data" for what else is not code."""
     above, *package = _PACKAGE_ROOT.split(path)

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -53,8 +53,6 @@ class View:
         progress: Progress | None,
         whole: bool,
     ) -> None:
-        # A copy, so that the view does not keep alive the key under which it is memoised.
-        self.snapshot = replace(snapshot)
         self._storage = storage
         self._builder = builder
         self._units = units
@@ -62,6 +60,8 @@ class View:
         self._meaning = meaning
         self._owners: tuple[str, dict[int, Definition]] = "", {}
         self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress, whole))
+        # A copy, so that the view does not keep alive the key under which it is memoised.
+        self.snapshot = copy(snapshot)
 
     @cached_property
     def stats(self) -> Stats:

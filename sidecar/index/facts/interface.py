@@ -6,10 +6,13 @@ changes none, unless it changes what the function returns.
 
 import hashlib
 import marshal
+import re
 import zlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from sidecar.index.facts.unit import FILE, MODULES, Unit
+from sidecar.workspace.generated import looks_generated
 
 HEADER = "<file>"  # the stamp of each name that the file lacks
 
@@ -21,18 +24,25 @@ INNER_TERMS = {
     "call": (1, 2, 5),
 }
 _INNER_SYMBOL = {"name": 2, "symbol": 1}
+_QUOTED = re.compile(r"""["'`].*["'`]""")
+_WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")  # Two underscores join words, as in a query on a related field.
 
 
 class Summary(NamedTuple):
     """`stamp` is that of the whole interface. `problem` says why the file could not be read, if so.
 
-    `names` holds those that it defines, as `name_key` spells them.
+    `names` holds those that it defines, as `name_key` spells them, and `quoted` the words between its quotation marks.
     """
 
     stamp: int
     problem: str
     names: str
     syntax_errors: int
+    looks_generated: bool
+    quoted: str
+
+    def may_quote(self, name: str) -> bool:
+        return all(map(self.quoted.__contains__, _spaced_words(name)))
 
 
 class StoredUnit(NamedTuple):
@@ -43,11 +53,19 @@ class StoredUnit(NamedTuple):
     data: bytes
 
 
-def stored_unit(packed: bytes, problem: str = "") -> StoredUnit:
+def stored_unit(packed: bytes, text: str, problem: str = "") -> StoredUnit:
     unit = Unit(packed)
     stamps = _Stamps(unit).by_name()
     defined = (name for name, numbers in unit.by_name.items() if any(unit.symbols[n].kind != "import" for n in numbers))
-    summary = Summary(stamp_of(sorted(stamps.items())), problem, "".join(map(name_key, defined)), unit.errors)
+    quoted = sorted({*_WORD.findall(" ".join(_QUOTED.findall(text)))})
+    summary = Summary(
+        stamp=stamp_of(sorted(stamps.items())),
+        problem=problem,
+        names="".join(map(name_key, defined)),
+        syntax_errors=unit.errors,
+        looks_generated=looks_generated(text),
+        quoted=f" {' '.join(quoted)} ",
+    )
     return StoredUnit(summary, zlib.compress(marshal.dumps(stamps), 1), packed)
 
 
@@ -58,6 +76,11 @@ def read_interface(interface: bytes) -> dict[str, int]:
 
 def name_key(name: str) -> str:
     return f" {name.lstrip('#').lower()} "
+
+
+@lru_cache(maxsize=1000)
+def _spaced_words(name: str) -> list[str]:
+    return [f" {word} " for word in _WORD.findall(name)]
 
 
 def stamp_of(value: object) -> int:

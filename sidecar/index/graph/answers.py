@@ -148,7 +148,7 @@ class Answers:
 
     def _is_aside(self, path: str) -> bool:
         """Whether a file is anything but the project's hand-written source."""
-        return bool(role_of(path)) or is_generated(path, self._files.source.text(path) or "")
+        return bool(role_of(path)) or is_generated(path, "") or self._files.looks_generated(path)
 
     def _placed(self, spelled: str, line: int, column: int | str | None) -> list[Ref]:
         try:

@@ -17,7 +17,6 @@ from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
 
 _KEPT_BYTES = 4_000_000  # as stored; they take ten times that in memory
-_INTERFACES_KEPT = 2000
 _NO_INTERFACE = read_interface(unread_unit("").interface)
 
 
@@ -101,7 +100,6 @@ class Files:
     def __init__(self, kept_bytes: int = _KEPT_BYTES) -> None:
         self.disk_reads = 0
         self._kept_bytes = kept_bytes
-        self._interfaces: dict[str, dict[str, int]] = {}
         self._readers: list[tuple[Source, Callable[[], None]]] = []
         self._kept: OrderedDict[str, File] = OrderedDict()
         self._bytes = 0
@@ -174,6 +172,15 @@ class Files:
         summary = self._summary(path)
         return bool(summary and summary.syntax_errors)
 
+    def looks_generated(self, path: str) -> bool:
+        summary = self._summary(path)
+        return bool(summary and summary.looks_generated)
+
+    def not_quoting(self, names: Sequence[str]) -> set[str]:
+        """Files that were read without a fault, and in which none of the names stands between quotation marks."""
+        sound = ((path, summary) for path, summary in self._summaries.items() if summary and not summary.problem)
+        return {path for path, summary in sound if not (summary.syntax_errors or any(map(summary.may_quote, names)))}
+
     @cached_property
     def state(self) -> int:
         """A stamp of all that one file's links can depend on in others."""
@@ -181,10 +188,7 @@ class Files:
 
     def stamp(self, path: str, name: str) -> int:
         """Of a file's symbols of one name, or of their absence."""
-        if (stamps := self._interfaces.get(path)) is None:
-            if len(self._interfaces) >= _INTERFACES_KEPT:
-                self._interfaces.clear()
-            stamps = self._interfaces[path] = self.source.interface(path) if self._summary(path) else _NO_INTERFACE
+        stamps = self.source.interface(path) if self._summary(path) else _NO_INTERFACE
         return stamps.get(name) or stamps[HEADER]
 
     def declaring(self, name: str, paths: Sequence[str]) -> list[str]:
@@ -225,6 +229,8 @@ class Files:
 
     def _summary(self, path: str) -> Summary | None:
         """None for what is not code."""
+        if summary := self._summaries.get(path):
+            return summary
         self._prepare([path])
         return self._summaries.get(path)
 

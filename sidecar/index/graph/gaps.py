@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sidecar.errors import Unreadable
@@ -59,7 +59,10 @@ class _Finder:
         # A query may join a field's name to others with two underscores, so the pattern does not end at a word's edge.
         anywhere = "(?:" + "|".join(map(re.escape, names)) + ")"
         whole = re.compile(rf"(?:(?<![\w$])|(?<=[^\W_]__)){anywhere}(?:(?![\w$])|(?=__[^\W_]))")
-        for match in self._lines(anywhere, whole, read_as_code=False):
+        # What is plain code throughout can hide a name only in a string, so most files need no search.
+        ruled_out = self._files.not_quoting(names)
+        paths = [path for path in self._files.snapshot.paths if path not in ruled_out or not self._is_plain_code(path)]
+        for match in self._lines(paths, anywhere, whole, read_as_code=False):
             if reason := self._why_unread(match.path):
                 self.unread[match.path] = reason
             elif not _is_code(match.path):
@@ -67,21 +70,24 @@ class _Finder:
             elif not self._is_understood(match, names):
                 self._weigh(match, whole)
         # In sound code only a string can hide the name, and a search that asks for a quote finds far fewer lines.
-        for match in self._lines(rf"[\"'`].*{anywhere}.*[\"'`]", whole, read_as_code=True):
+        for match in self._lines(paths, rf"[\"'`].*{anywhere}.*[\"'`]", whole, read_as_code=True):
             if _is_in_string(match.text, whole) and not self._is_understood(match, names):
                 self._mention(match, "in a string")
         self._look_in_large_files(whole)
 
-    def _lines(self, pattern: str, whole: re.Pattern[str], *, read_as_code: bool) -> Iterator[Match]:
+    def _lines(self, paths: list[str], pattern: str, whole: re.Pattern[str], *, read_as_code: bool) -> Iterator[Match]:
         def is_wanted(path: str) -> bool:
             return not is_lock_file(path) and self._is_wholly_read(path) == read_as_code
 
-        matches = self._grep.search(self._files.snapshot, pattern, is_wanted, _MAX_LINES, None).matches
+        matches = self._grep.search(self._files.snapshot, pattern, is_wanted, _MAX_LINES, None, paths).matches
         self._files.check()
         return (match for match in matches if whole.search(match.text))
 
+    def _is_plain_code(self, path: str) -> bool:
+        return _is_code_throughout(path) and (family_of(path) in self._families or is_resolved(path))
+
     def _is_wholly_read(self, path: str) -> bool:
-        if not _is_code(path) or self._why_unread(path) or _language(path) in _COMPONENTS:
+        if not _is_code_throughout(path) or self._why_unread(path):
             return False
         return family_of(path) not in self._families or not self._files.has_syntax_errors(path)
 
@@ -139,6 +145,11 @@ def _language(path: str) -> str:
 
 def _is_code(path: str) -> bool:
     return is_source_code(path) and _language(path) not in _SCRIPTS
+
+
+@lru_cache(maxsize=50_000)
+def _is_code_throughout(path: str) -> bool:
+    return _is_code(path) and _language(path) not in _COMPONENTS
 
 
 def _is_in_string(line: str, whole: re.Pattern[str]) -> bool:

@@ -1,7 +1,7 @@
 """Searches the text of a snapshot for a regular expression, in linear time. An index only makes it quicker."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
@@ -52,12 +52,18 @@ class Grep:
         accept: Callable[[str], bool] | None,
         limit: int,
         stopped: threading.Event | None,
+        among: Sequence[str] | None = None,
     ) -> Matches:
+        """`among` are the only paths to search. Unlike `accept`, they spare it reading the words of all others."""
         regex, needs = _compile(pattern), needs_of(pattern)
         # A long word rules out more files, and is quicker to look for.
         needs = [sorted(words, key=len, reverse=True) for words in needs]
-        if (listing := self._listings.get(snapshot)) is None:
-            listing = self._listings[snapshot] = self._storage.recovering(lambda: self._list(snapshot))
+        if among is not None:
+            listing = self._storage.recovering(lambda: self._list(snapshot, among))
+        elif snapshot in self._listings:
+            listing = self._listings[snapshot]
+        else:
+            listing = self._listings[snapshot] = self._storage.recovering(lambda: self._list(snapshot, snapshot.paths))
         candidates = (path for path, words in listing.items() if words is None or (words and may_match(needs, words)))
         matches: list[Match] = []
         for path, text in self._texts(snapshot, listing, filter(accept, candidates)):
@@ -79,9 +85,9 @@ class Grep:
 
         return self._storage.recovering(read)
 
-    def _list(self, snapshot: Snapshot) -> dict[str, bytes | None]:
+    def _list(self, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, bytes | None]:
         """Each path with its words: none if it is refused, and None if the index does not have it as it now reads."""
-        entries, listing, kept = snapshot.tree.entries, dict.fromkeys(snapshot.paths), {}
+        entries, listing, kept = snapshot.tree.entries, dict.fromkeys(paths), {}
         with self._storage.transaction():
             for path in filterfalse(snapshot.policy.exposes, listing.keys() - snapshot.overlay.keys()):
                 version = path, entries[path].stamp
@@ -91,7 +97,8 @@ class Grep:
                     listing[path] = kept[version] = words
                 elif self._storage.is_refused(version):
                     listing[path] = kept[version] = b""
-        self._words = kept
+        if len(paths) == len(snapshot.paths):
+            self._words = kept
         return listing
 
     def _texts(

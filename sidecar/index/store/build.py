@@ -104,8 +104,10 @@ class Builder:
     def _fill(self, corpus: Corpus, snapshot: Snapshot, stored: dict[str, Record | None]) -> None:
         """What is not saved, and the secrets that the user exposes, are never written to the cache."""
         for path in snapshot.paths:
-            unsaved = path in snapshot.overlay or snapshot.policy.exposes(path)
-            if file := stored.get(path) or (self._in_memory(snapshot, path) if unsaved else None):
+            file: Record | Digest | None = stored.get(path)
+            if not file and (path in snapshot.overlay or snapshot.policy.exposes(path)):
+                file = self._in_memory(snapshot, path)
+            if file:
                 corpus.files[path] = file
 
     def _in_memory(self, snapshot: Snapshot, path: str) -> Record | Digest | None:

@@ -99,7 +99,7 @@ def digest_file(
             problem = f"could not be parsed ({clip(str(error), 200)})"
     unit = None
     if with_unit and language and LANGUAGES[language].code:
-        unit = _unit(parsed) if parsed and not problem else unread_unit(problem or _MINIFIED)
+        unit = _unit(parsed, text) if parsed and not problem else unread_unit(problem or _MINIFIED)
     if not facts.definitions:
         said = said[:_LONGEST_DATA]
     passages, texts = _passages(split_lines(said), list(facts.definitions))
@@ -132,12 +132,12 @@ def digest_file(
 
 def unit_of(language: str, text: str) -> StoredUnit:
     """For a digest that was made without its unit."""
-    return unread_unit(_MINIFIED) if is_minified(text) else _unit(_parsed(language, text))
+    return unread_unit(_MINIFIED) if is_minified(text) else _unit(_parsed(language, text), text)
 
 
 def unread_unit(problem: str) -> StoredUnit:
     """It is empty. `problem` follows the file's name in a sentence."""
-    return stored_unit(EMPTY, problem)
+    return stored_unit(EMPTY, "", problem)
 
 
 def symbol_tokens(role: str, names: list[str]) -> set[str]:
@@ -170,9 +170,9 @@ def _parsed(language: str, text: str) -> "Parsed":
     return Parsed(language, text)
 
 
-def _unit(parsed: "Parsed") -> StoredUnit:
+def _unit(parsed: "Parsed", text: str) -> StoredUnit:
     try:
-        return stored_unit(parsed.unit())
+        return stored_unit(parsed.unit(), text)
     except RecursionError:
         return unread_unit("is nested too deeply")
     except Exception as error:  # The reader met a tree that it did not expect.

@@ -23,13 +23,13 @@ class LinkRow(NamedTuple):
 def add_unit(storage: Storage, key: bytes, unit: StoredUnit) -> None:
     """Nothing is added if the digest has been pruned."""
     source = "FROM digests WHERE key = ?"
-    storage.rows(f"INSERT OR REPLACE INTO summaries SELECT id, ?, ?, ?, ? {source}", *unit.summary, key)
+    storage.rows(f"INSERT OR REPLACE INTO summaries SELECT id{', ?' * len(unit.summary)} {source}", *unit.summary, key)
     storage.rows(f"INSERT OR REPLACE INTO units SELECT id, ?, ? {source}", unit.interface, unit.data, key)
 
 
 def summaries(storage: Storage, first: int) -> dict[int, Summary]:
     """Of the digests from that id on."""
-    rows = storage.rows("SELECT id, stamp, problem, names, syntax_errors FROM summaries WHERE id >= ?", first)
+    rows = storage.rows("SELECT * FROM summaries WHERE id >= ?", first)
     return {number: Summary(*columns) for number, *columns in rows}
 
 

@@ -64,7 +64,7 @@ class Source:
         return self._units.unit(self._read, path, self._files[path].key)
 
     def interface(self, path: str) -> dict[str, int]:
-        return self._units.interface(self._read, path)
+        return self._units.interface(self._read, path, self._files[path].key)
 
     def state(self, summaries: Mapping[str, Summary | None]) -> int:
         """A stamp of all that one file's links can depend on in others: paths, interfaces and manifests."""
@@ -112,6 +112,10 @@ class Source:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Indexed(Snapshot):
     source: Source
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.source.snapshot.paths
 
     def read(self, name: str) -> str:
         text = self.source.text(name)

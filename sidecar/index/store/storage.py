@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from sidecar.index.facts.interface import Summary
 from sidecar.index.store import files
 from sidecar.index.store.digest import PARTS, Digest
 
@@ -27,7 +28,7 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
 CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, {", ".join(PARTS)});
 CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, interface, data);
-CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, stamp, problem, names, syntax_errors);
+CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, {", ".join(Summary._fields)});
 CREATE TABLE IF NOT EXISTS linked (digest, path, PRIMARY KEY (digest, path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (
     digest, path, name, state, answers, links, lookups, checksum, PRIMARY KEY (digest, path, name)

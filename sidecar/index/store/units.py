@@ -18,6 +18,7 @@ from sidecar.index.store.storage import Record, Storage
 _AHEAD_BYTES = 1_000_000
 _COMMIT_FILES = 50
 _SPARE_SUMMARIES = 1000
+_INTERFACES_KEPT = 1000
 
 
 class Units:
@@ -27,6 +28,7 @@ class Units:
         self._storage = storage
         self._closed = closed
         self._summaries: dict[bytes, Summary] = {}
+        self._interfaces: dict[bytes, dict[str, int]] = {}
         self._loaded: WeakValueDictionary[bytes, Unit] = WeakValueDictionary()
 
     def summaries(self, corpus: Corpus) -> dict[str, Summary | None]:
@@ -48,9 +50,13 @@ class Units:
             self._loaded[key] = unit
         return unit
 
-    def interface(self, read: Read, path: str) -> dict[str, int]:
-        stamps: dict[str, int] | None = read(partial(self._stored, path, "interface", read_interface))
-        return stamps or read_interface(self._make_one(read, path).interface)
+    def interface(self, read: Read, path: str, key: bytes) -> dict[str, int]:
+        if (stamps := self._interfaces.get(key)) is None:
+            if len(self._interfaces) >= _INTERFACES_KEPT:
+                self._interfaces.clear()
+            stored = read(partial(self._stored, path, "interface", read_interface))
+            stamps = self._interfaces[key] = stored or read_interface(self._make_one(read, path).interface)
+        return stamps
 
     def make(self, read: Read, paths: Iterable[str], check: Callable[[], None], cores: int) -> dict[str, Summary]:
         """`check` is called for each file, and raises to stop. What is done by then is kept."""
