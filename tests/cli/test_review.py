@@ -212,7 +212,7 @@ def test_a_fix_is_applied_later_where_its_code_has_moved(faulty):
 
 @pytest.mark.parametrize("cleared", [False, True])
 def test_fixes_that_share_a_line_or_only_add_are_applied_once(shop, api, cleared):
-    shop.write("#- a.py\nx = «one» + «two»\ny = «three»\n")
+    shop.write("#- a.py\none = two = three = 0\nx = «one» + «two»\ny = «three»\n")
     fixes = zip(shop.marks[-3:], ["1", "2", "three or 3"], ["Unbound", "Shadowed", "Missing"], strict=True)
     api.script(reviewer(*(mark.finding(replacement=fix, title=words, message=words) for mark, fix, words in fixes)))
     task_id = run("review", "--format", "json").json["taskId"]
@@ -220,7 +220,7 @@ def test_fixes_that_share_a_line_or_only_add_are_applied_once(shop, api, cleared
     if cleared:
         run("findings", "--clear")
     assert run("tasks", "apply", task_id).out == "The fixes are already applied.\n"
-    assert shop.read("a.py") == "x = 1 + 2\ny = three or 3\n"
+    assert shop.read("a.py") == "one = two = three = 0\nx = 1 + 2\ny = three or 3\n"
 
 
 def test_fix_says_what_it_fixed_and_what_is_left(shop, api):
