@@ -100,6 +100,11 @@ def plain(text: str) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
 
 
+def verbatim(text: str) -> str:
+    """Any text with its lines kept, and no link, HTML or code in it. A longer text only adds to the result."""
+    return re.sub(r"[\\`\[\]<~@:]|(?<=www)\.", r"\\\g<0>", _CONTROL.sub("\ufffd", text))
+
+
 def code(text: str) -> str:
     line = _CONTROL.sub("\ufffd", text).replace("\n", " ") or " "
     ticks, pad = "`" * (_longest_ticks(line) + 1), " " if "`" in line else ""

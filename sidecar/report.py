@@ -343,6 +343,10 @@ class Report(Record):
     usage: Usage = Field(default_factory=Usage)
 
     @property
+    def proposes_changes(self) -> bool:
+        return bool(self.edits) or any(finding.fix for finding in self.findings)
+
+    @property
     def statement(self) -> str:
         """The first paragraph of the summary. A review's says what was checked, and what was not."""
         return self.summary.partition("\n\n")[0]

@@ -17,12 +17,12 @@ from sidecar.version import VERSION
 # Each command's module under `commands`, which is imported only when it is needed.
 SECTIONS = {
     "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents")
-    | {"review": "review", "trust": "trust"},
+    | {"chat": "chat", "review": "review", "trust": "trust"},
     "Findings": dict.fromkeys(["findings", "add-test", "dismiss", "dismissals", "restore"], "findings"),
     "Index": {"search": "search", "index": "index"},
     "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph"),
     "Status": {"tasks": "tasks"} | dict.fromkeys(["agents", "usage", "notes"], "lists") | {"doctor": "doctor"},
-    "Servers": dict.fromkeys(["lsp", "mcp"], "servers"),
+    "Servers": dict.fromkeys(["lsp", "mcp", "acp"], "servers"),
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 

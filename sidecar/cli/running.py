@@ -42,7 +42,7 @@ def run_request(
 
 async def _run_here(invocation: Invocation, request: Request, apply: bool, fail_on: str) -> Exit:
     async with open_engine(invocation.root) as engine:
-        report = await _run(engine, request)
+        report = await run_with_progress(engine, request)
         if report.stop_reason == "bad_request":
             raise UsageError(report.summary)
         hints = offer(report)
@@ -66,7 +66,7 @@ async def _run_here(invocation: Invocation, request: Request, apply: bool, fail_
         return status_of(report.but(findings=[it for it in report.findings if it not in mended]), fail_on)
 
 
-async def _run(engine: Engine, request: Request) -> Report:
+async def run_with_progress(engine: Engine, request: Request) -> Report:
     engine.models.tell = tell
     task = await engine.spawn(request)
     for problem in engine.config().problems:

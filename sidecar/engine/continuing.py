@@ -37,8 +37,7 @@ async def earlier_turns(request: Request, spec: AgentSpec, config: Config, servi
     if request.follow_up:
         earlier, field = await _up_to(request.follow_up, config, services), "followUp"
     elif request.conversation_id:
-        conversation = await services.conversations.get(request.conversation_id)
-        turns = await services.conversations.turns(conversation) if conversation else []
+        turns = await services.conversations.thread(request.conversation_id)
         earlier, field = Earlier(request.conversation_id, tuple(turns)), "conversationId"
     else:
         return Earlier()

@@ -59,9 +59,13 @@ class Engine:
         """Cancels the tasks that are still running."""
         await self._services.close()
 
-    async def spawn(self, request: Request, task_id: str | None = None) -> Task:
-        """Starts a task. A request that is wrong in itself raises at once; what fails later is a failed Report."""
-        return start(await self._admit(request), task_id).task
+    async def spawn(self, request: Request, task_id: str | None = None, buffers: Mapping[str, str] = {}) -> Task:
+        """Starts a task. A request that is wrong in itself raises at once; what fails later is a failed Report.
+
+        `buffers` join the engine's own for this task.
+        """
+        run = await admit(request, self._services, {**self.buffers, **buffers}, self.editor_settings)
+        return start(run, task_id).task
 
     async def run(self, request: Request, on_update: Callable[[Task], None] | None = None) -> Report:
         """Spawns a task and waits for it. Cancelling the call cancels the task."""

@@ -78,6 +78,11 @@ class Conversations:
         stored = await self._store.in_turn(lambda: list(map(self._turns.get, conversation.task_ids))) or []
         return [turn if turn.task.ended else await self._caught_up(turn) for turn in stored if turn]
 
+    async def thread(self, conversation_id: str) -> list[Turn]:
+        """The turns of a conversation by its whole id. One that has not begun has none."""
+        conversation = await self.get(conversation_id)
+        return await self.turns(conversation) if conversation else []
+
     def add(self, conversation_id: str, earlier: Sequence[Turn], turn: Turn) -> None:
         """Records a turn that has just begun. `earlier` opens the conversation if that is new."""
         self._under_way[turn.task.task_id] = turn

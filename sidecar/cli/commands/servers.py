@@ -34,6 +34,17 @@ def mcp(invocation: Invocation, text_only: bool) -> None:
     asyncio.run(_serve_mcp(invocation.root, text_only))
 
 
+@click.command()
+@verbose_option
+def acp() -> None:
+    """Serve an editor's chat over the Agent Client Protocol."""
+    if not importlib.util.find_spec("acp"):
+        raise UsageError("The ACP server needs an extra. Install Sidecar again as `subagent-sidecar[acp]`.")
+    from sidecar.acp import serve
+
+    asyncio.run(serve())
+
+
 async def _serve_mcp(root: Path, text_only: bool) -> None:
     from sidecar.mcp_server import make_server
 
