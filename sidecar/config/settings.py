@@ -177,9 +177,15 @@ class RunSettings(Section):
     commands: Annotated[tuple[OwnCommand, ...], Field(max_length=50), LIST] = ()
     """Commands to run beside the tools that Sidecar finds."""
     skip: Annotated[tuple[Text, ...], Field(max_length=100), LIST] = ()
-    """Names of tools and test runners that are not to run, such as `mypy`."""
+    """Names of tools and test runners that are not to run, such as `mypy`, or folders in which none is."""
     timeout_seconds: Seconds = 300
     """How long one command may run."""
+
+    def skips(self, name: str, folder: str) -> bool:
+        """An entry is a command's name or its first word, a folder, or both, as in `mypy in backend`."""
+        names = {name, name.partition(" ")[0], f"{name} in {folder}"}
+        is_named = not {entry.lower() for entry in self.skip}.isdisjoint(map(str.lower, names))
+        return is_named or any(f"{folder}/".startswith(entry.rstrip("/") + "/") for entry in self.skip)
 
 
 class PriceSettings(Section):

@@ -217,8 +217,9 @@ def test_a_missing_tool_is_named_by_the_review_the_dry_run_and_the_doctor(projec
         ("ok", "lint"),
         ("warning", "eslint in web: eslint is not installed"),
     ]
-    commands(LINT, skip=["eslint"])
-    assert terminal(project, "review", "--run", "--no-model").status == 0
+    for entry, status in {"eslint": 0, "eslint in web": 0, "web/": 0, "we": 3}.items():
+        commands(LINT, skip=[entry])
+        assert terminal(project, "review", "--run", "--no-model").status == status
 
 
 def test_with_no_sandbox_only_a_trusted_workspaces_own_changes_run(project, commands, no_sandbox, monkeypatch):

@@ -236,3 +236,31 @@ async def test_the_base_is_run_once_and_only_for_a_tool_that_finds_something(pro
     assert await versions() == ["change", "base"]
     assert await versions() == ["change"]
     assert await versions(fresh=True) == ["change", "base"]
+
+
+async def test_what_follows_from_missing_settings_is_no_finding(project, engine, monkeypatch):
+    project.commit(
+        '#- package.json\n{}\n#- tsconfig.json\n{"extends": "./.nuxt/tsconfig.json"}\n#- app.ts\nlet a = 1;\n'
+    )
+    install("node", project, monkeypatch)
+    project.write("#- app.ts\nlet a = [1].includes(1);\n")
+    report = await run(engine)
+    assert (report.status, report.findings) == ("partial", ())
+    assert "Cannot read file '.nuxt/tsconfig.json'" in report.statement
+
+
+async def test_what_follows_from_a_missing_package_is_no_finding(project, engine, monkeypatch):
+    project.commit("#- mypy.ini\n[mypy]\nstrict = true\n#- requirements.txt\nabsent\n#- app.py\nimport absent\n")
+    install("python", project, monkeypatch)
+    project.write("""
+        #- app.py
+        import absent
+
+        def size() -> int:
+            return absent.size()
+
+        «name: str = 1»
+    """)
+    report = await run(engine)
+    assert (report.status, places(report.findings)) == ("partial", places(project.marks))
+    assert "mypy could not follow some imports" in report.statement

@@ -26,10 +26,15 @@ from sidecar.workspace.git import GitTree
 from sidecar.workspace.globs import matcher
 
 _REMEMBERED_VERDICTS = 100
-_MISSING_IMPORT = (
-    *("import-not-found", "import-untyped", "reportMissingImports", "unresolved-import"),
-    *("TS2307", "TS2688", "TS7016", "import/no-unresolved"),
-)
+_MISSING_IMPORT = {
+    *("import-not-found", "reportMissingImports", "unresolved-import"),
+    *("TS2307", "TS2688", "import/no-unresolved"),
+}
+# What a missing package causes, directly or because its types are unknown.
+_FROM_A_MISSING_PACKAGE = _MISSING_IMPORT | {
+    *("import-untyped", "no-any-return", "no-any-unimported", "untyped-decorator", "unused-ignore", "misc"),
+    *("TS7006", "TS7016", "TS7026", "TS7031", "TS2875"),
+}
 
 
 def planned_checks(session: Session, changed: Collection[str]) -> list[Check]:
@@ -46,8 +51,7 @@ def as_settings_say(found: Iterable[Check], settings: RunSettings, changed: Coll
         is_input = matcher(own.paths) if own.paths else Project(own.folder, "python").holds
         if any(map(is_input, changed)):
             checks.append(custom_check(own.command, own.name, own.folder))
-    skipped = {name.lower() for name in settings.skip}
-    return [check for check in checks if skipped.isdisjoint([check.name.lower(), check.name.partition(" ")[0]])]
+    return [check for check in checks if not settings.skips(check.name, check.folder)]
 
 
 def run_tools(session: Session) -> Found:
@@ -118,9 +122,10 @@ class _Judge:
                 why = before.obstacle or telling_line(before.failure) or "it stops at errors there"
                 gap(f"{check.label} gave no verdict on the base ({why}), so only its results on changed lines count.")
             new = certain
-        if any(diagnostic.code in _MISSING_IMPORT for diagnostic in new) and self._lacks_packages(check):
+        misses_import = any(diagnostic.code in _MISSING_IMPORT for diagnostic in now.diagnostics)
+        if misses_import and self._lacks_packages(check):
             gap(f"{check.label} could not follow some imports, as the project's dependencies are not all installed.")
-            new = [diagnostic for diagnostic in new if diagnostic.code not in _MISSING_IMPORT]
+            new = [diagnostic for diagnostic in new if diagnostic.code not in _FROM_A_MISSING_PACKAGE]
         return new
 
     def _known(self, check: Check) -> Verdict | None:
@@ -160,7 +165,9 @@ class _Judge:
 
 def _advice(check: Check, obstacle: str) -> str:
     if obstacle.endswith("is not installed"):
-        return f" Install it, or add `{check.name}` to run.skip."
+        return f" Install it, or add `{check.label}` to run.skip."
+    if obstacle.startswith("it needs the network"):
+        return f" Run it once yourself, so that its downloads are there, or add `{check.label}` to run.skip."
     if re.fullmatch(r"it ran for more than .*", obstacle):
         return " To wait longer, raise run.timeoutSeconds and limits.deadlineSeconds."
     return ""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from sidecar.report import Record
@@ -15,6 +16,7 @@ _MAX_TAIL_LINES = 15
 _MAX_LINE_CHARS = 300
 _NEEDS_A_DOWNLOAD = re.compile(
     r"GOPROXY=off|offline mode|--offline was|Network is unreachable|failure in name resolution|ENOTFOUND|EAI_AGAIN"
+    r"|no matching package named|failed to download"
     r"|Could not resolve host|toolchain \S+ is not installed|toolchain not available"
 )
 _COMMAND_NOT_FOUND = (126, 127)
@@ -80,6 +82,8 @@ def _read(check: Check, result: Result, copy: Copy) -> Verdict:
         reading = check.read(result)
     except (ValueError, LookupError, TypeError, AttributeError):
         return Verdict(failure=_tail(result, copy))
+    if reading.failure:
+        return Verdict(failure=_tail(replace(result, stdout=reading.failure, stderr=""), copy))
     diagnostics = [_placed(diagnostic, check, copy) for diagnostic in reading.diagnostics]
     if isinstance(check.command, str):
         diagnostics = [diagnostic for diagnostic in diagnostics if copy.snapshot.exists(diagnostic.path)]

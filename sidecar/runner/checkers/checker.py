@@ -16,10 +16,14 @@ CACHE = "{cache}"
 
 @dataclass(frozen=True)
 class Reading:
-    """What a tool has said, with paths as it wrote them. If it `gave_up`, there is code that it has not looked at."""
+    """What a tool has said, with paths as it wrote them. If it `gave_up`, there is code that it has not looked at.
+
+    `failure` is the line which shows that the rest is worthless.
+    """
 
     diagnostics: Sequence[Diagnostic]
     gave_up: bool = False
+    failure: str = ""
 
 
 @dataclass(frozen=True)

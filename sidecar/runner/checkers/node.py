@@ -22,6 +22,7 @@ _ESLINT_SETTINGS = r"eslint\.config\.[cm]?[jt]s|\.eslintrc(?:\.\w+)?"
 _TSC_LINE = re.compile(r"(?P<path>\S.*?)\((?P<line>\d+),(?P<column>\d+)\): error (?P<code>TS\d+): (?P<message>.+)")
 _INDENTED = re.compile(r"\s+(\S.*)")
 _IMPORT = re.compile(rb"""(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]""")
+_LACKS_SETTINGS = re.compile(r"^error TS5083:.*|^.*\.json\(\d+,\d+\): error TS6053:.*", re.MULTILINE)
 # With a file that does not parse, or with a fault in its settings, tsc checks no types.
 _STOPS_TSC = re.compile(r"^error TS|\.json\(\d+,\d+\): error TS|error TS(?:100[235]|1109|1128|1136|1161|17008):", re.M)
 
@@ -55,11 +56,7 @@ def _is_only_a_base(target: Target) -> bool:
 
 
 def _tsc(target: Target) -> Iterator[Check]:
-    has_vue = "vue-tsc" in target.text("package.json") or bool(target.named(r".*\.vue"))
-    can_read_vue = "vue-tsc" in target.text("package.json") or target.programs.find_own(
-        "vue-tsc", target.project.folder
-    )
-    name = "vue-tsc" if has_vue and can_read_vue else "tsc"
+    name = "vue-tsc" if _uses_vue_tsc(target) else "tsc"
     for tsconfig in dict.fromkeys(part for top in _tsconfigs(target) for part in _parts(target, top)):
         settings = _settings(target, tsconfig)
         if settings.get("references"):
@@ -70,6 +67,14 @@ def _tsc(target: Target) -> Iterator[Check]:
             state = hashlib.sha256(target.project.path(tsconfig).encode()).hexdigest()[:8]
             options = ["--project", tsconfig, "--noEmit", "--incremental", "--tsBuildInfoFile", f"{CACHE}/tsc-{state}"]
         yield target.check(name, [name, *options, "--pretty", "false"], _read_tsc)
+
+
+def _uses_vue_tsc(target: Target) -> bool:
+    if "vue-tsc" in target.text("package.json"):
+        return True
+    components = map(target.project.path, target.named(r".*\.vue"))
+    has_components = any(owner(target.projects, path, "node") == target.project for path in components)
+    return has_components and bool(target.programs.find_own("vue-tsc", target.project.folder))
 
 
 def _parts(target: Target, tsconfig: str) -> list[str]:
@@ -100,6 +105,9 @@ def _settings(target: Target, tsconfig: str) -> dict[str, Any]:
 
 
 def _read_tsc(result: Result) -> Reading:
+    # Without the settings that it extends, tsc goes on with its defaults and objects to sound code.
+    if unread := _LACKS_SETTINGS.search(result.stdout):
+        return Reading([], gave_up=True, failure=unread[0])
     return Reading(read_lines(result.stdout, _TSC_LINE, _INDENTED), gave_up=bool(_STOPS_TSC.search(result.stdout)))
 
 
