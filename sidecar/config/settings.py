@@ -182,9 +182,8 @@ class RunSettings(Section):
     """How long one command may run."""
 
     def skips(self, name: str, folder: str) -> bool:
-        """An entry is a command's name or its first word, a folder, or both, as in `mypy in backend`."""
-        names = {name, name.partition(" ")[0], f"{name} in {folder}"}
-        is_named = not {entry.lower() for entry in self.skip}.isdisjoint(map(str.lower, names))
+        """An entry is a command's name, a folder, or both, as in `mypy in backend`."""
+        is_named = any(entry.lower() in (name.lower(), f"{name} in {folder}".lower()) for entry in self.skip)
         return is_named or any(f"{folder}/".startswith(entry.rstrip("/") + "/") for entry in self.skip)
 
 
@@ -355,7 +354,7 @@ class Settings(Section):
     expose_secrets: Globs = ()
     """Patterns of files that may be read although they look like secrets."""
     allow_execution: bool = False
-    """Whether agents may run commands in the sandbox."""
+    """Whether agents may run commands in the sandbox, and MCP callers may ask for a review with `run`."""
     allow_web_with_workspace: bool = False
     """Whether one agent may have both the web and the workspace."""
     mcp_servers: Annotated[dict[str, ServerSettings], AfterValidator(_by_server_name)] = Field(default_factory=dict)

@@ -173,7 +173,7 @@ async def test_the_reviewer_is_told_what_broke(project, engine, commands, api):
     api.script(reviewer())
     report = await run(engine, no_model=False)
     assert (report.status, places(report)) == ("completed", [("other.py", 1)])
-    assert ">Ran lint.\n>other.py:1 " in finders(api)[0].brief
+    assert ">Ran lint. No tests were found.\n>other.py:1 " in finders(api)[0].brief
 
 
 @pytest.mark.parametrize("sandboxed", [True, False])
@@ -214,12 +214,19 @@ def test_a_missing_tool_is_named_by_the_review_the_dry_run_and_the_doctor(projec
     ]
     checks = terminal(project, "doctor", "--format", "json").json["checks"]
     assert [(check["status"], check["detail"]) for check in checks if check["name"] == "review --run"] == [
-        ("ok", "lint"),
+        ("ok", "found lint"),
         ("warning", "eslint in web: eslint is not installed"),
     ]
     for entry, status in {"eslint": 0, "eslint in web": 0, "web/": 0, "we": 3}.items():
         commands(LINT, skip=[entry])
         assert terminal(project, "review", "--run", "--no-model").status == status
+
+
+def test_the_doctor_names_the_test_runners_that_are_not_skipped(project, commands):
+    commands(skip=["old"])
+    for folder in ("new", "old"):
+        project.write(f"#- {folder}/pytest.ini\n#- {folder}/test_app.py\ndef test_it(): pass\n")
+    assert "found pytest in new\n" in terminal(project, "doctor").out
 
 
 def test_with_no_sandbox_only_a_trusted_workspaces_own_changes_run(project, commands, no_sandbox, monkeypatch):

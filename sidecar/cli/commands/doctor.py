@@ -28,6 +28,7 @@ from sidecar.model.providers import Providers, prefix_of
 from sidecar.report import Usage
 from sidecar.review.job import Planned
 from sidecar.review.running.sketch import sketch, with_problems
+from sidecar.review.running.tests import wanted_suites
 from sidecar.review.running.trust import is_trusted
 from sidecar.runner import sandbox
 from sidecar.runner.programs import Programs
@@ -197,12 +198,14 @@ async def _running(engine: Engine, config: Config) -> list[Check]:
     except SidecarError:
         return []
     found = await in_thread(sketch, snapshot, config.settings.run, programs, snapshot.paths)
+    suites = await in_thread(wanted_suites, snapshot, config.settings.run)
+    found += [Planned(name=suite.framework.name, folder=suite.project.folder, command="") for suite in suites]
     commands = await in_thread(with_problems, found, programs)
     name, checks = "review --run", []
     if not commands:
         return [Check(name, "off", "no tool or test was found here. Name one in run.commands.")]
     if ready := [_label(command) for command in commands if not command.problem]:
-        checks.append(Check(name, "ok", ", ".join(ready)))
+        checks.append(Check(name, "ok", "found " + ", ".join(ready)))
     checks += [
         Check(name, "warning", f"{_label(command)}: {command.problem}") for command in commands if command.problem
     ]

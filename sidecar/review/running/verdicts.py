@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from sidecar.report import Record
@@ -21,6 +22,7 @@ _NEEDS_A_DOWNLOAD = re.compile(
 )
 _COMMAND_NOT_FOUND = (126, 127)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_GRADLE_REASON = "* What went wrong:"
 _TELLING_LINE = re.compile(r"(?i)error|cannot|can't|not found|no such|invalid|fail(?!ure:)")
 
 
@@ -73,6 +75,10 @@ def ask(session: Session, copy: Copy, check: Check, version: Version, files: lis
 def telling_line(output: str) -> str:
     """The line that most likely says why a command failed."""
     lines = [line.strip() for line in split_lines(output) if line.strip()]
+    if _GRADLE_REASON in lines[:-1]:
+        return " ".join(takewhile(lambda line: line[0] != "*", lines[lines.index(_GRADLE_REASON) + 1 :][:2])).rstrip(
+            "."
+        )
     return next(filter(_TELLING_LINE.search, lines), lines[-1] if lines else "").rstrip(".")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from sidecar.config.settings import RunSettings
 from sidecar.errors import Unreadable
 from sidecar.index import family_of, role_of
 from sidecar.report import Finding
@@ -25,6 +26,7 @@ from sidecar.review.running.tests.standing import Standing
 from sidecar.review.running.tests.verdicts import Trial, Verdicts, judge
 from sidecar.review.scope import Scope
 from sidecar.runner.suites import Case, Suite, find_suites
+from sidecar.workspace.snapshot import Snapshot
 
 __all__ = ["may_have_tests", "planned_tests", "run_tests"]
 
@@ -37,6 +39,15 @@ def may_have_tests(session: Session) -> bool:
     """Whether there are tests in a language that the change touches. It is quick, as it reads no file."""
     families = set(map(family_of, session.changed)) - {""}
     return any(family_of(path) in families and role_of(path) == "test" for path in session.scope.new.paths)
+
+
+def wanted_suites(snapshot: Snapshot, settings: RunSettings) -> list[Suite]:
+    """Those that the settings do not skip."""
+
+    def is_skipped(suite: Suite) -> bool:
+        return any(settings.skips(name, suite.project.folder) for name in ("tests", suite.framework.name))
+
+    return [suite for suite in find_suites(snapshot) if not is_skipped(suite)]
 
 
 def planned_tests(session: Session) -> list[Planned]:
@@ -122,8 +133,7 @@ class _SuiteRun:
 
 
 def _suites(scope: Scope) -> list[Suite]:
-    skipped = {name.lower() for name in scope.config.settings.run.skip}
-    return [suite for suite in find_suites(scope.new) if skipped.isdisjoint(["tests", suite.framework.name])]
+    return wanted_suites(scope.new, scope.config.settings.run)
 
 
 def _choice(session: Session, suites: list[Suite], again: Collection[str] = ()) -> Choice:
