@@ -37,6 +37,8 @@ TIMEOUT_SECONDS = 600
 # A reference may be the function around the line that is wanted, but a longer one does not point at that line.
 LONGEST_ENCLOSING_LINES = 40
 
+# Every answer starts with this paragraph, so its own opening is the next.
+PREAMBLE = "No model was used."
 SEARCH_HITS = re.compile(r"These are search hits|The best matches in the index")
 UNSURE = re.compile(
     r"search hits|No chain of (resolved )?calls|Nothing in the index matches|needs a model"
@@ -85,7 +87,8 @@ class Answer:
 
     @property
     def is_unsure(self) -> bool:
-        return bool(UNSURE.search(self.summary.strip().partition("\n\n")[0]))
+        paragraphs = [text for text in self.summary.strip().split("\n\n") if not text.startswith(PREAMBLE)]
+        return any(UNSURE.search(opening) for opening in paragraphs[:1])
 
     def cites(self, wanted: Lines) -> bool:
         numbers = re.findall(rf"(?<![\w/.-]){re.escape(wanted.path)}:(\d+)", self.statement)

@@ -39,8 +39,8 @@ def test_right_first(question, summary, references, is_right):
 
 
 def test_hits_below_a_statement_do_not_make_it_unsure():
-    assert Answer(HITS + "1. `order`", []).is_unsure
-    assert not Answer("Nothing calls `order`.\n\n" + HITS, []).is_unsure
+    assert Answer("No model was used.\n\n" + HITS + "1. `order`", []).is_unsure
+    assert not Answer("No model was used.\n\nNothing calls `order`.\n\n" + HITS, []).is_unsure
 
 
 def test_no_question_is_answered_by_silence_or_by_its_own_words():
