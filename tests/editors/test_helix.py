@@ -169,6 +169,6 @@ def test_the_settings_keep_each_languages_own_servers():
 
 
 def choose(editor, action):
-    """Picks Sidecar's first code action. Ruff's may stand above it."""
+    """Picks a code action of Sidecar. Ruff's may stand above it, and so may the one that shows a proof."""
     editor.see(action)
-    editor.press(*["Down"] * len(re.findall("Ruff[: ]", editor.screen().partition(action)[0])), "Enter")
+    editor.press(*["Down"] * len(re.findall("Ruff[: ]|Show proof:", editor.screen().partition(action)[0])), "Enter")

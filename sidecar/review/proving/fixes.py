@@ -41,8 +41,7 @@ class FixTrials:
         return self._of_the_project(finding, fixed) if self._session.job.request.run else None
 
     def _of_the_checks(self, finding: Finding, fixed: Snapshot) -> str | None:
-        scope, index = self._scope, self._session.job.index
-        if broken := run_checks(scope.new, fixed, {finding.path: finding.path}, index).findings:
+        if broken := self._check(self._scope.new, fixed, {finding.path: finding.path}):
             return f"the structural checks fail with it: {broken[0].title}"
         # Only a comparison with the base shows a use of what the change has removed.
         after = self._against_the_base(fixed, {finding.path: finding.path})
@@ -58,19 +57,23 @@ class FixTrials:
         scope = self._scope
         if not (scope.old and scope.moves):
             return []
-        return run_checks(scope.old, version, fixed | scope.moves, self._session.job.index).findings
+        return self._check(scope.old, version, fixed | scope.moves)
+
+    def _check(self, old: Snapshot, new: Snapshot, changed: dict[str, str | None]) -> list[Finding]:
+        return run_checks(old, new, changed, self._session.job.index, self._session.runner.cancelled).findings
 
     def _of_the_project(self, finding: Finding, fixed: Snapshot) -> str | None:
         if refusal := self._session.runner.refusal(masked=True):
             return f"a model's code is tried only in the sandbox, and {refusal}"
-        broken, gap = self._run(self._fix_alone(finding.path, fixed), base_is="change")
-        if broken:
-            return f"it breaks the project's {broken[0].origin}s: {broken[0].title}"
-        lines = finding.path, finding.start_line, finding.end_line
-        if not gap and any(_touches(failure, *lines) for failure in self._failures):
+        lines, gap = (finding.path, finding.start_line, finding.end_line), None
+        if any(_touches(failure, *lines) for failure in self._failures):
             remaining, gap = self._run(self._change_with_fix(finding.path, fixed), base_is="base")
             if left := _on_fixed_lines(finding, remaining):
                 return f"the project's {left[0].origin}s still fail with it: {left[0].title}"
+        if not gap:
+            broken, gap = self._run(self._fix_alone(finding.path, fixed), base_is="change")
+            if broken:
+                return f"it breaks the project's {broken[0].origin}s: {broken[0].title}"
         return gap and f"it could not be tried: {gap}"
 
     def _run(self, scope: Scope, base_is: Version) -> tuple[list[Finding], str | None]:

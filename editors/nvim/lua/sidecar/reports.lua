@@ -50,8 +50,8 @@ function M.open(client, report)
   end)
 end
 
---- Makes the changes in a workspace edit, and leaves the buffers unsaved.
-function M.apply(client, edit)
+--- Makes the changes in a workspace edit, and leaves the buffers unsaved. Returns the files that it deleted.
+function M.make(client, edit)
   local created, deleted = {}, {}
   for _, change in ipairs(edit.documentChanges or {}) do
     if change.kind == "create" then
@@ -64,6 +64,11 @@ function M.apply(client, edit)
     end
   end
   vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
+  return deleted
+end
+
+function M.apply(client, edit)
+  local deleted = M.make(client, edit)
   local gone = #deleted > 0 and ", and deleted " .. table.concat(deleted, ", ") or ""
   notify.info(("applied%s; :wall saves the changes"):format(gone))
 end

@@ -93,6 +93,11 @@ local handlers = {
     require("sidecar.answer").show(root, vim.fn.readblob(vim.uri_to_fname(params.uri)), params.uri)
     return { success = true }
   end,
+  -- Neovim's own handler would end a new file with an empty line.
+  ["workspace/applyEdit"] = function(_, params, context)
+    require("sidecar.reports").make(vim.lsp.get_client_by_id(context.client_id), params.edit)
+    return { applied = true }
+  end,
   ["subagent/didUpdatePage"] = function(_, page)
     require("sidecar.answer").update(page.uri, page.markdown)
   end,

@@ -1,28 +1,11 @@
 """Tells the failures that a change has caused from old ones, flaky ones and those of the sandbox."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, missing_package
 from sidecar.review.running.tests.runs import Run, files_of
 from sidecar.runner.suites import Case
-
-_NO_NETWORK = re.compile(
-    r"Network is unreachable|network is unreachable|failure in name resolution|Name or service not known|ENOTFOUND"
-    r"|EAI_AGAIN|ENETUNREACH|UnknownHostException|could not translate host name|[Ff]ailed to (?:resolve|lookup address)"
-    r"|dial (?:tcp|udp):? lookup|Could not resolve host"
-)
-_NO_SERVER = re.compile(
-    r"[Cc]onnection refused|ECONNREFUSED|connect to (?:local )?(?:\w+ )?server|connection to server .* failed"
-    r"|ServerSelectionTimeoutError|Could not find a valid Docker|Error while fetching server API version"
-)
-_NO_PACKAGE = re.compile(
-    r"No module named '(\w+)'|Cannot find (?:module|package) '(?![.~#/]|@/)([^']+)'"
-    r"|Failed to resolve import \"(?![.~#/]|@/)([^\"]+)\""
-)
-_NO_DOWNLOAD = re.compile(
-    r"GOPROXY=off|in offline mode|you're using offline mode|--offline was specified|available for offline mode"
-)
 
 
 @dataclass
@@ -61,7 +44,7 @@ class Trial:
 def judge(failures: Sequence[Case], trial: Trial) -> Verdicts:
     verdicts, suspects = Verdicts(), list[Case]()
     for case in failures:
-        if _NO_DOWNLOAD.search(case.output) or _lacks_declared_package(case, trial.declared):
+        if NO_DOWNLOAD.search(case.output) or _lacks_declared_package(case, trial.declared):
             verdicts.set_aside("a dependency is not installed", [case])
         else:
             suspects.append(case)
@@ -82,11 +65,11 @@ def _compare_with_base(failures: Sequence[Case], trial: Trial, verdicts: Verdict
         has_loaded = not is_new_file and base.has_loaded(old_path)
         has_passed = earlier.outcome == "passed" if earlier else has_loaded and not case.name and bool(base.cases)
         # A test may start a server of its own, so a refusal to connect is the change's doing if the test passed before.
-        if _NO_NETWORK.search(case.output):
+        if NO_NETWORK.search(case.output):
             verdicts.set_aside("the sandbox has no network", [case])
         elif has_passed:
             verdicts.broken.append(case)
-        elif _NO_SERVER.search(case.output):
+        elif NO_SERVER.search(case.output):
             verdicts.set_aside("the sandbox has no database or other server", [case])
         elif earlier and earlier.outcome == "failed":
             verdicts.old.append(case)
@@ -113,9 +96,6 @@ def _try_again(trial: Trial, verdicts: Verdicts) -> None:
 
 def _lacks_declared_package(case: Case, declared: str) -> bool:
     """A package that the change adds to a manifest is missing only because nobody has installed it yet."""
-    found = _NO_PACKAGE.search(case.output)
-    if not found:
+    if not (package := missing_package(case.output)):
         return False
-    steps = next(filter(None, found.groups())).split("/")
-    package = "/".join(steps[:2]) if steps[0].startswith("@") else steps[0]
     return package.lower().replace("_", "-") in declared.lower().replace("_", "-")
