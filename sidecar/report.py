@@ -224,6 +224,12 @@ class Finding(Record):
         return "verified" if self.verified else "not verified"
 
     @property
+    def evidence(self) -> str:
+        """A sentence or two on its proof or its doubt, for a face that shows only plain text."""
+        words = self.proof.sentence if self.proof else self.doubt
+        return words and f"{self.assurance.capitalize()}. {words}"
+
+    @property
     def flag(self) -> str:
         """The assurance of a model's finding where that is more, or less, than a verifier's word."""
         if self.origin != "model" or self.assurance == "verified":

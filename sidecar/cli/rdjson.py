@@ -27,7 +27,7 @@ def _diagnostic(finding: Finding, root: str) -> Json:
     ]
     fix = finding.fix
     return {
-        "message": f"{finding.title}\n\n{finding.message}",
+        "message": f"{finding.title}\n\n{finding.message}\n\n{finding.evidence}".rstrip(),
         "location": {"path": shown_path(root, finding.path), "range": quoted},
         "severity": finding.severity.upper(),
         "code": {"value": finding.category},

@@ -87,7 +87,7 @@ def _result(finding: Finding, artifact: Json) -> Json:
         "ruleId": finding.category,
         "ruleIndex": list(_RULES).index(finding.category),
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{finding.title.removesuffix('.')}.\n\n{finding.message}"),
+        "message": _message(f"{finding.title.removesuffix('.')}.\n\n{finding.message}\n\n{finding.evidence}".rstrip()),
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
         # `primaryLocationLineHash` is GitHub's own: its upload computes it, and warns of each that differs.
         "partialFingerprints": {"sidecarFindingId/v1": finding.id},

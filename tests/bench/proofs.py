@@ -26,6 +26,7 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
+from sidecar.index import role_of
 from sidecar.workspace.diff import hunks
 from sidecar.workspace.text import split_lines
 from tests.bench.answers import Sandpit
@@ -116,6 +117,8 @@ def carried_back(clone, case, path):
 def reproduction(clone, case):
     path = case["test"]
     content = carried_back(clone, case, path) or text_at(clone, case["fix"], path)
+    if role_of(path) != "test":  # Only a file that is plainly a test may be replaced.
+        path = f"{path.rpartition('/')[0]}/test_reproduction.py"
     command = f"PYTHONPATH=$PWD/src:$PWD python -m pytest -q {path} -k '{' or '.join(case['names'])}'"
     return {"path": path, "content": content, "command": PREPARATION.get(clone.name, "") + command}
 

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from sidecar.cli.rdjson import rdjson
+from sidecar.cli.sarif import sarif
 from sidecar.runner import sandbox
 from tests.support.api import call, submit, verdict
 from tests.support.cli import run
@@ -110,6 +112,7 @@ async def test_an_unsure_verdict_is_kept_says_so_and_is_cached(engine, api, bug)
         assert (report.status, report.rejected) == ("completed", ())
         assert "1 finding could not be checked." in report.statement
     assert len(api.requests) == 2
+    assert all("Could not be checked. It turns on" in json.dumps(write(report)) for write in (sarif, rdjson))
     shown = (await asyncio.to_thread(run, "findings")).out
     assert "could not be checked" in shown and "billing service" in shown and "verified" not in shown
 

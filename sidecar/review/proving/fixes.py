@@ -4,6 +4,7 @@ A fix must break nothing, and must leave nothing broken on its own lines. It nee
 elsewhere, which is another finding's matter.
 """
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -20,6 +21,9 @@ from sidecar.review.scope import Scope
 from sidecar.workspace.edits import edits_for_fixes
 from sidecar.workspace.snapshot import Snapshot
 
+# A model may work up to the deadline. The checks are quick, and the task has some grace.
+_OVERTIME_SECONDS = 10
+
 
 def with_fix(snapshot: Snapshot, finding: Finding) -> Snapshot:
     return snapshot.with_texts({edit.path: edit.new_text for edit in edits_for_fixes([finding], snapshot)})
@@ -35,6 +39,8 @@ class FixTrials:
 
     def objection(self, finding: Finding) -> str | None:
         """Why the finding's fix is not to be offered, as a clause."""
+        if time.monotonic() > self._session.deadline + _OVERTIME_SECONDS:
+            return "no time was left to try it (limits.deadlineSeconds)"
         fixed = with_fix(self._scope.new, finding)
         if objection := self._of_the_checks(finding, fixed):
             return objection

@@ -1,6 +1,7 @@
 """Runs a verifier's reproduction on the change, on the base and with the fix, and judges whether it proves anything."""
 
 import re
+import time
 
 from sidecar.errors import RunError
 from sidecar.findings.reproductions import path_fault
@@ -75,6 +76,8 @@ class _Experiment:
 
     def _fault(self) -> str | None:
         path, content, command = self._reproduction.path, self._reproduction.content, self._reproduction.command
+        if time.monotonic() > self._session.deadline:
+            return "no time was left for it (limits.deadlineSeconds)"
         if not command or "\0" in command:
             return "it has no command that a shell can take"
         if len(content) > MAX_REPRODUCTION_CHARS or len(command) > MAX_COMMAND_CHARS:
