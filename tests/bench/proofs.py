@@ -6,12 +6,13 @@
 It measures the machinery, and says nothing about a model. DIR holds a clone of each repository under its name.
 
 A case is a commit that a later fix names as the cause of a bug, or that wrote all the lines which the fix of a
-"regression" replaces. The fix must add or change a Python test function. No case is tried before it is chosen.
+"regression" replaces, or in a small repository any fix. The fix must add or change a Python test function. No case is
+tried before it is chosen.
 The reproduction is the fix's test, carried back to the cause's version of its file. The finding has the later fix too,
 if that changes one file and still applies. The project's other tools and tests are skipped, to save time.
 
 The old environment, for causes before 2022, is Python 3.8 with pytest 6.2.4, attrs 21, more-itertools, atomicwrites,
-wcwidth, six and importlib-metadata. The new one is Python 3.11 with pytest, attrs, py, tomli and mock. Both have
+wcwidth, six and importlib-metadata. The new one is Python 3.11 with pytest, attrs, py and mock. Both have tomli,
 typing-extensions, lazy-object-proxy and wrapt.
 """
 
@@ -39,6 +40,8 @@ CASES = Path(__file__).with_name("proofs.json")
 # Older code does not run on Python 3.8.
 EARLIEST, NEW_FROM = "2019-06", "2022"
 MAX_CAUSE_FILES = 30
+# These are so quick to review that every fix is taken.
+SMALL = ("markdown",)
 SETTINGS = {"run": {"skip": ["mypy", "pyright", "ty", "ruff", "pytest", "unittest"]}, "limits": {"dailyCostUsd": 100}}
 # An install of pytest writes this file.
 PREPARATION = {"pytest": """echo 'version = "99"; version_tuple = (99,)' > src/_pytest/_version.py; """}
@@ -90,7 +93,8 @@ def find(clone):
     cases = {}
     for fix, words in commits:
         named = {squashed.get(name, name) for name in BLAME.findall(words)}
-        if not named and "regression" in words.lower().replace("regression test", ""):
+        is_regression = "regression" in words.lower().replace("regression test", "")
+        if not named and (is_regression or (clone.name in SMALL and words.lower().startswith("fix"))):
             named = authors_of_replaced_lines(clone, fix)
         causes = [id for id, _ in commits if len(named) == 1 and id.startswith(*named)]
         if not causes or not python_files(clone, cause := causes[0])[1]:
