@@ -28,15 +28,14 @@ def check(job: ReviewJob, scope: Scope, repository: Repository, stopped: threadi
     changed = {change.path: change.path for change in scope.changes} | scope.moves
     checked = run_checks(scope.old, scope.new, changed, job.index, stopped) if changed else Checked([], [], [], [])
     paths, upheld = set(checked.paths), list[Finding]()
+    fresh = {(finding.path, finding.start_line) for finding in checked.findings}
     with suppress(StoreError):
         board = Board(job.store, scope.new.root)
         # Once a change is undone no diff leads to the files that it broke, so a review of all changes looks at them.
         paths.update(board.paths() if scope.new is job.snapshot and not job.request.paths else ())
-        upheld = _still_true(job, scope.new, repository, board, paths, changed, stopped)
+        upheld = _still_true(job, scope.new, repository, board, paths, changed, fresh, stopped)
     if job.may_restart and job.snapshot.outdated:
         raise Outdated(min(job.snapshot.outdated))
-    fresh = {(finding.path, finding.start_line) for finding in checked.findings}
-    upheld = [finding for finding in upheld if (finding.path, finding.start_line) not in fresh]
     findings = checked.findings + [finding for finding in upheld if scope.whole and finding.path in changed]
     base = scope.old.tree.commit if scope.old and isinstance(scope.old.tree, GitTree) else None
     ids = {path: frozenset(finding.id for finding in found) for path, found in groupby(upheld, attrgetter("path"))}
@@ -67,9 +66,10 @@ def _still_true(
     board: Board,
     paths: set[str],
     changed: Collection[str],
+    fresh: Collection[tuple[str, int]],
     stopped: threading.Event,
 ) -> list[Finding]:
-    """Earlier findings, each judged against the commit that it was found against.
+    """Earlier findings, each judged against the commit that it was found against, but for those on the `fresh` lines.
 
     Their cause may be committed, or lie in a file out of scope, so finding nothing now does not mean that it is mended.
     A file that no longer parses keeps them all.
@@ -86,6 +86,7 @@ def _still_true(
     true = []
     for path in filter(new.exists, paths.intersection(board.paths())):
         earlier = [old for old in board.current(path, new.text_or_none(path) or "") if old.origin == "check"]
+        earlier = [old for old in earlier if (path, old.start_line) not in fresh]
         true += [old for old in earlier if old.title == CONFLICT and path not in changed]
         if unparsed := [old for old in earlier if old.title == SYNTAX_ERROR]:
             for base in board.bases(path):

@@ -66,7 +66,7 @@ def lines_with_ends(text: str) -> list[str]:
 @lru_cache(maxsize=8)
 def line_starts(text: str) -> Sequence[int]:
     """The offset of each line, and of one more past the end. They are kept, as one text may have many findings."""
-    return (0, *accumulate(len(line) + 1 for line in text.split("\n")))
+    return (0, *accumulate([len(line) + 1 for line in text.split("\n")]))
 
 
 def line_at(text: str, offset: int) -> int:

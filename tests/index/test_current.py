@@ -62,6 +62,15 @@ def test_the_same_content_in_another_language_is_parsed_as_that(project, index):
     assert places(index.view(project.snapshot()).definitions("walk")) == [("a.py", 1)]
 
 
+def test_the_same_content_is_masked_as_its_own_kind_of_file(project, index):
+    paths = ["a.txt", "b.properties", "locales/c.properties"]
+    for path in paths:
+        snapshot = project.write_bytes(path, b"db.password=correcthorse\n").snapshot()
+        index.view(snapshot)
+    found = [match.text for match in index.grep(snapshot, "password").matches]
+    assert found == [snapshot.read(path).strip() for path in paths] and len(set(found)) > 1
+
+
 def test_a_rewrite_that_keeps_the_size_and_the_time_is_seen(project, index):
     file = project.write_bytes("a.py", b"def one(): pass\n").root / "a.py"
     before = file.stat()

@@ -11,6 +11,8 @@ from sidecar.index.graph.files import File
 
 def new_uses(old: File, new: File) -> Iterator[tuple[str, Use]]:
     """The uses that the old version has nowhere: with that name, from that receiver, with that many arguments."""
+    if old.unit is new.unit:
+        return iter(())
     before, after = _Shapes(old), _Shapes(new)
     known = {before.of_use(use) for _, use in old.unit.all_uses()}
     return ((name, use) for name, use in new.unit.all_uses() if after.of_use(use) not in known)

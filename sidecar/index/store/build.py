@@ -116,7 +116,7 @@ class Builder:
             return None
         saved = snapshot.tree.entries.get(path)
         record = self._known.get((path, saved.stamp)) if saved else None
-        if record and record.key == _key(path, text):
+        if record and record.key == content_key(path, text):
             return record
         kept = self._unsaved.pop(path, None)
         if not kept or kept[0] != text:
@@ -163,7 +163,7 @@ class Builder:
                 except Unreadable:
                     yield None
                     continue
-                key = _key(path, data)
+                key = content_key(path, data)
                 with self._storage.transaction():
                     stored = self._storage.find(key)
                 if policy.is_secret(path):
@@ -205,13 +205,8 @@ def _sample_keys(snapshot: Snapshot, versions: dict[Version, int]) -> list[bytes
     paths, keys = [path for (path, _), size in versions.items() if size], []
     for path in paths[:: 1 + len(paths) // _SAMPLED_FILES]:
         with suppress(Unreadable):
-            keys.append(_key(path, snapshot.tree.data(path)))
+            keys.append(content_key(path, snapshot.tree.data(path)))
     return keys
-
-
-def _key(path: str, content: bytes | str) -> bytes:
-    language = language_of(path)
-    return content_key(language and language.name, content)
 
 
 def _parse(version: Version, data: bytes, policy: Policy, with_unit: bool) -> _Done:

@@ -11,12 +11,13 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sidecar.errors import Unreadable
-from sidecar.index.catalog import LANGUAGES
+from sidecar.index.catalog import LANGUAGES, language_of
 from sidecar.index.facts import Definition, Facts, Import, Uses
 from sidecar.index.facts.interface import StoredUnit, stored_unit
 from sidecar.index.facts.notebook import Notebook
 from sidecar.index.facts.unit import EMPTY
 from sidecar.index.terms import runs_of, spelled, vocabulary
+from sidecar.workspace.passwords import dialect_of, is_translation
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.text import clip, split_lines
 
@@ -74,9 +75,12 @@ class Outline(NamedTuple):
         return [*map(Definition, *(self.columns.get(field, ()) for field in Definition._fields))]
 
 
-def content_key(language: str | None, content: bytes | str) -> bytes:
+def content_key(path: str, content: bytes | str) -> bytes:
+    """Files of one content share a digest if they are parsed and masked alike."""
+    language = language_of(path)
+    kind = language and language.name, dialect_of(path).name, is_translation(path)
     data = content if isinstance(content, bytes) else content.encode(errors="replace")
-    return hashlib.sha256(f"{language}\0".encode() + data).digest()[:16]
+    return hashlib.sha256(f"{kind}\0".encode() + data).digest()[:16]
 
 
 def digest_file(
@@ -115,7 +119,7 @@ def digest_file(
     words = b" ".join(set(runs)).decode(errors="replace") if len(said) == len(text) and language != "notebook" else text
     qualified_names = [passage.qualified_name for passage in passages]
     return Digest(
-        key=content_key(language, content),
+        key=content_key(path, content),
         length=counts.total(),
         definitions=len(facts.definitions),
         problem=problem,
