@@ -5,7 +5,7 @@ import dataclasses
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.live import Live
 from rich.segment import Segment
 from rich.text import Text
@@ -40,6 +40,10 @@ _UNWRAPPED = 1_000_000
 def show(view: RenderableType) -> None:
     """Writes a result. In a pipe it has no styles, and no line is wrapped."""
     Terminal().print(view, crop=False)
+
+
+def paragraphs(*views: RenderableType) -> Group:
+    return Group(*[part for view in views for part in (Text(), view)][1:])
 
 
 @contextlib.contextmanager

@@ -11,9 +11,9 @@ from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.places import command_line, shown_path
 from sidecar.cli.results import links, show_listing
 from sidecar.cli.streams import one_line, write, write_json
-from sidecar.cli.terminal import show
+from sidecar.cli.terminal import paragraphs, show
 from sidecar.cli.views.listing import Listing
-from sidecar.cli.views.report import finding_view, paragraphs, tally
+from sidecar.cli.views.report import finding_view, tally
 from sidecar.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.findings.board import Dismissal

@@ -9,7 +9,7 @@ import click
 
 from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import Invocation, open_engine, shared_options
-from sidecar.cli.streams import write, write_json
+from sidecar.cli.streams import write
 from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder
 from sidecar.index import Index
@@ -35,6 +35,8 @@ def _command(question: Question, help: str) -> click.Command:
 
 
 def _answer(root: Path, question: Question, symbol: str, limit: int | None) -> GraphAnswer:
+    # pydantic would look for plugins in every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     snapshot = take_snapshot(root, policy_for(root))
     with closing(Index(root, cache_folder())) as index:
         with index_progress() as progress:
@@ -58,7 +60,8 @@ def _impact_of_change(root: Path, limit: int | None) -> GraphAnswer:
 def _show(answer: GraphAnswer, root: Path, format: str) -> None:
     rest = f"--limit {answer.total} lists them all."
     if format == "json":
-        write_json(answer.to_json())
+        # With an indent, `json` runs in Python, and would take a tenth of the time. It would also escape DEL.
+        write(answer.model_dump_json(indent=2, ensure_ascii=True).replace("\x7f", "\\u007f"))
     elif format == "markdown":
         from sidecar.cli.results import links
         from sidecar.markdown import graph_markdown

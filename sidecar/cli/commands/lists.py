@@ -10,10 +10,9 @@ from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.places import shown_path
 from sidecar.cli.results import show_listing
 from sidecar.cli.streams import one_line, tell, write, write_json
-from sidecar.cli.terminal import Hanging, show
+from sidecar.cli.terminal import Hanging, paragraphs, show
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
-from sidecar.cli.views.report import paragraphs
 from sidecar.cli.views.servers import offering, standing
 from sidecar.engine import Engine
 from sidecar.markdown import fenced, plain

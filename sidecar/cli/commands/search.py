@@ -7,8 +7,8 @@ from sidecar.cli.indexing import index_progress
 from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.results import links
 from sidecar.cli.streams import tell, write, write_json
-from sidecar.cli.terminal import show
-from sidecar.cli.views.report import paragraphs, reference_views
+from sidecar.cli.terminal import paragraphs, show
+from sidecar.cli.views.report import reference_views
 from sidecar.engine import Engine
 from sidecar.markdown import references_markdown
 

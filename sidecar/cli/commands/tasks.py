@@ -17,8 +17,8 @@ from sidecar.cli.proposals import apply_proposals, offer
 from sidecar.cli.results import markdown_of, show_listing, show_report, status_of
 from sidecar.cli.status import Exit
 from sidecar.cli.streams import is_live, one_line, tell, write, write_json
-from sidecar.cli.terminal import live, show
-from sidecar.cli.views.report import paragraphs, report_view
+from sidecar.cli.terminal import live, paragraphs, show
+from sidecar.cli.views.report import report_view
 from sidecar.cli.views.tasks import task_table, with_descendants
 from sidecar.engine import Engine
 from sidecar.errors import UsageError

@@ -6,9 +6,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Hanging
+from sidecar.cli.terminal import Hanging, paragraphs
 from sidecar.cli.views import code
-from sidecar.cli.views.report import paragraphs
 from sidecar.report import GraphAnswer, Reference
 from sidecar.workspace.text import clip
 

@@ -7,9 +7,9 @@ from rich.text import Text
 
 from sidecar.cli.places import shown_path
 from sidecar.cli.streams import one_line
+from sidecar.cli.terminal import paragraphs
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
-from sidecar.cli.views.report import paragraphs
 from sidecar.markdown import plain
 from sidecar.workspace.text import counted
 

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sidecar.cli.places import command_line, shown_path
 from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Folding, Hanging
+from sidecar.cli.terminal import Folding, Hanging, paragraphs
 from sidecar.cli.views import code, figures
 from sidecar.cli.views.prose import prose
 from sidecar.report import SEVERITIES, Finding, Omission, Proof, Reference, Report, Source, Step
@@ -64,10 +64,6 @@ def adding_tests(findings: Sequence[Finding], root: str) -> list[str]:
     ids = [finding.id for finding in findings if finding.proof and finding.proof.reproduction.path]
     command = command_line(root, "add-test", ids[0] if len(ids) == 1 else "ID")
     return [f"To add a proof to the project as a test: {command}"] if ids else []
-
-
-def paragraphs(*views: RenderableType) -> Group:
-    return Group(*[part for view in views for part in (Text(), view)][1:])
 
 
 def last_line(report: Report, fixed: Sequence[Finding] = ()) -> Folding:

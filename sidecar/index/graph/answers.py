@@ -1,6 +1,7 @@
 """The graph's answers, as every face shows them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -16,12 +17,11 @@ from sidecar.index.layout import role_of
 from sidecar.index.search.grep import Grep
 from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
 from sidecar.workspace.generated import is_generated
-from sidecar.workspace.text import clip, counted, split_lines
+from sidecar.workspace.text import counted, split_lines
 
 MAX_SYMBOL_CHARS = 500
 
 _ANSWERS_KEPT = 4
-_LINE_CHARS = 400
 _UNREAD_NAMED = 3
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
@@ -84,16 +84,18 @@ class Answers:
 
     def describe(self, ref: Ref) -> GraphSymbol:
         symbol = self._files.symbol(ref)
-        code = "".join(self._lines(ref.path)[symbol.line - 1 : symbol.line])
+        code = self._files.source.excerpts(ref.path, [symbol.line])[symbol.line]
         name = self._naming.label(ref)
         place = {"path": ref.path, "start_line": symbol.line, "end_line": symbol.line}
-        return GraphSymbol(
-            **place, excerpt=clip(code, _LINE_CHARS), name=name, kind=symbol.kind, note=f"{symbol.kind} {name}"
-        )
+        return GraphSymbol(**place, excerpt=code, name=name, kind=symbol.kind, note=f"{symbol.kind} {name}")
 
     def cite(self, rows: Sequence[tuple[Link, bool]], outgoing: bool = False) -> list[GraphReference]:
         """Each link comes with whether it is the only one on its line."""
-        lines, label = cache(self._lines), cache(self._naming.label)
+        wanted = defaultdict(list)
+        for link, _ in rows:
+            wanted[link.edge.path].append(link.edge.line)
+        excerpts = {path: self._files.source.excerpts(path, lines) for path, lines in wanted.items()}
+        label = cache(self._naming.label)
         home = cache(lambda ref: f"{ref.path}:{self._files.symbol(ref).line}")
 
         def note(edge: Edge, target: Ref, through: Ref | None, depth: int, alone: bool) -> str:
@@ -114,7 +116,7 @@ class Answers:
                 start_line=edge.line,
                 end_line=edge.line,
                 note=note(edge, target, through, depth, alone),
-                excerpt=clip("".join(lines(edge.path)[edge.line - 1 : edge.line]), _LINE_CHARS),
+                excerpt=excerpts[edge.path][edge.line],
                 certainty="resolved" if edge.sure else "name",
                 kind=edge.kind,
                 symbol=label(target) if alone else self._files.symbol(target).name,
@@ -205,6 +207,3 @@ class Answers:
                 first, alone = rows.get(key, (link, True))
                 rows[key] = first, alone and first.target == link.target
         return list(rows.values())
-
-    def _lines(self, path: str) -> list[str]:
-        return split_lines(self._files.source.text(path) or "")

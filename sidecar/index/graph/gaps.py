@@ -149,7 +149,7 @@ def _is_code(path: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_code_throughout(path: str) -> bool:
-    return _is_code(path) and _language(path) not in _COMPONENTS
+    return _language(path) not in _SCRIPTS + _COMPONENTS and bool(family_of(path) or is_source_code(path))
 
 
 def _is_in_string(line: str, whole: re.Pattern[str]) -> bool:

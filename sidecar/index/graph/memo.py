@@ -21,7 +21,7 @@ Results = dict[Hashable, "Step"]
 # It stands for so many look-ups that checking them would be no quicker than resolving again.
 EVERYTHING: Lookup = ("everything", "")
 
-_MOST_LOOKUPS = 400
+_MOST_LOOKUPS = 1500
 _DEEPEST = 300
 _FRAMES_A_STEP = 16
 _NONE: frozenset[Any] = frozenset()

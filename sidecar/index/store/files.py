@@ -1,6 +1,7 @@
 """The cache's SQLite files: their names, how to open one, which of them is most like a workspace, and their end."""
 
 import hashlib
+import os
 import sqlite3
 import sys
 import time
@@ -89,12 +90,29 @@ def _format() -> str:
 
 def format_of(package: Path) -> str:
     """Changes with the index's files, the layer below it and the libraries, so that no two versions share a cache."""
-    found = (file for layer in ("index", "workspace") for file in (package / layer).rglob("*"))
-    sources = sorted(file for file in found if file.is_file() and "__pycache__" not in file.parts)
+    # Every command pays for this, and pathlib would take three times as long.
+    walks = (os.walk(package / layer) for layer in ("index", "workspace"))
+    folders = [(folder, names) for walk in walks for folder, _, names in walk if not folder.endswith("__pycache__")]
+    sources = sorted(f"{folder}/{name}" for folder, names in folders for name in names)
     # The names of these folders hold the libraries' versions. importlib.metadata would take twenty times as long.
-    installed = {found.name.lower() for folder in sys.path for found in Path(folder).glob("*.dist-info")}
+    installed = {name.lower() for folder in sys.path for name in _names_in(folder) if name.endswith(".dist-info")}
     libraries = sorted(name for name in installed if name.startswith(_LIBRARIES))
-    return _short_hash(b"".join([repr((sys.version_info[:2], libraries)).encode(), *map(Path.read_bytes, sources)]))
+    return _short_hash(b"".join([repr((sys.version_info[:2], libraries)).encode(), *map(_content, sources)]))
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder or ".")  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def _content(file: str) -> bytes:
+    try:
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+            return stream.read()
+    except OSError:  # An editor's lock file is a link that leads nowhere.
+        return b""
 
 
 def _short_hash(data: bytes) -> str:

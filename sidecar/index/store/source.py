@@ -1,7 +1,7 @@
 """What the graph reads and writes in the store, for one snapshot."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -15,6 +15,9 @@ from sidecar.index.store.graph_tables import LinkRow
 from sidecar.index.store.storage import Record, Storage
 from sidecar.index.store.units import Units
 from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import clip
+
+_EXCERPT_CHARS = 400
 
 # Code that says how a project is laid out, and whose text a language's rules may read.
 _CONFIGURES = re.compile(r"(?:^|/)setup\.py$|\.config\.[cm]?[jt]s$|\.kts$|\.sbt$|\.gemspec$|(?:^|/)Gemfile$")
@@ -51,6 +54,14 @@ class Source:
     def text(self, path: str) -> str | None:
         text: str | None = self._read(lambda corpus: corpus.text(path) if path in corpus.files else None)
         return text
+
+    def excerpts(self, path: str, lines: Sequence[int]) -> Mapping[int, str]:
+        """At least these lines of a file, by number. A long one is cut, and one that the file lacks is empty."""
+        known = self._units.excerpts_of(self.key(path))
+        if missing := [line for line in lines if line not in known]:
+            first_lines = (self.text(path) or "").split("\n", max(missing))
+            known |= {line: clip("".join(first_lines[line - 1 : line]), _EXCERPT_CHARS) for line in missing}
+        return known
 
     def summaries(self) -> dict[str, Summary | None]:
         """For each file of code. None says that its unit is not made yet."""

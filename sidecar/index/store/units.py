@@ -19,6 +19,7 @@ _AHEAD_BYTES = 1_000_000
 _COMMIT_FILES = 50
 _SPARE_SUMMARIES = 1000
 _INTERFACES_KEPT = 1000
+_EXCERPTED_FILES_KEPT = 1000
 
 
 class Units:
@@ -29,6 +30,7 @@ class Units:
         self._closed = closed
         self._summaries: dict[bytes, Summary] = {}
         self._interfaces: dict[bytes, dict[str, int]] = {}
+        self._excerpts: dict[bytes | None, dict[int, str]] = {}
         self._loaded: WeakValueDictionary[bytes, Unit] = WeakValueDictionary()
 
     def summaries(self, corpus: Corpus) -> dict[str, Summary | None]:
@@ -57,6 +59,12 @@ class Units:
             stored = read(partial(self._stored, path, "interface", read_interface))
             stamps = self._interfaces[key] = stored or read_interface(self._make_one(read, path).interface)
         return stamps
+
+    def excerpts_of(self, key: bytes | None) -> dict[int, str]:
+        """The lines of a content that answers have cited, for the caller to add to. The next answer is often alike."""
+        if len(self._excerpts) >= _EXCERPTED_FILES_KEPT:
+            self._excerpts.clear()
+        return self._excerpts.setdefault(key, {})
 
     def make(self, read: Read, paths: Iterable[str], check: Callable[[], None], cores: int) -> dict[str, Summary]:
         """`check` is called for each file, and raises to stop. What is done by then is kept."""
