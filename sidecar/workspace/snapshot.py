@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,9 @@ from sidecar.errors import Outdated, Unreadable
 from sidecar.workspace.libraries import is_library_source
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.secrets import is_masked
+
+# Each snapshot of an editor has all its open buffers, and most are as they were in the last.
+_admit_buffer = lru_cache(maxsize=64)(Policy.admit)
 
 
 class Entry(NamedTuple):
@@ -127,8 +130,10 @@ class Snapshot:
                 if (archived := archive(path, self.tree.entries[path].stamp)) is not None:
                     return archived
             raise
+        if path in self.overlay:
+            return _admit_buffer(self.policy, path, data)
         text = self.policy.admit(path, data)
-        if is_masked(text) and path not in self.overlay:
+        if is_masked(text):
             self._with_secrets[path] = data
         return text
 
