@@ -23,6 +23,10 @@ _GENERATED_FILE = re.compile(
 _GENERATED_FOLDER = re.compile(r".*\.egg-info|_{0,2}generated_{0,2}|gen|\.svelte-kit|\.nuxt|\.astro|\.react-router")
 # One package of a monorepo imports another through what that one has built.
 _PACKAGE_OUTPUT = ("dist", "lib", ".next/types")
+_PART_OF_AN_ENVIRONMENT = re.compile(
+    r"s?bin|Scripts|[Ll]ib(?:64|exec|rary)?|[Ii]nclude|share|ssl|man|conda-meta|[\w-]+-conda-[\w-]+|pyvenv\.cfg"
+)
+_NOTE_IN_AN_ENVIRONMENT = (".gitignore", ".lock", "CACHEDIR.TAG", "pip.conf")
 
 
 @dataclass
@@ -60,7 +64,7 @@ def take_survey(snapshot: Snapshot) -> Survey:
     for above in (folder for folder in root.parents if folder.is_relative_to(top)):
         for name in _names_in(above):
             if _is_dependency(above / name):
-                survey.dependencies[above / name] = (above / name).resolve()
+                survey.dependencies |= _dependencies_at(above / name)
     return survey
 
 
@@ -76,7 +80,7 @@ def folders_of(paths: list[str]) -> set[str]:
 def _note(survey: Survey, snapshot: Snapshot, path: str, is_listed: bool) -> None:
     place = snapshot.root / path
     if _is_dependency(place) or (place.name == "vendor" and not is_listed and _is_ignored_folder(snapshot, path)):
-        survey.dependencies[place] = place.resolve()
+        survey.dependencies |= _dependencies_at(place)
     elif is_listed or place.name in ALWAYS_IGNORED:
         return
     elif place.is_symlink():
@@ -107,6 +111,18 @@ def _is_dependency(place: Path) -> bool:
     if place.name == "node_modules":
         return place.is_dir() and place.resolve().name == "node_modules"
     return is_python_environment(place)
+
+
+def _dependencies_at(place: Path) -> dict[Path, Path]:
+    """An environment may have been made in a folder of the project, whose other files must not be mounted with it."""
+    real = place.resolve()
+    if is_python_environment(real):
+        names = [name for name in _names_in(real) if name not in _NOTE_IN_AN_ENVIRONMENT]
+        if (parts := list(filter(_PART_OF_AN_ENVIRONMENT.fullmatch, names))) != names:
+            # A link could lead anywhere, but `lib64` leads to `lib`.
+            inside = (name for name in parts if (real / name).resolve().parent == real)
+            return {place / name: (real / name).resolve() for name in inside if (real / name).resolve().name in parts}
+    return {place: real}
 
 
 def _is_ignored_folder(snapshot: Snapshot, path: str) -> bool:

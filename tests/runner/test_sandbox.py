@@ -327,3 +327,14 @@ def test_a_short_secret_is_masked_as_a_word_and_a_commonplace_one_is_left(workin
     project.write('#- settings.py\nPASSWORD = "1"\nDB_PASSWORD = "k3y9Z"\n')
     output = run(project.snapshot(), "echo app.py:11: k3y9Z ak3y9Za", masked=False).output.split()
     assert (output[0], output[1] == "k3y9Z", output[2]) == ("app.py:11:", False, "ak3y9Za")
+
+
+def test_an_environment_made_in_a_folder_of_the_project_brings_nothing_else_along(working, project):
+    project.commit("#- api/app.py\ncommitted = 1\n")
+    project.write("#- api/.env\nA=1\n#- api/app.py\non_disk = 1\n")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / "api"], check=True)
+    with Repository(project.root) as repository:
+        committed = Snapshot(project.root, repository.tree(repository.find("HEAD")), Policy())
+        with Runner(threading.Event()) as runner, runner.open(committed) as copy:
+            ran = copy.shell("cat app.py .env 2>/dev/null; python -c 'import sys; print(sys.prefix)'", "api")
+    assert ran.output == f"committed = 1\n{project.root / 'api'}\n"
