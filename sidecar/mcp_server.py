@@ -5,6 +5,7 @@ import contextlib
 import functools
 import inspect
 import itertools
+import json
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
@@ -14,10 +15,12 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from sidecar.engine import Engine
+from sidecar.engine.guests import MAX_CLAIMS
 from sidecar.errors import SidecarError, UsageError
 from sidecar.markdown import report_markdown
 from sidecar.report import Question, Task
 from sidecar.request import MAX_TASK_CHARS, Request, Scope, Thoroughness
+from sidecar.review import GuestClaim
 from sidecar.threads import in_thread
 from sidecar.version import VERSION
 
@@ -27,7 +30,8 @@ HEARTBEAT_SECONDS = 10
 INSTRUCTIONS = """\
 Sidecar's agents read this workspace in contexts of their own and return a short report whose citations were checked
 against the code. Use explore for a question that would take you several searches, and review before you finish a
-change. They call a model, which costs money. code_search, find_symbol, find_references and file_outline answer from
+change. They call a model, which costs money. To be the reviewer yourself, with no other model, call start_review.
+code_search, find_symbol, find_references and file_outline answer from
 an index, at once and for free. Nothing here changes a file. Paths are relative to the workspace's root."""
 
 Brief = Annotated[
@@ -42,6 +46,14 @@ Depth = Annotated[Thoroughness | None, Field(description="How far to go. More is
 FollowUp = Annotated[str | None, Field(description="The id of an earlier task, to continue from its report.")]
 Background = Annotated[bool, Field(description="Return the task's id at once. Get its report with wait_for_tasks.")]
 Symbol = Annotated[str, Field(min_length=1, max_length=1000, description="A plain name, or Class.method.")]
+ReviewScope = Annotated[
+    Scope | None, Field(description="Default: files if paths are given, else changes (uncommitted).")
+]
+Paths = Annotated[tuple[str, ...], Field(max_length=10_000, description="Files or folders.")]
+Revision = Annotated[str | None, Field(description="The base of a branch, or the commit.")]
+Focus = Annotated[str, Field(max_length=MAX_TASK_CHARS, description="A focus, such as security.")]
+Uncommitted = Annotated[bool, Field(description="With a branch, also what is not committed yet.")]
+Running = Annotated[bool, Field(description="Also run the project's own tools and tests, in a sandbox.")]
 
 _Tool = Callable[..., Awaitable[Any]]
 
@@ -52,11 +64,21 @@ def make_server(engine: Engine, text_only: bool = False) -> MCPServer:
     tools = Tools(engine, text_only)
     agents: list[_Tool] = [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent]
     local: list[_Tool] = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
-    local += [tools.list_agents, tools.wait_for_tasks, tools.cancel_task]
+    local += [tools.start_review, tools.submit_findings, tools.list_agents, tools.wait_for_tasks, tools.cancel_task]
     for tool in agents + local:
         hints = ToolAnnotations(read_only_hint=tool != tools.cancel_task, open_world_hint=tool in agents)
         server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
+    server.prompt("review")(_review_prompt)
     return server
+
+
+def _review_prompt(scope: str = "changes", focus: str = "") -> str:
+    """Review the code yourself, and have Sidecar check your findings and show them in the editor."""
+    arguments = json.dumps({"scope": scope or "changes"} | ({"task": focus} if focus else {}))
+    return (
+        f"Call Sidecar's start_review tool with {arguments}, follow the instructions that it returns, and hand in "
+        "what you find with submit_findings. Then tell me what its report says, including what was not reviewed."
+    )
 
 
 class Tools:
@@ -80,25 +102,53 @@ class Tools:
     async def review(
         self,
         context: Context,
-        scope: Annotated[
-            Scope | None, Field(description="Default: files if paths are given, else changes (uncommitted).")
-        ] = None,
-        paths: Annotated[tuple[str, ...], Field(max_length=10_000, description="Files or folders.")] = (),
-        ref: Annotated[str | None, Field(description="The base of a branch, or the commit.")] = None,
-        task: Annotated[str, Field(max_length=MAX_TASK_CHARS, description="A focus, such as security.")] = "",
+        scope: ReviewScope = None,
+        paths: Paths = (),
+        ref: Revision = None,
+        task: Focus = "",
         thoroughness: Depth = None,
         no_model: Annotated[bool, Field(description="Run only the structural checks, which are free.")] = False,
         background: Background = False,
-        uncommitted: Annotated[bool, Field(description="With a branch, also what is not committed yet.")] = False,
-        run: Annotated[bool, Field(description="Also run the project's own tools and tests, in a sandbox.")] = False,
+        uncommitted: Uncommitted = False,
+        run: Running = False,
     ) -> CallToolResult:
         """Review code for bugs. Each finding quotes real code, and may offer a fix, which is not applied."""
         request = Request(
             agent="review", scope=scope, paths=paths, ref=ref, task=task, thoroughness=thoroughness, no_model=no_model
         )
-        if run and not (await in_thread(self._engine.config)).settings.allow_execution:
-            raise UsageError("Running the project through MCP needs allowExecution in the user's own settings.", "run")
+        await self._check_running(run)
         return await self._run(context, request.but(uncommitted=uncommitted, run=run), background)
+
+    async def start_review(
+        self,
+        scope: ReviewScope = None,
+        paths: Paths = (),
+        ref: Revision = None,
+        task: Focus = "",
+        uncommitted: Uncommitted = False,
+        run: Running = False,
+    ) -> CallToolResult:
+        """Be the reviewer yourself. Returns an id, instructions and briefs. Answer them with submit_findings."""
+        await self._check_running(run)
+        request = Request(
+            agent="review", scope=scope, paths=paths, ref=ref, task=task, uncommitted=uncommitted, run=run
+        )
+        handout = await self._engine.guests.start(request)
+        briefs = [f"=== Brief {brief.number} of {len(handout.briefs)} ===\n\n{brief.text}" for brief in handout.briefs]
+        nothing = "There is nothing for you to review. Submit no findings, to get the report of the structural checks."
+        text = "\n\n".join([f"Review id: {handout.id}", handout.instructions, *(briefs or [nothing])])
+        return self._result(text, handout.to_json())
+
+    async def submit_findings(
+        self,
+        context: Context,
+        id: Annotated[str, Field(max_length=100, description="From start_review.")],
+        findings: Annotated[list[GuestClaim], Field(max_length=MAX_CLAIMS, description="None is a good answer.")],
+        answered: Annotated[list[int] | None, Field(description="The numbers of the briefs that you reviewed.")] = None,
+        summary: Annotated[str, Field(max_length=10_000, description="What you checked, and what you could not.")] = "",
+    ) -> CallToolResult:
+        """Hand in what you found after start_review. Each quote is checked, and the findings go to the editor."""
+        return await self._report_of(context, await self._engine.guests.submit(id, findings, answered, summary))
 
     async def plan(
         self,
@@ -195,6 +245,13 @@ class Tools:
         task = await self._engine.spawn(request)
         if background:
             return self._result(f"Started task {task.task_id}.", {"taskId": task.task_id})
+        return await self._report_of(context, task)
+
+    async def _check_running(self, run: bool) -> None:
+        if run and not (await in_thread(self._engine.config)).settings.allow_execution:
+            raise UsageError("Running the project through MCP needs allowExecution in the user's own settings.", "run")
+
+    async def _report_of(self, context: Context, task: Task) -> CallToolResult:
         try:
             [task] = await self._wait(context, [task.task_id], None)
         except asyncio.CancelledError:

@@ -11,6 +11,7 @@ from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config, load_config
 from sidecar.engine.admission import admit
 from sidecar.engine.graph import ask
+from sidecar.engine.guests import Guests
 from sidecar.engine.notes import Notebook
 from sidecar.engine.permissions import prepare
 from sidecar.engine.rechecking import recheck
@@ -48,6 +49,7 @@ class Engine:
         self._services = services = Services(self.root, agents)
         self.tasks, self.board, self.index, self.store = services.tasks, services.board, services.index, services.store
         self.models, self.conversations = services.models, services.conversations
+        self.guests = Guests(self._admit)
 
     async def __aenter__(self) -> Self:
         return self

@@ -55,5 +55,6 @@ def review_job(run: Run, runtime: Runtime | None, progress: Callable[[Progress],
         dismissed=services.board.dismissals(),
         progress=progress,
         deadline=run.deadline,
+        guest=run.guest,
         notes=Notebook(services.notes, run.spec.name),
     )

@@ -13,6 +13,7 @@ from sidecar.engine.services import Services
 from sidecar.model.meter import Budget
 from sidecar.report import Finding
 from sidecar.request import Request
+from sidecar.review import GuestAnswers
 from sidecar.workspace.snapshot import Snapshot
 
 # A child's deadline comes before its parent's, which leaves the parent time to sum up.
@@ -34,6 +35,7 @@ class Run:
     budget: Budget
     earlier: Earlier = field(default_factory=Earlier)
     finding: Finding | None = None
+    guest: GuestAnswers | None = None
     knows_code: bool = False
     depth: int = 0
     deadline: float = math.inf

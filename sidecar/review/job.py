@@ -13,6 +13,7 @@ from sidecar.findings.board import Covered, Dismissal
 from sidecar.index import Index
 from sidecar.report import Omission, Progress, Record, Report
 from sidecar.request import Request
+from sidecar.review.guest_answers import GuestAnswers
 from sidecar.store import Store
 from sidecar.tools.tool import Notes
 from sidecar.workspace.snapshot import Snapshot
@@ -23,6 +24,7 @@ class ReviewJob:
     """`load_config` takes the snapshot to read the project's settings from, or None for the disk.
 
     `prepare` resolves an agent's model and narrows its tools. With no `runtime` there is no model.
+    With `guest`, the user's own coding agent has been the reviewer.
     If it `may_restart`, a review whose files change during its checks raises `Outdated`, before it has spent anything.
 
     `deadline` is a moment of `time.monotonic`.
@@ -40,6 +42,11 @@ class ReviewJob:
     notes: Notes | None = None
     may_restart: bool = False
     deadline: float = math.inf
+    guest: GuestAnswers | None = None
+
+    @property
+    def has_reviewer(self) -> bool:
+        return self.guest is not None or (self.runtime is not None and not self.request.no_model)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from sidecar.agents.grounding import ground
 from sidecar.agents.loop import REPLY_TOKENS, Outcome, Runtime, run_agent
@@ -10,15 +11,13 @@ from sidecar.agents.shown import check_prose
 from sidecar.agents.spec import AgentSpec
 from sidecar.model.messages import CHARS_A_TOKEN
 from sidecar.report import Finding, Omission, Progress, Reference, Reproduction, Usage
+from sidecar.review.bounds import Bounds, rejection
 from sidecar.review.briefs import verifier_brief
-from sidecar.review.excerpts import WORD
-from sidecar.review.merging import merge
 from sidecar.review.plan import Plan
 from sidecar.review.shards import Piece, Shard
 from sidecar.threads import in_thread
 from sidecar.tools.tool import ToolContext
-from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import clip, split_lines
+from sidecar.workspace.text import clip
 
 # The calls that a finder and its verifiers are expected to make, when a shard is weighed against the cost cap.
 _CALLS_A_FINDER = 4
@@ -72,6 +71,10 @@ async def examine(plan: Plan, runtime: Runtime) -> list[Examined]:
     return results
 
 
+def in_one_line(summary: str) -> str:
+    return clip(" ".join(summary.split()), _MAX_SUMMARY_CHARS)
+
+
 class _Passes:
     """`failures` holds the runs that have failed since one last ended otherwise."""
 
@@ -80,12 +83,12 @@ class _Passes:
         self.width = plan.scope.config.settings.limits.concurrency
         self.failures: list[Outcome] = []
         self._slots = asyncio.Semaphore(self.width)
-        self._pieces = plan.pieces
-        self._base = self._before_the_change()
+        self._bounds = Bounds(plan)
 
     async def run(self, result: Examined, briefs: list[str], label: str) -> None:
         found = await asyncio.gather(*(self._find(result, brief, label) for brief in briefs))
-        owned = await in_thread(self._in_scope, result, [finding for each in found for finding in each])
+        owned, outside = await in_thread(self._bounds.sort_out, list(chain.from_iterable(found)), result.shard)
+        result.rejected += outside
         silenced = self.plan.silenced([finding for finding, _ in owned])
         judged = await asyncio.gather(
             *(self._verify(result, *pair, skip=bool(skip)) for pair, skip in zip(owned, silenced, strict=True))
@@ -105,9 +108,9 @@ class _Passes:
             if outcome.text:
                 result.prose.append(await in_thread(check_prose, outcome.text, context))
             return []
-        grounded = await in_thread(ground, outcome.submission, context, self._base)
+        grounded = await in_thread(ground, outcome.submission, context, self._bounds.base)
         result.rejected += grounded.rejected
-        result.summaries += filter(None, [clip(" ".join(grounded.summary.split()), _MAX_SUMMARY_CHARS)])
+        result.summaries += filter(None, [in_one_line(grounded.summary)])
         return grounded.findings
 
     async def _verify(
@@ -124,7 +127,7 @@ class _Passes:
             reason = await in_thread(check_prose, verdict.reason, replace(context, snapshot=self.scope.new))
             reason = clip(" ".join(reason.split()), _MAX_REASON_CHARS)
             if verdict.verdict == "refuted":
-                result.rejected.append(_rejection(finding, f"was refuted: {reason}"))
+                result.rejected.append(rejection(finding, f"was refuted: {reason}"))
                 return None, piece, []
             doubt = (reason or "The verifier was unsure.") if verdict.verdict == "unsure" else ""
             finding = finding.but(verified=verdict.verdict == "confirmed", doubt=doubt)
@@ -145,34 +148,6 @@ class _Passes:
         self.failures = [*self.failures, outcome] if outcome.stop_reason == "model_error" else []
         return outcome, context
 
-    def _in_scope(self, result: Examined, findings: list[Finding]) -> list[tuple[Finding, Piece]]:
-        owned = []
-        for finding in merge(findings):
-            if piece := self._piece_of(finding, result.shard):
-                owned.append((finding, piece))
-            else:
-                where = "the code under review" if self.scope.whole else "the change, and nothing ties it to the change"
-                result.rejected.append(_rejection(finding, f"lies outside {where}"))
-        return owned
-
-    def _piece_of(self, finding: Finding, shard: Shard) -> Piece | None:
-        """The piece that holds a finding. Outside a change, one that it cites, or whose changed names its code uses."""
-        for piece in (*shard, *self._pieces):
-            if _holds(piece, finding):
-                return piece
-        if self.scope.whole or self.scope.new.in_library(finding.path):
-            return None
-        if any(file.displaced and file.path == finding.path for file in self.scope.files):
-            own = [each for each in shard if each.path == finding.path]
-            if homes := own or [each for each in shard if each.excerpt.displaced]:
-                return homes[0]
-        owner = self.plan.job.index.view(self.scope.new).enclosing(finding.path, finding.start_line)
-        first, last = (owner.start_line, owner.end_line) if owner else (finding.start_line, finding.end_line)
-        lines = split_lines(self.scope.new.read(finding.path))[first - 1 : max(last, finding.end_line)]
-        words = set(WORD.findall("\n".join(lines))) - {owner and owner.name}
-        cited = (piece for piece in shard if any(_holds(piece, place) for place in finding.related))
-        return next(cited, None) or next((piece for piece in shard if words & piece.excerpt.names), None)
-
     def _remember(self, result: Examined, judged: Sequence[tuple[Finding | None, Piece, list[str]]]) -> None:
         """What concerns no piece of the shard is kept with its first."""
         first = result.shard[0]
@@ -184,18 +159,3 @@ class _Passes:
             calls = [call for outcome in (*result.finders, *result.verifiers) for call in outcome.calls]
             paths = (path for _, _, read in own for path in read)
             self.plan.cache.put(piece, findings, rejected, paths, result.summaries, calls)
-
-    def _before_the_change(self) -> Snapshot | None:
-        """With each renamed file's old text under its new name, where grounding looks for removed lines."""
-        scope = self.scope
-        renamed = {each.path: each.old_text for each in scope.changes if each.old_path not in (None, each.path)}
-        return scope.old.with_texts(renamed) if scope.old and not scope.whole else None
-
-
-def _holds(piece: Piece, place: Finding | Reference) -> bool:
-    under_review = piece.excerpt.lines.union(piece.excerpt.stand_ins.values())
-    return piece.path == place.path and not under_review.isdisjoint(range(place.start_line, place.end_line + 1))
-
-
-def _rejection(finding: Finding, why: str) -> Omission:
-    return Omission(path=finding.path, reason=f'"{finding.title}" (line {finding.start_line}) {why}')

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sidecar.report import Progress
 from sidecar.review.checking import check
+from sidecar.review.guest import examine_answers, plan_for_guest
 from sidecar.review.job import Reviewed, ReviewJob
 from sidecar.review.leaks import leaks, secret_files_covered
 from sidecar.review.passes import examine
@@ -44,7 +45,12 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
         scope = step.with_evidence(session, found)
     tally.coverage += await in_thread(step.undone, session)
     plan = Plan(job, scope, session=session)
-    if job.runtime and not job.request.no_model:
+    if job.guest is not None:
+        plan = await in_thread(plan_for_guest, job, scope)
+        plan.session = session
+        for examined in await in_thread(examine_answers, plan, job.guest):
+            tally.add(examined)
+    elif job.runtime and not job.request.no_model:
         async with turn(plan, job.runtime.limits.deadline) as waited:
             # What the same review has just found is fresh.
             job = replace(job, request=job.request.but(fresh=False)) if waited else job
@@ -52,6 +58,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
             plan = await in_thread(make_plan, job, scope, stopped)
             plan.session = session
             await _by_model(plan, tally)
+    if job.has_reviewer:
         tally.findings = await in_thread(put_to_the_test, plan, session, tally.findings)
     await in_thread(session.runner.close)
     return Reviewed(await in_thread(write_report, plan, tally), scope.new, tally.coverage)

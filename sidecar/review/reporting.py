@@ -66,7 +66,7 @@ def write_report(plan: Plan, tally: Tally) -> Report:
     ]
     status, stop_reason = _ending(plan, tally, missed)
     report = Report(
-        model=plan.finder.model if plan.pieces else None,
+        model=plan.finder.model if plan.pieces and plan.job.guest is None else None,
         summary="",
         status=status,
         stop_reason=stop_reason,
@@ -100,7 +100,7 @@ def _ending(plan: Plan, tally: Tally, missed: list[Omission]) -> tuple[Status, s
         return "partial", "no_model"
     if missed:
         return "partial", "too_large" if plan.too_large else "unreadable"
-    if plan.job.request.no_model:
+    if not plan.job.has_reviewer:
         return "completed", "no_model"
     if not plan.pieces:
         return "completed", "nothing_to_review"

@@ -30,7 +30,7 @@ def statement(
     The model has finished the `reviewed` pieces. The `missed` files should have been reviewed, and were not.
     `silenced` holds the reason for each finding that is not shown.
     """
-    has_model = plan.job.runtime is not None and not plan.job.request.no_model
+    has_model = plan.job.has_reviewer
     verdict = _verdict(plan, report, reviewed, missed) if has_model else _verdict_of_checks(plan, report, missed)
     running = step.statement(plan.session) if plan.session else ""
     sentences = [verdict, running, *_how_it_was_reviewed(plan, report), *_left_out(plan, report, silenced)]
@@ -76,7 +76,11 @@ def _how_it_was_reviewed(plan: Plan, report: Report) -> Iterator[str]:
         yield f"Focus: {focus.rstrip('.')}."
     if report.status == "completed" and report.stop_reason in HURRIED:
         yield HURRIED[report.stop_reason]
-    if not plan.verifier:
+    if plan.job.guest is not None:
+        proved = sum(bool(finding.proof) for finding in report.findings)
+        yield "Your coding agent was the reviewer, and no second agent checked its findings."
+        yield f"{counted(proved, 'finding')} {_ASSURANCES['proved']}." if proved else ""
+    elif not plan.verifier:
         yield "A quick review skips verification."
     else:
         assurances = Counter(finding.assurance for finding in report.findings)

@@ -59,7 +59,7 @@ def run_for_review(session: Session, checked: Sequence[Finding]) -> Found:
         return Found()
     job.progress(Progress(message="making a copy to run the project in"))
     deadline = session.deadline
-    if job.runtime and not job.request.no_model:
+    if job.has_reviewer:
         session.deadline -= (deadline - time.monotonic()) * (1 - _SHARE_BEFORE_A_MODEL)
     found = run_project(session)
     session.deadline = deadline
