@@ -61,6 +61,11 @@ CASES = {
         #- a.go
         package shop
         func ⟦total|sum⟧(prices []int) int { return len(prices) }
+        type ⟦key|contextKey⟧ struct {
+            name string
+        }
+        func (k *⟨key|contextKey⟩) String() string { return k.name }
+        var user = &⟨key|contextKey⟩{"user"}
         #- b.go
         package shop
         func run() int { return ⟨total|sum⟩(nil) }
@@ -72,6 +77,19 @@ CASES = {
         #- src/app.rs
         use crate::⟨total|sum⟩;
         fn run() -> u8 { ⟨total|sum⟩(1) }
+    """,
+    "csharp": """
+        #- German.cs
+        namespace Shop;
+        class ⟦German|Deutsch⟧ {
+          public const string Culture = "de";
+          public static string Word(string key) => key;
+        }
+        #- App.cs
+        namespace Shop;
+        class App {
+          string Run(string culture) => culture switch { ⟨German|Deutsch⟩.Culture => ⟨German|Deutsch⟩.Word("a") };
+        }
     """,
     "java": """
         #- Cart.java
@@ -97,7 +115,7 @@ def texts(project):
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_the_fixes_finish_the_rename(project, tmp_path_factory, case):
     findings = checked(project, version(case, False, False), version(case, True, False)).findings
-    assert all(finding.fix for finding in findings)
+    assert [finding.message for finding in findings if not finding.fix] == []
     apply_edits(project.root, edits_for_fixes(findings, project.snapshot()))
     assert texts(project) == texts(Project(tmp_path_factory.mktemp("fixed")).write(version(case, True, True)))
 

@@ -39,14 +39,15 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
         summary, references = summary.replace("\\\n", "\n"), references[:1]
     # Code between the cause of a failure and the last line would push the cause out of sight.
     cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
-    left = [finding for finding in report.findings if finding not in fixed]
+    fixed_ids = {finding.id for finding in fixed}
+    left = [finding for finding in report.findings if finding.id not in fixed_ids]
     dismissing = [f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}"] if left else []
     # A review ends with what was checked and what was not, which its findings would push out of sight.
     words, is_review = [Hanging(prose(summary, root))], report.agent == "review"
     return paragraphs(
         *([] if is_review else words),
         *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
-        *(finding_view(finding, root, finding in fixed) for finding in report.findings),
+        *(finding_view(finding, root, finding.id in fixed_ids) for finding in report.findings),
         *(cited or reference_views(references, root)),
         *([_sources(report.sources)] if report.sources else []),
         *([code.diff(diff_of(report.edits))] if report.edits else []),
@@ -134,7 +135,8 @@ def reference_views(references: Sequence[Reference], root: str, limit: int = MAX
 
 
 def _counts(report: Report, fixed: Sequence[Finding]) -> list[Text]:
-    left = [finding for finding in report.findings if finding not in fixed]
+    fixed_ids = {finding.id for finding in fixed}
+    left = [finding for finding in report.findings if finding.id not in fixed_ids]
     if fixed:
         return [Text(f"{len(fixed)} fixed, ") + (tally(left) if left else Text("none")) + Text(" left")]
     if left:

@@ -80,7 +80,8 @@ class Removals:
         if gap.holder and not self._versions.old_file(gap.holder.path).readable:
             return Misdirected(position, name, ref.path, gap.holder.path)
         is_default = name == conventions.DEFAULT_EXPORT
-        if self._versions.after(ref):  # It is still there, but this code no longer sees it.
+        kept = (self._new.files.symbol(now) for now in self._versions.after(ref))
+        if any(symbol.kind != "extension" for symbol in kept):  # It is still there, but this code no longer sees it.
             home = gap.holder.path if gap.holder else file.path
             return Removed(position, name, home, doubt, is_default_export=is_default)
         if not (successor := self._renames.successor(ref)):

@@ -144,9 +144,15 @@ class Renames:
 
 def _only_in(file: File, other: File, scope: tuple[str, ...]) -> list[Symbol]:
     """The definitions of a scope that another version of the file lacks."""
-    places = (place for place in file.places if place[1:] == scope and place not in other.places)
-    symbols = (file.unit.symbols[file.places[place][0]] for place in places)
-    return [symbol for symbol in symbols if symbol.name and symbol.kind != "extension"]
+    here, there = (_definitions_in(version, scope) for version in (file, other))
+    return [symbol for name, symbol in here.items() if name not in there]
+
+
+def _definitions_in(file: File, scope: tuple[str, ...]) -> dict[str, Symbol]:
+    """By name. A block that adds to a type has the type's name, and is none."""
+    numbers = (number for place, numbers in file.places.items() if place[1:] == scope for number in reversed(numbers))
+    symbols = (file.unit.symbols[number] for number in numbers)
+    return {symbol.name: symbol for symbol in symbols if symbol.name and symbol.kind != "extension"}
 
 
 def _code(lines: list[str], symbol: Symbol) -> tuple[str, ...]:

@@ -57,9 +57,10 @@ def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
     """The stretch of a line from its first renamed name to its last, and what mends it."""
     renamed: dict[Position, str] = {}
     for fault in same_line:
-        if not isinstance(fault, Removed) or not fault.renaming:
-            return None
-        renamed |= dict.fromkeys([fault.position, *fault.renaming.followers], fault.renaming.replacement)
+        if isinstance(fault, Removed) and fault.renaming:
+            renamed |= dict.fromkeys([fault.position, *fault.renaming.followers], fault.renaming.replacement)
+    if same_line[0].position not in renamed:
+        return None
     line = same_line[0].position.line
     here = [(_span_of(position, text), name) for position, name in sorted(renamed.items()) if position.line == line]
     elsewhere = (_other_use(position, name, text) for position, name in renamed.items() if position.line != line)
