@@ -42,6 +42,12 @@ lib.«g»(1)
 f(1)
 new Cart().«remove»("a")
 new Cart().add(anything(1))
+import("./lib").then((loaded) => loaded.f(1))
+const loading = import("./lib")
+loading.catch(() => {})
+const awaited = await import("./lib")
+awaited.«h»()
+let cart: import("./lib").Cart
 """,
     "go": """#- go.mod
 module shop

@@ -206,3 +206,9 @@ def test_an_object_that_lacks_a_new_property(project, use):
 def test_a_removed_method_of_a_typed_class_that_sets_members_by_name(project):
     cart = "#- cart.ts\nexport class Cart {{ constructor(key: 'a') {{ this[key] = 1; this.{}() }} {} }}\n"
     check(project, cart.format("add", "add() {}"), cart.format("«add»", ""))
+
+
+def test_a_type_may_use_a_global_namespace_with_no_import(project):
+    uses = "export let node: React.ReactNode\nexport function f() {{ {}.useState() }}\n"
+    before = "#- a.ts\nimport * as React from 'react'\n" + uses.format("React")
+    check(project, before, "#- a.ts\n" + uses.format("«React»"))

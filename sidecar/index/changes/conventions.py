@@ -61,6 +61,10 @@ class Conventions:
         """Whether a library's base that adds members to its subclasses may add one like this."""
         return True
 
+    def may_need_no_import(self, file: File, use: Use) -> bool:
+        """Whether a library's name is in scope even after its import was removed."""
+        return False
+
     # Fixtures
 
     def is_fixture_request(self, file: File, use: Use) -> bool:

@@ -112,6 +112,8 @@ class Removals:
             return None
         if self._unseen.is_obscured(name, file.family):
             return None
+        if not is_member and self._versions.conventions(file).may_need_no_import(file, use):
+            return None
         if gap.holder and is_member:
             defines_it = use.kind == "write" and not rules.declares_members(file.path)
             if defines_it or self._unseen.assignment(file, name, use, gap.holder):

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from functools import cache
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Ref
 
 # A bundler or a framework makes what these name: a query, a route's types, a build's output or an asset.
@@ -19,6 +21,17 @@ class ScriptConventions(Conventions):
     DEFAULT_EXPORT = "default"
     IMPORT_ALIAS = "{new} as {old}"
     OBJECTS_MEET_INTERFACES = True
+
+    def __init__(self, graph: Parts) -> None:
+        super().__init__(graph)
+        self._qualifiers = cache(self._find_qualifiers)
+
+    def may_need_no_import(self, file: File, use: Use) -> bool:
+        """In a type such as `React.Node`, a module may use the global namespace that a library declares."""
+        return use.term in self._qualifiers(file.path)
+
+    def _find_qualifiers(self, path: str) -> set[object]:
+        return {term[1] for term in self.graph.files[path].unit.terms if term[0] == "member" and term[-1] == "type"}
 
     def sees_all_members(self, holder: Ref, use: Use) -> bool:
         """A declaration file may leave names out, and a file with no exports may be given them by a bundler."""

@@ -178,7 +178,8 @@ class Expressions(Declarations):
         given = field(node, "arguments")
         arguments = parts(given) if given and given.type == "arguments" else []
         if text_of(function) in ("require", "import") and len(arguments) == 1 and arguments[0].type == "string":
-            return self.module(arguments[0])
+            module = self.module(arguments[0])
+            return self.library("Promise", module) if text_of(function) == "import" and _is_promise(node) else module
         types = [self.type(one) for one in parts(field(node, "type_arguments"))]
         if function and function.type == "super":
             callee = self.use(
@@ -305,3 +306,11 @@ class Expressions(Declarations):
                 self.visit(value, wanted)
 
     on_jsx_self_closing_element = on_jsx_opening_element
+
+
+def _is_promise(dynamic_import: Node) -> bool:
+    """`import("a")` stands for the module itself only where it is awaited at once, or names a type."""
+    parent = dynamic_import.parent
+    if parent is None or parent.type == "await_expression" or "type" in parent.type:
+        return False
+    return parent.type != "member_expression" or text_of(field(parent, "property")) in ("then", "catch", "finally")
