@@ -20,6 +20,7 @@ import argparse
 import ast
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -108,23 +109,31 @@ def find(clone):
     return sorted(cases.values(), key=lambda case: case["year"])
 
 
-def carried_back(clone, case, path):
+def carried_back(clone, case, path, *options):
     """The cause's version of a file with what the fix did to it, or None if that does not apply."""
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("cause", "before", "after")]
         for file, commit in zip(files, (case["cause"], f"{case['fix']}^", case["fix"]), strict=True):
             file.write_text(text_at(clone, commit, path), "utf-8")
-        merged = subprocess.run(["git", "merge-file", "-p", *files], capture_output=True, encoding="utf-8")
+        merged = subprocess.run(["git", "merge-file", "-p", *options, *files], capture_output=True, encoding="utf-8")
     return None if merged.returncode else merged.stdout
 
 
 def reproduction(clone, case):
     path = case["test"]
-    content = carried_back(clone, case, path) or text_at(clone, case["fix"], path)
+    content = carried_back(clone, case, path, "--theirs") if text_at(clone, case["cause"], path) else None
+    content = content or text_at(clone, case["fix"], path)
     if role_of(path) != "test":  # Only a file that is plainly a test may be replaced.
         path = f"{path.rpartition('/')[0]}/test_reproduction.py"
     command = f"PYTHONPATH=$PWD/src:$PWD python -m pytest -q {path} -k '{' or '.join(case['names'])}'"
-    return {"path": path, "content": content, "command": PREPARATION.get(clone.name, "") + command}
+    return {"path": path, "content": content, "command": PREPARATION.get(clone.name, "") + data(clone, case) + command}
+
+
+def data(clone, case):
+    """A command that writes the other files which the fix adds for its test."""
+    added = git(clone, "diff", "--name-only", "--diff-filter=A", f"{case['fix']}^", case["fix"], "--", "test*")
+    texts = {path: text_at(clone, case["fix"], path) for path in split_lines(added) if path != case["test"]}
+    return "".join(f"printf %s {shlex.quote(text)} | install -D /dev/stdin {path}; " for path, text in texts.items())
 
 
 def claim(clone, case):

@@ -80,7 +80,6 @@ async def test_new_code_is_proved_by_its_fix_alone(engine, project, api):
         (script("assert False\n"), "neither on the base nor with a fix"),
         ({"path": "", "content": "", "command": "grep -q += cart.py || no-such-program"}, "program that it needs"),
         (script("import cart, time\nif cart.total([1]) < 0: time.sleep(60)\n"), "ran for more than"),
-        (script("import cart\nif cart.total([1]) < 0: import absent_package\n"), "absent_package is not installed"),
         (script("import cart\nassert cart.total([1]) > 0, 'Network is unreachable'\n"), "needs the network"),
         (script("import os\nassert not os.path.exists('added.py')\n"), "neither on the base"),
         (script("import removed\n"), "neither on the base"),
@@ -101,6 +100,18 @@ async def test_a_failure_for_the_wrong_reason_is_no_proof(engine, project, api, 
     finding, report = await proved(engine, api, project.write(BROKEN_CART).marks[0].finding(), reproduction)
     assert finding.proof is None and doubt in finding.doubt
     assert finding.assurance == "not proved" and "a reproduction that proves nothing" in report.statement
+
+
+async def test_a_package_that_the_change_needs_and_nobody_installed_is_no_proof(engine, project, api):
+    project.commit(CART)
+    [mark] = project.write(BROKEN_CART + "    import absent_package\n").marks
+    finding, _ = await proved(engine, api, mark.finding(), REPRODUCTION)
+    assert finding.proof is None and "absent_package is not installed" in finding.doubt
+
+
+async def test_a_package_that_the_reproduction_makes_up_may_be_missing(engine, api, bug):
+    content = "import cart\nif cart.total([1]) > 0:\n    open('made_up.py', 'w')\nimport made_up\n"
+    assert (await proved(engine, api, bug.finding(), script(content)))[0].proof
 
 
 async def test_an_unsure_verdict_is_kept_says_so_and_is_cached(engine, api, bug):

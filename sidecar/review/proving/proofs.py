@@ -133,9 +133,14 @@ class _Experiment:
         if any(pattern.search(result.output) for pattern in (NO_NETWORK, NO_SERVER, NO_DOWNLOAD)):
             return "it needs the network or a server, which the sandbox lacks"
         package = missing_package(result.output)
-        if package and not self._is_of_the_project(package):
+        if package and not self._is_of_the_project(package) and not self._is_of_the_reproduction(package):
             return f"the package {clip(package, 60)} is not installed"
         return None
+
+    def _is_of_the_reproduction(self, module: str) -> bool:
+        """A test may make up a package, and show that the change keeps it from being found."""
+        is_in_change = any(_has_word(change.new_text or "", module) for change in self._scope.changes)
+        return _has_word(self._reproduction.content, module) and not is_in_change
 
     def _is_of_the_project(self, module: str) -> bool:
         versions = filter(None, (self._scope.old, self._scope.new))
@@ -143,7 +148,11 @@ class _Experiment:
 
 
 def _is_named(path: str, text: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(module_of(path) or path)}(?!\w)", text))
+    return _has_word(text, module_of(path) or path)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
 
 
 def _excerpt(output: str) -> str:
