@@ -108,6 +108,36 @@ async def test_only_the_changed_project_of_a_monorepo_is_tested(project, engine)
     assert await planned(engine) == [("billing", PYTEST)]
 
 
+async def test_a_project_that_depends_on_an_untraced_change_is_tested(project, engine):
+    for folder, needs in (("orders", '"billing"'), ("billing", "")):
+        manifest = (
+            f'    #- {folder}/pyproject.toml\n    [project]\n    name = "{folder}"\n    dependencies = [{needs}]\n'
+        )
+        project.commit(SHOP.replace("#- ", f"#- {folder}/") + manifest)
+    project.write("#- billing/shop/rates.csv\n1,2\n")
+    assert await planned(engine) == [("billing", PYTEST), ("orders", PYTEST)]
+
+
+async def test_a_name_that_other_code_happens_to_spell_widens_nothing(project, engine):
+    project.commit(SHOP)
+    project.commit(
+        """
+        #- static/library.js
+        on("click.rounded");
+        #- shop/templates/unused.html
+        <script>box.rounded = true</script>
+        """
+    )
+    edit(project, "shop/prices.py", "round(price)", "int(price)")
+    assert await planned(engine) == [(".", f"{PYTEST}  # tests/test_rounding.py")]
+
+
+async def test_a_member_is_followed_through_a_template_to_its_page(project, engine):
+    project.commit(SHOP.replace("<p>A shop</p>", "<p>{{ cart.total }}</p>"))
+    edit(project, "shop/prices.py", "price * RATE", "price + RATE")
+    assert await planned(engine) == [(".", f"{PYTEST}  # tests/test_cart.py, tests/test_pages.py")]
+
+
 @pytest.mark.parametrize("name", ["tests", "pytest"])
 async def test_a_suite_can_be_skipped(project, engine, user_settings, name):
     user_settings(run={"skip": [name]})

@@ -9,7 +9,8 @@ from sidecar.index import family_of, role_of
 from sidecar.review.running.tests.code import Code, Line, Symbol
 from sidecar.review.running.tests.edits import Edit
 from sidecar.review.running.tests.reach import Node, Trail, Walker, is_prose
-from sidecar.runner import Kind
+from sidecar.runner import Kind, Project, find_projects
+from sidecar.runner.dependents import affected
 from sidecar.runner.suites import Suite
 from sidecar.workspace.snapshot import Snapshot
 
@@ -57,10 +58,10 @@ def choose(
             for path, steps in trails[start].files.items():
                 distances[path] = min(steps, distances.get(path, steps))
     passed = {path for distances in choice.distances.values() for path in distances}.union(again)
+    in_doubt = _projects_in_doubt(code.snapshot, [path for path in lost if not path.endswith("conftest.py")], suites)
     for suite in suites:
         files = [path for path in suite.files if path in passed or _is_under_fixtures(path, lost)]
-        is_lost = any(suite in _suites_around(path, suites) for path in lost if not path.endswith("conftest.py"))
-        if is_lost or len(files) > _MAX_NAMED_FILES:
+        if suite.project in in_doubt or len(files) > _MAX_NAMED_FILES:
             files = list(suite.files)
         if files:
             choice.files.append((suite, files))
@@ -158,6 +159,16 @@ def _has_example(code: Code, symbol: Symbol) -> bool:
 def _is_under_fixtures(path: str, lost: set[str]) -> bool:
     """Pytest gives the fixtures of a conftest.py to all the tests in its folder."""
     return any(path.startswith(other.removesuffix("conftest.py")) for other in lost if other.endswith("conftest.py"))
+
+
+def _projects_in_doubt(snapshot: Snapshot, lost: Sequence[str], suites: list[Suite]) -> set[Project]:
+    """The projects around the files in which a walk was lost, and those of a monorepo that depend on them."""
+    in_doubt = {suite.project for path in lost for suite in _suites_around(path, suites)}
+    projects = find_projects(snapshot)
+    for kind in {suite.project.kind for suite in suites}:
+        paths = [path for path in lost if kind in _KINDS.get(family_of(path), (kind,))]
+        in_doubt.update(affected(snapshot, [project for project in projects if project.kind == kind], paths))
+    return in_doubt
 
 
 def _suites_around(path: str, suites: list[Suite]) -> list[Suite]:

@@ -81,6 +81,7 @@ class Code:
         """The files that import a module of this name. `from . import x` and `require("..")` name none."""
         module, family = module_of(path), family_of(path)
         stands_for_folder = not path.rpartition("/")[2].startswith(f"{module}.")
+        folders = set(path.split("/")[:-1])
         pattern = rf"\b{re.escape(module)}\b"
         if stands_for_folder or module == "index":
             pattern += r"""|from \.+ import|["']\.\.?(?:/\.\.)*/?(?:index[.\w]*)?["']"""
@@ -88,8 +89,12 @@ class Code:
         def imports_it(other: str) -> bool:
             facts = self._facts(other)
             for entry in facts.imports if facts else ():
-                steps = set(filter(None, _MODULE_STEP.split(entry.module)))
-                if module in steps or module == entry.name or (steps <= {"index", "js"} and stands_for_folder):
+                steps = list(filter(None, _MODULE_STEP.split(entry.module)))
+                if set(steps) <= {"index", "js"} and stands_for_folder:
+                    return True
+                spelled = [*steps, entry.name]
+                # Many packages of a Python application have their own `views`, so the step before it has to fit too.
+                if module in spelled and (family != "python" or set(spelled[: spelled.index(module)][-1:]) <= folders):
                     return True
                 if "." in module and module in entry.module:
                     return True

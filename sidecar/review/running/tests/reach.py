@@ -19,13 +19,16 @@ from sidecar.review.running.tests.routes import Route, route_at, routes_of, visi
 Node = Symbol | str
 
 # A walk that takes more steps than this outside tests would choose most of them anyway.
-_MAX_STEPS = 300
-_MAX_STEPS_IN_ALL = 1_000
+_MAX_STEPS = 120
+_MAX_STEPS_IN_ALL = 500
 
 _SIDE_ROLES = ("doc", "example", "benchmark")
 # A library or the language may call any method of these, through an interface that its type happens to meet.
 _STRUCTURAL_FAMILIES = ("go", "rust")
 _CALLED_BY_BASE = re.compile(r"\bsuper\b|@[Oo]verride\b|^\s*(?:\w+ )*override ", re.MULTILINE)
+_SEVERAL_WORDS = re.compile(r"[a-z](?:_[a-z]|[A-Z])")
+_EXPRESSION = r"(?:\{[{%]|<%|[$#*]\{).*"
+_SETTINGS_FILES = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".json", ".xml", ".properties")
 _REFLECTS_ON_SELF = re.compile(r"\bgetattr\((?:self|cls)\b|\bthis\[")
 _PROSE = re.compile(
     r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:licen[cs]e|copying|authors|change|notice)[^/]*$"
@@ -36,7 +39,7 @@ _PROSE = re.compile(
 class Trail:
     """`files` holds each file that was passed, with the fewest steps to it. The walk was `lost` in some.
 
-    It is `tested` if it came to a test, and `guessed` if it passed through a file's top level on its way.
+    It is `tested` if it came to a test, and `guessed` if it passed through a file's top level or a route.
     """
 
     files: dict[str, int] = field(default_factory=dict)
@@ -47,10 +50,14 @@ class Trail:
 
 @dataclass(frozen=True)
 class _Leads:
-    """Where a walk goes on from one node. If `lost`, it may also go where nobody can tell."""
+    """Where a walk goes on from one node. If `lost`, it may also go where nobody can tell.
+
+    They are `guessed` if they rest on the spelling of an address.
+    """
 
     nodes: tuple[Node, ...] = ()
     lost: bool = False
+    guessed: bool = False
 
 
 class Walker:
@@ -72,12 +79,16 @@ class Walker:
             trail.tested |= in_test
             trail.guessed |= isinstance(node, str) and not in_test
             steps += not in_test
-            if not in_test and (steps > _MAX_STEPS or (node not in self._leads and self._steps > _MAX_STEPS_IN_ALL)):
+            is_too_long = steps > _MAX_STEPS or (node not in self._leads and self._steps > _MAX_STEPS_IN_ALL)
+            # Once the walk is lost, the whole suite runs, and further steps would only take time.
+            is_lost = any(not _is_fixture_file(lost) for lost in trail.lost)
+            if not in_test and (is_too_long or is_lost):
                 trail.lost.add(path)
                 continue
             if node not in self._leads:
                 self._steps += not in_test
                 self._leads[node] = self._from_file(node) if isinstance(node, str) else self._from_symbol(node)
+            trail.guessed |= self._leads[node].guessed
             if self._leads[node].lost:
                 trail.lost.add(path)
             for following in self._leads[node].nodes:
@@ -101,17 +112,25 @@ class Walker:
         if _is_fixture_file(symbol.path) or not is_resolved(symbol.path):
             return _Leads(lost=True)
         uses = [use for use in self._code.uses(symbol) if self._code.symbol_at(use.line) != symbol]
-        is_used = any(use.resolved and not self._is_test(self.node_at(use.line)) for use in uses)
-        spelled = self._spellings(symbol, is_member=bool(owner), is_used=is_used)
-        nodes = [*(node for use in uses for node in self._past_route(use, symbol)), *map(self.node_at, spelled)]
+        if _is_special(symbol, owner):
+            # Every class has one of this name, and the walk goes on through the symbol's own class.
+            uses = [use for use in uses if use.resolved]
+        in_templates = self._in_templates(symbol, is_member=bool(owner))
+        # A use by name alone counts if the name is too particular to be another's.
+        telling = (use for use in uses if use.resolved or _SEVERAL_WORDS.search(symbol.name))
+        is_used = bool(in_templates) or any(not self._is_test(self.node_at(use.line)) for use in telling)
+        in_strings = [] if owner and is_used else self._in_strings(symbol, is_used=is_used)
+        nodes = [node for use in uses for node in self._past_route(use, symbol)]
+        nodes += map(self.node_at, in_templates + in_strings)
         if routes := routes_of(self._code, symbol):
             for route in routes:
-                nodes += self._visitors(route) or [symbol.path]
+                nodes += self._visitors(route) if route else [symbol.path]
         elif owner and self._is_called_unseen(symbol, owner, is_used):
             nodes.append(owner)
         elif not owner and not is_used and self._is_found_unseen(symbol, bool(uses)):
             nodes.append(symbol.path)
-        return _Leads(tuple(dict.fromkeys(nodes)))
+        is_routed = bool(routes) or any(self._route_of(use, symbol) for use in uses)
+        return _Leads(tuple(dict.fromkeys(nodes)), guessed=is_routed)
 
     def _from_test(self, symbol: Symbol, owner: Symbol | None) -> _Leads:
         """Other tests may inherit from a test's class, or use its helpers."""
@@ -125,32 +144,39 @@ class Walker:
 
     def _past_route(self, use: Use, symbol: Symbol) -> list[Node]:
         """Every request passes through the table of routes, so a handler leads only to the tests of its own."""
+        route = self._route_of(use, symbol)
+        return self._visitors(route) if route else [self.node_at(use.line)]
+
+    def _route_of(self, use: Use, handler: Symbol) -> Route | None:
         node = self.node_at(use.line)
         is_in_table = isinstance(node, str) or not node.is_function
-        route = route_at(self._code, use.line, symbol) if is_in_table and not self._is_test(node) else None
-        return self._visitors(route) or [node]
+        return route_at(self._code, use.line, handler) if is_in_table and not self._is_test(node) else None
 
-    def _visitors(self, route: Route | None) -> list[Node]:
-        return list(map(self.node_at, visits(self._code, route))) if route else []
+    def _visitors(self, route: Route) -> list[Node]:
+        return list(map(self.node_at, visits(self._code, route)))
 
-    def _spellings(self, symbol: Symbol, *, is_member: bool, is_used: bool) -> list[Line]:
-        """Where a template, a setting or a string names a symbol."""
+    def _in_templates(self, symbol: Symbol, *, is_member: bool) -> list[Line]:
+        """A template reads a member, and uses a function as a tag or a filter, or calls it."""
         name = re.escape(symbol.name)
-        lines = self._code.matching(rf"\.{name}\b" if is_member else rf"(?:[.:|]|\{{[%{{]-? *){name}\b", _is_template)
-        if not is_member or not is_used:
-            # A name that is called elsewhere is an ordinary word too often to count unless a module stands before it.
-            opening = r"\w[.:]" if is_used else """["'.:]"""
-            lines += self._code.matching(
-                rf"""{opening}{name}["']""", lambda path: role_of(path) in ("", "test", "data")
-            )
+        as_function = rf"\{{%-? *{name}\b|{_EXPRESSION}(?:\| *{name}\b|\b{name}\()"
+        return self._code.matching(rf"{_EXPRESSION}\.{name}\b" if is_member else as_function, _is_template)
+
+    def _in_strings(self, symbol: Symbol, *, is_used: bool) -> list[Line]:
+        """Where a setting, or a string in the symbol's own language, names it."""
+
+        def may_name_it(path: str) -> bool:
+            return family_of(path) == family_of(symbol.path) or path.endswith(_SETTINGS_FILES)
+
+        # A name that is called elsewhere is an ordinary word too often to count unless its module stands before it.
+        opening = rf"{re.escape(module_of(symbol.path))}[.:]" if is_used else """["'.:]"""
+        lines = self._code.matching(rf"""{opening}{re.escape(symbol.name)}["']""", may_name_it)
         return [line for line in lines if self._code.symbol_at(line) != symbol]
 
     def _is_called_unseen(self, member: Symbol, owner: Symbol, is_used: bool) -> bool:
         if not is_used or not member.is_function or family_of(member.path) in _STRUCTURAL_FAMILIES:
             return True
-        is_special = member.name.startswith("__") or member.name in ("constructor", "toString", "toJSON", owner.name)
         overrides = _CALLED_BY_BASE.search(self._text(member))
-        return is_special or bool(overrides) or bool(_REFLECTS_ON_SELF.search(self._text(owner)))
+        return _is_special(member, owner) or bool(overrides) or bool(_REFLECTS_ON_SELF.search(self._text(owner)))
 
     def _is_found_unseen(self, symbol: Symbol, has_uses: bool) -> bool:
         """Whether something may look up a top-level symbol that no other code names."""
@@ -193,6 +219,13 @@ def is_prose(path: str) -> bool:
         return False
     is_hidden = path.startswith(".") and ("/" in path or path.startswith((".git", ".editorconfig", ".pre-commit")))
     return is_hidden or bool(_PROSE.search(path)) or path.startswith(("doc/", "docs/"))
+
+
+def _is_special(symbol: Symbol, owner: Symbol | None) -> bool:
+    """Whether it is a method that the language itself calls."""
+    if not owner:
+        return False
+    return symbol.name.startswith("__") or symbol.name in ("constructor", "toString", "toJSON", owner.name)
 
 
 def _is_fixture_file(path: str) -> bool:

@@ -14,6 +14,7 @@ _REGISTRATION = re.compile(
 )
 _ROUTE_NAME = re.compile(r"""\b(?:name|endpoint)\s*=\s*["']([^"']+)["']""")
 _LITERAL_STEP = re.compile(r"[\w.-]+")
+_FOLLOWS_REDIRECTS = r"\bfollow(?:_redirects)? ?= ?True|\.redirects\("
 _MAX_CALL_LINES = 6
 
 
@@ -43,12 +44,21 @@ def routes_of(code: Code, handler: Symbol) -> list[Route | None]:
 
 
 def visits(code: Code, route: Route) -> list[Line]:
-    """The lines of tests that spell a route, with those of any code that redirects to it. Empty if no test does."""
+    """The lines of tests that spell a route.
+
+    If code redirects to it, those that follow redirects count too. If no test spells it, that code stands for them.
+    """
     names = "|".join(map(re.escape, route.names))
     pattern = rf"""/{re.escape(route.step)}\b|["'`]{re.escape(route.step)}/|["'.:](?:{names})["']"""
-    in_tests = code.matching(pattern, lambda path: role_of(path) == "test")
-    elsewhere = code.matching(rf"(?i:redirect).*(?:{pattern})", lambda path: not role_of(path)) if in_tests else []
-    return in_tests + elsewhere
+    in_tests = code.matching(pattern, _is_test)
+    redirects = code.matching(rf"(?i:redirect).*(?:{pattern})", lambda path: not role_of(path))
+    if not in_tests:
+        return redirects
+    return in_tests + (code.matching(_FOLLOWS_REDIRECTS, _is_test) if redirects else [])
+
+
+def _is_test(path: str) -> bool:
+    return role_of(path) == "test"
 
 
 def _route(address: str, registration: str, handler: Symbol) -> Route | None:
