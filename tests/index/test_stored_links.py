@@ -149,6 +149,14 @@ def test_an_edit_relinks_only_the_files_that_it_reaches(project, index, linked, 
     assert {path for path, _ in linked} - {"shop/make.py"} == relinked
 
 
+def test_what_rests_on_a_buffer_outlasts_the_next_edit(project, index, linked):
+    text = project.write(PROJECTS["python"]).read("shop/make.py").replace("make(0).spare", "make(0)")
+    answers(index, project.snapshot({"shop/make.py": text}), ["add"])
+    linked.clear()
+    answers(index, project.snapshot({"shop/make.py": f"{text}# More is typed.\n"}), ["add"])
+    assert {path for path, _ in linked} <= {"shop/make.py"}
+
+
 def test_no_name_of_a_buffer_reaches_the_stored_links(project, index, cache):
     project.write("#- a.py\ndef make(): ...\n#- b.py\nimport a\na.make().add()\n")
     typed = project.snapshot({"a.py": "class Zzunsaved:\n    def add(self): ...\ndef make(): return Zzunsaved()\n"})

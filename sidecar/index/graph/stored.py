@@ -33,11 +33,16 @@ class StoredLinks:
 
     def of(self, name: str, paths: list[str]) -> Iterator[Links]:
         """The links of a name in these files, in their order. Those that had to be made are stored."""
-        rows = self._files.source.link_rows(name, paths)
-        stale = [path for path in paths if path not in rows or ((row := rows[path]) and not self._holds(row))]
+        source = self._files.source
+        rows = {path: row for path, row in source.link_rows(name, paths).items() if not row or self._holds(row)}
+        unsaved = source.unsaved_rows(name, [path for path in paths if path not in rows])
+        rows |= {path: row for path, row in unsaved.items() if self._holds(row)}
+        stale = [path for path in paths if path not in rows]
         for start in range(0, len(stale), _COMMIT_FILES):
             made = {file.path: self._row(file, name) for file in self._files.each(stale[start:][:_COMMIT_FILES])}
-            self._files.source.store({path: [row] for path, row in made.items() if self._may_store(path, row)})
+            saved = {path: [row] for path, row in made.items() if self._may_store(path, row)}
+            source.store(saved)
+            source.keep_unsaved({path: row for path, row in made.items() if path not in saved})
             rows |= made
         return (_unpacked(path, row.links) for path in paths if (row := rows[path]))
 

@@ -18,6 +18,7 @@ from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
 
 _EXCERPT_CHARS = 400
+_UNSAVED_ROWS_KEPT = 2000
 
 # Code that says how a project is laid out, and whose text a language's rules may read.
 _CONFIGURES = re.compile(r"(?:^|/)setup\.py$|\.config\.[cm]?[jt]s$|\.kts$|\.sbt$|\.gemspec$|(?:^|/)Gemfile$")
@@ -99,6 +100,18 @@ class Source:
 
         rows: dict[str, LinkRow | None] = self._read(stored)
         return rows
+
+    def unsaved_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow]:
+        """Those that `keep_unsaved` was given, in this snapshot or another."""
+        kept = self._units.unsaved_rows
+        return {path: row for path in paths if (row := kept.get((self.key(path), path, name)))}
+
+    def keep_unsaved(self, rows: Mapping[str, LinkRow]) -> None:
+        """Rows that rest on a buffer stay in memory."""
+        kept = self._units.unsaved_rows
+        if len(kept) > _UNSAVED_ROWS_KEPT:
+            kept.clear()
+        kept |= {(self.key(path), path, row.name): row for path, row in rows.items()}
 
     def unlinked(self, paths: Iterable[str]) -> list[str]:
         """The saved ones that are not wholly linked."""

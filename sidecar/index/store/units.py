@@ -26,6 +26,7 @@ class Units:
     """What it holds in memory is keyed by content, so every snapshot shares it."""
 
     def __init__(self, storage: Storage, closed: threading.Event) -> None:
+        self.unsaved_rows: dict[tuple[bytes | None, str, str], graph_tables.LinkRow] = {}
         self._storage = storage
         self._closed = closed
         self._summaries: dict[bytes, Summary] = {}
