@@ -9,7 +9,18 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from sidecar.agents.citations import citations
-from sidecar.report import Finding, GraphAnswer, Omission, Proof, Reference, Report, Source, Step
+from sidecar.report import (
+    EntryPoint,
+    EntryPoints,
+    Finding,
+    GraphAnswer,
+    Omission,
+    Proof,
+    Reference,
+    Report,
+    Source,
+    Step,
+)
 from sidecar.workspace.edits import diff_of
 from sidecar.workspace.text import counted, normalize
 
@@ -56,6 +67,9 @@ def graph_markdown(answer: GraphAnswer, link: Link, rest: str) -> str:
     for heading, references in answer.groups():
         rows = (f"{_cited(one, link)}: {code(one.excerpt.strip())}" for one in references)
         parts += [plain(heading), *_listed(rows)]
+    if answer.entry_points:
+        heading, entry_points = answer.entry_points_shown()
+        parts += [plain(heading), *_listed(_entry_point(entry, link) for entry in entry_points)]
     if answer.mentions:
         heading, mentions = answer.mentions_shown()
         parts += [plain(heading), *_listed(f"{_cited(line, link)}: {code(line.excerpt.strip())}" for line in mentions)]
@@ -63,6 +77,15 @@ def graph_markdown(answer: GraphAnswer, link: Link, rest: str) -> str:
         heading, unread = answer.unread_shown()
         parts += [plain(heading), *_listed(map(_omission, unread))]
     return "\n\n".join(filter(None, [*parts, *map(plain, (answer.tally(rest), *answer.notes))])) + "\n"
+
+
+def entry_points_markdown(found: EntryPoints, link: Link, ending: Iterable[str]) -> str:
+    rows = _listed(_entry_point(entry, link) for entry in found.entry_points)
+    return "\n\n".join(["# Entry points", *rows, *map(plain, ending)]) + "\n"
+
+
+def _entry_point(entry: EntryPoint, link: Link) -> str:
+    return f"{code(entry.title)}: {_cited(entry.place.but(note=entry.handler), link)}"
 
 
 def references_markdown(references: Iterable[Reference], link: Link) -> str:

@@ -13,11 +13,13 @@ Category = Literal["bug", "security", "performance", "maintainability", "convent
 Origin = Literal["model", "check", "tool", "test"]
 Size = Literal["small", "medium", "large"]
 Question = Literal["references", "callers", "callees", "implementations", "impact"]
+EntryKind = Literal["route", "command", "job", "program"]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 QUESTIONS: tuple[Question, ...] = get_args(Question)
 
 _GAPS_SHOWN = 10
+_ENTRY_POINTS_SHOWN = 30
 _PROGRAMS = {"check": "structural check", "tool": "the project's tools", "test": "the project's tests"}
 
 
@@ -88,11 +90,44 @@ class GraphReference(Reference):
     test: bool = False
 
 
+class EntryPoint(Record):
+    """A way into the application. A route's `name` is its `method` and its `path`.
+
+    `definition` is that of its `handler`, if the project has it. If the name is `computed`, `${...}` stands in it for
+    what only the running program knows.
+    """
+
+    kind: EntryKind
+    name: str
+    method: str | None = None
+    path: str | None = None
+    handler: str
+    definition: Reference | None = None
+    declared: Reference
+    framework: str
+    computed: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name if self.kind == "route" else f"{self.kind} {self.name}"
+
+    @property
+    def place(self) -> Reference:
+        return self.definition or self.declared
+
+
+class EntryPoints(Record):
+    """`notes` say what may be missing."""
+
+    entry_points: tuple[EntryPoint, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 class GraphAnswer(Record):
     """`symbols` are what the question was taken to be about. `total` counts the references before any cut.
 
     `unread` are the files that hold the name and that the graph could not read. `mentions` are the lines outside code
-    that spell it. Neither counts in `total`.
+    that spell it. Neither counts in `total`. An impact has the `entry_points` from which the symbols can run.
     """
 
     question: Question
@@ -102,6 +137,7 @@ class GraphAnswer(Record):
     notes: tuple[str, ...] = ()
     unread: tuple[Omission, ...] = ()
     mentions: tuple[Reference, ...] = ()
+    entry_points: tuple[EntryPoint, ...] = Field(default=(), exclude_if=lambda found: not found)
 
     def groups(self) -> list[tuple[str, list[GraphReference]]]:
         """The references as they are shown, under headings that may be empty."""
@@ -116,6 +152,12 @@ class GraphAnswer(Record):
         shown = self.mentions[:_GAPS_SHOWN]
         which = f" (the first {len(shown)})" if len(shown) < len(self.mentions) else ""
         return f"Outside code, these lines spell the name{which}:", shown
+
+    def entry_points_shown(self) -> tuple[str, tuple[EntryPoint, ...]]:
+        """A heading, and the nearest entry points."""
+        shown = self.entry_points[:_ENTRY_POINTS_SHOWN]
+        which = f" (the nearest {len(shown)} of {len(self.entry_points):,})" if shown != self.entry_points else ""
+        return f"Entry points that reach it{which}:", shown
 
     def unread_shown(self) -> tuple[str, tuple[Omission, ...]]:
         """A heading, and the first few files that were not read."""

@@ -20,7 +20,8 @@ SECTIONS = {
     | {"chat": "chat", "review": "review", "trust": "trust"},
     "Findings": dict.fromkeys(["findings", "add-test", "dismiss", "dismissals", "restore"], "findings"),
     "Index": {"search": "search", "index": "index"},
-    "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph"),
+    "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph")
+    | {"routes": "routes"},
     "Status": {"tasks": "tasks"} | dict.fromkeys(["agents", "usage", "notes"], "lists") | {"doctor": "doctor"},
     "Servers": dict.fromkeys(["lsp", "mcp", "acp"], "servers"),
 }

@@ -55,6 +55,7 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
         references=tuple(sorted(references.values(), key=lambda one: (one.certainty == "name", one.depth, one.test))),
         total=len(references),
         notes=tuple(dict.fromkeys(present.notes + gone.notes)),
+        entry_points=tuple({entry.title: entry for entry in (*present.entry_points, *gone.entry_points)}.values()),
         unread=tuple(dict.fromkeys(present.unread + gone.unread)),
         mentions=tuple(dict.fromkeys((*_moved(gone.mentions, changes), *present.mentions))),
     )

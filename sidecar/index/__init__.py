@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from sidecar.index.graph.facade import Graph as Graph
     from sidecar.index.graph.links import Edge as Edge
     from sidecar.index.graph.questions import Link as Link
+    from sidecar.index.graph.routes.addresses import Address as Address
+    from sidecar.index.graph.routes.addresses import address_in as address_in
+    from sidecar.index.graph.routes.addresses import fixed_parts as fixed_parts
+    from sidecar.index.graph.routes.values import Entry as Entry
     from sidecar.index.graph.values import Ref as Ref
     from sidecar.index.index import Index as Index
     from sidecar.index.installed import InLibraries as InLibraries
@@ -54,6 +58,7 @@ if TYPE_CHECKING:
     from sidecar.index.syntax import is_parsed as is_parsed
     from sidecar.index.syntax import new_syntax_fault as new_syntax_fault
     from sidecar.index.terms import count_terms as count_terms
+    from sidecar.index.terms import plain_words as plain_words
     from sidecar.index.view import Stats as Stats
     from sidecar.index.view import View as View
 
@@ -68,6 +73,8 @@ _HOMES = {
     "graph.facade": "Graph",
     "graph.links": "Edge",
     "graph.questions": "Link",
+    "graph.routes.addresses": "Address address_in fixed_parts",
+    "graph.routes.values": "Entry",
     "graph.values": "Ref",
     "index": "Index",
     "installed": "InLibraries library_definitions library_outline",
@@ -75,7 +82,7 @@ _HOMES = {
     "search.grep": "WINDOW Match Matches",
     "search.symbols": "LESSER_KINDS Hit Site",
     "syntax": "SyntaxFault is_parsed new_syntax_fault",
-    "terms": "count_terms",
+    "terms": "count_terms plain_words",
     "view": "Stats View",
 }
 

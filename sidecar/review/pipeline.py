@@ -14,7 +14,7 @@ from sidecar.review.proving import put_to_the_test
 from sidecar.review.remarks import remarks
 from sidecar.review.reporting import Tally, write_report
 from sidecar.review.running import step
-from sidecar.review.scope import find_scope
+from sidecar.review.scope import find_scope, with_reach
 from sidecar.review.turns import turn
 from sidecar.threads import in_thread
 from sidecar.workspace.git import Repository
@@ -37,6 +37,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
     tally = await in_thread(check, job, scope, repository, stopped)
     tally.findings += await in_thread(leaks, scope, job.index)
     tally.coverage += secret_files_covered(scope)
+    scope = await in_thread(with_reach, job, scope, stopped)
     session = await in_thread(step.open_session, job, scope, repository, stopped)
     if job.request.run:
         found = await in_thread(step.run_for_review, session, tally.findings)

@@ -84,6 +84,7 @@ def write_report(plan: Plan, tally: Tally) -> Report:
         statement(plan, report, tally.reviewed, missed, list(filter(None, reasons))),
         *([plan.scope.config.providers.advice] if lacks_model else []),
         *dict.fromkeys(outcome.error for outcome in tally.outcomes if outcome.status != "completed"),
+        *plan.scope.reach.sentences(),
         *plan.notes,
         *(f"The reviewer's own words, not verified: {clip(words, _MAX_PROSE_CHARS)}" for words in tally.prose[:3]),
     ]

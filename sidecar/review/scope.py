@@ -1,5 +1,6 @@
 """From a request to the two versions that a review compares, and the files in which they differ."""
 
+import threading
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -8,6 +9,7 @@ from sidecar.config.load import Config
 from sidecar.errors import GitError, Unreadable, UsageError
 from sidecar.request import Intent
 from sidecar.review.changes import Change, compare
+from sidecar.review.entry_points import Reach, reach_of
 from sidecar.review.evidence import Evidence, gather
 from sidecar.review.intent import MAX_COMMITS, Claims
 from sidecar.review.inventory import Listed, inventory
@@ -53,6 +55,7 @@ class Scope:
     evidence: Evidence = field(default_factory=Evidence)
     unread_before: dict[str, str] = field(default_factory=dict)
     absent: Set[str] = frozenset()
+    reach: Reach = field(default_factory=Reach)
 
     def missed(self, path: str) -> bool:
         """Whether a file that was left out should have been reviewed, as one that the policy keeps back should not."""
@@ -82,6 +85,12 @@ def find_scope(job: ReviewJob, repository: Repository) -> Scope:
     linted = scope.new if request.head else job.snapshot
     evidence = gather(request.diagnostics, linted, scope.new, {change.path for change in scope.changes})
     return replace(scope, claims=Claims(stated, tuple(commits)), evidence=evidence)
+
+
+def with_reach(job: ReviewJob, scope: Scope, stopped: threading.Event) -> Scope:
+    """The scope with the entry points that it reaches. Blocks."""
+    old = None if scope.whole else scope.old
+    return replace(scope, reach=reach_of(scope.changes, old, scope.new, scope.selection, job.index, stopped))
 
 
 def _scope_of(kind: str, job: ReviewJob, repository: Repository) -> tuple[Scope, list[Commit]]:

@@ -6,6 +6,7 @@ from itertools import groupby
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError, UsageError
+from sidecar.index import address_in
 from sidecar.report import GraphAnswer, Question, Reference
 from sidecar.tools.tool import Tool, ToolContext
 from sidecar.workspace.text import clip, split_lines
@@ -14,7 +15,7 @@ MAX_USES = 60
 
 
 class References(BaseModel):
-    name: str = Field(min_length=1, max_length=500, description="Plain, Class.method, or path:line")
+    name: str = Field(min_length=1, max_length=500, description="Plain, Class.method, path:line, or GET /path")
     question: Question = "references"
     offset: int = Field(default=0, ge=0)
 
@@ -24,7 +25,7 @@ def find_references(call: References, context: ToolContext) -> str:
         with context.view.graph(context.stopped) as graph:
             answer = graph.ask(call.question, call.name, MAX_USES, call.offset)
     except UsageError as error:
-        if call.question in ("references", "callers") and not call.name[-1].isdigit():
+        if call.question in ("references", "callers") and not call.name[-1].isdigit() and not address_in(call.name):
             return _lines_with(call, context)
         raise ToolError(str(error)) from error
     rows = [row for heading, group in answer.groups() for row in _rows(heading, group)]
@@ -34,6 +35,10 @@ def find_references(call: References, context: ToolContext) -> str:
 
 
 def _gaps(answer: GraphAnswer) -> Iterator[str]:
+    if answer.entry_points:
+        heading, entry_points = answer.entry_points_shown()
+        yield heading
+        yield from (f"{entry.title}  [{entry.place.path}:{entry.place.start_line}]" for entry in entry_points)
     if answer.mentions:
         yield from _rows(*answer.mentions_shown())
     if answer.unread:

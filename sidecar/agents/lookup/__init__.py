@@ -5,7 +5,9 @@ import shlex
 from sidecar.agents.citations import check_summary
 from sidecar.agents.grounding import reference_at
 from sidecar.agents.lookup import asking, subjects
-from sidecar.agents.lookup.facts import Facts, code, facts_for
+from sidecar.agents.lookup.actions import about_action
+from sidecar.agents.lookup.facts import Facts, about_symbols, code
+from sidecar.agents.lookup.routes import about_routes
 from sidecar.agents.lookup.subjects import Focus
 from sidecar.index import FILE, Hit
 from sidecar.report import Finding, Reference, Subject
@@ -18,6 +20,9 @@ BEST = 5
 CALLERS = 3
 LISTED = 50
 
+# Each kind of question has a module. The first that knows a question answers it.
+_KINDS = (about_routes, about_action, about_symbols)
+
 _ONLY_HITS = "These are search hits. They match the question's words, and may not answer it:\n"
 _NO_HITS = "Nothing in the index matches the question. Try the words that the code would use."
 _NEEDS_A_MODEL = (
@@ -29,6 +34,12 @@ _NEEDS_A_MODEL = (
 def search(query: str, limit: int, context: ToolContext) -> list[Reference]:
     hits = context.index.search(context.snapshot, query, limit)
     return [reference for hit in hits if (reference := _reference(hit, context))]
+
+
+def facts_for(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts:
+    """The text lists `listed` lines at most. The references hold them all."""
+    answers = (kind(question, focus, context, listed) for kind in _KINDS)
+    return next((facts for facts in answers if facts is not None), Facts())
 
 
 def answer_from_index(question: str, focus: Focus, context: ToolContext) -> Facts:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
+from sidecar.index import Address, address_in
+
 MAX_CHARS = 300
 
 _WHO = r"(?:who|(?:what|which)(?: \w+){0,2}?|(?:find|list|show)(?: \w+){1,3}? that)(?: else)?"
@@ -56,6 +58,11 @@ _FORMS = {
 }
 _OPENING = re.compile(r"^(?:(?:and|so|then|now|ok|okay|also),? )+", re.IGNORECASE)
 _NAME = re.compile(r"[\w$#@][\w$#?!]*(?:(?:[./#-]|::?|->)[\w$#]+)*")
+_ADDRESS = re.compile(
+    r"""(?:\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)s?(?: (?:requests? )?(?:to|for|on|at))? +["']?|(?<![^\s"']))"""
+    r"""((?:https?://[^/\s]+)?/[^\s"']*)""",
+    re.IGNORECASE,
+)
 _FILLER_WORDS = (
     "the a an of on in from its s this that all any function method class struct interface trait type field property"
     " attribute variable constant member macro enum abstract base directly anywhere here code codebase project repo"
@@ -88,6 +95,12 @@ def spellings(subject: str) -> list[str]:
     if len(names) > 3:
         return []
     return list(dict.fromkeys([*map(".".join, permutations(names)), "_".join(names), "".join(names)]))
+
+
+def address_within(text: str) -> Address | None:
+    """The route that a text names, such as "POST /orders"."""
+    found = _ADDRESS.search(text[:MAX_CHARS].replace("`", ""))
+    return address_in(f"{found[1] or ''} {found[2].rstrip('?.,!')}") if found else None
 
 
 def code_words(text: str) -> list[str]:

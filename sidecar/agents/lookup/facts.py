@@ -37,7 +37,7 @@ class Facts(NamedTuple):
     flow: tuple[FlowStep, ...] | None = None
 
 
-def facts_for(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts:
+def about_symbols(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts:
     """The text lists `listed` lines at most. The references hold them all."""
     asked, pronoun = list(asking.readings(question)), subjects.pronoun_in(question)
     if not (asked or pronoun or asking.code_words(question)):
@@ -139,6 +139,10 @@ def _most_telling(rows: list[GraphReference], listed: int) -> list[GraphReferenc
 
 
 def _gaps(answer: GraphAnswer) -> Iterator[str]:
+    if answer.entry_points:
+        heading, entry_points = answer.entry_points_shown()
+        rows = (f"- {code(entry.title)} at `{entry.place.path}:{entry.place.start_line}`" for entry in entry_points)
+        yield from (heading, "\n".join(rows))
     if answer.mentions:
         heading, mentions = answer.mentions_shown()
         rows = (f"- `{line.path}:{line.start_line}`: {code(clip(line.excerpt.strip(), 100))}" for line in mentions)

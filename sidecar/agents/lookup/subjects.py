@@ -44,6 +44,8 @@ def pronoun_in(question: str) -> str | None:
 
 def meant_by(phrase: str, focus: Focus, graph: Graph) -> list[Ref]:
     """The symbols that a phrase names. "This" points at the screen first, and "it" back at the conversation."""
+    if address := asking.address_within(phrase):
+        return named([str(address)], graph)
     if not is_pronoun(phrase):
         return named(asking.spellings(phrase), graph)
     if re.fullmatch(_POINTING, phrase.strip(), re.IGNORECASE):

@@ -17,7 +17,7 @@ from sidecar.report import GraphAnswer, Question
 from sidecar.workspace.buffers import take_snapshot
 
 _SHOWN = 100
-_SYMBOL = "SYMBOL is a name, Type.member, or PATH:LINE for the definition on that line. No model is used."
+_SYMBOL = "SYMBOL is a name, Type.member, PATH:LINE for the definition there, or 'POST /orders'. No model is used."
 
 
 def _command(question: Question, help: str) -> click.Command:

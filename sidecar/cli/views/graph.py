@@ -8,7 +8,7 @@ from rich.text import Text
 from sidecar.cli.streams import one_line
 from sidecar.cli.terminal import Hanging, paragraphs
 from sidecar.cli.views import code
-from sidecar.report import GraphAnswer, Reference
+from sidecar.report import EntryPoint, GraphAnswer, Reference
 from sidecar.workspace.text import clip
 
 
@@ -22,6 +22,9 @@ def graph_view(answer: GraphAnswer, root: str, rest: str) -> Group:
         _group(heading, (_row(use, f"{use.kind}  {use.note}", root) for use in references))
         for heading, references in answer.groups()
     ]
+    if answer.entry_points:
+        heading, entry_points = answer.entry_points_shown()
+        groups.insert(0, _group(heading, (entry_row(entry, root) for entry in entry_points)))
     if answer.mentions:
         heading, mentions = answer.mentions_shown()
         groups.append(_group(heading, (_row(mention, mention.note, root) for mention in mentions)))
@@ -30,6 +33,15 @@ def graph_view(answer: GraphAnswer, root: str, rest: str) -> Group:
         groups.append(_group(heading, (Hanging(Text(one_line(f"{file.path}: {file.reason}"))) for file in unread)))
     ending = Group(*(Text(one_line(words), "dim") for words in (answer.tally(rest), *answer.notes)))
     return paragraphs(*([Group(*symbols)] if symbols else []), *groups, ending)
+
+
+def entry_row(entry: EntryPoint, root: str, width: int = 0) -> Hanging:
+    """Its title is filled up to `width`."""
+    place = code.place(root, entry.place.path, entry.place.start_line)
+    title = (
+        f"{one_line(entry.method):6} {one_line(entry.path)}" if entry.method and entry.path else one_line(entry.title)
+    )
+    return Hanging(Text.assemble((f"{title:{width}}", "bold"), f"  {one_line(entry.handler)}  ", place))
 
 
 def _group(heading: str, rows: Iterable[RenderableType]) -> Group:

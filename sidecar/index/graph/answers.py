@@ -12,10 +12,12 @@ from sidecar.index.graph.gaps import MAX_MENTIONS, Gaps, gaps_for
 from sidecar.index.graph.links import Edge
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.questions import IMPACT_DEPTH, IMPACT_SYMBOLS, Link, Questions
+from sidecar.index.graph.routes.addresses import address_in
+from sidecar.index.graph.routes.answers import Routes
 from sidecar.index.graph.values import Ref
 from sidecar.index.layout import role_of
 from sidecar.index.search.grep import Grep
-from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
+from sidecar.report import EntryPoints, GraphAnswer, GraphReference, GraphSymbol, Question
 from sidecar.workspace.generated import is_generated
 from sidecar.workspace.text import counted, split_lines
 
@@ -25,11 +27,12 @@ _ANSWERS_KEPT = 4
 _UNREAD_NAMED = 3
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
-_KINDS = ("implements", "write", "call", "read", "import")  # what a line is listed as, if it has several
+_KINDS = ("implements", "write", "call", "read", "request", "import")  # what a line is listed as, if it has several
 
 
 class Answers:
-    def __init__(self, files: Files, naming: Naming, questions: Questions, grep: Grep) -> None:
+    def __init__(self, files: Files, naming: Naming, questions: Questions, routes: Routes, grep: Grep) -> None:
+        self._routes = routes
         self._grep = grep
         self._files = files
         self._naming = naming
@@ -37,11 +40,13 @@ class Answers:
         self.ask = lru_cache(_ANSWERS_KEPT)(self._ask)
 
     def find(self, symbol: str) -> list[Ref]:
-        """A name, `path:line` or `path:line:column`. Raises `UsageError` if it names nothing."""
+        """A name, `path:line`, `path:line:column` or a route. Raises `UsageError` if it names nothing."""
         if not symbol.strip() or len(symbol) > MAX_SYMBOL_CHARS:
             raise UsageError(f"A symbol has between 1 and {MAX_SYMBOL_CHARS} characters.", "symbol")
         if place := _PLACE.fullmatch(symbol.strip()):
             return self._placed(place[1], int(place[2]), place[3] and int(place[3]))
+        if address := address_in(symbol):
+            return self._routes.handlers(address)
         if not (found := self._naming.named(symbol)):
             raise UsageError(f"The project defines nothing named {symbol}. Search finds names like it.", "symbol")
         return sorted(found, key=lambda ref: self._is_aside(ref.path)) if len(found) > 1 else found
@@ -60,6 +65,7 @@ class Answers:
                 f" deep, through {IMPACT_SYMBOLS} symbols at most. Ask for the impact of one of the last."
             )
         rows = self._by_line(links, targets, question)
+        reached = self._routes.reaching(self._lines_of(targets)) if question == "impact" else EntryPoints()
         gaps = Gaps() if question == "callees" else self._gaps(targets)
         if gaps.more_mentions:
             notes.append(f"More than {MAX_MENTIONS} lines outside code spell the name. The rest are left out.")
@@ -68,7 +74,8 @@ class Answers:
             symbols=tuple(map(self.describe, targets)),
             references=tuple(self.cite(rows[offset:][:limit], question == "callees")),
             total=len(rows),
-            notes=tuple(notes),
+            notes=(*notes, *reached.notes),
+            entry_points=reached.entry_points,
             unread=gaps.unread,
             mentions=gaps.mentions,
         )
@@ -136,13 +143,19 @@ class Answers:
             raise UsageError(f"{error}{self._where_unread(symbol)}", "symbol") from error
         return self.answer(question, targets, limit, offset)
 
+    def _lines_of(self, targets: Sequence[Ref]) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        for ref in targets:
+            lines.setdefault(ref.path, []).append(self._files.symbol(ref).line)
+        return lines
+
     def _gaps(self, targets: Sequence[Ref]) -> Gaps:
         names = {self._files.symbol(ref).name for ref in targets}
         return gaps_for(names, {family_of(ref.path) for ref in targets}, self._files, self._grep)
 
     def _where_unread(self, symbol: str) -> str:
         """A name that was not found may be defined in a file that could not be read."""
-        if len(symbol) > MAX_SYMBOL_CHARS or _PLACE.fullmatch(symbol.strip()):
+        if len(symbol) > MAX_SYMBOL_CHARS or _PLACE.fullmatch(symbol.strip()) or address_in(symbol):
             return ""
         families = set(filter(None, map(family_of, self._files.snapshot.paths)))
         unread = gaps_for(re.findall(r"\w+", symbol)[-1:], families, self._files, self._grep).unread

@@ -1,6 +1,6 @@
 """The code graph of one snapshot, as all code outside the index sees it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sidecar.index.catalog import family_of
 from sidecar.index.facts import Definition
@@ -9,9 +9,11 @@ from sidecar.index.graph.files import Files
 from sidecar.index.graph.links import Edge, is_unknown
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.questions import Link
+from sidecar.index.graph.routes.addresses import Address
+from sidecar.index.graph.routes.values import Entry
 from sidecar.index.graph.values import Found, Ref
 from sidecar.index.search.grep import Grep
-from sidecar.report import GraphAnswer, GraphReference, GraphSymbol, Question
+from sidecar.report import EntryPoint, EntryPoints, GraphAnswer, GraphReference, GraphSymbol, Question
 from sidecar.workspace.snapshot import Snapshot
 
 
@@ -28,7 +30,7 @@ class Graph:
     # Finding symbols
 
     def find(self, symbol: str) -> list[Ref]:
-        """A name, `path:line` or `path:line:column`. Raises `UsageError` if it names nothing."""
+        """A name, `path:line`, `path:line:column` or a route. Raises `UsageError` if it names nothing."""
         return self.parts.answers.find(symbol)
 
     def named(self, spelling: str) -> list[Ref]:
@@ -120,6 +122,35 @@ class Graph:
         outcomes = (self.parts.resolver.resolve(file, use) for _, use in self.uses_in(path) if use.kind == "import")
         paths = {ref.path for found in outcomes if isinstance(found, Found) for ref in found.refs}
         return sorted(filter(self.snapshot.exists, paths - {path}))
+
+    # Entry points
+
+    def entry_points(self) -> EntryPoints:
+        """Routes, then commands, jobs and the programs of manifests."""
+        return self.parts.routes.all()
+
+    def entry_points_reaching(self, lines: Mapping[str, Iterable[int]]) -> EntryPoints:
+        """Those that can run these lines of each file, nearest first."""
+        return self.parts.routes.reaching(lines)
+
+    def entries(self) -> list[Entry]:
+        """The entry points, with their handlers as symbols."""
+        return self.parts.routes.table.entries
+
+    def routes_at(self, address: Address) -> list[Entry]:
+        """Raises `UsageError`, which says what there is instead."""
+        return self.parts.routes.at(address)
+
+    def describe_entry(self, entry: Entry) -> EntryPoint:
+        return self.parts.routes.describe(entry)
+
+    def requests(self, handler: Ref) -> list[Edge]:
+        """The tests, clients and pages that ask for one of its routes."""
+        return [link.edge for link in self.parts.questions.requests(handler)]
+
+    def calls_in(self, source: Ref) -> list[Link]:
+        """Its resolved calls of the project's code, in the order of their lines."""
+        return [link for link in self.parts.questions.callees(source) if link.edge.sure]
 
     # Answers, as every face shows them
 

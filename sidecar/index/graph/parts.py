@@ -8,6 +8,10 @@ from sidecar.index.graph.links import Linker
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.questions import Questions
 from sidecar.index.graph.resolver import Resolver
+from sidecar.index.graph.routes.answers import Routes
+from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.requests import Requests
+from sidecar.index.graph.routes.table import Table
 from sidecar.index.search.grep import Grep
 
 
@@ -24,5 +28,7 @@ class Parts:
         self.edges = Edges(resolver, self.linker)
         self.naming = Naming(resolver, self.linker)
         self.hierarchy = Hierarchy(resolver, self.edges, self.naming)
-        self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy)
-        self.answers = Answers(files, self.naming, self.questions, grep)
+        table = Table(Project(resolver, self.naming, grep))
+        self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy, Requests(table))
+        self.routes = Routes(table, lambda ref: [link.edge for link in self.questions.reaching(ref)])
+        self.answers = Answers(files, self.naming, self.questions, self.routes, grep)

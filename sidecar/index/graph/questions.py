@@ -11,6 +11,7 @@ from sidecar.index.graph.hierarchy import Hierarchy
 from sidecar.index.graph.links import Edge, edge_at, is_unknown
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.resolver import Resolver
+from sidecar.index.graph.routes.requests import REQUEST, Requests
 from sidecar.index.graph.values import Found, Ref
 
 IMPACT_DEPTH = 4
@@ -30,7 +31,10 @@ class Link(NamedTuple):
 
 
 class Questions:
-    def __init__(self, resolver: Resolver, edges: Edges, naming: Naming, hierarchy: Hierarchy) -> None:
+    def __init__(
+        self, resolver: Resolver, edges: Edges, naming: Naming, hierarchy: Hierarchy, requests: Requests
+    ) -> None:
+        self._requests = requests
         self._resolver = resolver
         self._edges = edges
         self._naming = naming
@@ -38,11 +42,15 @@ class Questions:
         self._files = resolver.files
 
     def uses(self, target: Ref) -> list[Link]:
-        return [Link(edge, target) for edge in self._edges.references(target)]
+        return self._by_name(target) + self.requests(target)
+
+    def requests(self, handler: Ref) -> list[Link]:
+        """The lines that ask for one of its routes."""
+        return [Link(edge, handler) for edge in self._requests.to(handler)]
 
     def callers(self, target: Ref) -> list[Link]:
         kinds = ("read", "write", "call") if self._files.symbol(target).kind == "property" else ("call",)
-        return [link for link in self.reaching(target) if link.edge.kind in kinds]
+        return [link for link in self.reaching(target) if link.edge.kind in kinds] + self.requests(target)
 
     def callees(self, source: Ref) -> list[Link]:
         """In the order of their lines. A call with an unknown receiver leads to each member that has its name."""
@@ -80,12 +88,15 @@ class Questions:
                 link for link in self.reaching(target) if link.edge.kind != "import" and (link.edge.sure or depth == 1)
             ]
             found += self.implementations(target) if depth == 1 else []
+            # A page or a redirect that leads to a route does not run its handler, so only a test is followed further.
+            found += [link for link in self.requests(target) if link.edge.in_test or depth == 1]
             for link in found:
                 user = Ref(link.edge.path, link.edge.within)
                 if user in seen and depth > 1 and user.number != FILE:
                     continue
                 links.append(link._replace(depth=depth))
-                if link.edge.sure and user not in seen and user.number != FILE:
+                runs_it = link.edge.sure and (link.edge.in_test or link.edge.kind != REQUEST)
+                if runs_it and user not in seen and user.number != FILE:
                     seen.add(user)
                     queue += [] if self.is_test_case(user) else [(user, depth + 1)]
         return links, len(queue)
@@ -129,7 +140,12 @@ class Questions:
         if "abstract" in self._files.symbol(target).marks:
             related += self._hierarchy.overriders(target)
         links = [Link(edge, target, other) for other in related for edge in self._edges.references(other) if edge.sure]
-        return self.uses(target) + links
+        return self._by_name(target) + links
+
+    def _by_name(self, target: Ref) -> list[Link]:
+        """A handler that is written in place has no name."""
+        edges = self._edges.references(target) if self._files.symbol(target).name else []
+        return [Link(edge, target) for edge in edges]
 
     def _steps(self, source: Ref) -> Iterator[Link]:
         """The calls that running a symbol makes itself. Making an object, or defining a function, runs no method."""

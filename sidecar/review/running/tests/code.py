@@ -73,6 +73,10 @@ class Code:
         edges = (link.edge for link in self._graph.reaching(symbol.ref))
         return [Use(Line(edge.path, edge.line), edge.sure) for edge in edges if edge.kind != "import"]
 
+    def requests(self, handler: Symbol) -> list[Line]:
+        """The lines of tests that ask for one of a handler's routes."""
+        return [Line(edge.path, edge.line) for edge in self._graph.requests(handler.ref) if edge.in_test]
+
     def import_lines(self, path: str) -> set[int]:
         facts = self._facts(path)
         return {entry.line for entry in facts.imports} if facts else set()

@@ -121,7 +121,7 @@ class Walker:
         is_used = bool(in_templates) or any(not self._is_test(self.node_at(use.line)) for use in telling)
         in_strings = [] if owner and is_used else self._in_strings(symbol, is_used=is_used)
         nodes = [node for use in uses for node in self._past_route(use, symbol)]
-        nodes += map(self.node_at, in_templates + in_strings)
+        nodes += map(self.node_at, in_templates + in_strings + self._code.requests(symbol))
         if routes := routes_of(self._code, symbol):
             for route in routes:
                 nodes += self._visitors(route) if route else [symbol.path]

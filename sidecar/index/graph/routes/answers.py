@@ -1,0 +1,144 @@
+"""The questions about entry points: all of them, those at an address, and those from which some code can run."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping
+
+from sidecar.errors import UsageError
+from sidecar.index.facts.unit import FILE
+from sidecar.index.graph.links import Edge
+from sidecar.index.graph.routes.addresses import Address, answering, at_path, filled, fixed_parts
+from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.routes.values import Entry, is_computed
+from sidecar.index.graph.values import Ref
+from sidecar.report import EntryPoint, EntryPoints, Reference
+from sidecar.workspace.text import clip
+
+REACH_SYMBOLS = 200
+
+_ALIKE = 5
+_LINE_CHARS = 400
+_SPELLED_CHARS = 80
+
+
+class Routes:
+    """`users` gives the uses of a symbol by its name, with those of what it overrides."""
+
+    def __init__(self, table: Table, users: Callable[[Ref], Iterable[Edge]]) -> None:
+        self.table = table
+        self._project = table.project
+        self._users = users
+
+    def all(self) -> EntryPoints:
+        found = tuple(map(self.describe, self.table.entries))
+        return EntryPoints(entry_points=found, notes=tuple(self.table.notes))
+
+    def at(self, address: Address) -> list[Entry]:
+        """Raises `UsageError`, which says what there is instead."""
+        routes = [entry for entry in self.table.entries if entry.kind == "route"]
+        found, fitting = answering(routes, address), at_path(routes, address.path)
+        # A route that takes any path, or a library's, is no answer while the project spells this path out.
+        if found and (found[0] in fitting[0] or found[0].handler):
+            return found
+        if fitting:
+            methods = ", ".join(dict.fromkeys(route.method for route in fitting[0]))
+            raise UsageError(f"{fitting[0][0].name} has no {address.method} route. It takes {methods}.", "symbol")
+        if not routes:
+            raise UsageError("No routes were found in this project.", "symbol")
+        alike = ", ".join(dict.fromkeys(f"{route.method} {route.name}" for route in self._alike(routes, address)))
+        advice = f"These are like it: {alike}." if alike else "`sidecar routes` lists them."
+        raise UsageError(f"No route that was found fits {address.path}. {advice}", "symbol")
+
+    def handlers(self, address: Address) -> list[Ref]:
+        """Raises `UsageError`."""
+        routes = self.at(address)
+        if handlers := [route.handler for route in routes if route.handler]:
+            return list(dict.fromkeys(handlers))
+        route = self.describe(routes[0])
+        raise UsageError(
+            f"{route.name} is declared at {route.declared.path}:{route.declared.start_line}. Its handler,"
+            f" {route.handler}, was not found in the project's code.",
+            "symbol",
+        )
+
+    def reaching(self, lines: Mapping[str, Iterable[int]]) -> EntryPoints:
+        """The entry points that can run these lines, by resolved uses, nearest first."""
+        found: dict[Entry, None] = {}
+        seen: set[Ref] = set()
+        pending: deque[Ref] = deque()
+        places: dict[str, list[tuple[range, Entry]]] = {}
+
+        def visit(path: str, line: int, within: Iterable[Ref]) -> None:
+            if path not in places:
+                places[path] = self._places(path)
+            here = [entry for span, entry in places[path] if line in span]
+            found.update(dict.fromkeys(here))
+            # The function around a declaration sets the application up, and is not run by a request.
+            if not any(entry.file == path and line in entry.lines for entry in here):
+                pending.extend(ref for ref in within if ref not in seen and ref.number != FILE)
+                seen.update(within)
+
+        for path, numbers in lines.items():
+            for line in numbers if self.table.in_language_of(path) else ():
+                visit(path, line, self._project.naming.around(path, [line]))
+        for _ in range(REACH_SYMBOLS + len(pending)):
+            for edge in self._users(pending.popleft()) if pending else ():
+                if edge.sure and edge.kind != "import" and not edge.in_test:
+                    visit(edge.path, edge.line, [Ref(edge.path, edge.within)])
+        cut = f"More entry points may reach it: the search for them ends after {REACH_SYMBOLS} symbols."
+        return EntryPoints(entry_points=tuple(map(self.describe, found)), notes=(cut,) if pending else ())
+
+    def describe(self, entry: Entry) -> EntryPoint:
+        is_route, name, definition = entry.kind == "route", clip(" ".join(entry.spelled.split()), _SPELLED_CHARS), None
+        if entry.handler:
+            symbol = self._project.symbol(entry.handler)
+            name = self._project.naming.label(entry.handler) if symbol.name else "(inline)"
+            definition = self._line(entry.handler.path, symbol.line, f"{symbol.kind} {name}")
+        title = f"{entry.method} {entry.name}" if is_route else entry.name
+        return EntryPoint(
+            kind=entry.kind,
+            name=title,
+            method=entry.method if is_route else None,
+            path=entry.name if is_route else None,
+            handler=name,
+            definition=definition,
+            declared=self._line(entry.file, entry.lines.start, f"declares {title}"),
+            framework=entry.framework,
+            computed=is_computed(entry.name),
+        )
+
+    def _places(self, path: str) -> list[tuple[range, Entry]]:
+        """The lines of a file that each entry point runs: its declaration, its handler, and the rest of its view."""
+        entries = self.table.in_language_of(path)
+        places = [(entry.lines, entry) for entry in entries if entry.file == path]
+        handlers: dict[Ref | None, list[range]] = defaultdict(list)
+        for entry in entries:
+            if entry.handler and entry.handler.path == path:
+                places.append((self._lines(entry.handler), entry))
+                handlers[entry.view] += [self._lines(entry.handler)] if entry.handler != entry.view else []
+        for entry in entries:
+            if entry.view and entry.view.path == path:
+                whole = self._lines(entry.view)
+                taken = sorted(handlers[entry.view], key=lambda span: span.start)
+                starts, stops = (
+                    [whole.start, *(span.stop for span in taken)],
+                    [*(span.start for span in taken), whole.stop],
+                )
+                places += [(range(start, stop), entry) for start, stop in zip(starts, stops, strict=True)]
+        return places
+
+    def _lines(self, ref: Ref) -> range:
+        symbol = self._project.symbol(ref)
+        return range(symbol.start_line, symbol.end_line + 1)
+
+    def _line(self, path: str, line: int, note: str) -> Reference:
+        excerpt = clip("".join(self._project.lines(path)[line - 1 : line]), _LINE_CHARS)
+        return Reference(path=path, start_line=line, end_line=line, note=note, excerpt=excerpt)
+
+    def _alike(self, routes: list[Entry], address: Address) -> list[Entry]:
+        steps = set(filter(None, filled(address.path).split("/")))
+
+        def likeness(route: Entry) -> tuple[int, bool, int]:
+            shared = steps.intersection("/".join(fixed_parts(route.name)).split("/"))
+            return len(shared), route.method == address.method, -len(route.name)
+
+        return [route for route in sorted(routes, key=likeness, reverse=True)[:_ALIKE] if likeness(route)[0]]

@@ -1,0 +1,49 @@
+"""axum: routers, nested and merged, and their method routers."""
+
+from sidecar.index.graph.routes.framework import Call, Framework
+from sidecar.index.graph.routes.values import ANY, METHODS, Code, Router, Value
+
+_ROUTER = r": *(?:axum::)?Router\b"
+
+
+def _new(call: Call) -> Router | None:
+    return call.new_router(is_root=True) if call.owner == "Router" else None
+
+
+def _route(call: Call) -> Router | None:
+    if len(call.given) != 2 or not (router := call.router(group=_ROUTER)):
+        return None
+    for method, handler in _methods(call.given[1]) or [(ANY, call.given[1])]:
+        call.add(router, [method], call.text(0), handler)
+    return router
+
+
+def _methods(chain: Value) -> list[tuple[str, Value]]:
+    """Of `get(show).post(save).layer(limit)`."""
+    if not (isinstance(chain, Code) and chain.node.kind == "call" and isinstance(chain.callee, Code)):
+        return []
+    method = chain.node.name.upper()
+    earlier = _methods(chain.callee.given[0]) if chain.callee.given else []
+    return [*earlier, (method, chain.given[0])] if method in (*METHODS, ANY) and chain.given else earlier
+
+
+def _nest(call: Call) -> Router | None:
+    if not (router := call.router(group=_ROUTER)):
+        return None
+    if inner := call.as_router(call.argument(-1)):
+        router.mount(call.text(0) if call.name == "nest" else "", inner)
+    return router
+
+
+FRAMEWORK = Framework(
+    "axum",
+    ("rust",),
+    signs="axum",
+    marker=r"\bRouter(?:::<.*>)?::new\(|\.(?:route|nest)\(",
+    calls={
+        "new": _new,
+        "route": _route,
+        **dict.fromkeys(("nest", "merge"), _nest),
+        **dict.fromkeys(("layer", "route_layer", "with_state"), lambda call: call.router()),
+    },
+)

@@ -1,0 +1,201 @@
+"""Django: URL patterns, class-based views, the routers of Django REST framework, and management commands."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sidecar.index.facts.unit import TYPES
+from sidecar.index.graph.routes.framework import PYTHON, Call, Framework, concatenated, declared
+from sidecar.index.graph.routes.program import Program
+from sidecar.index.graph.routes.values import ANY, METHODS, Code, Entry, Module, Router, Value, computed
+from sidecar.index.graph.values import Ref
+
+_REQUIRED = {"require_GET": ["GET"], "require_safe": ["GET"], "require_POST": ["POST"]}
+# The methods that a library's view answers, by a pattern for its name.
+_GENERIC = {
+    "GET": r"(?:Template|List|Detail|Archive\w*|Form|Create|Update|Delete|Login|Password\w+|Filter)View$"
+    r"|(?:List|Retrieve)\w*APIView$",
+    "POST": r"(?:Form|Create|Update|Delete|Login|Logout|Password(?:Change|Reset|ResetConfirm))View$|CreateAPIView$",
+    "PUT": r"Update\w*APIView$",
+    "PATCH": r"Update\w*APIView$",
+    "DELETE": r"DestroyAPIView$",
+}
+# A view set's actions: the method, whether it is about one object, and the library's bases that bring it.
+_ACTIONS = {
+    "list": ("GET", False, {"ListModelMixin", "ModelViewSet", "ReadOnlyModelViewSet"}),
+    "create": ("POST", False, {"CreateModelMixin", "ModelViewSet"}),
+    "retrieve": ("GET", True, {"RetrieveModelMixin", "ModelViewSet", "ReadOnlyModelViewSet"}),
+    "update": ("PUT", True, {"UpdateModelMixin", "ModelViewSet"}),
+    "partial_update": ("PATCH", True, {"UpdateModelMixin", "ModelViewSet"}),
+    "destroy": ("DELETE", True, {"DestroyModelMixin", "ModelViewSet"}),
+}
+_PLAIN_BASES = {"View", "APIView", "GenericAPIView", "object"}
+_GROUP = r"\((?!\?[:!=])(?:\?P<(\w+)>)?((?:[^()]|\([^()]*\))*)\)"
+
+
+def _pattern(call: Call) -> Router | None:
+    if (view := call.argument(1, "view")) is None or not call.file_spells("django"):
+        return None
+    path = call.text(0, "route", "regex")
+    path, router = path if call.name == "path" else _from_regex(path), call.new_router()
+    is_list = isinstance(view, list) or (isinstance(view, Code) and view.node.name == "urls")
+    if inner := call.as_router(view) if isinstance(view, Router) else is_list and _patterns(call, view):
+        router.mount(path, inner)
+    else:
+        router.routes += _methods(call, call.route(ANY, path, view, call.text(None, "name")), view)
+    return router
+
+
+def _include(call: Call) -> Router | None:
+    return _patterns(call, call.given) if call.given and call.file_spells("django") else None
+
+
+def _translated(call: Call) -> Router:
+    """The default language has a prefix too, unless the call says otherwise."""
+    prefixed = call.argument(None, "prefix_default_language")
+    router = _patterns(call, call.given)
+    router.prefix = "" if isinstance(prefixed, Code) and prefixed.node.text == "False" else "<language>/"
+    return router
+
+
+def _patterns(call: Call, included: Value) -> Router:
+    """What a list, a module or a module's name holds. The patterns of a library stand as one route."""
+    program, router = call.program, call.new_router()
+    while isinstance(included, list) and included and (len(included) == 1 or isinstance(included[-1], str)):
+        included = included[0]  # The rest is the application's name.
+    known = program.resolve(included)
+    if isinstance(known, str) and (path := program.project.module(call.code.path, known)):
+        known = Module(path)
+    if isinstance(known, Module):
+        known = program.module(known.path).get("urlpatterns", included)
+    for item in program.items(known):
+        if inner := call.as_router(item):
+            router.mount("", inner)
+        elif isinstance(item, str | Code):
+            source = item if isinstance(item, str) else program.project.source(item.path, item.node)
+            router.routes.append(call.route(ANY, computed(source), None)._replace(spelled=source))
+    return router
+
+
+def _methods(call: Call, route: Entry, view: Value) -> list[Entry]:
+    program, project = call.program, call.program.project
+    if not route.handler:
+        return [route]
+    if project.symbol(route.handler).kind not in TYPES:
+        methods = [ANY]
+        for decorator in project.definition(route.handler).decorators:
+            if decorator.name in ("require_http_methods", "api_view"):
+                listed = decorator.arguments[0].items() if decorator.arguments else []
+                methods = [program.text_of(route.handler.path, method).upper() for method in listed] or ["GET"]
+            methods = _REQUIRED.get(decorator.name, methods)
+        return [route._replace(method=method) for method in methods]
+    if isinstance(view, Code) and view.given and isinstance(actions := view.given[0], dict):
+        names = {method.upper(): program.text(action) for method, action in actions.items()}
+    else:
+        lineage = project.lineage(route.handler)
+        bases = {base.name for _, node in lineage for base in node.parameters} - {node.text for _, node in lineage}
+        generic = {method for method, names in _GENERIC.items() if any(re.search(names, base) for base in bases)}
+        answered = [method for method in METHODS if method in generic or project.member(route.handler, method.lower())]
+        # A base of some other library may answer any method.
+        strange = {base for base in bases - _PLAIN_BASES if not base.endswith("Mixin")}
+        is_open = not answered or (strange and not generic)
+        names = {method: method.lower() for method in ([*answered, ANY] if is_open else answered)}
+    return [
+        route._replace(method=method, handler=project.member(route.handler, name) or route.handler, view=route.handler)
+        for method, name in names.items()
+    ]
+
+
+def _router(call: Call) -> Router:
+    slash = call.argument(None, "trailing_slash")
+    router = call.new_router()
+    router.ending = "" if isinstance(slash, Code) and slash.node.text == "False" else "/"
+    if call.name == "DefaultRouter":
+        router.routes.append(call.route("GET", "", None, "api-root")._replace(spelled="APIRootView"))
+    return router
+
+
+def _register(call: Call) -> Router | None:
+    if (view := call.argument(1, "viewset")) is None or not (router := call.router()):
+        return None
+    route = call.route(ANY, _from_regex(call.text(0, "prefix")), view, call.text(2, "basename"))
+    if not route.handler:
+        router.routes.append(route._replace(name=f"{route.name}/{computed(route.spelled)}"))
+    for method, steps, action, handler in _actions(call.program, route.handler) if route.handler else ():
+        path = "/".join(filter(None, [route.name, *steps]))
+        alias = route.alias and f"{route.alias}-{action.replace('_', '-')}"
+        path += router.ending if path else ""
+        router.routes.append(route._replace(name=path, method=method, handler=handler, view=route.handler, alias=alias))
+    return router
+
+
+def _actions(program: Program, view: Ref) -> Iterator[tuple[str, Sequence[str], str, Ref]]:
+    """For each route of a view set: its method, its steps after the prefix, the end of its name, and its handler."""
+    project, lineage = program.project, program.project.lineage(view)
+    bases = {base.name for _, node in lineage for base in node.parameters}
+    settings = {
+        assignment.parts[0].text: assignment.parts[1]
+        for _, node in reversed(lineage)
+        for assignment in node.own("assign")
+    }
+    lookup = settings.get("lookup_url_kwarg") or settings.get("lookup_field")
+    key = f"<{lookup.text if lookup else 'pk'}>"
+    limited = settings.get("http_method_names")
+    allowed = [method.text.upper() for method in limited.items()] if limited and limited.kind == "list" else METHODS
+    for action, (method, is_detail, brought_by) in _ACTIONS.items():
+        if method in allowed and ((member := project.member(view, action)) or bases & brought_by):
+            yield method, [key] * is_detail, "detail" if is_detail else "list", member or view
+    for path, node in lineage:
+        for function in node.own("function"):
+            for decorator in function.decorated_by("action"):
+                detail, methods = decorator.option("detail"), decorator.option("methods")
+                step = _from_regex(program.text_of(path, decorator.option("url_path"))) or function.text
+                steps = [key, step] if detail and detail.text == "True" else [step]
+                for method in [name.text.upper() for name in methods.items()] if methods else ["GET"]:
+                    yield method, steps, function.text, project.member(view, function.text) or view
+
+
+def _from_regex(pattern: str) -> str:
+    """`^files/(?P<name>.+)$` is `files/<path:name>`."""
+
+    def parameter(group: re.Match[str]) -> str:
+        return f"<{'path:' if group[2] in ('.*', '.+') else ''}{group[1] or 'argument'}>"
+
+    path = re.sub(_GROUP, parameter, pattern[1:] if pattern.startswith("^") else pattern).removesuffix("$")
+    return re.sub(r"\\(\W)", r"\1", path.replace("/?", "/"))
+
+
+def _read(program: Program, path: str) -> Iterator[Entry]:
+    """Roots the patterns of the module that ROOT_URLCONF names, or of any that nothing includes if there is none."""
+    project = program.project
+    if command := re.search(r"(?:^|/)management/commands/([^_/][^/]*)\.py$", path):
+        for node in project.tree(path).own("class"):
+            if node.text == "Command" and (view := project.defined(path, node)):
+                entry = declared("command", command[1], project.member(view, "handle") or view, path, node)
+                yield entry._replace(view=view)
+    patterns = program.module(path).get("urlpatterns", [])
+    roots = {
+        project.module(settings, spelling)
+        for settings in project.files.mentioning("ROOT_URLCONF", "python")
+        for spelling in re.findall(r"""^ROOT_URLCONF *= *["']([\w.]+)""", project.text(settings), re.MULTILINE)
+    } - {None}
+    for pattern in map(program.resolve, program.items(patterns)):
+        if isinstance(pattern, Router):
+            pattern.is_root = path in roots or not roots
+
+
+FRAMEWORK = Framework(
+    "Django",
+    PYTHON,
+    signs="urlpatterns BaseCommand",
+    marker=r"\burlpatterns\b|\b(?:Default|Simple)Router\(|[rR]outer\w*\.register\(|^class Command\(",
+    calls={
+        **dict.fromkeys(("path", "re_path", "url"), _pattern),
+        **dict.fromkeys(("DefaultRouter", "SimpleRouter"), _router),
+        "include": _include,
+        "register": _register,
+        "i18n_patterns": _translated,
+        "format_suffix_patterns": lambda call: call.argument(0, "urlpatterns"),
+    },
+    read=_read,
+    join=concatenated,
+)

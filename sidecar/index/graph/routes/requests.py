@@ -1,0 +1,132 @@
+"""The lines that ask for a route: a test or a client that spells its path, or code that asks for the path by name."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from sidecar.index.catalog import family_of
+from sidecar.index.graph.links import Edge
+from sidecar.index.graph.routes.addresses import SOMETHING, Address, answering, filled, fixed_parts
+from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.routes.values import METHODS, Entry, is_computed
+from sidecar.index.graph.values import Ref
+from sidecar.index.layout import role_of
+from sidecar.index.search.grep import Match
+
+REQUEST = "request"  # the kind of such a use
+
+_LINES_AROUND = 3
+_TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".erb", ".haml", ".slim", ".hbs", ".ejs", ".tmpl", ".cshtml")
+_VERBS = "|".join(METHODS)
+_STRING = re.compile(r"""(?P<quote>["'`])(?P<text>(?:\$?\{[^{}]*\}|(?!(?P=quote)).)*)(?P=quote)""")
+_SUM = re.compile(r"""(["'`]) *(?:\+|\. ) *[\w$][\w$.()\[\]>-]*(?: *(?:\+|\. ) *\1)?""")
+_VERB_BEFORE = re.compile(
+    rf"""(?i:(?<![a-z])({_VERBS})(?:_?(?:As|From)?Json)?(?:Async|ForObject|ForEntity)?)"""
+    r"(?:<[^()]*>)?[( ]\s*(?:\w+\(\s*)?(?:[\w.]+ *\+ *)?[f$]?$"
+    rf"""|(?:["']|Method\.?)((?i:{_VERBS}))["']?,\s*(?:[\w.]+\(\s*)?(?:[\w.]+ *\+ *)?[f$]?$"""
+)
+_VERB_AFTER = re.compile(rf"""method\W{{1,4}}({_VERBS})\b""", re.IGNORECASE)
+_CLIENT = re.compile(r"(?i)(?:fetch|axios|request|redirect\w*|url|href|action|visit|goto)\W{1,4}$")
+_DECLARING = re.compile(r"(?i)(?:^\s*[@\[]|\b(?:app|router|Route)(?:\.|::)\w+\(\s*$)")
+_BY_NAME = r"""\b(?:reverse|reverse_lazy|url_for|url_path_for|redirect|route|to_route|url)[( ]\s*["'](?:[\w-]*[:.])*"""
+
+
+class Requests:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._project = table.project
+        self.to = cache(self._find)
+
+    def _find(self, handler: Ref) -> list[Edge]:
+        """One is resolved if no other handler could answer it."""
+        entries = self._table.in_language_of(handler.path)
+        routes = [entry for entry in entries if entry.kind == "route"]
+        own = [route for route in routes if handler in (route.handler, route.view)]
+        if not own:
+            return []
+        declaring = {(route.file, line) for route in routes for line in route.lines}
+        edges = []
+        for match in self._project.grep("|".join(dict.fromkeys(map(_search_for, own))), _may_ask):
+            if (match.path, match.line) not in declaring:
+                for column, answers in self._asked_on(match, own, routes):
+                    if not set(answers).isdisjoint(own):
+                        is_sure = all(handler in (route.handler, route.view) for route in answers)
+                        edges.append(self._edge(match, column, is_sure))
+        return edges
+
+    def _asked_on(self, match: Match, own: list[Entry], routes: list[Entry]) -> Iterator[tuple[int, list[Entry]]]:
+        """For each place in a line that asks for a route, the routes that may answer."""
+        lines = self._project.lines(match.path)
+        above = "\n".join(lines[max(match.line - 1 - _LINES_AROUND, 0) : match.line - 1]) + "\n"
+        below = "\n".join(lines[match.line : match.line + _LINES_AROUND])
+        is_test = role_of(match.path) == "test"
+        for alias, pattern in {route.alias: _named(route) for route in own if route.alias}.items():
+            if found := re.search(pattern, match.text):
+                method = _method(above + match.text[: found.start()], "")
+                named = [route for route in routes if route.alias == alias]
+                yield found.start(), [route for route in named if route.method == method] or named
+        text = _SUM.sub(lambda added: SOMETHING + ("" if added[0].endswith(added[1]) else added[1]), match.text)
+        for string in _STRING.finditer(text):
+            before, path = above + text[: string.start()], _path_in(string["text"])
+            method = _method(before, f"{text[string.end() :]}\n{below}")
+            is_request = method or _CLIENT.search(before[-40:]) or (is_test and len(path) > 1)
+            if path and is_request and (is_test or not _DECLARING.search(text[: string.start()])):
+                has_base = not string["text"].startswith(("/", "http")) or before.rstrip().endswith("+")
+                yield string.start(), _answers(routes, Address(method, path), has_base)
+
+    def _edge(self, match: Match, column: int, is_sure: bool) -> Edge:
+        file = self._project.files[match.path]
+        around = self._project.naming.around(match.path, [match.line])
+        within, inside, in_test = file.surroundings(around[0].number if around else 0)
+        return Edge(match.path, match.line, column, 0, REQUEST, is_sure, within, inside, in_test)
+
+
+def _answers(routes: list[Entry], address: Address, has_base: bool) -> list[Entry]:
+    """A base that the code fills in may hold the first steps of the path. A route must spell some of the rest."""
+    found = [route for route in answering(routes, address) if _is_telling(route) or route.name == address.path]
+    if found or not has_base or address.path == "/":
+        return found
+    for skipped in range(1, 4):
+        ends = {route._replace(name="/" + "/".join(route.name.split("/")[skipped + 1 :])): route for route in routes}
+        if found := [ends[end] for end in answering(ends, address) if _is_telling(end)]:
+            return found
+    return []
+
+
+def _is_telling(route: Entry) -> bool:
+    is_library = is_computed(route.name) and not route.handler
+    return not is_library and any(part.strip("/") for part in fixed_parts(route.name))
+
+
+def _path_in(text: str) -> str:
+    """Empty for a string that is no path of this application, such as another host's address."""
+    path = filled(re.sub(r"^https?://(?:localhost|127\.0\.0\.1|testserver|[$#{%][^/:]*)(?::[^/]*)?", "", text))
+    path = path.lstrip(SOMETHING)
+    return path if path.startswith("/") and " " not in path else ""
+
+
+def _method(before: str, after: str) -> str:
+    if found := _VERB_BEFORE.search(before[-120:]):
+        return (found[1] or found[2]).upper()
+    is_fetch = before.rstrip().endswith("fetch(")
+    if is_fetch and after.lstrip().startswith(")"):
+        return "GET"
+    found = _VERB_AFTER.search(re.split(r"\)\s*[;\n]|>", after)[0])
+    return found[1].upper() if found else ""
+
+
+def _search_for(route: Entry) -> str:
+    """A pattern for every line that may ask for it. A client's base may hold all but the last fixed step."""
+    steps = [step for part in fixed_parts(route.name) for step in part.split("/") if step]
+    by_path = rf"/[^\s/]*{re.escape(steps[-1])}" if steps else r"""["'`]/["'`?]"""
+    return f"{by_path}|{_named(route)}" if route.alias else by_path
+
+
+def _named(route: Entry) -> str:
+    """Ruby makes a method of a route's name. Elsewhere the name is given as a string."""
+    alias = re.escape(route.alias)
+    return rf"\b{alias}_(?:path|url)\b" if route.file.endswith(".rb") else rf"""{_BY_NAME}{alias}["']"""
+
+
+def _may_ask(path: str) -> bool:
+    return bool(family_of(path) or path.endswith(_TEMPLATES)) and role_of(path) != "vendor"

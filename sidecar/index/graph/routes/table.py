@@ -1,0 +1,137 @@
+"""The entry points of one snapshot. Those of each language are found when they are first asked for."""
+
+import pkgutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import islice
+
+from sidecar.index.catalog import language_of
+from sidecar.index.graph.routes import frameworks
+from sidecar.index.graph.routes.framework import Call, Framework
+from sidecar.index.graph.routes.manifests import programs
+from sidecar.index.graph.routes.program import Program, TooLong
+from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.values import METHODS, Code, Entry, Router, Value, computed
+from sidecar.index.layout import role_of
+
+MAX_ENTRIES = 20_000
+
+_MAX_MOUNTS = 100_000
+_NOT_THE_APPLICATION = ("test", "vendor", "doc")
+_KINDS = ("route", "command", "job", "program")
+
+
+class Table:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._cut: set[str] = set()
+        self._of_languages = cache(self._find)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        groups = dict.fromkeys(framework.languages for framework in _frameworks())
+        found = [entry for languages in groups for entry in self._of_languages(languages)]
+        return sorted([*found, *programs(self.project)], key=_order)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is missing from the entry points that were asked for so far."""
+        cut = [
+            f"The setup of {name} is too large to follow, so entry points are missing." for name in sorted(self._cut)
+        ]
+        return cut + [
+            f"{path} could not be parsed, so entry points may be missing." for path in sorted(self.project.unread)
+        ]
+
+    def in_language_of(self, path: str) -> list[Entry]:
+        """Without the programs of manifests."""
+        language = language_of(path)
+        groups = (framework.languages for framework in _frameworks())
+        return next((self._of_languages(group) for group in groups if language and language.name in group), [])
+
+    def _find(self, languages: tuple[str, ...]) -> list[Entry]:
+        used = [
+            framework
+            for framework in _frameworks()
+            if framework.languages == languages and any(map(self.project.spells, framework.signs.split()))
+        ]
+        files = {framework.name: self._mark(framework) for framework in used}
+        used = [framework for framework in used if files[framework.name]]
+        entries: list[Entry] = []
+        try:
+            program = self._follow(used, sorted({path for each in used if each.calls for path in files[each.name]}))
+            for framework in used:
+                read = [entry for path in files[framework.name] for entry in _read(framework, program, path)]
+                found = [*read, *islice(_routes(framework, program.routers), MAX_ENTRIES)]
+                self._cut |= {framework.name} if len(found) >= MAX_ENTRIES else set()
+                entries += [entry._replace(framework=framework.name) for entry in found]
+        except (TooLong, RecursionError):
+            self._cut |= {framework.name for framework in used}
+        return sorted(dict.fromkeys(entries), key=_order)
+
+    def _mark(self, framework: Framework) -> list[str]:
+        def is_wanted(path: str) -> bool:
+            language = language_of(path)
+            if not language or language.name not in framework.languages:
+                return False
+            return framework.holds(path) if framework.holds else role_of(path) not in _NOT_THE_APPLICATION
+
+        matches = self.project.grep(framework.marker, is_wanted)
+        for match in matches:
+            self.project.marked[match.path].add(match.line)
+        paths = list(dict.fromkeys(match.path for match in matches))
+        self.project.files.each(paths)
+        return paths
+
+    def _follow(self, used: Sequence[Framework], paths: Sequence[str]) -> Program:
+        by_name: dict[str, list[Framework]] = defaultdict(list)
+        for framework in used:
+            for name in framework.calls:
+                by_name[name].append(framework)
+
+        def rules(program: Program, code: Code, receiver: Value | None, decorated: Code | None) -> Value | None:
+            for framework in by_name.get(code.node.name, ()):
+                value = framework.calls[code.node.name](Call(framework.name, program, code, receiver, decorated))
+                if value is not None:
+                    return value
+            return None
+
+        first = Program(self.project, rules)
+        if first.run(paths, ()).isdisjoint(first.called):
+            return first
+        # A function was followed by itself before its caller was met, which knows its prefix. Begin again.
+        second = Program(self.project, rules)
+        second.run(paths, first.called)
+        return second
+
+
+@cache
+def _frameworks() -> list[Framework]:
+    names = (module.name for module in pkgutil.iter_modules(frameworks.__path__))
+    return [import_module(f"{frameworks.__name__}.{name}").FRAMEWORK for name in names]
+
+
+def _read(framework: Framework, program: Program, path: str) -> Iterable[Entry]:
+    return framework.read(program, path) if framework.read else ()
+
+
+def _routes(framework: Framework, routers: Sequence[Router]) -> Iterator[Entry]:
+    """With their whole paths. A router that is mounted inside itself is followed once."""
+    outermost = [router for router in routers if router.framework == framework.name and not router.is_mounted]
+    pending: list[tuple[tuple[str, ...], tuple[Router, ...]]] = [
+        (("" if router.is_root else computed("prefix"), router.default_prefix), (router,)) for router in outermost
+    ]
+    for _ in range(_MAX_MOUNTS):
+        if not pending:
+            return
+        prefixes, chain = pending.pop()
+        prefixes += (chain[-1].prefix,)
+        yield from (route._replace(name=framework.join([*prefixes, route.name])) for route in chain[-1].routes)
+        pending += [((*prefixes, prefix), (*chain, inner)) for prefix, inner in chain[-1].mounts if inner not in chain]
+    raise TooLong
+
+
+def _order(entry: Entry) -> tuple[int, str, int]:
+    return _KINDS.index(entry.kind), entry.name, [*METHODS, entry.method].index(entry.method)
