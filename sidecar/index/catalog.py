@@ -81,6 +81,8 @@ FAMILIES = {
     "rust": "rust",
     "java": "java",
     "csharp": "csharp",
+    "php": "php",
+    "ruby": "ruby",
     **dict.fromkeys(("c", "c-header", "cpp"), "c"),
 }
 _BY_FILE = {file: language for language in _ROWS for file in language.files.split()}

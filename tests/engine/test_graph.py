@@ -215,11 +215,11 @@ async def test_grep_shows_lines_around_its_matches(project, engine):
 
 
 async def test_a_review_names_the_files_that_no_check_covers(shop, engine):
-    shop.write("#- a.rb\nputs 1\n#- b.go\npackage b\n#- shop/cron.py\ndef main(:\n")
+    shop.write("#- a.lua\nprint(1)\n#- b.go\npackage b\n#- shop/cron.py\ndef main(:\n")
     report = await engine.run(Request(agent="review", no_model=True))
     reasons = {one.path: one.reason for one in report.unchecked}
-    assert reasons == {"a.rb": "only its syntax was checked", "shop/cron.py": "it has a syntax error"}
-    assert "did not cover a.rb (only its syntax was checked), shop/cron.py (it has a syntax error)" in report.summary
+    assert reasons == {"a.lua": "only its syntax was checked", "shop/cron.py": "it has a syntax error"}
+    assert "did not cover a.lua (only its syntax was checked), shop/cron.py (it has a syntax error)" in report.summary
     assert report.status == "completed"
 
 

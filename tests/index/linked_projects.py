@@ -135,6 +135,50 @@ PROJECTS = {
         void give(Other other) { give(n -> Cart.make()); }
         }
     """,
+    "php": r"""
+        #- Base.php
+        <?php namespace Shop;
+        class Base { public function add($n) {} }
+        trait Totals { public function total(): Other {} }
+        #- Cart.php
+        <?php namespace Shop;
+        class Cart extends Base {
+        use Totals;
+        public function __construct(public Other $spare) {}
+        public static function make(): static {}
+        }
+        #- Other.php
+        <?php namespace Shop;
+        class Other { public function add($n) {} }
+        function make() { return Cart::make(); }
+        #- app.php
+        <?php namespace App;
+        use Shop\Cart as Basket;
+        use function Shop\make;
+        Basket::make()->add(1); make()->spare->add(2); make()->total()->add(3);
+    """,
+    "ruby": """
+        #- base.rb
+        module Shop
+        class Base; def add(n); end; end
+        class Other; def add(n); end; end
+        end
+        #- cart.rb
+        module Shop
+        class Cart < Base
+        include Totals
+        def self.make = Cart.new
+        end
+        end
+        #- more.rb
+        class Shop::Cart; def spare = Shop::Other.new; end
+        module Totals; def total = Shop::Other.new; end
+        def make = Shop::Cart.make
+        #- app.rb
+        require "more"
+        make.add(1); make.spare.add(2)
+        Shop::Cart.make.total.add(3)
+    """,
     "csharp": """
         #- Usings.cs
         global using Shop;

@@ -361,10 +361,10 @@ def test_a_name_that_takes_a_part_of_a_value_calls_nothing(project, index, file)
 
 
 def test_other_languages_match_names_and_say_so(project, index):
-    project.write("#- cart.rb\nclass Cart\n  def add_item; end\nend\n#- app.rb\ncart.«add_item»\n")
+    project.write("#- cart.lua\nfunction add_item() end\n#- app.lua\ncart.«add_item»()\n")
     assert edges(index, project.snapshot(), "add_item", sure=False) == marked(project)
     with index.view(project.snapshot()).graph() as graph:
-        assert graph.ask("references", "add_item").notes == ("In ruby, names are matched but not resolved.",)
+        assert graph.ask("references", "add_item").notes == ("In lua, names are matched but not resolved.",)
 
 
 def test_it_follows_an_unsaved_buffer(project, index):

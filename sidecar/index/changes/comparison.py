@@ -126,9 +126,8 @@ class Comparison:
                     faults.append(self._calls.at_call(file, name, use, is_new))
                     faults.append(self._removals.at_prototype(file, name, use, now))
             else:
-                faults = []
-                if now is None and name in removed:
-                    self._removals.at_unknown(file, use, removed[name])
+                may_be_lost = now is None and name in removed
+                faults = [self._removals.at_unknown(file, use, removed[name])] if may_be_lost else []
             yield from filter(None, faults)
 
     def _at_gap(self, file: File, name: str, use: Use, gap: Gap, is_new: bool) -> Fault | None:

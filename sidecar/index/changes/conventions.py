@@ -21,6 +21,7 @@ class Conventions:
     MODULES_ARE_FOLDERS: ClassVar = False
     HAS_PROTOTYPES: ClassVar = False  # a function may be declared in one place, and have its body in another
     OBJECTS_MEET_INTERFACES: ClassVar = False  # by having their members, which the interfaces never supply
+    WARNS_BY_NAME: ClassVar = False  # most receivers have no known type, so a telling name has to be enough
     IMPLICITLY_ABSTRACT: ClassVar = False  # a class may be abstract without saying so
     LOOSE_OVERRIDES: ClassVar = False  # any base may supply an abstract method, and with any parameters
 
@@ -53,6 +54,9 @@ class Conventions:
     def enforces_abstract_members(self, lineage: Sequence[Symbol]) -> bool:
         return True
 
+    def enforces_interfaces(self, file: File) -> bool:
+        return self.graph.rules(file).declares_members(file.path)
+
     def builtin_has(self, base: str, name: str) -> bool | None:
         """Whether a type that needs no import has a member. None if that is not known."""
         return None
@@ -63,6 +67,20 @@ class Conventions:
 
     def may_need_no_import(self, file: File, use: Use) -> bool:
         """Whether a library's name is in scope even after its import was removed."""
+        return False
+
+    # Names that are not found
+
+    def finds_otherwise(self, name: str, use: Use, gap: Gap) -> bool:
+        """Whether the language, or a framework, is known to find the name in a way that the graph does not."""
+        return False
+
+    def needs_imports(self, file: File) -> bool:
+        """Whether a library's bare name is gone for certain once its import is."""
+        return self.graph.rules(file).DYNAMIC
+
+    def may_only_reopen(self, path: str, removed: Symbol) -> bool:
+        """Whether a definition may only have added to a type that a library defines."""
         return False
 
     # Fixtures
@@ -83,7 +101,7 @@ class Conventions:
         """For a name that has no receiver, or that is sought in a package."""
         return False
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """Of a type or a module, if all its bases are the project's."""
         return True
 

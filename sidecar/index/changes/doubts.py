@@ -18,8 +18,9 @@ from sidecar.index.changes.reading import (
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
-from sidecar.index.facts.unit import FILE, Use
+from sidecar.index.facts.unit import FILE, FUNCTIONS, Use
 from sidecar.index.graph.files import File
+from sidecar.index.graph.naming import is_telling
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Found, Gap, Namespace, Object, Ref, options_of
 from sidecar.index.installed.bases import BaseReading
@@ -64,14 +65,41 @@ class Doubts:
                 return REPLACED
             is_plugged_in = conventions.may_be_plugged_in(name, self._versions.manifests(file))
             return Doubt(Weight.SERIOUS, "a plugin or a parametrisation may give it") if is_plugged_in else None
-        if form_of(file, use.term) == "name" and rules.is_builtin(name):
+        if (form_of(file, use.term) == "name" and rules.is_builtin(name)) or conventions.finds_otherwise(
+            name, use, gap
+        ):
             return REPLACED
+        if has_mark(self._old, was.refs, "documented"):
+            return Doubt(Weight.SERIOUS, "only a comment declared it")
+        if conventions.may_only_reopen(was.refs[0].path, self._old.files.symbol(was.refs[0])):
+            return Doubt(Weight.SERIOUS, "a library may define it too")
         if receiver_of(file, use) is not None and is_type(self._new, gap.holder) and rules.is_inherent(name):
             return REPLACED
-        if not rules.DYNAMIC:
+        if not rules.DYNAMIC or (rules.NAMESPACES and not gap.holder):
             return self.about_outside_code(file, name, was, gap)
         doubt = self._about_running_code(file, name, use, was, gap)
-        return doubt or (self._about_hidden_members(file, name, use, was, gap) if gap.doubtful else None)
+        doubt = doubt or (self._about_hidden_members(file, name, use, was, gap) if gap.doubtful else None)
+        if not doubt and gap.holder and self._new.files.symbol(gap.holder).kind == "trait":
+            return Doubt(Weight.SLIGHT, f"a class that takes in `{self._new.naming.label(gap.holder)}` may have it")
+        return doubt
+
+    def by_name(self, file: File, name: str, use: Use, removed: Ref) -> Doubt | None:
+        """For a use with an unknown receiver. The doubt is slight if the name can hardly have meant anything else."""
+        conventions, symbol = self._versions.conventions(file), self._old.files.symbol(removed)
+        if not conventions.WARNS_BY_NAME or self._unseen.is_obscured(name, file.family):
+            return None
+        if (use.kind == "call") != (symbol.kind in FUNCTIONS) or "documented" in symbol.marks:
+            return None
+        was = self._versions.former_outcome(file, use)
+        was_resolved = isinstance(was, Found) and was.sure and removed in was.refs
+        if not was_resolved and not (is_telling(name) and not self._new.naming.named(name)):
+            return None
+        if self._calls_super(removed) or conventions.finds_otherwise(name, use, Gap()):
+            return None
+        owner = self._old.lineages.owner(removed)
+        if any(self._has_new_sources(kept) for kept in (self._versions.after(owner) if owner else ())):
+            return None
+        return Doubt(Weight.SLIGHT, "the type of the receiver is not certain")
 
     def about_outside_code(self, file: File, name: str, was: Found, gap: Gap) -> Doubt | None:
         """In a compiled language: whether a library, or code that a build makes, has taken the definition's place."""
@@ -99,8 +127,8 @@ class Doubts:
         """Whether a subclass or an assignment gives the member."""
         if not gap.holder:
             return None
-        is_member, declares = receiver_of(file, use) is not None, self._new.rules(file).declares_members(file.path)
-        if is_member and use.kind == "write" and not declares:
+        is_member = receiver_of(file, use) is not None
+        if is_member and use.kind == "write" and self._new.rules(file).may_be_assigned(file.path, use):
             return REPLACED
         if is_type(self._new, gap.holder) and self._unseen.is_member_of_callables(file, name, use):
             return REPLACED

@@ -92,7 +92,7 @@ class Obligations:
         if symbol.kind not in ("class", "struct", "enum") or {"abstract", "declared"}.intersection(symbol.marks):
             return False
         if not self._conventions.IMPLICITLY_ABSTRACT:
-            return self._graph.rules(file).declares_members(file.path)
+            return self._conventions.enforces_interfaces(file)
         if not self._conventions.enforces_abstract_members([self._symbol(holder) for holder in holders]):
             return False
         # A class is meant to be abstract if it declares such a member itself, or if another derives from it.

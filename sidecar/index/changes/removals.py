@@ -1,5 +1,7 @@
 """Uses of names that were resolved in the old version of the code, and are not in the new."""
 
+from functools import cache
+
 from sidecar.index.changes.doubts import Doubt, Doubts, Weight
 from sidecar.index.changes.faults import (
     Declaration,
@@ -30,6 +32,7 @@ class Removals:
         self._unseen = unseen
         self._renames = renames
         self._doubts = doubts
+        self._is_lost_member = cache(self._find_lost_member)
 
     def at_gap(self, file: File, name: str, use: Use, was: Outcome, gap: Gap) -> Fault | None:
         if name == MODULES:
@@ -58,14 +61,20 @@ class Removals:
             return None
         return RemovedBody(position_of(use), self._old.files.symbol(bodies[0]).name, bodies[0].path)
 
-    def at_unknown(self, file: File, use: Use, removed: list[Ref]) -> None:
+    def at_unknown(self, file: File, use: Use, removed: list[Ref]) -> Fault | None:
         """A use that may mean any definition of its name, and so one that was removed."""
         is_word = form_of(file, use.term) == "word"
         clause = "it stands in a macro" if is_word else "the type of the receiver is not known"
         for ref in removed:
-            is_alike = self._old.files[ref.path].family == file.family and ref not in self.declined
-            if is_alike and (is_word or self._is_lost_member(ref)):
-                self._note(ref, file, use, Doubt(Weight.SERIOUS, clause))
+            is_alike = self._old.files[ref.path].family == file.family
+            if not is_alike or not (is_word or self._is_lost_member(ref)):
+                continue
+            name = self._old.files.symbol(ref).name
+            if doubt := self._doubts.by_name(file, name, use, ref):
+                successor = self._renames.successor(ref)
+                return Removed(position_of(use), name, ref.path, doubt.clause, successor.name if successor else "")
+            self._note(ref, file, use, Doubt(Weight.SERIOUS, clause))
+        return None
 
     def at_unreadable(self, file: File, removed: list[Ref]) -> None:
         for ref in removed:
@@ -108,7 +117,8 @@ class Removals:
         """A use of a library's name. A compiled language has too many ways to bring one in for a bare one to count."""
         rules, is_member = self._new.rules(file), receiver_of(file, use) is not None
         in_module = gap.holder is not None and self._new.files.symbol(gap.holder).kind == "module"
-        if not (in_module if is_member else rules.DYNAMIC) or gap.doubtful or rules.is_builtin(name):
+        needs_import = self._versions.conventions(file).needs_imports(file)
+        if not (in_module if is_member else needs_import) or gap.doubtful or rules.is_builtin(name):
             return None
         if self._unseen.is_obscured(name, file.family):
             return None
@@ -122,7 +132,7 @@ class Removals:
         home = gap.holder.path if gap.holder else file.path
         return Removed(position_of(use), name, home, is_default_export=is_default)
 
-    def _is_lost_member(self, ref: Ref) -> bool:
+    def _find_lost_member(self, ref: Ref) -> bool:
         """Whether it was a member of a named type that now has nothing of that name."""
         owner, name = self._old.lineages.owner(ref), self._old.files.symbol(ref).name
         if not owner or not self._old.files.symbol(owner).name or not (kept := self._versions.after(owner)):

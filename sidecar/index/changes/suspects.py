@@ -22,7 +22,7 @@ from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Object, Ref
 from sidecar.index.layout import module_of
 
-_BINDING_MARKS = frozenset({"abstract", "declared", "static", "receiver"})
+_BINDING_MARKS = frozenset({"abstract", "declared", "static", "receiver", "writer"})
 
 
 class Suspects:

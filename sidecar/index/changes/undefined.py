@@ -52,7 +52,11 @@ class UndefinedNames:
             spelling = file.unit.last_name(use.term)
             is_missing = gap == Gap() and conventions.sees_all_modules(file, spelling)
             return UndefinedModule(position, spelling.rpartition(" ")[2]) if is_missing else None
-        if name == CONSTRUCTOR or conventions.is_fixture_request(file, use):
+        if (
+            name == CONSTRUCTOR
+            or conventions.is_fixture_request(file, use)
+            or conventions.finds_otherwise(name, use, gap)
+        ):
             return None
         if receiver_of(file, use) is None or not gap.holder:
             is_missing = not gap.doubtful and conventions.sees_all_names(file, name, use, gap)
@@ -63,7 +67,7 @@ class UndefinedNames:
         if not self._lacks(file, name, use, gap.holder, gap.doubtful) or self._unseen.is_obscured(name, file.family):
             return None
         label, similar = self._new.naming.label(gap.holder), self._similar(gap.holder, name)
-        if conventions.sees_all_members(gap.holder, use):
+        if conventions.sees_all_members(file, name, gap.holder, use):
             return Undefined(position, name, label, similar)
         # A library or a build may add the member, so only what looks like a slip is pointed out.
         is_slip = similar and not self._versions.old.files.mentioning(name, file.family)

@@ -22,7 +22,7 @@ class Unseen:
 
     def assignment(self, file: File, name: str, use: Use, holder: Ref) -> Declaration | None:
         """A place that may give the receiver of a use this member, where the language allows that."""
-        if receiver_of(file, use) is None or self._new.rules(file).declares_members(file.path):
+        if receiver_of(file, use) is None or not self._new.rules(file).may_be_assigned(file.path, use):
             return None
         related = frozenset([*self.subclasses(file, use, holder), *ancestry(self._new, holder)])
         return self._assignment(name, file.family, related, file.is_test(use.within))

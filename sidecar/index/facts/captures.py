@@ -76,8 +76,9 @@ def definitions_in(source: Source) -> list[Definition]:
 def uses_in(source: Source, letters: str) -> Uses:
     """Splitting what is left of the code into words takes half as long as having a query capture each name."""
     data, pieces, offset = source.data, list[bytes](), 0
+    named = set(source.captured("named"))
     for start, end in sorted(part for label in ("comment", "text", *KINDS) for part in source.captured(label)):
-        if start >= offset:
+        if start >= offset and (start, end) not in named:
             pieces += data[offset:start], b"\n" * data.count(b"\n", start, end)
             offset = end
     code = b" ".join([b"", *pieces, data[offset:]]).translate(_blanks(letters))

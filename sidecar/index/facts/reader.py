@@ -136,6 +136,15 @@ class Reader:
         yield
         self.place = outer
 
+    @contextmanager
+    def branch(self, **changes: Any) -> Iterator[None]:
+        """Code that may not run, where variables outlive their block. Each then has its old value or its new one."""
+        with self.at(**changes):
+            yield
+            assigned = self.place.blocks[-1]
+        for name, term in assigned.items():
+            self.bind(name, term if (old := self.local(name)) is None else self.either(old, term))
+
     def later(self, work: Callable[[], object]) -> None:
         """Once the code around has been read, since a function sees names that are bound below it."""
         self._deferred.append((self.place, work))

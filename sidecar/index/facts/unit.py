@@ -4,7 +4,8 @@ A term is a tuple, known by its place in `Unit.terms`. Its parts are such number
 
     unknown
     name       "name" scope "want"     a name that is not local, sought from the symbol `scope` outwards
-    member     owner "name" "want"     `want` is "type", "call", "field", "declared" (field), "macro", or empty
+    member     owner "name" "want"     `want` is "type", "call", "field", "declared" (field), "macro", or empty;
+                                       in Ruby also "constant" or "setter", and "static" may stand before it
     word       "name"                  a name in text that was not understood, such as a macro's body
     module     "spelling"              what an import names
     symbol     number                  a symbol of this file
@@ -48,9 +49,14 @@ TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "variant", "
 FUNCTIONS = frozenset({"function", "method", "constructor", "macro"})
 VALUES = frozenset({"variable", "field", "property"})
 
+_CONSTRUCTOR_NAMES = ("__init__", "constructor", "__construct", "initialize")
+
 
 class Parameter(NamedTuple):
-    """`kind` is "plain", "positional", "keyword", "rest" (more arguments) or "options" (more keywords)."""
+    """`kind` is "plain", "positional", "keyword", "rest" (more arguments) or "options" (more keywords).
+
+    A "packed" one is positional, and may be given all of a call's keywords as one value.
+    """
 
     name: str
     type: int = UNKNOWN
@@ -71,6 +77,7 @@ class Symbol(NamedTuple):
         override   says that it overrides               opaque    may take other arguments than `parameters`
         receiver   through its class, takes one more    assigned  a field that only an assignment defines
         root       a class whose bases are all interfaces
+        documented a member that only a comment declares
         unpacked   one of several names that take the parts of a value: the code on its lines is not its own
     """
 
@@ -145,7 +152,7 @@ class Unit:
                 children[symbol.parent].setdefault(CONSTRUCTOR, []).append(number)
             elif symbol.kind in TYPES and symbol.parameters is not None:
                 children[number].setdefault(CONSTRUCTOR, []).append(number)
-            named_after_class = symbol.kind == "constructor" and symbol.name not in ("__init__", "constructor")
+            named_after_class = symbol.kind == "constructor" and symbol.name not in _CONSTRUCTOR_NAMES
             if symbol.name and number != FILE and symbol.kind != "extension" and not named_after_class:
                 children[symbol.parent].setdefault(symbol.name, []).append(number)
         return dict(children)

@@ -46,6 +46,8 @@ def parameter_at(parameters: Sequence[Parameter], position: int | str) -> Parame
 
 
 def accepts(parameters: Sequence[Parameter], call: Call) -> bool:
+    if call.keywords and any(parameter.kind == "packed" for parameter in parameters):
+        call = call._replace(arguments=call.arguments[: call.positional + 1], keywords=())
     if any(not parameter_at(parameters, position) for position in call.positions):
         return False
     by_position = [one for one in parameters if one.kind not in ("keyword", "options", "rest")][: call.positional]

@@ -49,7 +49,7 @@ class Edges:
         holder = file.unit.symbols[symbol.parent].kind
         if holder in FUNCTIONS:
             return []
-        is_member = holder == "extension" or bool(self._resolver.lineages.owner(target))
+        is_member = holder == "extension" or "extends" in symbol.marks or bool(self._resolver.lineages.owner(target))
         has_known_parameters = symbol.kind in FUNCTIONS and "opaque" not in symbol.marks
         is_checked = has_known_parameters and self._resolver.lookups.rules(file).checks_calls(file.path)
         may_take = cache(partial(_may_take, symbol))

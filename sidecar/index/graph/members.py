@@ -78,6 +78,11 @@ class Members:
         return self._memo.recall(self._files[ref.path].results, key, self._search, ref, name, want, own)
 
     def _of_object(self, file: File, owner: Object, name: str, want: str, forwards: int) -> Outcome:
+        rules = self._lookups.rules(file)
+        if want == "constant":
+            return self._constant(file, owner.ref, name)
+        if rules.SIDES_ARE_APART and owner.side == "class" and want in ("call", "setter"):
+            want = f"static {want}"
         found = self.inherited(owner.ref, name, want, own=owner.side != "super")
         if isinstance(found, Found):
             given = dict(owner.bindings)
@@ -85,7 +90,6 @@ class Members:
             return Found(found.refs, tuple(bindings.items()), owner.side == "class", found.sure)
         if not isinstance(found, Gap) or name == CONSTRUCTOR:
             return found
-        rules = self._lookups.rules(file)
         if want != "type" and (extension := self._extension(file, owner, name)):
             return extension
         forward = forwards < _MOST_FORWARDS and owner.side == "instance" and rules.PROTOCOLS.get("forward")
@@ -99,6 +103,13 @@ class Members:
             if isinstance(base := substitute(base, dict(owner.bindings)), Library) and base.arguments:
                 return LibraryMember(base, name)
         return found
+
+    def _constant(self, file: File, ref: Ref, name: str) -> Outcome:
+        """It lies in the namespace that has the name of the type, or of one of its ancestors."""
+        types = [tier[0].ref for tier in self._lineages.of(ref).tiers]
+        units = [(self._files[holder.path].unit, holder.number) for holder in types]
+        names = (f"{unit.namespace(number)}.{unit.symbols[number].name}".lstrip(".") for unit, number in units)
+        return self._scopes.in_namespace(file, Namespace(tuple(names)), name, "constant")
 
     def _search(self, ref: Ref, name: str, want: str, own: bool) -> Outcome:
         lineage = self._lineages.of(ref)

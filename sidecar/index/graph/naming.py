@@ -28,8 +28,9 @@ class Naming:
 
     def named(self, spelling: str) -> list[Ref]:
         """`name`, or with `self`, types, a module or folders before it. Tests come last, and fields after code."""
-        steps = _SEPARATOR.split(spelling.strip().strip("`").removesuffix("()"))
+        steps = _SEPARATOR.split(spelling.strip().strip("`").removesuffix("()").removesuffix("="))
         *outer, name = [step for step in steps if step] or [""]
+        name = name.removeprefix("$") if "::$" in spelling else name  # PHP writes `Cart::$items`
         if len(outer) == 1 and outer[0] in _RECEIVERS:
             return [ref for ref in self.named(name) if self._lineages.owner(ref)]
         exact: list[Ref] = []
@@ -124,7 +125,7 @@ class Naming:
             return []
         refs = [ref for ref in self.named(name) if self._files[ref.path].family == family]
         alone = len(refs) == 1 and self._files.symbol(refs[0]).name == name
-        return refs if alone and (_TELLING.search(name) or not is_resolved(refs[0].path)) else []
+        return refs if alone and (is_telling(name) or not is_resolved(refs[0].path)) else []
 
     def methods(self, ref: Ref) -> list[Ref]:
         """Of a type, without those that it inherits."""
@@ -154,6 +155,7 @@ class Naming:
                 self.label(ref),
                 rules.OVERLOADS and self._lineages.shape(ref),
                 rules.FIELDS_ARE_APART and symbol.kind,
+                rules.SIDES_ARE_APART and ("static" in symbol.marks, "setter" in symbol.marks),
                 trait,
                 "extends" in symbol.marks and symbol.bases,
             )
@@ -168,6 +170,10 @@ class Naming:
         symbol = file.unit.symbols[number]
         in_passing = symbol.kind == "field" and file.unit.symbols[symbol.parent].kind == "object"
         return bool(symbol.name) and symbol.kind not in _UNNAMED and (anywhere or not in_passing)
+
+
+def is_telling(name: str) -> bool:
+    return bool(_TELLING.search(name))
 
 
 def _lies_in(file: File, number: int, outer: list[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from sidecar.index.facts.unit import Symbol
+from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 from sidecar.workspace.snapshot import Snapshot
@@ -34,6 +34,7 @@ class Rules:
     NAMESPACES: ClassVar = False  # files share their top-level names
     OVERLOADS: ClassVar = False  # functions of one name are told apart by their arguments
     FIELDS_ARE_APART: ClassVar = False  # a field and a method may have one name
+    SIDES_ARE_APART: ClassVar = False  # a class and its instances have different methods
     STRUCTURAL: ClassVar = False  # a type implements an interface by having its methods
     CLOSED_MODULES: ClassVar = False  # a module does not see the names of the module around it
 
@@ -86,6 +87,10 @@ class Rules:
         """Whether every type has such a member."""
         return self.is_builtin(name)
 
+    def offers(self, symbol: Symbol, want: str) -> bool:
+        """Whether a symbol can be what a use wants, by what only this language knows."""
+        return True
+
     def sees(self, importer: str, ref: Ref, symbol: Symbol) -> bool:
         """Whether an import of all names brings this one."""
         return True
@@ -124,6 +129,10 @@ class Rules:
     def declares_members(self, path: str) -> bool:
         """Whether a value has only the members that its type declares."""
         return not self.DYNAMIC
+
+    def may_be_assigned(self, path: str, use: Use) -> bool:
+        """Whether an assignment can make the member that a use needs."""
+        return not self.declares_members(path)
 
     def absent(self, stem: str, path: str) -> Outcome:
         """For a module that has no file: it may be compiled from another kind of file, be generated, or be a link."""

@@ -117,6 +117,8 @@ class Scopes:
     def _wanted(self, file: File, refs: list[Ref], want: str) -> list[Ref]:
         rules = self._lookups.rules(file)
         kinds = [(ref, kind) for ref in refs if (kind := self._files.symbol(ref).kind) != "namespace"]
+        if rules.SIDES_ARE_APART:
+            kinds = [(ref, kind) for ref, kind in kinds if rules.offers(self._files.symbol(ref), want)]
         if want == "type":
             return [ref for ref, kind in kinds if kind in _NAMES_A_TYPE] or [ref for ref, _ in kinds if rules.DYNAMIC]
         if want == "field":

@@ -15,7 +15,7 @@ class CConventions(Conventions):
     def must_match_prototype(self, path: str) -> bool:
         return path.endswith(".c")
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A macro or a build condition may give any type a member."""
         return False
 

@@ -17,7 +17,7 @@ class CSharpConventions(Conventions):
         made = files.parent(ref) if files.symbol(ref).kind == "constructor" else ref
         return not call.arguments and files.symbol(made).kind == "struct"
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A library may extend any type with a method, and a build may write the rest of a partial one."""
         marks = self.graph.files.symbol(holder).marks
         return "partial" not in marks and (use.kind != "call" or "static" in marks)

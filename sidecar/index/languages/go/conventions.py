@@ -43,7 +43,7 @@ class GoConventions(Conventions):
         folder = posixpath.dirname(file.path) if is_bare else sought[1:].rpartition(".")[0]
         return self._is_whole(folder, name)
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         return self._is_whole(posixpath.dirname(holder.path), self.graph.files.symbol(holder).name)
 
     def _check_package(self, folder: str, name: str) -> bool:

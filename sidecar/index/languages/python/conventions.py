@@ -76,7 +76,7 @@ class PythonConventions(Conventions):
             return False
         return not any(name in text for text in self._texts_that_use_builtins)
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A stub may leave names out."""
         return not holder.path.endswith(".pyi")
 

@@ -25,5 +25,9 @@
  (include_once_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])] @import
 
 [(string_content) (nowdoc_string) (text)] @text
+; The method in `[Cart::class, 'add']`.
+(array_creation_expression
+  . (array_element_initializer . [(class_constant_access_expression) (variable_name)] .)
+  . (array_element_initializer . (_ . (string_content) @named .) .) .)
 (comment) @comment
 (attribute_list) @decorator

@@ -17,7 +17,7 @@ class RustConventions(Conventions):
         """Only for calls of functions. A derive may write a type, and a bare word may be a crate."""
         return use.kind == "call" and bool(use.call) and name.islower() and file.unit.terms[use.term][0] == "name"
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """Any trait in scope, and any derive, may give a type a function."""
         return use.kind != "call" or self.graph.files.symbol(holder).kind == "module"
 

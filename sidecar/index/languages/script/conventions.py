@@ -33,7 +33,7 @@ class ScriptConventions(Conventions):
     def _find_qualifiers(self, path: str) -> set[object]:
         return {term[1] for term in self.graph.files[path].unit.terms if term[0] == "member" and term[-1] == "type"}
 
-    def sees_all_members(self, holder: Ref, use: Use) -> bool:
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A declaration file may leave names out, and a file with no exports may be given them by a bundler."""
         is_module = self.graph.files[holder.path].unit.exports != 0
         return is_module and not re.search(r"\.d\.[cm]?ts$|\.vue$|\.svelte$", holder.path)

@@ -1,0 +1,1 @@
+"""Kotlin. Its rules and conventions are those of its family, in `java/`."""
