@@ -45,7 +45,7 @@ def report_markdown(report: Report, link: Link) -> str:
     sections = {
         "Steps": [_step(number, step, link) for number, step in enumerate(report.steps or (), 1)],
         "Findings": [finding_markdown(finding, link) for finding in report.findings],
-        "References": [references_markdown(report.references, link)] if report.references else [],
+        "References": [references_markdown(references, link)] if (references := report.further_references) else [],
         "Proposed edits": [fenced(diff_of(report.edits), "diff")] if report.edits else [],
         "Sources": _listed(map(_source, report.sources or ())),
         "Not reviewed": _listed(map(_omission, report.skipped)),

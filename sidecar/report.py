@@ -1,5 +1,6 @@
 """What a task gives back, as every face shows it. Paths are relative to the root, and lines count from 1."""
 
+import re
 from datetime import datetime
 from typing import Any, Literal, Self, get_args
 
@@ -389,6 +390,18 @@ class Report(Record):
     subject: Subject | None = Field(default=None, exclude_if=_absent)
     cached: bool = False
     usage: Usage = Field(default_factory=Usage)
+
+    @property
+    def further_references(self) -> tuple[Reference, ...]:
+        """Those that add to the summary. An answer from the index has already shown each single line that it names."""
+        if self.stop_reason != "no_model":
+            return self.references
+        named = set(re.findall(r"`([^`\n]+:\d+)`", self.summary))
+        return tuple(
+            place
+            for place in self.references
+            if place.start_line < place.end_line or f"{place.path}:{place.start_line}" not in named
+        )
 
     @property
     def proposes_changes(self) -> bool:

@@ -151,6 +151,7 @@ A remote, compressed or encrypted file is not one."
      server :initialize
      (list :processId (emacs-pid)
            :clientInfo (list :name "Emacs" :version emacs-version)
+           :initializationOptions '(:announceBreaks t)
            :rootUri (sidecar--uri-of root)
            :workspaceFolders (vector (list :uri (sidecar--uri-of root) :name root))
            :capabilities '( :general (:positionEncodings ["utf-32"])

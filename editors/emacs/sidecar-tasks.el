@@ -58,7 +58,7 @@
 (defun sidecar--open-report (server report)
   "Show REPORT, which came from SERVER, in the answer buffer."
   (setf (sidecar--last-report server) report)
-  (sidecar--request server :subagent/render (list :taskId (plist-get report :taskId))
+  (sidecar--request server :subagent/render (list :taskId (plist-get report :taskId) :thread t)
                     (lambda (page) (sidecar--show-answer server (plist-get page :markdown) (plist-get page :uri)))))
 
 (defun sidecar--show-report (server report)

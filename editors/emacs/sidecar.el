@@ -128,6 +128,13 @@ It is told of every buffer whose text it needs."
   "What the user is looking at, as request params."
   (and (sidecar--plain-file-p) `(:uri ,(sidecar--uri-of buffer-file-name) ,@(sidecar--region))))
 
+(defun sidecar--focus ()
+  "The region, or else point, as request params.  It is what \"this\" means."
+  (let ((view (sidecar--view)))
+    (if (or (not view) (plist-get view :range))
+        view
+      `(,@view :range ,(sidecar--range-of (point) (point))))))
+
 (defun sidecar--read (prompt)
   "Ask with PROMPT for a question or a task."
   (let ((text (read-string prompt nil 'sidecar-history)))
@@ -147,7 +154,7 @@ With a prefix argument it may take more turns."
    (let* ((agents (plist-get (sidecar--ask (sidecar--server) :subagent/agents nil) :agents))
           (agent (completing-read "Agent: " (mapcar (lambda (each) (plist-get each :name)) agents) nil t)))
      (list agent (sidecar--read (concat agent ": ")))))
-  (sidecar--run agent `(:task ,task ,@(sidecar--view))))
+  (sidecar--run agent `(:task ,task ,@(if (equal agent "review") (sidecar--view) (sidecar--focus)))))
 
 (defun sidecar--run (agent params)
   "Run AGENT with PARAMS, more thoroughly if there is a prefix argument."
@@ -186,7 +193,8 @@ With a prefix argument it may take more turns."
   (interactive (list (sidecar--read "Follow up: ")))
   (cl-destructuring-bind (&key agent taskId &allow-other-keys) (sidecar--latest (sidecar--server))
     ;; A question about a review is not another review.
-    (sidecar--run (if (equal agent "review") "explore" agent) `(:task ,question :followUp ,taskId))))
+    (sidecar--run (if (equal agent "review") "explore" agent)
+                  `(:task ,question :followUp ,taskId ,@(sidecar--focus)))))
 
 (defun sidecar-apply ()
   "Make the edits that the last answer proposes, and leave the buffers unsaved.

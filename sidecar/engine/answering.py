@@ -34,6 +34,7 @@ async def answer(run: Run, spec: AgentSpec, context: ToolContext, runtime: Runti
     address = providers.endpoints[providers.split(spec.model)[0]].base_url
     question = (spec, turns, brief.text, address) if spec.name == "explore" else None
     if question and not run.request.fresh and (known := await cache.recall(question, context)):
+        await in_thread(run.services.imprints.keep, run.task_id, known, context.snapshot)
         return known
 
     fitted = fit_brief(brief.text, await runtime.context_tokens(spec.model))
@@ -44,6 +45,7 @@ async def answer(run: Run, spec: AgentSpec, context: ToolContext, runtime: Runti
         await cache.keep(question, report, outcome, context)
     if report.findings:
         report = await in_thread(_post_findings, run.services.board, report, context.snapshot)
+    await in_thread(run.services.imprints.keep, run.task_id, report, context.snapshot)
     edits = await in_thread(edits_between, start, context.snapshot)
     return report.but(edits=tuple(edits) if edits or spec.may_use(names.EDITING) else None)
 
@@ -54,18 +56,21 @@ async def answer_without_model(run: Run, spec: AgentSpec, progress: Callable[[Pr
     if spec.name != "explore":
         summary = f"**Failed.** The {spec.name} agent needs a model.{advice} Explore and search work without one."
         return Report(summary=summary, status="failed", stop_reason="no_model")
-    facts = lookup.Facts()
-    if spec.may_use(names.READING):
-        context = await in_thread(tool_context, run, spec, progress)
-        facts = await in_thread(_look_up, run, context)
-    return Report(
-        summary=f"No model was used.{advice}\n\n{facts.text}".rstrip(),
+    context = await in_thread(tool_context, run, spec, progress)
+    facts = await in_thread(_look_up, run, context) if spec.may_use(names.READING) else lookup.Facts()
+    # An editor's server says once how to get a model, and not with every answer.
+    offer = "" if run.services.has_offered_a_model else advice.strip()
+    run.services.has_offered_a_model |= bool(offer)
+    report = Report(
+        summary="\n\n".join(filter(None, ["No model was used.", facts.text, offer])),
         status="completed",
         stop_reason="no_model",
         references=facts.references,
         subject=facts.subject,
         flow=facts.flow,
     )
+    await in_thread(run.services.imprints.keep, run.task_id, report, context.snapshot)
+    return report
 
 
 def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]) -> ToolContext:

@@ -49,6 +49,7 @@ class Engine:
         self._services = services = Services(self.root, agents)
         self.tasks, self.board, self.index, self.store = services.tasks, services.board, services.index, services.store
         self.models, self.conversations = services.models, services.conversations
+        self.imprints = services.imprints
         self.guests = Guests(self._admit)
 
     async def __aenter__(self) -> Self:

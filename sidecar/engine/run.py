@@ -33,6 +33,7 @@ class Run:
     load_config: Callable[[Snapshot | None], Config]
     take_snapshot: Callable[[], Snapshot]
     budget: Budget
+    task_id: str = ""
     earlier: Earlier = field(default_factory=Earlier)
     finding: Finding | None = None
     guest: GuestAnswers | None = None

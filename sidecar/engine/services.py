@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.answers import Answer, Answers
+from sidecar.engine.imprints import Cited, Imprints
 from sidecar.engine.ledger import Ledger
 from sidecar.engine.models import Models
 from sidecar.engine.notes import Note
@@ -32,6 +33,8 @@ class Services:
         self.ledger = Ledger(self.store)
         self.notes = self.store.table("note", Note, str(root))
         self.answers = Answers(self.store.table("answer", Answer, str(root)))
+        self.imprints = Imprints(self.store.table("imprints", Cited, str(root)))
+        self.has_offered_a_model = False
         self.posting = asyncio.Lock()
         self.models = Models(self.store)
         self.servers = ServerPool(root)

@@ -34,6 +34,7 @@ def start(run: Run, task_id: str | None = None, parent: Job | None = None) -> Jo
     if tasks.slots.waiting >= limits.max_queued:
         raise UsageError(f"{limits.max_queued} tasks are queued (limits.maxQueued). Wait for some, or cancel some.")
     task_id = task_id or new_task_id()
+    run = replace(run, task_id=task_id)
     # A review by itself opens no conversation, or those made on each save would crowd out the real ones.
     is_turn = not parent and (run.spec.name != "review" or any(run.earlier))
     task = Task(

@@ -14,21 +14,32 @@ from sidecar.lsp.open_pages import OpenPages
 from sidecar.lsp.progress import Bar, Bars
 from sidecar.lsp.roots import Root
 from sidecar.lsp.runs import Runs, outcome
-from sidecar.report import Task
+from sidecar.report import Report, Task
 from sidecar.request import Request
 from sidecar.threads import in_thread
 from sidecar.workspace.roots import holds_home
+from sidecar.workspace.text import counted
 from sidecar.workspace.watch import changes
 
 # Fewer files than this are indexed before a progress bar could be read.
 SHOWN_FROM_FILES = 20
 _STORE_POLL_SECONDS = 0.5
+_BREAKS_NAMED = 3
 
 
 class BackgroundWork:
     def __init__(
-        self, root: Root, connection: Connection, diagnostics: Diagnostics, bars: Bars, runs: Runs, pages: OpenPages
+        self,
+        root: Root,
+        connection: Connection,
+        diagnostics: Diagnostics,
+        bars: Bars,
+        runs: Runs,
+        pages: OpenPages,
+        announces_breaks: bool,
     ) -> None:
+        self._announces_breaks = announces_breaks
+        self._breaks_told: dict[frozenset[str], set[str]] = {}
         self._root = root
         self._connection = connection
         self._diagnostics = diagnostics
@@ -181,9 +192,20 @@ class BackgroundWork:
         # An older result must not replace a newer one.
         async with self._checking:
             report = await self._root.engine.check_saved(sorted(paths))
+        self._announce_breaks(report, paths)
         self._diagnostics.refresh([self._root])
         if report.status == "failed":
             self._connection.show_once(f"The checks on save failed: {report.summary}")
+
+    def _announce_breaks(self, report: Report, saved: set[str]) -> None:
+        """An editor with no list of problems on screen shows nothing for a file that is not open."""
+        broken = [found for found in report.findings if found.severity == "error" and found.path not in saved]
+        key, ids = frozenset(saved), {finding.id for finding in broken}
+        if self._announces_breaks and ids - self._breaks_told.get(key, set()):
+            places = list({found.path: f"{found.path}:{found.start_line}" for found in reversed(broken)}.values())[::-1]
+            named = ", ".join(places[:_BREAKS_NAMED]) + (", …" if places[_BREAKS_NAMED:] else "")
+            self._connection.warn(f"This save breaks {counted(len(places), 'other file')}: {named}")
+        self._breaks_told[key] = ids
 
     async def _on_save(self) -> str:
         config = await self._config()

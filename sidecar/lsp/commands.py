@@ -153,7 +153,7 @@ class Commands:
         async def search() -> None:
             references = await root.engine.search(asked.query, asked.limit)
             markdown = pages.search_page(asked.query, references, root)
-            page = await self._requests.pages.write(f"search {asked.query}", markdown, root, references)
+            page = await self._requests.pages.write(f"search {asked.query}", markdown, root)
             await self._show_file(page.file)
 
         self._connection.start(search())
@@ -164,7 +164,8 @@ class Commands:
         async def answer() -> None:
             root, found = await self._requests.graph_answer(asked)
             name = " ".join([question, *(symbol.name for symbol in found.symbols[:1])])
-            await self._show(name, partial(pages.graph_page, found, root))
+            page = await self._requests.pages.write(name, await in_thread(pages.graph_page, found, root), root)
+            await self._show_file(page.file)
 
         self._connection.start(answer())
 
@@ -255,7 +256,7 @@ class Commands:
         await self._show_file(await in_thread(lambda: pages.write_page(name, page())))
 
     async def _show_report(self, root: Root, task: Task) -> None:
-        await self._show_file((await self._requests.page_of(root, task)).file)
+        await self._show_file((await self._requests.page_of(root, task, thread=True)).file)
 
     async def _show_file(self, file: Path) -> None:
         # With the focus, Helix would put the page in the code's place, not beside it.

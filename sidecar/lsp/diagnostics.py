@@ -1,6 +1,7 @@
 """Publishes the findings of each file, and the problems in settings, at their places in its current text."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -130,8 +131,8 @@ class Diagnostics:
 
     def _diagnostic(self, root: Root, finding: Finding, document: Document) -> types.Diagnostic:
         """The first line is short and plain, as pickers show no more and Markdown is not rendered."""
-        title = clip(" ".join(finding.title.split()), 200) + (finding.flag and f" ({finding.flag})")
-        details = [finding.message, finding.doubt, _in_brief(finding.proof) if finding.proof else ""]
+        title = clip(" ".join(_quoted(finding.title).split()), 200) + (finding.flag and f" ({finding.flag})")
+        details = [_quoted(finding.message), finding.doubt, _in_brief(finding.proof) if finding.proof else ""]
         return types.Diagnostic(
             range=document.range_of(finding.start_line, finding.before, finding.quote),
             severity=_SEVERITIES[finding.severity],
@@ -150,6 +151,11 @@ class Diagnostics:
 
     async def _off_loop(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+
+
+def _quoted(markdown: str) -> str:
+    """With quotation marks around code, as compilers have it, in place of backticks."""
+    return re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"'\1'", markdown)
 
 
 def _in_brief(proof: Proof) -> str:

@@ -39,6 +39,7 @@ class Editor:
         self._lending = Lending(connection, self._lend)
         self._background: dict[Root, BackgroundWork] = {}
         self._configuring = BatchedWork(connection, self._configure)
+        self._announces_breaks = client.says("initializationOptions.announceBreaks") is True
         announces = client.says("initializationOptions.announceTasks") is not False
         self._register(
             Requests(
@@ -117,7 +118,7 @@ class Editor:
 
     def _root_opened(self, root: Root) -> None:
         self._background[root] = BackgroundWork(
-            root, self._connection, self._diagnostics, self._bars, self._runs, self._pages
+            root, self._connection, self._diagnostics, self._bars, self._runs, self._pages, self._announces_breaks
         )
         self._configuring.add([root])
         root.engine.models.tell = self._connection.show

@@ -1,6 +1,6 @@
 """Reports and tasks as they go to the editor: their JSON, with an LSP Location on each reference and finding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -12,7 +12,9 @@ from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root
 from sidecar.report import Edit, Record
 from sidecar.threads import in_thread
+from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.edits import with_secrets
+from sidecar.workspace.trail import Imprint, Lines, Present
 
 Json = dict[str, Any]
 
@@ -40,7 +42,9 @@ async def located(
             return {(each.id, each.quote): (each.start_line, each.before) for each in findings}
         return {}
 
-    def location(place: Json) -> types.Location | Json:
+    present = present_of(root, documents)
+
+    def location(place: Json, imprints: Mapping[str, Imprint]) -> types.Location | Json:
         # A line that is ASCII was not cut, and is as long in every encoding.
         if just_read and place["path"] not in opened and place["excerpt"].isascii():
             start = {"line": place["startLine"] - 1, "character": 0}
@@ -50,16 +54,31 @@ async def located(
         if quote := place.get("quote"):
             line, before = standing(place["path"]).get((place["id"], quote), (first, place["before"]))
             return types.Location(uri=text.uri, range=text.range_of(line, before, quote))
+        if now := present.place_of(Lines(place["path"], first, place["endLine"]), imprints):
+            text = document(now.path)
+            return types.Location(uri=text.uri, range=text.range_of_lines(now.first, now.last))
         return types.Location(uri=text.uri, range=text.range_of_excerpt(first, place["endLine"], place["excerpt"]))
 
-    def visit(value: Any) -> Any:
+    def visit(value: Any, imprints: Mapping[str, Imprint]) -> Any:
         if isinstance(value, list):
-            return [visit(each) for each in value]
+            return [visit(item, imprints) for item in value]
         if not isinstance(value, dict):
             return value
         if "oldText" in value:  # a client may write the new text itself
             return with_secrets(Edit.model_validate(value), document(value["path"]).text).to_json()
-        visited = {key: visit(inner) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
-        return visited | {"location": location(value)} if "startLine" in value else visited
+        if "summary" in value and value.get("taskId"):  # a Report
+            imprints = root.engine.imprints.of(value["taskId"])
+        visited = {key: visit(inner, imprints) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
+        return visited | {"location": location(value, imprints)} if "startLine" in value else visited
 
-    return await in_thread(lambda: [visit(record.to_json()) for record in records])
+    return await in_thread(lambda: [visit(record.to_json(), {}) for record in records])
+
+
+def present_of(root: Root, documents: Documents) -> Present:
+    """An editor may keep the buffer of a file that has moved, so a file counts as there only if it is on the disk."""
+
+    def lines_of(path: str) -> Sequence[str] | None:
+        file = root.path / path
+        return documents.read(file, root.uri_of(path)).lines if file.is_file() else None
+
+    return Present(lines_of, lambda: take_snapshot(root.path, root.engine.config().policy))

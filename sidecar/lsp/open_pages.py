@@ -1,4 +1,4 @@
-"""The pages that were shown last, whose links follow their lines through edits."""
+"""The pages that were shown last, whose links follow their lines through edits and moves."""
 
 import re
 from collections import deque
@@ -11,25 +11,27 @@ from sidecar.lsp.batching import BatchedWork
 from sidecar.lsp.capabilities import DID_UPDATE_PAGE
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.documents import Document, Documents
-from sidecar.lsp.pages import LINK, linker, write_page
+from sidecar.lsp.locations import present_of
+from sidecar.lsp.pages import LINK, cited_in, linker, task_page, write_page
 from sidecar.lsp.roots import Root
 from sidecar.markdown import place
-from sidecar.report import Reference
+from sidecar.report import Reference, Task
 from sidecar.threads import in_thread
-from sidecar.workspace.diff import LineMap
+from sidecar.workspace.trail import Imprint, Lines, imprint_of
 
 MAX_FOLLOWED = 20
 
 
 @dataclass
 class Page:
-    """The links in `first` are right for the texts in `cited`, by path. `markdown` is what the editor was last told."""
+    """The links in `first` are right for the texts of the `imprints`. `markdown` is what the editor was last told."""
 
     file: Path
     root: Root
     first: str
-    cited: dict[str, Document]
+    imprints: dict[str, Imprint]
     markdown: str
+    linked: set[Path]
 
 
 class OpenPages:
@@ -39,41 +41,61 @@ class OpenPages:
         self._pages: deque[Page] = deque(maxlen=MAX_FOLLOWED)
         self._changes = BatchedWork(connection, self._update)
 
-    async def write(self, name: str, markdown: str, root: Root, references: Sequence[Reference]) -> Page:
-        """The code may have moved since the references were made. Their excerpts say how far."""
+    async def write(self, name: str, markdown: str, root: Root) -> Page:
+        """The links in `markdown` are right for the files as they are now."""
 
         def write() -> Page:
-            paths = {link["path"] for link in LINK.finditer(markdown) if _is_ours(link, root)}
-            cited = {path: self._read(root, path) for path in paths}
-            first = _relinked(markdown, root, lambda path, *lines: _by_excerpts(cited[path], path, references, *lines))
-            return Page(write_page(name, first), root, first, cited, first)
+            paths = _linked(markdown, root)
+            imprints = {path: imprint_of(self._read(root, path).lines) for path in paths}
+            linked = {root.path / path for path in paths}
+            return Page(write_page(name, markdown), root, markdown, imprints, markdown, linked)
 
         self._pages.append(page := await in_thread(write))
-        self.changed(document.file for document in page.cited.values())
+        self.changed(page.linked)
         return page
+
+    async def write_thread(self, turns: Sequence[tuple[str, Task]], root: Root) -> Page:
+        """Each question with its task, oldest first. The page opens with the latest, which then needs no scrolling."""
+        latest, *earlier = await in_thread(self._caught_up, turns[::-1], root)
+        markdown = "\n".join([latest, "---\n\n*Earlier in this conversation, the latest first:*\n", *earlier])
+        last = turns[-1][1]
+        return await self.write(f"{last.agent} {last.label}", markdown if earlier else latest, root)
 
     def changed(self, files: Iterable[Path]) -> None:
         if self._pages:
             self._changes.add(files)
 
+    def _caught_up(self, turns: Sequence[tuple[str, Task]], root: Root) -> list[str]:
+        """The page of each task, with its links where their code has gone since."""
+        present = present_of(root, self._documents)
+
+        def page_of(question: str, task: Task) -> str:
+            imprints, references = root.engine.imprints.of(task.task_id), cited_in(task.report) if task.report else []
+
+            def now(cited: Lines) -> Lines:
+                return present.place_of(cited, imprints) or _by_excerpts(
+                    self._read(root, cited.path), references, cited
+                )
+
+            return _relinked(task_page(question, task, root), root, now)
+
+        return [page_of(question, task) for question, task in turns]
+
     async def _update(self, files: set[Path]) -> None:
         for page in tuple(self._pages):
-            if any(document.file in files for document in page.cited.values()) and await in_thread(self._renew, page):
+            if not page.linked.isdisjoint(files) and await in_thread(self._renew, page):
                 self._connection.protocol.notify(
                     DID_UPDATE_PAGE, {"uri": page.file.as_uri(), "markdown": page.markdown}
                 )
 
     def _renew(self, page: Page) -> bool:
         """Whether a link has moved. Each is followed from the first text, so that an undo brings it back."""
-        maps = {path: LineMap(was.lines, self._read(page.root, path).lines) for path, was in page.cited.items()}
-
-        def moved(path: str, first: int, last: int) -> tuple[int, int]:
-            return maps[path].nearest(first), maps[path].nearest(last)
-
-        markdown = _relinked(page.first, page.root, moved)
+        present = present_of(page.root, self._documents)
+        markdown = _relinked(page.first, page.root, lambda cited: present.place_of(cited, page.imprints) or cited)
         if markdown == page.markdown:
             return False
         page.markdown = markdown
+        page.linked |= {page.root.path / path for path in _linked(markdown, page.root)}
         with suppress(OSError):
             page.file.write_bytes(markdown.encode(errors="replace"))
         return True
@@ -82,35 +104,37 @@ class OpenPages:
         return self._documents.read(root.path / path, root.uri_of(path))
 
 
+def _linked(markdown: str, root: Root) -> set[str]:
+    return {link["path"] for link in LINK.finditer(markdown) if _is_ours(link, root)}
+
+
 def _is_ours(link: re.Match[str], root: Root) -> bool:
     """Code in a page may look like a link, and name any file."""
     parts = Path(link["path"]).parts
     inside = not Path(link["path"]).is_absolute() and ".." not in parts
-    return inside and link[0] == _link(root, link["path"], *_lines(link))
+    return inside and link[0] == place(*_lines(link), linker(root))
 
 
-def _relinked(markdown: str, root: Root, move: Callable[[str, int, int], tuple[int, int]]) -> str:
+def _relinked(markdown: str, root: Root, move: Callable[[Lines], Lines]) -> str:
     def moved(link: re.Match[str]) -> str:
-        return _link(root, link["path"], *move(link["path"], *_lines(link))) if _is_ours(link, root) else link[0]
+        return place(*move(_lines(link)), linker(root)) if _is_ours(link, root) else link[0]
 
     return LINK.sub(moved, markdown)
 
 
-def _link(root: Root, path: str, first: int, last: int) -> str:
-    return place(path, first, last, linker(root))
+def _lines(link: re.Match[str]) -> Lines:
+    return Lines(link["path"], int(link["line"]), int(link["last"] or link["line"]))
 
 
-def _lines(link: re.Match[str]) -> tuple[int, int]:
-    return int(link["line"]), int(link["last"] or link["line"])
-
-
-def _by_excerpts(now: Document, path: str, references: Sequence[Reference], first: int, last: int) -> tuple[int, int]:
+def _by_excerpts(now: Document, references: Sequence[Reference], cited: Lines) -> Lines:
     """Lines that a summary cites have no excerpt of their own. They move with the nearest that has one."""
-    in_file = [each for each in references if each.path == path and each.excerpt]
+
+    def distance(reference: Reference) -> tuple[bool, int]:
+        return not reference.start_line <= cited.first <= reference.end_line, abs(reference.start_line - cited.first)
+
+    in_file = [reference for reference in references if reference.path == cited.path and reference.excerpt]
     if not in_file:
-        return first, last
-    nearest = min(
-        in_file, key=lambda each: (not each.start_line <= first <= each.end_line, abs(each.start_line - first))
-    )
+        return cited
+    nearest = min(in_file, key=distance)
     shift = now.line_of_excerpt(nearest.start_line, nearest.excerpt) - nearest.start_line
-    return max(1, first + shift), max(1, last + shift)
+    return Lines(cited.path, max(1, cited.first + shift), max(1, cited.last + shift))

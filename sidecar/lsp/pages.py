@@ -44,10 +44,12 @@ def write_page(name: str, markdown: str) -> Path:
     return Path(page.name)
 
 
-def task_page(task: Task, root: Root) -> str:
-    assert task.report
+def task_page(question: str, task: Task, root: Root) -> str:
+    """A question that is too long for the title stands whole below it."""
     title = task.agent.capitalize() + (f": {clip(task.label, 200)}" if task.label not in ("", task.agent) else "")
-    return f"# {plain(title)}\n\n{report_markdown(task.report, linker(root))}"
+    asked = f"> {plain(question)}\n\n" if len(question) > len(task.label) and task.label.endswith("…") else ""
+    answer = report_markdown(task.report, linker(root)) if task.report else f"This task is {task.state}.\n"
+    return f"# {plain(title)}\n\n{asked}{answer}"
 
 
 def cited_in(report: Report) -> list[Reference]:

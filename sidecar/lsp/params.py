@@ -99,6 +99,7 @@ class Run(Rooted):
     thoroughness: Thoroughness | None = None
     range: Range | None = None
     lines: tuple[Line, Line] | None = None
+    column: Line | None = None
     follow_up: Name | None = None
     conversation_id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     finding_id: Name | None = None
@@ -143,6 +144,10 @@ class Wait(Rooted):
 
 class OfTask(Rooted):
     task_id: Name
+
+
+class Render(OfTask):
+    thread: bool = False
 
 
 class OfConversation(Rooted):

@@ -19,7 +19,6 @@ from sidecar.lsp.documents import Documents
 from sidecar.lsp.edits import proposal_edit
 from sidecar.lsp.locations import Json, located
 from sidecar.lsp.open_pages import OpenPages, Page
-from sidecar.lsp.pages import cited_in, task_page
 from sidecar.lsp.params import parse
 from sidecar.lsp.roots import Root, Roots
 from sidecar.lsp.runs import Runs, outcome
@@ -129,7 +128,7 @@ class Requests:
         root, task = await self._named_task(params)
         if not task.report:
             raise UsageError(f"Task {task.task_id} has not ended yet.", "taskId")
-        page = await self.page_of(root, task)
+        page = await self.page_of(root, task, parse(wire.Render, params).thread)
         return {"uri": page.file.as_uri(), "markdown": page.markdown}
 
     async def edit(self, params: object) -> types.WorkspaceEdit:
@@ -223,7 +222,9 @@ class Requests:
         if asked.agent == "review" and asked.pull_request is None:
             shared["diagnostics"] = await in_thread(self._reported, asked, root)
         lines = asked.selection if files else None
-        if asked.range and len(named) == len(files) == 1 and asked.range.start.line == asked.range.end.line:
+        if asked.column and lines:
+            shared["columns"] = asked.column, asked.column
+        elif asked.range and len(named) == len(files) == 1 and asked.range.start.line == asked.range.end.line:
             document = await in_thread(self.documents.read, files[0], names[0])
             shared["columns"] = [document.column(types.Position(at.line, at.character)) for at in asked.range.ends]
         return root, Request(**shared, scope=scope, paths=tuple(map(root.relative, files)), lines=lines)
@@ -261,10 +262,13 @@ class Requests:
         roots = await self.roots_for(asked)
         return [(root, each) for root in roots for each in await in_thread(root.engine.board.dismissals)]
 
-    async def page_of(self, root: Root, task: Task) -> Page:
-        assert task.report
-        markdown = await in_thread(task_page, task, root)
-        return await self.pages.write(f"{task.agent} {task.label}", markdown, root, cited_in(task.report))
+    async def page_of(self, root: Root, task: Task, thread: bool) -> Page:
+        """With `thread`, the page also holds the turns that came before the task."""
+        turns = await root.engine.conversations.thread(task.conversation_id) if task.conversation_id else []
+        asked = [(turn.question, turn.task) for turn in turns]
+        end = next((at for at, turn in enumerate(turns, 1) if turn.task.task_id == task.task_id), None)
+        shown = asked[:end] if end else [(task.label, task)]
+        return await self.pages.write_thread(shown if thread else shown[-1:], root)
 
     def announce(self, task: Task) -> None:
         self.connection.show(outcome(task), _LEVELS.get(task.state, types.MessageType.Info))

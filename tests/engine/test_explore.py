@@ -16,7 +16,7 @@ def workspace(project):
 async def test_with_no_key_the_index_answers_and_says_so_first(engine):
     report = await run(engine, task="where is the password hashed?")
     assert (report.status, report.stop_reason, report.model) == ("completed", "no_model", None)
-    assert report.summary.startswith("No model was used. Set ANTHROPIC_API_KEY")
+    assert report.summary.startswith("No model was used.\n") and "Set ANTHROPIC_API_KEY" in report.summary
     assert report.references[0].note == "function hash_password"
     for words in ("def hash_password(password)", "Hashes a password for storage.", "Used by `login` (`auth.py:10`)"):
         assert words in report.summary
@@ -45,7 +45,7 @@ async def test_the_index_credits_each_namesake_with_its_own_users(engine, projec
 
 async def test_a_list_of_users_says_how_to_get_the_rest(engine, project):
     project.write("#- a.py\ndef fetch(): pass\n" + "".join(f"def user{n}(): fetch()\n" for n in range(41)))
-    ending = "`user2` (`a.py:4`) and 38 more. `sidecar references fetch` lists them all."
+    ending = "`user2` (`a.py:4`) and 38 more. Ask who uses `fetch` for them all."
     assert ending in (await run(engine, task="fetch")).summary
 
 

@@ -269,3 +269,20 @@ async def test_a_rename_is_fixed_for_one_use_or_for_all(project, launch):
     await editor.request("workspace/executeCommand", fix_all["command"])
     [asked] = await editor.until(lambda: editor.received("workspace/applyEdit"))
     assert (fix_all["title"], results(asked["edit"])) == ("Fix all uses: `total` no longer exists", mended)
+
+
+async def test_a_client_that_asks_for_it_hears_once_that_a_save_breaks_other_files(shop, launch):
+    shop.commit()
+    cart = shop.uri("shop/cart.py")
+    editor = await launch(shop.uri(), initializationOptions={"announceBreaks": True})
+    editor.open(cart, shop.read("shop/cart.py"))
+    editor.replace(cart, "def total", "def amount")
+    editor.save(shop, "shop/cart.py")
+    await editor.message("This save breaks 1 other file: shop/checkout.py:")
+    [first, *_] = await editor.until(lambda: editor.published(shop.uri("shop/checkout.py"))["diagnostics"])
+    assert "'total'" in first["message"] and "`" not in first["message"]
+
+    editor.replace(cart, "def count", "<<<<<<< ours\n=======\n>>>>>>> theirs\ndef count")
+    editor.save(shop, "shop/cart.py")
+    await editor.until(lambda: editor.published(cart)["diagnostics"])
+    assert len(editor.messages()) == 1

@@ -61,3 +61,43 @@ async def test_a_page_that_is_opened_later_finds_its_lines_and_not_their_twin(pr
     editor.open(project.uri("a.py"), "#\n" * 4 + project.read("a.py"))
     page = await editor.request("subagent/render", taskId=task_id)
     assert labels(page["markdown"]) == ["a.py:11", "a.py:10-11"]
+
+
+async def test_an_old_answer_follows_the_diff_and_a_moved_file_after_a_restart(project, api, launch):
+    _, task_id = await answered(project, api, launch)
+    rewritten = "#\n" * 4 + project.read("a.py").replace(
+        "    if ready:\n        return 2", "    if set:\n        return 2"
+    )
+    (project.root / "a.py").unlink()
+    (project.root / "b.py").write_text(rewritten.replace("#\n#\n#\n#\n", "#\n#\n"))
+    later = await launch(project.uri())
+    page = await later.request("subagent/render", taskId=task_id)
+    assert re.findall(r"\[`(\w\.py:[\d-]+)`\]", page["markdown"]) == ["b.py:9", "b.py:8-9"]
+    [reference] = (await later.request("subagent/check", taskId=task_id))["report"]["references"]
+    assert (reference["location"]["uri"], reference["location"]["range"]["start"]["line"]) == (project.uri("b.py"), 7)
+
+
+async def test_the_page_of_a_graph_answer_follows_an_edit(project, launch):
+    project.write("#- a.py\ndef one(): ...\none()\n")
+    editor = await launch(project.uri())
+    await editor.command("sidecar.callers", "one")
+    assert labels(await editor.page()) == ["a.py:1", "a.py:2"]
+    editor.open(project.uri("a.py"), project.read("a.py"))
+    editor.replace(project.uri("a.py"), "def one", "\ndef one")
+    await updated(editor, ["a.py:2", "a.py:3"])
+
+
+async def test_a_thread_opens_with_its_latest_answer_and_lists_each_place_once(project, launch):
+    project.write("#- a.py\ndef one(): ...\n" + "one()\n" * 7 + "#- b.py\nfrom a import one\none()\n")
+    editor = await launch(project.uri())
+    cursor = {"uri": project.uri("b.py"), "lines": [2, 2], "column": 2}
+    first = await editor.request("subagent/explore", task="who calls this?", **cursor)
+    second = await editor.request("subagent/explore", task="what does it call?", followUp=first["taskId"])
+    page = (await editor.request("subagent/render", taskId=second["taskId"], thread=True))["markdown"]
+    assert re.findall(r"^# (.*)|^\*\*`(.*)`", page, re.MULTILINE) == [
+        ("Explore: what does it call?", ""),
+        ("Explore: who calls this?", ""),
+        ("", "a.py"),
+        ("", "b.py"),
+    ]
+    assert (page.count("[`b.py:2`]"), page.count("ANTHROPIC_API_KEY")) == (1, 1)

@@ -1,7 +1,5 @@
 """The answer that needs no model: what the graph knows of a question, or else the best matches. All of it blocks."""
 
-import shlex
-
 from sidecar.agents.citations import check_summary
 from sidecar.agents.grounding import reference_at
 from sidecar.agents.lookup import asking, subjects
@@ -113,6 +111,6 @@ def _users(hit: Hit, context: ToolContext) -> str:
     for edge in sorted(edges, key=lambda edge: edge.in_test):
         if edge.within != FILE and (edge.path, edge.within) != ref:
             users.setdefault((edge.path, edge.within), f"{code(edge.inside)} (`{edge.path}:{edge.line}`)")
-    rest, command = len(users) - CALLERS, code(f"sidecar references {shlex.quote(label)}")
-    ending = f" and {rest} more. {command} lists them all." if rest > 0 else "."
+    rest = len(users) - CALLERS
+    ending = f" and {rest} more. Ask who uses {code(label)} for them all." if rest > 0 else "."
     return ", ".join(list(users.values())[:CALLERS]) + ending if users else ""

@@ -1,7 +1,7 @@
 """What the graph knows of a question, in Markdown. A person with no key reads it, and so does a model."""
 
 import re
-import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _LISTS: dict[str, tuple[Question, str]] = {
 }
 _HOW = re.compile(r"\W*(?:how|what happens|walk me|trace|explain)\b|\W*what does [^\n]{1,200} do\W*$", re.IGNORECASE)
 _NAMED = 5
+_ROWS_UNGROUPED = 5
 _NOT_FOLLOWED = "A call through a value, such as a callback, or on a receiver of unknown type is not followed."
 
 
@@ -120,13 +121,23 @@ def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:
     guesses = sum(row.certainty == "name" for row in rows)
     paragraphs = [_headline(noun, ", ".join(names), len(rows) - guesses, guesses)]
     for heading, group in answer.but(references=_most_telling(rows, listed)).groups():
-        paragraphs += [heading.replace("_", r"\_"), "\n".join(_row(answer, one) for one in group)]
+        paragraphs += [heading.replace("_", r"\_"), *_by_file(answer, group)]
     if len(rows) > listed:
-        symbol = answer.symbols[0].name if len(targets) == 1 else graph.symbol(targets[0]).name
-        command = code(f"sidecar {question} {shlex.quote(symbol)} --limit {answer.total}")
-        paragraphs.append(f"{len(rows) - listed:,} more are not listed here. {command} lists them all.")
+        paragraphs.append(f"{len(rows) - listed:,} more are not listed here. The report's references hold them all.")
     text = "\n\n".join(filter(None, [*paragraphs, *_gaps(answer), *answer.notes]))
     return Facts(text, tuple(one.plain() for one in rows), complete=True)
+
+
+def _by_file(answer: GraphAnswer, rows: list[GraphReference]) -> Iterator[str]:
+    """A short list needs no headings."""
+    if len(rows) <= _ROWS_UNGROUPED or answer.question == "callees":
+        yield "\n".join(_row(answer, row) for row in rows)
+        return
+    files = defaultdict(list)
+    for row in rows:
+        files[row.path].append(_row(answer, row))
+    for path, in_file in files.items():
+        yield from (f"**{code(path)}**", "\n".join(in_file))
 
 
 def _most_telling(rows: list[GraphReference], listed: int) -> list[GraphReference]:

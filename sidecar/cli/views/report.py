@@ -36,7 +36,8 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
     if report.stop_reason == "no_model":
         # The index's own answer describes each of its references, so only the best is worth showing again, as code.
         # Its lines break here without Markdown's backslash.
-        summary, references = summary.replace("\\\n", "\n"), references[:1]
+        summary = summary.replace("\\\n", "\n")
+        references = references[:1] if references[:1] == report.further_references[:1] else ()
     # Code between the cause of a failure and the last line would push the cause out of sight.
     cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
     fixed_ids = {finding.id for finding in fixed}

@@ -177,7 +177,7 @@ class Answers:
             raise UsageError(f"{path} has {counted(len(lines), 'line')}.", "symbol")
         if isinstance(column, int):
             found = self._naming.at(path, line, len(lines[line - 1][: max(column - 1, 0)].encode(errors="replace")))
-            missing = f"There is no name of this project's at {path}:{line}:{column}."
+            missing = f"Put the cursor on a name that the project defines. There is none at {path}:{line}:{column}."
         else:
             found, missing = self._naming.on_line(path, line), f"Nothing is defined at {path}:{line}."
         if not found:

@@ -9,6 +9,7 @@ local server = require("sidecar.server")
 local M = {}
 
 local MAX_DIAGNOSTICS = 5000
+local MAX_UNREAD = 3
 local SCOPES = { "file", "changes", "staged", "branch", "commit", "pr" }
 local FLAGS = {
   ["--quick"] = { thoroughness = "quick" },
@@ -89,9 +90,18 @@ local function start(client, agent, params)
   end)
 end
 
+--- With no range, the cursor says what "this" means.
+local function with_cursor(view)
+  if view.range or not view.uri then
+    return view
+  end
+  local line = vim.fn.line(".")
+  return vim.tbl_extend("force", view, { lines = { line, line }, column = vim.fn.charcol(".") })
+end
+
 local function asks(agent, prompt)
   return function(text, view)
-    local words, params = take_flags(text, view)
+    local words, params = take_flags(text, with_cursor(view))
     with_text(words, prompt, function(task)
       server.when_ready(function(client)
         start(client, agent, vim.tbl_extend("force", params, { task = task }))
@@ -235,7 +245,14 @@ local function graph(question)
       end
       server.request(client, "subagent/graph", params, function(answer)
         vim.iter(answer.notes):each(notify.info)
-        if answer.total == 0 then
+        for _, file in ipairs(vim.list_slice(answer.unread, 1, MAX_UNREAD)) do
+          notify.warn(("%s holds the name, but %s"):format(file.path, file.reason))
+        end
+        for _, place in ipairs(answer.mentions) do
+          place.note = "(outside code)"
+        end
+        vim.list_extend(answer.references, answer.mentions)
+        if #answer.references == 0 then
           return notify.info(question .. ": none found")
         end
         for _, place in ipairs(answer.references) do

@@ -45,7 +45,7 @@ end
 
 function M.open(client, report)
   M.last[client.root_dir] = report.taskId
-  server.request(client, "subagent/render", { taskId = report.taskId }, function(rendered)
+  server.request(client, "subagent/render", { taskId = report.taskId, thread = true }, function(rendered)
     answer.show(client.root_dir, rendered.markdown, rendered.uri)
   end)
 end

@@ -116,6 +116,7 @@ local function start(root)
     cmd = options().cmd,
     root_dir = root,
     settings = { sidecar = next(options().settings) and options().settings or vim.empty_dict() },
+    init_options = { announceBreaks = true },
     handlers = handlers,
     on_init = on_init,
     on_exit = on_exit,

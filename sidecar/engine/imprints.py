@@ -1,0 +1,41 @@
+"""The imprints of the files that each answer cites, by which its places are found again after edits."""
+
+from contextlib import suppress
+
+from sidecar.agents.citations import citations
+from sidecar.errors import StoreError
+from sidecar.report import Record, Report
+from sidecar.store import Table
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import split_lines
+from sidecar.workspace.trail import Imprint, imprint_of
+
+KEPT = 500
+MAX_FILES = 50
+
+
+class Cited(Record):
+    files: dict[str, Imprint]
+
+
+class Imprints:
+    """Blocking. Without an imprint a place is looked for by its excerpt, so a store that fails costs little."""
+
+    def __init__(self, table: Table[Cited]) -> None:
+        self._table = table
+
+    def keep(self, task_id: str, report: Report, snapshot: Snapshot) -> None:
+        in_steps = [reference for step in report.steps or () for reference in step.references]
+        paths = [citation.path for citation in citations(report.summary)]
+        paths += [reference.path for reference in (*report.references, *in_steps)]
+        texts = {path: snapshot.text_or_none(path) for path in list(dict.fromkeys(paths))[:MAX_FILES]}
+        if files := {path: imprint_of(split_lines(text)) for path, text in texts.items() if text}:
+            with suppress(StoreError):
+                self._table.put(task_id, Cited(files=files))
+                self._table.trim(KEPT)
+
+    def of(self, task_id: str) -> dict[str, Imprint]:
+        with suppress(StoreError):
+            if cited := self._table.get(task_id):
+                return cited.files
+        return {}
