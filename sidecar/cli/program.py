@@ -19,7 +19,7 @@ SECTIONS = {
     "Agents": dict.fromkeys(["explore", "plan", "research", "ask", "run"], "agents")
     | {"chat": "chat", "review": "review", "trust": "trust"},
     "Findings": dict.fromkeys(["findings", "add-test", "dismiss", "dismissals", "restore"], "findings"),
-    "Index": {"search": "search", "index": "index"},
+    "Index": {"overview": "overview", "search": "search", "index": "index"},
     "Code graph": dict.fromkeys(["references", "callers", "callees", "implementations", "impact"], "graph")
     | {"routes": "routes"},
     "Status": {"tasks": "tasks"} | dict.fromkeys(["agents", "usage", "notes"], "lists") | {"doctor": "doctor"},

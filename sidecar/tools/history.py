@@ -1,8 +1,5 @@
 """The git_history tool: log, blame and show, for the files that may be read and no others."""
 
-import re
-from collections.abc import Iterable
-from datetime import UTC, datetime
 from itertools import groupby
 from typing import Literal
 
@@ -10,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from sidecar.errors import GitError, ToolError, Unreadable
 from sidecar.tools.tool import MAX_LINE_CHARS, AnyTool, Tool, ToolContext
+from sidecar.workspace.blame import blame
 from sidecar.workspace.diff import listing, rows
 from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.secrets import mask
@@ -22,8 +20,6 @@ MAX_SHOWN_FILES = 20
 MAX_SHOWN_LINES = 300
 
 _LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--no-patch", "--encoding=UTF-8", "--date=short")
-_BLAME = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", "--encoding=UTF-8")
-_BLAMED = re.compile(r"([0-9a-f]{40,}) \d+ (\d+) (\d+)")
 _LINES_AROUND = 3
 
 
@@ -75,43 +71,20 @@ def _log(repository: Repository, commit: str, path: str, *, follow: bool) -> str
 
 
 def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, arguments: Arguments) -> str:
-    """Git blames the committed file, and a diff carries that over to the text that the other tools show."""
     lines = split_lines(snapshot.read(path))
-    committed = _version(repository, snapshot, tip)
-    if not committed.exists(path):
+    if not _version(repository, snapshot, tip).exists(path):
         return f"{path} has not been committed."
     first = max(arguments.start_line, 1)
     wanted = min(arguments.end_line or len(lines), len(lines))
     last = min(wanted, first + MAX_BLAMED_LINES - 1)
     if first > last:
         raise ToolError(f"{path} has {counted(len(lines), 'line')}.")
-    origins = _origins(_lines(repository.output(*_BLAME, tip, "--", path)))
-    blamed, old_line = [], 0
-    for row in rows(split_lines(committed.read(path)), lines):
-        old_line += row.mark != "+"
-        if row.mark != "-" and first <= row.line <= last:
-            origin = "not committed" if row.mark == "+" else origins.get(old_line, "unknown")
-            blamed.append((origin, f"{row.line:>4}|{clip(row.text, MAX_LINE_CHARS)}"))
-    groups = ["\n".join([origin, *(line for _, line in run)]) for origin, run in groupby(blamed, lambda pair: pair[0])]
-    return "\n".join(groups + ([f"(More: pass start_line {last + 1}.)"] if last < wanted else []))
-
-
-def _origins(output: Iterable[str]) -> dict[int, str]:
-    """For each line, its commit in words. Git describes a commit only the first time that it names it."""
-    commits: dict[int, str] = {}
-    details: dict[str, dict[str, str]] = {}
-    for line in output:
-        if found := _BLAMED.fullmatch(line):
-            fields = details.setdefault(found[1], {})
-            commits |= dict.fromkeys(range(int(found[2]), int(found[2]) + int(found[3])), found[1])
-        else:
-            key, _, value = line.partition(" ")
-            fields[key] = value
-    words = {}
-    for commit, fields in details.items():
-        day = datetime.fromtimestamp(min(int(fields["author-time"]), 2**33), UTC).date()
-        words[commit] = clip(f"{commit[:10]} {day} {fields['author']}: {fields['summary']}", MAX_LINE_CHARS)
-    return {line: words[commit] for line, commit in commits.items()}
+    shown = []
+    for origin, numbers in groupby(range(first, last + 1), blame(repository, snapshot, tip, path).get):
+        heading = f"{origin.commit[:10]} {origin.day} {origin.author}: {origin.subject}" if origin else "not committed"
+        shown.append(clip(heading, MAX_LINE_CHARS))
+        shown += [f"{number:>4}|{clip(lines[number - 1], MAX_LINE_CHARS)}" for number in numbers]
+    return "\n".join(shown + ([f"(More: pass start_line {last + 1}.)"] if last < wanted else []))
 
 
 def _show(repository: Repository, snapshot: Snapshot, commit: str, place: str) -> str:

@@ -1,0 +1,20 @@
+"""A description of the repository for a newcomer."""
+
+import click
+
+from sidecar.cli.invocation import Invocation, shared_options
+from sidecar.cli.running import run_request
+from sidecar.cli.status import Exit
+from sidecar.request import Request
+
+
+@click.command()
+@shared_options()
+@click.pass_obj
+def overview(invocation: Invocation) -> Exit:
+    """Describe the repository: purpose, stack, folders, entry points and commands.
+
+    Each fact comes with its source. No model is used.
+    """
+    request = Request(agent="explore", task="Give me an overview.", no_model=True)
+    return run_request(invocation, request, background=False, apply=False)

@@ -1,0 +1,61 @@
+"""The commit that last changed each line of a file."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from typing import NamedTuple
+
+from sidecar.workspace.diff import LineMap
+from sidecar.workspace.git import Repository
+from sidecar.workspace.secrets import mask
+from sidecar.workspace.snapshot import Snapshot
+from sidecar.workspace.text import split_lines
+
+_BLAME = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", "--encoding=UTF-8")
+_BLAMED = re.compile(r"([0-9a-f]{40,}) \d+ (\d+) (\d+)")
+_LATEST_TIME = 2**33
+
+
+class Origin(NamedTuple):
+    """`time` is the commit's own, and `day` its author's. If it `is_oldest`, git knows of no commit before it."""
+
+    commit: str
+    time: int
+    day: date
+    author: str
+    subject: str
+    is_oldest: bool
+
+
+def blame(repository: Repository, snapshot: Snapshot, tip: str, path: str) -> dict[int, Origin]:
+    """By the lines of the snapshot's text. Those that are not committed are absent. Raises `GitError` or `Unreadable`.
+
+    Git blames the committed file, and a diff carries that over.
+    """
+    committed = Snapshot(snapshot.root, repository.tree(tip).within(snapshot.tree), snapshot.policy)
+    if not committed.exists(path):
+        return {}
+    output = mask(repository.output(*_BLAME, tip, "--", path).decode(errors="replace"))
+    moved = LineMap(split_lines(committed.read(path)), split_lines(snapshot.read(path)))
+    return {now: origin for line, origin in _origins(split_lines(output)).items() if (now := moved.kept(line))}
+
+
+def _origins(output: Iterable[str]) -> dict[int, Origin]:
+    """Git describes a commit only the first time that it names it."""
+    commits: dict[int, str] = {}
+    details: dict[str, dict[str, str]] = {}
+    for line in output:
+        if found := _BLAMED.fullmatch(line):
+            commit, first, count = found[1], int(found[2]), int(found[3])
+            fields = details.setdefault(commit, {})
+            commits |= dict.fromkeys(range(first, first + count), commit)
+        else:
+            key, _, value = line.partition(" ")
+            fields[key] = value
+    origins = {commit: _origin(commit, fields) for commit, fields in details.items()}
+    return {line: origins[commit] for line, commit in commits.items()}
+
+
+def _origin(commit: str, fields: dict[str, str]) -> Origin:
+    day = datetime.fromtimestamp(min(int(fields["author-time"]), _LATEST_TIME), UTC).date()
+    return Origin(commit, int(fields["committer-time"]), day, fields["author"], fields["summary"], "boundary" in fields)
