@@ -75,6 +75,7 @@ def _form(pattern: str) -> re.Pattern[str]:
 _ASSIGNED = _form(rf"{_CLOSE} {_TYPE} [ \t]* {_OPERATOR} (?:(?<==)(?:[ ]\\\n)?\s*|[ \t]*) {_WRAPPER} {_QUOTED}")
 _ON_THE_NEXT_LINE = _form(rf"{_CLOSE} :\n\s* {_QUOTED} (?=,|\s*\}})")
 _IN_BRACES = _form(rf"\{{ {_QUOTED} \}}")
+_IN_ODBC_BRACES = _form(r"=\{ (?P<value>[^{}\s]*[@\#%^~;][^{}\s]*) \}")
 _LISTED = _form(rf"{_CLOSE} [ ]*[=:][ ]*\[\s* {_QUOTED}")
 _UNPACKED = _form(rf"(?:,[ ]\w+){{0,4}} [ ]:?=[ ] {_QUOTED} (?=,[ ][\"'])")
 _NEXT_ITEM = _form(rf",\s* {_QUOTED}")
@@ -151,7 +152,8 @@ _NO_BARE_LITERAL = re.compile(r"[*&][\w-]+$|![!A-Za-z]+(?: |$)|#|[{\[<|>=]|\$(?:
 _EXPRESSION = re.compile(r"await .*|new .*|[\w.:]+[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[,;]?|\w+[,;})]+")
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+")
 _SCRIPT_VARIABLE = re.compile(r"\$[A-Za-z_]+")
-_SENTENCE = re.compile(r"(?![a-z])(?i:.*\b(?:pass(?:word|phrase)|secret|key|token)s?\b.*)|[A-Z].*[.?:]\s*|\s.*")
+_ON_A_SECRET = re.compile(r"(?![a-z])(?i:.*\b(?:pass(?:word|phrase)|secret|key|token)s?\b.*)|[A-Z].*[?:]\s*|\s.*")
+_SENTENCE = re.compile(r"[A-Z].*\.\s*")
 
 
 def named_literals(text: str, path: str) -> Iterator[Span]:
@@ -246,7 +248,7 @@ def _forms(name: str, before: str, meaning: Meaning, dialect: Dialect) -> Iterat
         yield _LISTED
     if certain and _AMONG_TARGETS.fullmatch(before):
         yield _UNPACKED
-    yield from (_BLOCK, _ASSIGNED, _FALLBACK, _ON_THE_NEXT_LINE, _IN_BRACES)
+    yield from (_BLOCK, _ASSIGNED, _FALLBACK, _ON_THE_NEXT_LINE, _IN_BRACES, _IN_ODBC_BRACES)
     if certain and not _open_quote(before.rstrip("\"'")):
         yield _UNCLOSED
     if before.endswith(("'", '"')) and (name.startswith("--") or _IN_A_LOOKUP.search(before)):
@@ -291,7 +293,10 @@ def _is_literal(found: re.Match[str]) -> bool:
         return "-----BEGIN" not in value
     if "quote" not in groups and _NO_BARE_LITERAL.match(value):
         return False
-    return " " not in value or not _SENTENCE.fullmatch(value)
+    # A passphrase may be a sentence. Only after a colon, as in a table of messages, is one taken for a message.
+    is_assigned = "=" in found.string[found.start() : found.start("value")]
+    is_message = _ON_A_SECRET.fullmatch(value) or (_SENTENCE.fullmatch(value) and not is_assigned)
+    return " " not in value or not is_message
 
 
 def _is_code_or_prose(found: re.Match[str], dialect: Dialect) -> bool:

@@ -26,6 +26,8 @@ a.py | if password == "«sesame»": user.set_password("«it\"s me»")
 a.py | get(url, auth=("me", "«sesame»"), headers={"Authorization": "Bearer «sesame»"})
 a.py | PASSWORD = '''«sesame»'''
 a.py | password = «123456»
+a.py | PASSPHRASE = "«My dog has fleas.»"
+a.cs | var odbc = "Uid=me;Pwd={«p@ss;w0rd»};";
 a.py | # password: «hunter2»
 a.py | url = "redis://:«abc»@cache/0"
 a.py | password = "«open»" + "«sesame»"; secret = ("«a»"¶    "«b»")
