@@ -79,12 +79,14 @@ FAMILIES = {
     **dict.fromkeys(("javascript", "typescript", "tsx", "vue", "svelte"), "script"),
     "go": "go",
     "rust": "rust",
-    "java": "java",
+    **dict.fromkeys(("java", "kotlin"), "java"),
     "csharp": "csharp",
     "php": "php",
     "ruby": "ruby",
     **dict.fromkeys(("c", "c-header", "cpp"), "c"),
 }
+# The folder of each one's reader. Kotlin shares Java's rules, but not its syntax.
+READERS = FAMILIES | {"kotlin": "kotlin"}
 _BY_FILE = {file: language for language in _ROWS for file in language.files.split()}
 
 

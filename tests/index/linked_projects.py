@@ -135,6 +135,31 @@ PROJECTS = {
         void give(Other other) { give(n -> Cart.make()); }
         }
     """,
+    "kotlin": """
+        #- shop/Base.java
+        package shop;
+        public class Base {
+        public Other getSpare() { return MakeKt.make().getOwn(); }
+        public void add(int n) {}
+        }
+        #- shop/Cart.kt
+        package shop
+        class Cart(val own: Other) : Base()
+        class Other {
+        fun add(n: Int = 1) = this
+        }
+        #- shop/Make.kt
+        package shop
+        fun make() = Cart(Other())
+        fun Cart.total() = spare
+        fun build(block: Cart.() -> Unit) {}
+        #- app/Main.kt
+        package app
+        import shop.*
+        import shop.make as fresh
+        fun main() = fresh().total().add(n = 2).add()
+        fun other() = build { add(1); own.add() }
+    """,
     "php": r"""
         #- Base.php
         <?php namespace Shop;

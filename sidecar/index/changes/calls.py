@@ -96,9 +96,10 @@ class Calls:
         if not self._new.rules(file).OVERLOADS:
             return self._unseen.assignment(file, name, use, owner or Ref(now.refs[0].path, FILE)) is not None
         extensions = self._new.files.each(self._new.rules(file).extensions(file, name))
-        if any(
-            symbol.name == name and "extends" in symbol.marks for home in extensions for symbol in home.unit.symbols
-        ):
+        namesakes = [Ref(home.path, number) for home in extensions for number in home.unit.by_name.get(name, ())]
+        if has_mark(self._new, [ref for ref in namesakes if ref not in now.refs], "extends"):
+            return True
+        if self._versions.conventions(file).may_mean_another(file, name, now):
             return True
         if self._unseen.is_obscured(name, file.family):
             return True

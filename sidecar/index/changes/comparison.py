@@ -20,7 +20,7 @@ from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONVERSIONS, Use
 from sidecar.index.graph.files import File
-from sidecar.index.graph.values import Found, Gap, Ref
+from sidecar.index.graph.values import Found, Gap, LibraryMember, Ref
 from sidecar.index.index import Index
 from sidecar.index.installed.bases import LibraryBases
 from sidecar.workspace.secrets import is_masked
@@ -125,6 +125,8 @@ class Comparison:
                 if use.call:
                     faults.append(self._calls.at_call(file, name, use, is_new))
                     faults.append(self._removals.at_prototype(file, name, use, now))
+            elif isinstance(now, LibraryMember) and name in removed:
+                faults = [self._removals.at_library_member(file, name, use, removed[name])]
             else:
                 may_be_lost = now is None and name in removed
                 faults = [self._removals.at_unknown(file, use, removed[name])] if may_be_lost else []

@@ -41,6 +41,10 @@ class Conventions:
         """Whether the language supplies what a call runs, beside the constructors that were found."""
         return False
 
+    def may_mean_another(self, file: File, name: str, found: Found) -> bool:
+        """Whether the language goes on looking when the nearest functions of a name do not take a call."""
+        return False
+
     def is_needy_property(self, symbol: Symbol) -> bool:
         """Whether it is a property whose getter takes an argument, which nothing can give it."""
         return False
@@ -71,7 +75,7 @@ class Conventions:
 
     # Names that are not found
 
-    def finds_otherwise(self, name: str, use: Use, gap: Gap) -> bool:
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """Whether the language, or a framework, is known to find the name in a way that the graph does not."""
         return False
 

@@ -66,7 +66,7 @@ class Doubts:
             is_plugged_in = conventions.may_be_plugged_in(name, self._versions.manifests(file))
             return Doubt(Weight.SERIOUS, "a plugin or a parametrisation may give it") if is_plugged_in else None
         if (form_of(file, use.term) == "name" and rules.is_builtin(name)) or conventions.finds_otherwise(
-            name, use, gap
+            file, name, use, gap
         ):
             return REPLACED
         if has_mark(self._old, was.refs, "documented"):
@@ -94,7 +94,7 @@ class Doubts:
         was_resolved = isinstance(was, Found) and was.sure and removed in was.refs
         if not was_resolved and not (is_telling(name) and not self._new.naming.named(name)):
             return None
-        if self._calls_super(removed) or conventions.finds_otherwise(name, use, Gap()):
+        if self._calls_super(removed) or conventions.finds_otherwise(file, name, use, Gap()):
             return None
         owner = self._old.lineages.owner(removed)
         if any(self._has_new_sources(kept) for kept in (self._versions.after(owner) if owner else ())):

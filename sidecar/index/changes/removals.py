@@ -76,6 +76,17 @@ class Removals:
             self._note(ref, file, use, Doubt(Weight.SERIOUS, clause))
         return None
 
+    def at_library_member(self, file: File, name: str, use: Use, removed: list[Ref]) -> Fault | None:
+        """A use on a library's type, of what the project had added to that type."""
+        was = self._versions.former_outcome(file, use)
+        if not isinstance(was, Found) or not was.sure or was.refs[0] not in removed:
+            return None
+        successor = self._renames.successor(was.refs[0])
+        if not successor:  # An extension is often dropped because the library has gained the same.
+            self._decline(was.refs[0], Declaration(file.path, use.line), "a library may have it now")
+            return None
+        return Removed(position_of(use), name, was.refs[0].path, "a library may have it too", successor.name)
+
     def at_unreadable(self, file: File, removed: list[Ref]) -> None:
         for ref in removed:
             self._decline(ref, Declaration(file.path, 1), "that file could not be parsed")
@@ -135,6 +146,8 @@ class Removals:
     def _find_lost_member(self, ref: Ref) -> bool:
         """Whether it was a member of a named type that now has nothing of that name."""
         owner, name = self._old.lineages.owner(ref), self._old.files.symbol(ref).name
+        if "extends" in self._old.files.symbol(ref).marks:
+            return not self._new.naming.named(name)
         if not owner or not self._old.files.symbol(owner).name or not (kept := self._versions.after(owner)):
             return False
         is_inherent = self._new.rules(self._old.files[ref.path]).is_inherent(name)

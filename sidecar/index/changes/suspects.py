@@ -71,7 +71,8 @@ class Suspects:
             if symbol.kind == "import":
                 continue
             if parents and not kept:
-                self.removed[symbol.name].append(Ref(was.path, numbers[0]))
+                for name in (symbol.name, *self._old.rules(was).other_spellings(was.path, symbol)):
+                    self.removed[name].append(Ref(was.path, numbers[0]))
             for parent in parents:
                 self._member_changed(symbol, Ref(now.path, parent))
         for place, numbers in now.places.items():
@@ -95,7 +96,7 @@ class Suspects:
         elif was.unit.symbols[symbol.parent].kind in FUNCTIONS:
             self.uses[now.path].add(symbol.name)
         elif symbol.kind != "object":
-            self._anywhere(was, [symbol.name])
+            self._anywhere(was, [symbol.name, *self._old.rules(was).other_spellings(was.path, symbol)])
             if symbol.bases and symbol.kind in TYPES and (kept := self._versions.after(ref)):
                 self._anywhere(was, self._no_longer_inherited(ref, kept[0]))
 
@@ -185,7 +186,9 @@ def _last_namespace(unit: Unit) -> str:
 def _relied_on(unit: Unit, symbol: Symbol, compares_types: bool) -> object:
     by_type = compares_types and symbol.kind in FUNCTIONS
     parameters = tuple(
-        (unit.spelling(parameter.type), parameter.optional) if by_type else parameter._replace(type=0)
+        (unit.spelling(parameter.type), parameter.optional, parameter.kind != "positional" and parameter.name)
+        if by_type
+        else parameter._replace(type=0)
         for parameter in symbol.parameters or ()
     )
     source = unit.last_name(symbol.type) if symbol.kind == "import" else ""

@@ -55,7 +55,7 @@ class UndefinedNames:
         if (
             name == CONSTRUCTOR
             or conventions.is_fixture_request(file, use)
-            or conventions.finds_otherwise(name, use, gap)
+            or conventions.finds_otherwise(file, name, use, gap)
         ):
             return None
         if receiver_of(file, use) is None or not gap.holder:

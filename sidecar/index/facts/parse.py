@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 import tree_sitter
 
-from sidecar.index.catalog import FAMILIES, LANGUAGES, name_in_folder
+from sidecar.index.catalog import LANGUAGES, READERS, name_in_folder
 from sidecar.index.facts import BrokenLanguage, Facts, Uses
 from sidecar.index.facts.captures import definitions_in, imports_in, uses_in
 from sidecar.index.facts.documents import parse_document
@@ -51,10 +51,10 @@ class Parsed:
     def unit(self) -> bytes:
         """A packed `Unit`. Raises `RecursionError` for code that is nested thousands deep."""
         language = self._language
-        if language not in FAMILIES:
+        if language not in READERS:
             return unit_of_words(self.facts, self._text)
         sys.setrecursionlimit(_DEEPEST_WALK)
-        reader = resolve_name(name_in_folder(FAMILIES[language], "reader:READER"))(language, partial(_tree, language))
+        reader = resolve_name(name_in_folder(READERS[language], "reader:READER"))(language, partial(_tree, language))
         packed: bytes = reader.read(self._root, self._text, _errors(self._root))
         return packed
 
@@ -96,6 +96,9 @@ def _tree(language: str, data: bytes) -> Node:
     if root.has_error and LANGUAGES[language].grammar.endswith("language_typescript"):
         repair = resolve_name(name_in_folder("script", "repair:repair"))
         return parser.parse(repair(data)).root_node
+    if root.has_error and language == "kotlin":
+        repair = resolve_name(name_in_folder("kotlin", "repair:repair"))
+        return min(root, parser.parse(repair(data)).root_node, key=_errors)
     return root
 
 

@@ -5,6 +5,7 @@ A term is a tuple, known by its place in `Unit.terms`. Its parts are such number
     unknown
     name       "name" scope "want"     a name that is not local, sought from the symbol `scope` outwards
     member     owner "name" "want"     `want` is "type", "call", "field", "declared" (field), "macro", or empty;
+                                       in Kotlin also "write" (field);
                                        in Ruby also "constant" or "setter", and "static" may stand before it
     word       "name"                  a name in text that was not understood, such as a macro's body
     module     "spelling"              what an import names
@@ -44,6 +45,10 @@ MODULES = "<modules>"  # the uses that name a module
 CONVERSIONS = "<conversions>"  # the uses that give a value where a type is expected, which is their `call`
 EXTENSIONS = "<extensions>"  # in `Unit.by_name`: all the blocks that add members to a type
 ABSTRACT = "<abstract>"  # in `Unit.by_name`: all the abstract methods
+TRAILING = "<trailing>"  # the keyword of a lambda after a call's parentheses, which goes to the last parameter
+
+RECEIVES = "receives"  # the mark of a function in which a bare name may be a member of its first base
+RECEIVER = -2  # the position of that base among what a function is given
 
 TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "variant", "object"})
 FUNCTIONS = frozenset({"function", "method", "constructor", "macro"})

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sidecar.index.facts.unit import Parameter, Symbol
+from sidecar.index.facts.unit import TRAILING, Parameter, Symbol
 
 _KINDS = {
     "positional": inspect.Parameter.POSITIONAL_ONLY,
@@ -39,6 +39,8 @@ def parameters_of(symbol: Symbol, on_class: bool) -> tuple[Parameter, ...]:
 
 
 def parameter_at(parameters: Sequence[Parameter], position: int | str) -> Parameter | None:
+    if position == TRAILING:
+        return parameters[-1] if parameters else None
     if isinstance(position, str):
         return next((one for one in parameters if one.name == position or one.kind == "options"), None)
     ordered = [one for one in parameters if one.kind not in ("keyword", "options")]
@@ -46,6 +48,9 @@ def parameter_at(parameters: Sequence[Parameter], position: int | str) -> Parame
 
 
 def accepts(parameters: Sequence[Parameter], call: Call) -> bool:
+    if TRAILING in call.keywords:
+        others = call._replace(arguments=call.arguments[:-1], keywords=call.keywords[:-1])
+        return bool(parameters) and accepts(parameters[:-1], others)
     if call.keywords and any(parameter.kind == "packed" for parameter in parameters):
         call = call._replace(arguments=call.arguments[: call.positional + 1], keywords=())
     if any(not parameter_at(parameters, position) for position in call.positions):

@@ -38,6 +38,7 @@ class Edges:
         if symbol.kind == "constructor" and (owner := self._resolver.lineages.owner(target)):
             class_name = self._files.symbol(owner).name
             spellings = [*dict.fromkeys([Spelling(class_name), Spelling(CONSTRUCTOR, class_name), *spellings])]
+        spellings += map(Spelling, self._resolver.lookups.rules(file).other_spellings(file.path, symbol))
         spellings += self._linker.renamings(file, symbol.name).get(key, ())
         for spelling in spellings:
             yield spelling
@@ -53,11 +54,17 @@ class Edges:
         has_known_parameters = symbol.kind in FUNCTIONS and "opaque" not in symbol.marks
         is_checked = has_known_parameters and self._resolver.lookups.rules(file).checks_calls(file.path)
         may_take = cache(partial(_may_take, symbol))
-        return [
+        edges = [
             edge
             for edge, call, as_member in self._links(file.family, Spelling(symbol.name)).guesses
             if (is_member or not as_member) and not (is_checked and call and not may_take(call))
         ]
+        rules = self._resolver.lookups.rules(file)
+        for name in rules.other_spellings(file.path, symbol):
+            for edge, _, _ in self._links(file.family, Spelling(name)).guesses:
+                want = {"read": "field"}.get(edge.kind, edge.kind)
+                edges += [edge] * ((symbol.name, symbol.kind) in rules.accessors(edge.path, name, want))
+        return edges
 
     def _links(self, family: str, spelling: Spelling) -> Links:
         """Those of all files together. The latest are kept."""

@@ -79,7 +79,7 @@ class Hierarchy:
             for holder, unit in units
             for numbers in unit.children.get(holder.number, {}).values()
             for number in numbers
-            if "abstract" in unit.symbols[number].marks
+            if "abstract" in unit.symbols[number].marks and unit.symbols[number].kind not in TYPES
         ]
 
     def unmet(self, ref: Ref, interface: Ref) -> list[Ref]:

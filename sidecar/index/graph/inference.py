@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sidecar.index.facts.unit import ABSTRACT, CALL, CONSTRUCTOR, TYPES, Parameter
+from sidecar.index.facts.unit import ABSTRACT, CALL, CONSTRUCTOR, RECEIVER, TYPES, Parameter
 from sidecar.index.graph import library
 from sidecar.index.graph.calls import Call, accepts, parameter_at, parameters_of
 from sidecar.index.graph.evaluator import Evaluator
@@ -12,6 +12,7 @@ from sidecar.index.graph.lineages import Lineages
 from sidecar.index.graph.lookups import Lookups
 from sidecar.index.graph.overloads import Overloads
 from sidecar.index.graph.values import (
+    NULL,
     Either,
     Found,
     Library,
@@ -124,6 +125,8 @@ class Inference:
     def given(self, file: File, function: Value, position: int) -> Value:
         """What a function of that type is given. The position -1 stands for what it returns."""
         rules = self._lookups.rules(file)
+        if position == RECEIVER:
+            return self._receiver(file, function)
         if isinstance(function, LibraryMember):
             is_visitor = rules.METHODS.get(function.name) in library.VISITING
             return library.item_of(rules, function.owner, "each") if is_visitor and position == 0 else None
@@ -135,6 +138,15 @@ class Inference:
         home, symbol = self._files[found.refs[0].path], self._files.symbol(found.refs[0])
         parameter = Parameter("", symbol.type) if position < 0 else parameter_at(symbol.parameters or (), position)
         return substitute(self._evaluator.value(home, parameter.type), dict(found.bindings)) if parameter else None
+
+    def _receiver(self, file: File, function: Value) -> Value:
+        """Null if a function of that type is known to have none."""
+        if isinstance(function, LibraryMember):
+            return NULL if function.name in self._lookups.rules(file).METHODS else None
+        if not (found := self.functions(file, function)):
+            return NULL if isinstance(function, Object) else None
+        home, bases = self._files[found.refs[0].path], self._files.symbol(found.refs[0]).bases
+        return substitute(self._evaluator.value(home, bases[0]), dict(found.bindings)) if bases else NULL
 
     def _parameters(self, function: Ref, on_class: bool) -> Sequence[Parameter]:
         return parameters_of(self._files.symbol(function), on_class)

@@ -113,6 +113,8 @@ def is_unknown(file: File, use: Use, outcome: Outcome) -> bool:
     """Whether it may mean any definition of its name."""
     if not isinstance(outcome, Gap):
         return outcome is None
+    if file.unit.terms[use.term][0] == "name":
+        return outcome.otherwise is None  # It may be a member of a receiver that is not written.
     return file.unit.terms[use.term][0] == "member" and bool(outcome.holder) and use.kind != "import"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sidecar.index.facts.unit import CONSTRUCTOR, EXTENSIONS, FUNCTIONS
+from sidecar.index.facts.unit import CONSTRUCTOR, EXTENSIONS, FUNCTIONS, Symbol
 from sidecar.index.graph.evaluator import Evaluator
 from sidecar.index.graph.files import File
 from sidecar.index.graph.lineages import Lineages
@@ -52,8 +52,12 @@ class Members:
             case Namespace() if providers := self._lookups.providers(file, owner):
                 given = (self._scopes.in_module(file, module, name, want) for module in providers)
                 return next((found for found in given if isinstance(found, Found)), Gap(providers[0], doubtful=True))
+            case Namespace() if rules.NAMESPACES:
+                found = self._scopes.in_namespace(file, owner, name, want)
+                may_be_extended = isinstance(found, Gap) and rules.IMPORTS_EXTENSIONS and want in ("call", "field")
+                return (self._extension(file, Library(owner.last), name) if may_be_extended else None) or found
             case Namespace():
-                return self._scopes.in_namespace(file, owner, name, want) if rules.NAMESPACES else owner.then(name)
+                return owner.then(name)
             case Library(pointer, (target, *_)) if pointer in rules.POINTERS:
                 found = self.member(file, target, name, want, forwards)
                 is_settled = name not in rules.METHODS or isinstance(found, Found | LibraryMember)
@@ -84,6 +88,7 @@ class Members:
         if rules.SIDES_ARE_APART and owner.side == "class" and want in ("call", "setter"):
             want = f"static {want}"
         found = self.inherited(owner.ref, name, want, own=owner.side != "super")
+        found = self._accessor(file, owner, name, want, found) or found
         if isinstance(found, Found):
             given = dict(owner.bindings)
             bindings = given | dict(rebind(found.bindings, given)) | {"Self": Object(owner.ref, owner.bindings)}
@@ -103,6 +108,21 @@ class Members:
             if isinstance(base := substitute(base, dict(owner.bindings)), Library) and base.arguments:
                 return LibraryMember(base, name)
         return found
+
+    def _accessor(self, file: File, owner: Object, name: str, want: str, direct: Outcome) -> Found | None:
+        """It comes before a field of that name, unless the field is public."""
+        accessors = self._lookups.rules(file).accessors(file.path, name, want)
+        if accessors and isinstance(direct, Found):
+            symbol = self._files.symbol(direct.refs[0])
+            if symbol.kind != "field" or "public" in symbol.marks or not symbol.marks:
+                return None
+        for accessor in accessors:
+            found = self.inherited(owner.ref, accessor.name, own=owner.side != "super")
+            if isinstance(found, Found):
+                refs = [ref for ref in found.refs if _serves(self._files.symbol(ref), accessor.kind, want)]
+                if refs:
+                    return replace(found, refs=tuple(refs))
+        return None
 
     def _constant(self, file: File, ref: Ref, name: str) -> Outcome:
         """It lies in the namespace that has the name of the type, or of one of its ancestors."""
@@ -157,7 +177,10 @@ class Members:
         bindings: dict[str, Value] = {"Self": receiver}
         key = ("extensions", file.path, name)
         for ref, target in self._memo.recall(file.results, key, self._extensions, file, name) or ():
-            if (sure := self._takes(target, receiver)) is not None:
+            sure = self._takes(target, receiver)
+            if sure is None and self._lookups.rules(file).IMPORTS_EXTENSIONS and self._may_derive(receiver, target):
+                sure = False
+            if sure is not None:
                 fits[ref] = sure or fits.get(ref, False)
                 unify(target, receiver, bindings)
         refs = [ref for ref, sure in fits.items() if sure]
@@ -182,6 +205,13 @@ class Members:
                         members += self._lookups.own(trait.ref, name)
                 yield from ((member, target) for member in members)
 
+    def _may_derive(self, receiver: Value, target: Value) -> bool:
+        """Whether a library's types, whose bases are not known, may lead from one to the other."""
+        if not isinstance(target, Library):
+            return False
+        is_plain = isinstance(receiver, Object) and not self._lineages.of(receiver.ref).outside
+        return target.name == "Object" or not is_plain
+
     def _takes(self, target: Value, receiver: Value) -> bool | None:
         """True if it is sure, False if it may be, and None if not."""
         match target, receiver:
@@ -196,6 +226,11 @@ class Members:
             case _, Variable(_, bound) if bound:
                 return self._takes(target, bound)
         return None
+
+
+def _serves(symbol: Symbol, kind: str, want: str) -> bool:
+    """A getter takes nothing, and a setter one value."""
+    return symbol.kind == kind and (kind != "method" or len(symbol.parameters or ()) == (want == "write"))
 
 
 def _merged(outcomes: list[Outcome]) -> Outcome:

@@ -76,7 +76,9 @@ class Resolver:
             return outcome
         kinds = {ref: self.files.symbol(ref).kind for ref in outcome.refs}
         refs = [ref for ref, kind in kinds.items() if kind not in _ONLY_TYPES] or outcome.refs
-        if functions := tuple([ref for ref in refs if kinds[ref] in FUNCTIONS]):
+        # Beside other constructors, a class stands for the one in its own header.
+        callable_kinds = FUNCTIONS | TYPES if "constructor" in kinds.values() else FUNCTIONS
+        if functions := tuple([ref for ref in refs if kinds[ref] in callable_kinds]):
             return Found(functions, outcome.bindings, outcome.on_class, outcome.sure)
         return either([self._value_of(ref, outcome) for ref in refs]) if outcome.sure else None
 
@@ -114,10 +116,14 @@ class Resolver:
             may_be_inherited = isinstance(outcome, Gap) and outcome.doubtful and outcome.holder
             if may_be_inherited and file.unit.last_name(term)[:1].islower() and parts[-1] != "type":
                 return None
+            if parts[-1] == "field" and self._is_accessor(file, term, "method"):
+                return self.inference.result(file, outcome, Call(term)) if isinstance(outcome, Found) else None
             return self.value_of(outcome)
         match parts:
             case ("call", *fields):
                 call = Call(*fields)
+                if self._is_accessor(file, call.callee, "property"):
+                    return self.value(file, call.callee)
                 callees = options_of(self.value(file, call.callee))
                 return either([self.inference.result(file, callee, call) for callee in callees])
             case ("instance", of, arguments):
@@ -137,6 +143,16 @@ class Resolver:
             case ("parameter", function, position):
                 return self.inference.given(file, self.value(file, function), position)
         return None
+
+    def _is_accessor(self, file: File, term: int, kind: str) -> bool:
+        """Whether a property's name means a getter, or a getter's name a property."""
+        match file.unit.terms[term]:
+            case ("name", name, _, want) | ("member", _, name, want):
+                accessors = self.lookups.rules(file).accessors(file.path, name, want)
+                if accessors and isinstance(found := self.outcome(file, term), Found):
+                    symbol = self.files.symbol(found.refs[0])
+                    return symbol.kind == kind and (symbol.name, kind) in accessors
+        return False
 
     def _values(self, file: File, terms: Sequence[int]) -> tuple[Value, ...]:
         return tuple([self.value(file, term) for term in terms])

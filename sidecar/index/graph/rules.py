@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.files import File, Files
@@ -28,6 +28,11 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+class Accessor(NamedTuple):
+    name: str
+    kind: str
+
+
 class Rules:
     DYNAMIC: ClassVar = False  # members can be added while the program runs
     CLASS_SCOPE: ClassVar = "never"  # where a member needs no receiver: "never", in the class's "body", or "always"
@@ -35,6 +40,7 @@ class Rules:
     OVERLOADS: ClassVar = False  # functions of one name are told apart by their arguments
     FIELDS_ARE_APART: ClassVar = False  # a field and a method may have one name
     SIDES_ARE_APART: ClassVar = False  # a class and its instances have different methods
+    IMPORTS_EXTENSIONS: ClassVar = False  # `extensions` gives only those that a file sees, so one is likely meant
     STRUCTURAL: ClassVar = False  # a type implements an interface by having its methods
     CLOSED_MODULES: ClassVar = False  # a module does not see the names of the module around it
 
@@ -90,6 +96,14 @@ class Rules:
     def offers(self, symbol: Symbol, want: str) -> bool:
         """Whether a symbol can be what a use wants, by what only this language knows."""
         return True
+
+    def accessors(self, path: str, name: str, want: str) -> Sequence[Accessor]:
+        """The members that a use in one language of a family may mean, as another language defines them."""
+        return ()
+
+    def other_spellings(self, path: str, symbol: Symbol) -> Sequence[str]:
+        """The names under which a member is such an accessor."""
+        return ()
 
     def sees(self, importer: str, ref: Ref, symbol: Symbol) -> bool:
         """Whether an import of all names brings this one."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sidecar.index.facts.unit import FILE, FUNCTIONS, STAR, TYPES, VALUES, WHOLE
+from sidecar.index.facts.unit import FILE, FUNCTIONS, RECEIVES, STAR, TYPES, VALUES, WHOLE
 from sidecar.index.graph.evaluator import Evaluator
 from sidecar.index.graph.files import File
 from sidecar.index.graph.lineages import Lineages
 from sidecar.index.graph.lookups import Lookups
-from sidecar.index.graph.values import NOWHERE, Found, Gap, Namespace, Object, Outcome, Ref, Value
+from sidecar.index.graph.values import NOWHERE, NULL, Found, Gap, Namespace, Object, Outcome, Ref, Value
 
 _NAMES_A_TYPE = TYPES | {"alias", "module"}
 _NAMESPACES_KEPT = 20_000
@@ -24,10 +24,15 @@ class Scopes:
     def name(self, file: File, name: str, scope: int, want: str) -> Outcome:
         rules, symbols = self._lookups.rules(file), file.unit.symbols
         misses: list[Gap] = []
+        has_unseen_receiver = False
         for number in file.unit.around(scope):
             ref, kind = Ref(file.path, number), symbols[number].kind
             if kind not in TYPES and kind != "extension":
                 found = self._in_scope(file, ref, name, want)
+                if isinstance(found, Gap) and RECEIVES in symbols[number].marks and want != "type":
+                    in_receiver = self._in_receiver(file, ref, name, want)
+                    has_unseen_receiver |= in_receiver is None
+                    found = in_receiver or Gap(doubtful=True)
             elif rules.CLASS_SCOPE == "always":
                 found = self._in_own_type(file, ref, name, want)
             elif rules.CLASS_SCOPE == "body" and number == scope:
@@ -43,6 +48,8 @@ class Scopes:
             return found
         holder = next((miss.holder for miss in misses if miss.holder), None)
         doubtful = found.doubtful or any(miss.doubtful for miss in misses)
+        if has_unseen_receiver and name[:1].islower():
+            return Gap(holder, doubtful=True)
         return Gap(holder, doubtful, Namespace(tuple(dict.fromkeys([*_names_outside(misses), name]))))
 
     def in_module(self, file: File, module: Ref, name: str, want: str) -> Outcome:
@@ -121,7 +128,7 @@ class Scopes:
             kinds = [(ref, kind) for ref, kind in kinds if rules.offers(self._files.symbol(ref), want)]
         if want == "type":
             return [ref for ref, kind in kinds if kind in _NAMES_A_TYPE] or [ref for ref, _ in kinds if rules.DYNAMIC]
-        if want == "field":
+        if want in ("field", "write"):
             return [ref for ref, kind in kinds if kind not in FUNCTIONS]
         if want == "declared":
             return [ref for ref, kind in kinds if kind == "field" and "assigned" not in self._files.symbol(ref).marks]
@@ -138,6 +145,15 @@ class Scopes:
         this = self._lineages.this(holder)
         found = self._evaluator.member(file, this, name, want) if isinstance(this, Object) else None
         return found or Gap(doubtful=True)
+
+    def _in_receiver(self, file: File, function: Ref, name: str, want: str) -> Found | Gap | None:
+        """None if the receiver is not known, or is a library's."""
+        self._lookups.declared(file.path, file.unit.key(function.number))
+        receiver = self._evaluator.value(file, file.unit.symbols[function.number].bases[0])
+        if receiver == NULL:
+            return NOWHERE
+        found = self._evaluator.member(file, receiver, name, want)
+        return found if isinstance(found, Gap) or (isinstance(found, Found) and found.sure) else None
 
     def _in_scope(self, file: File, scope: Ref, name: str, want: str) -> Outcome:
         rules, symbols = self._lookups.rules(file), file.unit.symbols

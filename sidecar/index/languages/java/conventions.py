@@ -1,10 +1,19 @@
-"""What the checks need to know of Java."""
+"""What the checks need to know of Java and Kotlin."""
+
+import re
 
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.changes.reading import star_imports
-from sidecar.index.facts.unit import Use
+from sidecar.index.changes.reading import receiver_of, star_imports
+from sidecar.index.facts.unit import RECEIVES, Use
 from sidecar.index.graph.files import File
-from sidecar.index.graph.values import Gap
+from sidecar.index.graph.values import NULL, Found, Gap, Object, Ref
+from sidecar.index.languages.java.accessors import getter_of, is_kotlin, properties_of, setter_of
+
+# What Kotlin's library adds to every type, and what its compiler and the usual plugins write for a class.
+_OF_KOTLIN = re.compile(
+    r"let|also|apply|run|takeIf|takeUnless|to|use|javaClass|java|component\d+|serializer|CREATOR"
+    r"|runCatching|rangeTo|coerce\w+"
+)
 
 
 class JavaConventions(Conventions):
@@ -13,8 +22,77 @@ class JavaConventions(Conventions):
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """Only for calls of methods. A build may write a type, and an import of all names may bring anything."""
+        if is_kotlin(file.path):
+            return False
         is_bare_call = use.kind == "call" and name[:1].islower() and file.unit.terms[use.term][0] == "name"
         return is_bare_call and not any(source[:1].isupper() for source in star_imports(file))
+
+    def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
+        """In Kotlin, a smart cast may lead to any type of the project, and an import may bring an extension."""
+        if not is_kotlin(file.path):
+            return not is_kotlin(holder.path)
+        return not (star_imports(file) or self.graph.files.defining(name, "java") or self._is_imported(file, name))
+
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
+        """A library's extension may take the place of a member, once it is imported."""
+        if not is_kotlin(file.path) or use.kind == "import" or file.unit.terms[use.term][0] != "member":
+            return False
+        imports = (file.unit.symbols[number] for number in file.unit.by_name.get(name, ()))
+        sources = (self.graph.resolver.outcome(file, symbol.type) for symbol in imports if symbol.kind == "import")
+        return bool(_OF_KOTLIN.fullmatch(name)) or any(isinstance(source, Gap) for source in sources)
+
+    def sees_all_overloads(self, file: File, use: Use) -> bool:
+        """Java sees a receiver or a continuation as one more parameter. In Kotlin, a library may have a namesake."""
+        found = self.graph.resolver.outcome(file, use.term)
+        refs = found.refs if isinstance(found, Found) else ()
+        if not is_kotlin(file.path):
+            return not any(is_kotlin(ref.path) for ref in refs)
+        if file.unit.last_name(use.term)[:1].isupper():
+            return True
+        around = [Ref(file.path, number) for number in file.unit.around(use.within) if receiver_of(file, use) is None]
+        return not star_imports(file) and not any(map(self._has_unseen_receiver, [*refs, *around]))
+
+    def _has_unseen_receiver(self, ref: Ref) -> bool:
+        symbol = self.graph.files.symbol(ref)
+        if RECEIVES not in symbol.marks:
+            return False
+        receiver = self.graph.resolver.value(self.graph.files[ref.path], symbol.bases[0])
+        if isinstance(receiver, Object):
+            return bool(self.graph.lineages.of(receiver.ref).outside)
+        return receiver != NULL
+
+    def may_mean_another(self, file: File, name: str, found: Found) -> bool:
+        """Kotlin tries each scope and each receiver in turn, and a function may have the name of a class."""
+        if not is_kotlin(file.path):
+            return False
+        owners = {self.graph.lineages.owner(ref) for ref in found.refs}
+        if owners != {None} and name[:1].islower() and self._is_imported(file, name):
+            return True
+        rivals = [ref for ref in self.graph.naming.named(name) if ref not in found.refs and ref not in owners]
+        return any(
+            ref.path == file.path or not self.graph.lineages.owner(ref) for ref in rivals if self._sees(file, ref)
+        )
+
+    def respelled(self, file: File, use: Use, before: str, after: str, old: str, new: str) -> str:
+        """An accessor is renamed to an accessor."""
+        if is_kotlin(file.path):
+            return next(iter(properties_of(new)), new) if use.kind != "call" and not properties_of(old) else new
+        homes = self.graph.naming.named(new)
+        if properties_of(old) and any(is_kotlin(ref.path) and self._is_property(ref) for ref in homes):
+            return setter_of(new) if old.startswith("set") else getter_of(new)
+        return new
+
+    def _is_property(self, ref: Ref) -> bool:
+        return self.graph.files.symbol(ref).kind == "property"
+
+    def _is_imported(self, file: File, name: str) -> bool:
+        return any(file.unit.symbols[number].kind == "import" for number in file.unit.by_name.get(name, ()))
+
+    def _sees(self, file: File, ref: Ref) -> bool:
+        """Whether a definition is in the file's package, or may be imported there."""
+        home = self.graph.files[ref.path].unit
+        is_near = home.namespace(ref.number) == file.unit.namespace(len(file.unit.symbols) - 1)
+        return is_near or bool(star_imports(file)) or self._is_imported(file, home.symbols[ref.number].name)
 
 
 CONVENTIONS = JavaConventions

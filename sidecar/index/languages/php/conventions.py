@@ -41,7 +41,7 @@ class PhpConventions(Conventions):
         """Outside a namespace, a name may be one of the aliases that a framework registers, such as Laravel's `DB`."""
         return any(symbol.kind == "namespace" and symbol.name for symbol in file.unit.symbols)
 
-    def finds_otherwise(self, name: str, use: Use, gap: Gap) -> bool:
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """The case of a function's name does not matter."""
         if use.kind != "call":
             return False

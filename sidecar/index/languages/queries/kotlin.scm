@@ -20,5 +20,7 @@
 (import "as" (identifier) @import.alias)
 
 [(string_content) (character_literal)] @text
+; The `$name` of a template.
+(string_literal (string_content) @_dollar . (string_content) @named (#eq? @_dollar "$"))
 [(line_comment) (block_comment)] @comment
 (annotation) @decorator

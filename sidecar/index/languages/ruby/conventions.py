@@ -29,7 +29,7 @@ class RubyConventions(Conventions):
     def needs_imports(self, file: File) -> bool:
         return False
 
-    def finds_otherwise(self, name: str, use: Use, gap: Gap) -> bool:
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """A model has a method for each column, and an autoloader makes a module of each folder."""
         if name[:1].isupper():
             return name.lower() in self._folders

@@ -1,0 +1,112 @@
+"""Kotlin, alone and beside Java. In each case, the text between ⟦ and ⟧ is replaced by what follows the bar."""
+
+import pytest
+
+from tests.review.test_checks_compiled import versions
+from tests.support.checks import check
+
+BREAKS = {
+    "a method, an extension and a function": """
+        #- shop/Cart.kt
+        package shop
+        class Cart {
+            fun ⟦add|put⟧() = 1
+        }
+        fun Cart.⟦total|sum⟧() = 2
+        fun ⟦make|build⟧() = Cart()
+        #- shop/Use.kt
+        package shop
+        fun f(cart: Cart) {
+            cart.«add»()
+            cart.«total»()
+            «make»()
+        }
+    """,
+    "named, default and trailing arguments": """
+        #- a.kt
+        class Cart(val ⟦size|room⟧: Int)
+        fun pay(tip: Int⟦ = 0|⟧, done: () -> Unit) {}
+        #- b.kt
+        fun f() {
+            «Cart»(size = 1)
+            «pay» { }
+            pay(1) { }
+        }
+    """,
+    "an interface of Java": """
+        #- Store.java
+        interface Store { void get();⟦| void put();⟧ }
+        #- Disk.kt
+        class «Disk» : Store {
+            override fun get() {}
+        }
+    """,
+    "a new call of nothing": """
+        #- a.kt
+        class Cart
+        fun f(cart: Cart) = ⟦1|cart.«nope»()⟧
+    """,
+}
+SOUND = {
+    "a getter that Java calls becomes a property": """
+        #- Cart.kt
+        class Cart {
+            ⟦fun getTotal() = 1|val total = 1⟧
+        }
+        #- A.java
+        class A { int f(Cart cart) { return cart.getTotal(); } }
+    """,
+    "a member becomes an extension": """
+        #- a.kt
+        class Cart {
+            ⟦fun total() = 1|⟧
+        }
+        ⟦|fun Cart.total() = 1⟧
+        fun f(cart: Cart) = cart.total()
+    """,
+    "a second constructor, and a library's member beside an extension": """
+        #- a.kt
+        ⟦|class Range(val packed: Long) {
+            constructor(low: Int, high: Int) : this(1L)
+        }
+        fun Device.dump(): String = dump(stream)⟧
+    """,
+    "what the language and libraries add": """
+        #- a.kt
+        import library.describe
+        interface Store {
+            fun get(key: Int = 1)
+        }
+        class Disk(store: Store) : Store by store
+        data class Cart(val size: Int) : Store {
+            override fun get(key: Int) {}
+        }
+        fun Cart(name: String, size: Int) = Cart(size)
+        fun f(cart: Cart) {
+            ⟦|cart.get(); cart.copy().component1(); cart.describe(); cart.let(::println); Cart(1); Cart("", 1)⟧
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize("case", BREAKS.values(), ids=BREAKS)
+def test_an_edit_that_breaks_the_build(project, case):
+    assert check(project, *versions(case))
+
+
+@pytest.mark.parametrize("case", SOUND.values(), ids=SOUND)
+def test_an_edit_that_does_not(project, case):
+    assert check(project, *versions(case)) == []
+
+
+def test_a_renamed_property_is_fixed_as_an_accessor_in_java(project):
+    case = "#- Cart.kt\nclass Cart {\n  val ⟦total|sum⟧ = 1\n}\n"
+    case += "#- A.java\nclass A { int f(Cart c) { return c.«getTotal»(); } }\n"
+    assert [finding.fix.replacement for finding in check(project, *versions(case))] == ["getSum"]
+
+
+def test_a_renamed_getter_is_fixed_as_a_property_in_kotlin(project):
+    case = (
+        "#- Cart.java\nclass Cart { int get⟦Total|Sum⟧() { return 1; } }\n#- a.kt\nfun f(cart: Cart) = cart.«total»\n"
+    )
+    assert [finding.fix.replacement for finding in check(project, *versions(case))] == ["sum"]
