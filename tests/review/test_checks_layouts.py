@@ -48,3 +48,14 @@ def test_a_getter_that_lombok_takes_over_and_then_loses(project):
     by_hand = "#- Cart.java\nclass Cart { int total; int getTotal() { return total; } }\n"
     check(project, by_hand + app.format("getTotal"), "#- Cart.java\nclass Cart { @Getter int total; }\n")
     check(project, app.format("«getTotal»"), "#- Cart.java\nclass Cart { @Getter int amount; }\n")
+
+
+def test_a_module_that_git_ignores_is_written_by_a_build(project):
+    before = '#- client.ts\nexport const api = 1\n#- a.ts\nimport { api } from "./client"\n'
+    after = '#- .gitignore\n/client.ts\nlib/\n#- b.ts\nimport "./client.ts"\nimport "«./lib»"\n'
+    check(project, before, after, deleted=["client.ts"])
+
+
+def test_an_abstract_class_gains_a_primary_constructor(project):
+    before = "#- A.cs\nabstract class Page {}\nclass Login : Page {}\n"
+    check(project, before, "#- A.cs\nabstract class Page(int id) {}\nclass Login(int id) : Page(id) {}\n")

@@ -28,6 +28,9 @@ Cart(1).«remove»(1)
 Cart(1).add(Cart(1).items)
 «never_defined»()
 requests.anything(1, 2)
+class Till:
+    def ring(self, price):
+        self.«beep»(price)
 """,
     "typescript": """#- lib.ts
 export function f(a: number) {}
@@ -164,6 +167,7 @@ def test_silence_where_the_graph_does_not_see_everything(project):
         @inject
         def view(request, db): ...
         view(Lazy().anything)
+        type Table[K, V: int] = dict[K, V]
         class TestArrays:
             def frozen(array):
                 return array.flags

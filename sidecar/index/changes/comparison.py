@@ -18,7 +18,7 @@ from sidecar.index.changes.translation import new_uses
 from sidecar.index.changes.undefined import UndefinedNames, is_meant_to_run
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
-from sidecar.index.facts.unit import CONVERSIONS, Use
+from sidecar.index.facts.unit import CONVERSIONS, MODULES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Gap, LibraryMember, Ref
 from sidecar.index.index import Index
@@ -51,6 +51,7 @@ class Comparison:
         self._versions = versions
         self._files = versions.new.files
         unseen, renames = Unseen(versions), Renames(versions)
+        self._unseen = unseen
         doubts = Doubts(versions, unseen, renames, read_base)
         self._removals = Removals(versions, unseen, renames, doubts)
         self._undefined = UndefinedNames(versions, unseen)
@@ -133,6 +134,8 @@ class Comparison:
             yield from filter(None, faults)
 
     def _at_gap(self, file: File, name: str, use: Use, gap: Gap, is_new: bool) -> Fault | None:
+        if name == MODULES and self._unseen.is_generated(file.unit.last_name(use.term)):
+            return None
         was = self._versions.former_outcome(file, use)
         if was is not None and not isinstance(was, Gap):
             return self._removals.at_gap(file, name, use, was, gap)

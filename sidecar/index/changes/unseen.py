@@ -1,9 +1,10 @@
 """The ways in which a name may exist though the graph does not find it, for old uses and new ones alike."""
 
+import posixpath
 import re
-from functools import cache
+from functools import cache, cached_property
 
-from sidecar.index.catalog import family_of
+from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.faults import Declaration
 from sidecar.index.changes.reading import ancestry, form_of, is_type, receiver_of, receivers
 from sidecar.index.changes.versions import Versions
@@ -41,6 +42,18 @@ class Unseen:
             not isinstance(value, Object) or value.side == "class" or self._new.inference.functions(file, value)
             for value in receivers(self._new, file, use)
         )
+
+    def is_generated(self, spelling: str) -> bool:
+        """Whether a .gitignore names a source file for the module, which a build must therefore write."""
+        module = posixpath.basename(spelling.rpartition(" ")[2])
+        return not self._ignored_modules.isdisjoint([module, module.rpartition(".")[0], module.rpartition(".")[2]])
+
+    @cached_property
+    def _ignored_modules(self) -> set[str]:
+        lists = (path for path in self._new.files.snapshot.paths if posixpath.basename(path) == ".gitignore")
+        patterns = (line.strip() for path in lists for line in self._versions.new_text(path).split("\n"))
+        sources = (pattern for pattern in patterns if not pattern.startswith(("#", "!")) and is_resolved(pattern))
+        return {posixpath.splitext(posixpath.basename(source))[0] for source in sources}
 
     def _is_obscured(self, name: str, family: str) -> bool:
         """Whether the change put the name into code that cannot be read: a macro, or a stretch with a syntax error."""

@@ -13,6 +13,7 @@ from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Gap, Ref
 from sidecar.index.languages.python import FIXTURES
+from sidecar.workspace.text import text_of_lines
 
 _KNOWN_TYPES = {**vars(builtins), **{f"enum.{name}": value for name, value in vars(enum).items()}}
 _MADE_BY_DJANGO = re.compile(r"get_\w+_display|get_(?:next|previous)_by_\w+|[gs]et_\w+_order")
@@ -82,9 +83,8 @@ class PythonConventions(Conventions):
 
     def knows_own_object(self, file: File, use: Use) -> bool:
         """A function in a class whose first parameter has another name is often a helper, such as a decorator."""
-        around = (file.unit.symbols[number] for number in file.unit.around(use.within))
-        method = next((symbol for symbol in around if file.unit.symbols[symbol.parent].kind == "class"), None)
-        return not (method and method.parameters) or method.parameters[0].name in ("self", "cls")
+        line = text_of_lines(self._text(file.path), use.line, use.line)
+        return line.encode(errors="replace")[: use.column].endswith((b"self.", b"cls."))
 
     def sees_all_modules(self, file: File, spelling: str) -> bool:
         """A package without `__init__.py` may have other parts in libraries, or be hidden by one of its name."""

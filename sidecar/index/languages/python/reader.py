@@ -117,7 +117,12 @@ class PythonReader(Expressions):
 
     def on_type_alias_statement(self, node: Node) -> None:
         name = first(field(node, "left"))
-        self.define(first(name) or name, "alias", node, type=self.type(field(node, "right")))
+        with self.at():
+            for declared in parts(first(name, "type_parameter")):
+                variable = text_of(declared).partition(":")[0].strip("* ")
+                self.bind(variable, self.term("variable", variable, UNKNOWN))
+            value = self.type(field(node, "right"))
+        self.define(first(name) or name, "alias", node, type=value)
 
     def _function_body(self, symbol: int, node: Node) -> None:
         self.visit_all(parts(field(node, "body")))
