@@ -1,7 +1,9 @@
 """Links whole files ahead of any question, in the workers. Each worker reads the cache itself, and keeps its graph."""
 
 import pickle
+import sqlite3
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -32,7 +34,7 @@ _WORTH_A_WORKER = 50  # files; a question links fewer than this sooner than a wo
 _WORKER_UNIT_BYTES = 12_000_000
 
 
-class _Outdated(Exception):
+class _StoreChanged(Exception):
     """The cache was pruned or rebuilt since the work began."""
 
 
@@ -72,7 +74,7 @@ def link_all(
     files = {path: file for path, file in corpus.files.items() if isinstance(file, Record)}
     project = _Project(snapshot.root, corpus.storage.cache, snapshot.tree, snapshot.policy, corpus.generation, files)
     packed = pickle.dumps(project)
-    with JobQueue[Rows](cores, closed) as jobs, suppress(_Outdated):
+    with JobQueue[Rows](cores, closed) as jobs, suppress(_StoreChanged):
         for batch in _batches(unlinked, snapshot):
             jobs.add(partial(_linked, packed, batch), weight=1)
         for rows in jobs.results(leaving=0):
@@ -114,7 +116,7 @@ def _linker(packed: bytes) -> Callable[[list[str]], Rows]:
     def read(question: Callable[[Corpus], Any]) -> Any:
         with storage.transaction() as generation:
             if generation != project.generation:
-                raise _Outdated
+                raise _StoreChanged
             return question(corpus)
 
     snapshot = Snapshot(project.root, project.tree, project.policy)
@@ -124,7 +126,15 @@ def _linker(packed: bytes) -> Callable[[list[str]], Rows]:
     links = StoredLinks(resolver, Linker(resolver))
 
     def link(paths: list[str]) -> Rows:
+        rows = {}
         with closing(storage), files.reading(source, lambda: None):
-            return {path: links.rows(files[path]) for path in paths}
+            for path in paths:
+                try:
+                    rows[path] = links.rows(files[path])
+                except (_StoreChanged, sqlite3.Error, zlib.error):
+                    raise
+                except Exception:  # A bug in a language's rules then fails only the questions that meet it.
+                    continue
+        return rows
 
     return link

@@ -176,6 +176,19 @@ def test_two_processes_link_at_once_and_one_is_killed(project, index, cache):
     assert answers(index, snapshot, names) == fresh_answers(snapshot, names)
 
 
+def test_a_file_that_cannot_be_linked_ahead_is_left_to_the_questions(project, index, linked, monkeypatch):
+    snapshot, link = project.write(PROJECTS["python"]).snapshot(), Linker.link
+    expected = fresh_answers(snapshot, ["add"])
+    with monkeypatch.context() as patch:
+        patch.setattr("sidecar.index.workers.call", lambda function, *arguments: function(*arguments))
+        patch.setattr(
+            Linker, "link", lambda self, file, name: 1 / 0 if file.path == "app.py" else link(self, file, name)
+        )
+        index.link(snapshot)
+    linked.clear()
+    assert (answers(index, snapshot, ["add"]), linked) == (expected, [("app.py", "add")])
+
+
 def test_links_that_find_no_room_are_only_not_stored(project, index, monkeypatch):
     def fail(*_, **__):
         error = sqlite3.OperationalError("database or disk is full")
