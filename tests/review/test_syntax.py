@@ -134,6 +134,15 @@ async def test_files_that_need_not_parse_are_no_finding(engine, project):
         int f(void) {
         #endif
         }
+        #- .template.config/template.json
+        {"a": 1,}
+        #- Query.cs
+        //#if (hasResult)
+        class Query : IRequest<Result> {
+        //#else
+        class Query : IRequest {
+        //#endif
+        }
         #- .vscode/settings.json
         {"a": 1,}
         #- tests/torture/input.json

@@ -15,7 +15,8 @@ _JSON = re.compile(r"\.(?:jsonc?|ipynb|webmanifest)$")
 _STRICT_JSON = re.compile(r"(?:^|/)(?:package|package-lock|composer)\.json$|\.ipynb$")
 # The tools that own these accept both.
 _LENIENT_JSON = re.compile(
-    r"\.jsonc$|(?:^|/)\.(?:vscode|devcontainer|zed)/|(?:^|/)\.[^/]*$|(?:config|settings|keybindings)[^/]*\.json$"
+    r"\.jsonc$|(?:^|/)\.(?:vscode|devcontainer|zed|[^/]*config)/|(?:^|/)\.[^/]*$"
+    r"|(?:config|settings|keybindings)[^/]*\.json$"
     r"|(?:^|/)(?:deno|biome|turbo|nx|project|angular|wrangler|typedoc|tslint|api-extractor|rush|renovate|cspell)\.json$"
 )
 _OTHER_INTERPRETER = re.compile(r"#!.*\b(?:ruby|perl|node|python2)")

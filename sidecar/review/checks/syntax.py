@@ -22,9 +22,9 @@ _FIXTURE = re.compile(
     r"|(?!test_)[^/]*(?:invalid|broken|malformed|corrupt|bad|syntax|error|fail)(?![^/]*(?:test|spec)s?\.))"
 )
 _TEMPLATE_FOLDER = re.compile(r"(?i)(?:^|/)[^/]*(?:template|skeleton|scaffold|stubs/|\{\{)")
-# The tags of Jinja, Go, ERB and their kin. GitHub's `${{ }}` is plain YAML.
+# The tags of Jinja, Go, ERB, .NET's templates and their kin. GitHub's `${{ }}` is plain YAML.
 _TAG = re.compile(r"(?<!\$)\{\{|\{%|<%|\$\{(?!\{)|@[\w.]+@")
-_BLOCK_TAG = re.compile(r"(?m)^[ \t]*(?:\{%|<%|\{\{-?[ ]*(?:if|range|with|define|include|#\w+)\b)")
+_BLOCK_TAG = re.compile(r"(?m)^[ \t]*(?:\{%|<%|(?://|<!--)#if\b|\{\{-?[ ]*(?:if|range|with|define|include|#\w+)\b)")
 _DOUBT = " Sidecar's grammar may be older than the language: if the compiler takes this, dismiss it."
 
 
