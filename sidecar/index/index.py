@@ -79,8 +79,8 @@ class Index:
             with self._storage.transaction() as generation:
                 return ranking.search(corpus, asked, limit, history) if generation == corpus.generation else None
 
-        # Only the whole index can tell where a name is defined.
-        is_name = asked.name and not asked.frames
+        # Only the whole index can tell where a name is defined, or what handles a route.
+        is_name = (asked.name and not asked.frames) or asked.route
         hurried = self._builder.backlog > LONG_BACKLOG and not is_name and snapshot not in self._views
         return (hurried and self._storage.recovering(early)) or self.view(snapshot).search(query, limit)
 

@@ -15,7 +15,7 @@ from sidecar.index.graphs import Graphs
 from sidecar.index.meaning.vectors import Meaning
 from sidecar.index.search import overview, ranking, symbols
 from sidecar.index.search.history import History, history_of
-from sidecar.index.search.query import read_query
+from sidecar.index.search.query import Query, read_query
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.corpus import Corpus
@@ -79,7 +79,8 @@ class View:
         """Best first. A stretch outside every definition has the kind "text", and no name."""
         asked, history = read_query(query), self._history
         likeness = self._meaning.likeness(self._read, asked.text)
-        return self._read(lambda corpus: ranking.search(corpus, asked, limit, history, likeness))
+        hits = self._read(lambda corpus: ranking.search(corpus, asked, limit, history, likeness))
+        return ranking.put_first(self._handlers(asked.route), hits, limit) if self._names_route(asked) else hits
 
     def embed(self, progress: Progress | None = None) -> None:
         """Makes the vectors for search by meaning, if its model is installed."""
@@ -122,7 +123,10 @@ class View:
         return self._read(lambda corpus: overview.repo_map(corpus, max_chars))
 
     def graph(self, stopped: threading.Event | None = None) -> AbstractContextManager["Graph"]:
-        """One thread at a time has it. A search never waits for it. Once `stopped` is set, its methods raise."""
+        """One thread at a time has it. Once `stopped` is set, its methods raise.
+
+        A search waits for it only if the query names a route.
+        """
 
         def check() -> None:
             if self._builder.closed.is_set() or (stopped and stopped.is_set()):
@@ -137,6 +141,20 @@ class View:
 
         closed = self._builder.closed
         self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, in_background))
+
+    def _names_route(self, query: Query) -> bool:
+        """With no method before it, a path or a link that ends like one of the workspace's files means that file."""
+        if not query.route:
+            return False
+        has_method = " " in query.route
+        places = (*query.mentions, *query.frames)
+        return has_method or not any(self._corpus.layout.resolve(place.path) for place in places)
+
+    def _handlers(self, route: str) -> list[Hit]:
+        from sidecar.index.handlers import handler_hits
+
+        with self.graph() as graph:
+            return handler_hits(graph, route, self.enclosing)
 
     def _source(self) -> Source:
         return Source(self.snapshot, self._corpus.files, self._read, self._storage, self._units)

@@ -23,6 +23,11 @@ _CODE_WORD = re.compile(r"(?<=[`.])[A-Za-z_]\w+|\b\w++(?=[(`])|\b(?=\w{0,80}?(?:
 _TEMPLATE_HINT = re.compile(r"<!--.{0,1000}?-->", re.DOTALL)
 # A path, then a line as Python, C#, PHP, a link to a forge or nearly everything else writes it.
 _PLACE = re.compile(r"""(?<![\w./\\@+-])([\w./\\@+-]*\w\.[A-Za-z]\w*)(?:(", line |:line |[:(]|#L)(\d{1,9}))?""")
+_METHOD = "(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|ANY|WEBSOCKET)"
+_ADDRESS = r"""(?:https?://[^/\s]+)?/(?![/*])[^\s`"']*"""
+_ROUTE_ALONE = re.compile(rf"(?:{_METHOD} +)?{_ADDRESS}", re.IGNORECASE)
+# Among other words, a path with no method in capitals is more often a file's.
+_ROUTE_AMONG_WORDS = re.compile(rf"""\b({_METHOD}) +[`"']?({_ADDRESS})""")
 _PYTHON_HEADER = "Traceback (most recent call last):"
 _PYTHON_FRAME, _LINK = '", line ', "#L"
 
@@ -38,7 +43,8 @@ class Place(NamedTuple):
 class Query(NamedTuple):
     """`name` is set if the query is nothing but one. `frames` run from the innermost outwards.
 
-    `pairs` are the terms that follow one another, as those of a quoted message do.
+    `pairs` are the terms that follow one another, as those of a quoted message do. `route` is what one line says that
+    may be a route: a path or a URL, with the method before it if that is given.
     """
 
     text: str
@@ -47,6 +53,7 @@ class Query(NamedTuple):
     pairs: list[tuple[str, str]]
     code_words: set[str]
     name: str
+    route: str
     mentions: list[Place]
     frames: list[Place]
     one_line: bool
@@ -76,10 +83,18 @@ def read_query(text: str) -> Query:
         pairs=list(dict.fromkeys(pair for line in lines for pair in pairwise(line) if terms.keys() >= set(pair))),
         code_words=set(_CODE_WORD.findall(text)),
         name=name[1] if name else "",
+        route=_route(text) if len(written) == 1 else "",
         mentions=mentions,
         frames=frames,
         one_line=len(written) == 1,
     )
+
+
+def _route(line: str) -> str:
+    if alone := _ROUTE_ALONE.fullmatch(line.strip("`\"'")):
+        return alone[0]
+    found = _ROUTE_AMONG_WORDS.search(line)
+    return f"{found[1]} {found[2].rstrip('.,:;?!)')}" if found else ""
 
 
 def _without_frames(line: str) -> str:

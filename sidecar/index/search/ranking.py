@@ -42,6 +42,15 @@ def search(corpus: Corpus, query: Query, limit: int, history: History, likeness:
     return [Hit(one.path, outlines[one.path].passage(one.number), one.score) for one in best]
 
 
+def put_first(wanted: list[Hit], ranked: list[Hit], limit: int) -> list[Hit]:
+    """Lines that come twice keep their first place."""
+    score = _TIER + max((hit.score for hit in ranked), default=0)
+    by_lines: dict[tuple[str, int, int], Hit] = {}
+    for hit in [*(hit._replace(score=score) for hit in wanted), *ranked]:
+        by_lines.setdefault((hit.path, hit.definition.start_line, hit.definition.end_line), hit)
+    return list(by_lines.values())[:limit]
+
+
 def order(files: Mapping[str, Measured], weights: Weights, limit: int) -> list[Placed]:
     placed = (one for path, file in files.items() for one in _place(path, file, weights))
     return heapq.nsmallest(limit, placed, key=lambda one: (-one.score, one.path, one.number))
