@@ -123,12 +123,16 @@ def choices(samples):
 def cross_validate(samples, fits, off=()):
     """The scores by set and repository."""
     weights, scores = {}, defaultdict(lambda: defaultdict(list))
-    for title, case, files, verdicts in samples:
-        if (name := case.repository) not in weights:
+    for measured in samples:
+        if (name := measured.case.repository) not in weights:
             weights[name] = ranking.Weights(*(one.fit(name, off) for one in fits))
-        best = ranking.order(files, weights[name], HITS)
-        scores[title][name].append(score(case, [(one.path, *verdicts[one.path, one.number]) for one in best]))
+        scores[measured.title][name].append(scored(measured, weights[name]))
     return scores
+
+
+def scored(measured, weights):
+    best = ranking.order(measured.files, weights, HITS)
+    return score(measured.case, [(hit.path, *measured.verdicts[hit.path, hit.number]) for hit in best])
 
 
 def by_set(scores):

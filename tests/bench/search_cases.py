@@ -11,8 +11,10 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from sidecar.index.catalog import language_of
+from sidecar.index.layout import role_of
 from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
@@ -25,9 +27,12 @@ ISSUE_REPOSITORIES = (
     "marshmallow-code/marshmallow",
 )
 COMMITS_PER_REPOSITORY = 15
+COMMITS_PER_APPLICATION = 30
 QUESTIONS = json.loads(Path(__file__).with_name("questions.json").read_text())
 HELD_OUT = {group["repository"] for group in QUESTIONS if group["held_out"]}
 UNFITTED = "Held-out questions"
+
+_CHORE = re.compile(r"\b(?:bump|upgrad|release|version|typo|lint|format|spotless|translat|revert|merge)", re.IGNORECASE)
 
 
 @dataclass
@@ -103,27 +108,49 @@ def history_cases(folder, clones):
     """The latest commits with a message of 30 words or more that change one to three source files of one ending."""
     cases = []
     for repo in json.loads((folder / "repos.json").read_text()):
-        options = (
-            "-600",
-            "--no-merges",
-            "--no-renames",
-            "--diff-filter=M",
-            "--name-only",
-            "--format=%x00%P %H%x01%B%x01",
-        )
         found, repository = [], Repository(clones / repo["repo"])
-        for entry in repository.run("log", *options, repo["revision"]).split("\0")[1:]:
-            commits, message, paths = entry.split("\1")
-            message = re.sub(r"^[\w-]+-(by|By|URL):.*", "", message, flags=re.MULTILINE)
-            sources = [path for path in paths.split() if is_source(path)]
+        for commit in _log(repository, repo["revision"]):
+            sources = [path for path in commit.paths if is_source(path)]
             endings = {Path(path).suffix for path in sources}
-            fits = len(sources) <= 3 and len(endings) == 1 and len(message.split()) >= 30
+            fits = len(sources) <= 3 and len(endings) == 1 and len(commit.message.split()) >= 30
             if fits and len(found) < COMMITS_PER_REPOSITORY:
-                patch = repository.run("diff-tree", "-p", "-U0", *commits.split(), "--", *sources)
-                parent, changed = commits.split()[0], list(changed_lines(patch))
-                found.append(Case(repo["repo"], parent, message, sources, ending=endings.pop(), changed=changed))
+                found.append(replace(_commit_case(repo["repo"], repository, commit, sources), ending=endings.pop()))
         cases += found
     return cases
+
+
+def application_cases(name, clones):
+    """The latest commits of five words or more that change one to three source files, and are no chores."""
+    cases, repository = [], Repository(clones / name)
+    for commit in _log(repository, "HEAD"):
+        sources = [path for path in commit.paths if not role_of(path)]
+        is_chore = _CHORE.search(commit.message.partition("\n")[0])
+        fits = 1 <= len(sources) <= 3 and len(commit.message.split()) >= 5 and not is_chore
+        if fits and len(cases) < COMMITS_PER_APPLICATION:
+            cases.append(_commit_case(name, repository, commit, sources))
+    return cases
+
+
+class _Commit(NamedTuple):
+    """`paths` are the files that it changes, without those that it adds or deletes."""
+
+    parent: str
+    id: str
+    message: str
+    paths: list[str]
+
+
+def _log(repository, revision):
+    options = ("-600", "--no-merges", "--no-renames", "--diff-filter=M", "--name-only", "--format=%x00%P %H%x01%B%x01")
+    for entry in repository.run("log", *options, revision).split("\0")[1:]:
+        commits, message, paths = entry.split("\1")
+        message = re.sub(r"^[\w-]+-(by|By|URL):.*", "", message, flags=re.MULTILINE)
+        yield _Commit(*commits.split(), message, paths.split())
+
+
+def _commit_case(name, repository, commit, sources):
+    patch = repository.run("diff-tree", "-p", "-U0", commit.parent, commit.id, "--", *sources)
+    return Case(name, commit.parent, commit.message, sources, changed=list(changed_lines(patch)))
 
 
 def is_source(path):
