@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from sidecar.errors import UsageError
-from sidecar.report import QUESTIONS, GraphAnswer, Question, Reference
+from sidecar.report import QUESTIONS, EntryPoint, GraphAnswer, Question, Reference
 from sidecar.review.changes import Change, compare
 from sidecar.review.scope import MAX_FILES, touched_on_disk
 from sidecar.tools.tool import ToolContext
@@ -38,16 +38,22 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
         if not changes:
             return GraphAnswer(question="impact", symbols=(), references=(), total=0, notes=("Nothing has changed.",))
         with context.view.graph(context.stopped) as now, context.index.view(old).graph(context.stopped) as before:
-            changed, removed = [], []
+            changed, removed, lines = [], [], {}
             for change in changes:
                 found = hunks(split_lines(change.old_text), split_lines(change.new_text or ""))
-                changed += now.around(change.path, (line for hunk in found for line in hunk.new))
+                lines[change.path] = [line for hunk in found for line in hunk.new]
+                changed += now.around(change.path, lines[change.path])
                 for ref in before.around(change.old_path or "", (line for hunk in found for line in hunk.old)):
                     if kept := now.counterparts(change.path, before, ref):
                         changed += kept if set(kept).isdisjoint(changed) else []
                     else:
                         removed.append(ref)
             present, gone = now.answer("impact", changed, None), before.answer("impact", removed, None)
+            # A handler that is written in place is no symbol, so the lines themselves are asked about too.
+            reached = (*now.entry_points_reaching(lines).entry_points, *present.entry_points, *gone.entry_points)
+    nearest: dict[str, EntryPoint] = {}
+    for entry in reached:
+        nearest.setdefault(entry.title, entry)
     references = {(one.path, one.start_line, one.symbol): one for one in _moved(gone.references, changes)}
     references |= {(one.path, one.start_line, one.symbol): one for one in present.references}
     return present.but(
@@ -55,7 +61,7 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
         references=tuple(sorted(references.values(), key=lambda one: (one.certainty == "name", one.depth, one.test))),
         total=len(references),
         notes=tuple(dict.fromkeys(present.notes + gone.notes)),
-        entry_points=tuple({entry.title: entry for entry in (*present.entry_points, *gone.entry_points)}.values()),
+        entry_points=tuple(nearest.values()),
         unread=tuple(dict.fromkeys(present.unread + gone.unread)),
         mentions=tuple(dict.fromkeys((*_moved(gone.mentions, changes), *present.mentions))),
     )

@@ -54,17 +54,20 @@ def reach_of(
     if not changes:
         return Reach()
     with index.view(new).graph(stopped) as graph:
-        now = _by_title(graph)
+        now, is_whole = _by_title(graph), not graph.entry_points().notes
         found = graph.entry_points_reaching({change.path: selection or _touched(change) for change in changes if now})
     before = now
     if old:
         with index.view(old).graph(stopped) as graph:
             before = _by_title(graph)
+            is_whole &= not graph.entry_points().notes
+    if not is_whole:  # An entry point that one version seems to lack may only have been missed.
+        before = now
     return Reach(
         reached=[entry for entry in found.entry_points if entry.title in before],
         added=[entry for title, entry in now.items() if title not in before],
         removed=[entry for title, entry in before.items() if title not in now],
-        cut=bool(found.notes),
+        cut=bool(found.notes) or not is_whole,
     )
 
 

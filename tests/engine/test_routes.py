@@ -151,7 +151,25 @@ def test_setup_that_grows_without_end_is_cut_and_said(project, monkeypatch):
     tripling = "".join(f"def f{n}(app):\n    f{n + 1}(app); f{n + 1}(app); f{n + 1}(app)\n" for n in range(14))
     project.write(f"#- app.py\nfrom flask import Flask\n{tripling}app = Flask('a')\nf0(app)\n")
     monkeypatch.chdir(project.root)
-    assert "too large to follow" in run("routes").out
+    assert "too large or too odd" in run("routes").out
+
+
+async def test_a_change_in_a_handler_that_is_written_in_place_reaches_only_its_route(project, engine):
+    project.commit("""
+        #- app.js
+        const app = require("express")();
+        app.get("/a", (request, response) => {
+          response.send(1);
+        });
+        app.get("/b", (request, response) => {
+          response.send(2);
+        });
+        #- app.test.js
+        request(app).get("/b");
+    """)
+    project.write_bytes("app.js", project.read("app.js").replace("send(2)", "send(3)").encode())
+    assert [entry.name for entry in (await engine.graph("impact", None)).entry_points] == ["GET /b"]
+    assert [use.path for use in (await engine.graph("impact", "GET /b")).references] == ["app.test.js"]
 
 
 def test_the_command_lists_routes(project, monkeypatch):

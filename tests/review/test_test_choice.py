@@ -95,6 +95,25 @@ async def test_what_cannot_be_traced_runs_the_whole_suite(project, engine, path)
     assert await planned(engine) == [(".", PYTEST)]
 
 
+async def test_a_handler_leads_to_the_tests_that_ask_for_its_whole_path(project, engine):
+    project.commit(SHOP)
+    project.commit(
+        """
+        #- shop/help.py
+        from shop.web import app
+        PATH = "/help"
+        @app.route(PATH + "/<topic>")
+        def explain(topic):
+            return "soon"
+        #- tests/test_topics.py
+        def test_topic(client):
+            assert client.get("/help/returns")
+        """
+    )
+    edit(project, "shop/help.py", "soon", "later")
+    assert await planned(engine) == [(".", f"{PYTEST}  # tests/test_topics.py")]
+
+
 async def test_prose_runs_nothing(project, engine):
     project.commit(SHOP)
     edit(project, "README.md", "shop", "store")

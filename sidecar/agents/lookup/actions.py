@@ -1,6 +1,7 @@
 """Questions on what a user does: "what happens when a user signs up?". The entry point is chosen by their words."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sidecar.agents.lookup import asking, subjects
@@ -20,27 +21,41 @@ _FORMS = (
 # The words that web applications use for one thing. They all become the key.
 _SYNONYMS = {
     "signup": r"sign\w* ?up|regist\w+|creat\w+ (?:an? |their )?(?:new )?account",
-    "logout": r"(?:log|sign)\w* ?(?:out|off)|sessions? (?:controller )?destroy",
-    "login": r"(?:log|sign)(?:s|ged|ging|ed|ing)? ?(?:in|on)(?:to)?|authenticat\w+"
-    r"|sessions? (?:controller )?(?:create|store)",
+    "logout": r"(?:log|sign)\w* ?(?:out|off)",
+    "login": r"(?:log|sign)(?:s|ged|ging|ed|ing)? ?(?:in|on)(?:to)?|authenticat\w+",
     "create": r"creat\w+|add(?:s|ed|ing)?|new|stores?|submit\w*|sav(?:es?|ed|ing)|makes?|writes?|places?|placed",
     "delete": r"delet\w+|remov\w+|destroy\w*",
     "update": r"updat\w+|edit(?:s|ed|ing)?|chang\w+|modif\w+|renam\w+",
-    "view": r"view(?:s|ed|ing)?|open(?:s|ed|ing)?|visit\w*|sees?|shows?|reads?|loads?|gets?|list(?:s|ed|ing)?|index",
+    "view": r"view(?:s|ed|ing)?|open(?:s|ed|ing)?|^visit\w+|sees?|shows?|loads?|gets?|list(?:s|ed|ing)?|index",
+    "search": r"search\w*|finds?|looks? (?:up|for)",
     "forgot": r"forg[eo]t\w*|recover\w*",
 }
-_IMPLIED = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete", "GET": "view"}
+# What a handler usually does, by its name or by its method.
+_CONVENTIONS = {
+    "signup": r"users? (?:controller )?(?:create|store)|create user",
+    "login": r"sessions? (?:controller )?(?:create|store)",
+    "logout": r"sessions? (?:controller )?destroy",
+}
+_IMPLIED = {
+    "POST": "create upload publish post send",
+    "PUT": "update",
+    "PATCH": "update",
+    "DELETE": "delete",
+    "GET": "view",
+}
+_LOOKING = "view search download export"
 _IDLE_WORDS = (
     "a an the their his her my its our your is are was has have been be to of on in into for from with at by as and or"
-    " it this that them they up button page form link click clicks clicked press presses tries wants api controller"
-    " handler request app site"
+    " it this that them they up button click clicks clicked press presses tries wants api controller handler request"
+    " app site someone something people data"
 )
 _IDLE = frozenset(_IDLE_WORDS.split())
+_PARTS_OF_SITE = "page form link"  # idle too, unless one is the very thing that is acted on
 
 # How much a word counts where it is found. The method and the handler's surroundings only hint at what a route does.
 _IN_NAME, _BY_METHOD, _NEARBY, _IN_BODY = 1.0, 0.8, 0.7, 0.35
 # A route loses a little for each word of its own that was not asked for, and more if it only shows the form.
-_EACH_UNASKED, _WRONG_METHOD = 0.04, 0.15
+_EACH_UNASKED, _WRONG_METHOD = 0.04, 0.2
 _LEAST_FIT, _GOOD_FIT, _NEAR = 0.45, 0.75, 0.2
 _OTHERS = 3
 _BODY_LINES = 60
@@ -54,7 +69,7 @@ class _Fit(NamedTuple):
 def about_action(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts | None:
     text = " ".join(question.split()).rstrip("?.! ")
     forms = (re.fullmatch(form, text, re.IGNORECASE) for form in _FORMS if len(text) <= asking.MAX_CHARS)
-    if not (found := next(filter(None, forms), None)) or not (asked := _terms(found[1])):
+    if not (found := next(filter(None, forms), None)) or not (asked := _asked_in(found[1])):
         return None
     with context.view.graph(context.stopped) as graph:
         if subjects.named(asking.code_words(question), graph):
@@ -67,18 +82,19 @@ def about_action(question: str, focus: Focus, context: ToolContext, listed: int)
         near = {fit.entry.handler: fit.entry for fit in reversed(fits) if fit.score >= best.score - _NEAR}
         rivals = [fit.entry for fit in fits if near.get(fit.entry.handler) == fit.entry and fit is not best]
         others = ", ".join(code(graph.describe_entry(entry).title) for entry in rivals[:_OTHERS])
-    caveat = f"This {best.entry.kind} was chosen by the question's words, so it may not be the one that you mean."
+    caveat = f"This {best.entry.kind} is a best guess: it was chosen by the question's words."
     caveat += f" These fit too: {others}." if others else ""
     return flow._replace(text=f"{caveat}\n\n{flow.text}", complete=best.score >= _GOOD_FIT)
 
 
-def _score(graph: Graph, entry: Entry, asked: set[str]) -> float:
-    """About 1 if its path and its handler's name say all that was asked."""
+def _score(graph: Graph, entry: Entry, asked: frozenset[str]) -> float:
+    """About 1 if the last step of its path and its handler's name say all that was asked."""
     assert entry.handler
     symbol, label = graph.symbol(entry.handler), graph.label(entry.handler)
-    path = _terms(" ".join(fixed_parts(entry.name)))
-    named = path | _terms(label if symbol.name and symbol.name.upper() not in _IMPLIED else "")
-    nearby = _terms(f"{entry.alias} {module_of(entry.handler.path)}")
+    *outer, last = " ".join(fixed_parts(entry.name)).replace("/", " ").split() or [""]
+    named = _terms(last) | _terms(label if symbol.name and symbol.name.upper() not in _IMPLIED else "")
+    usual = [word for word, names in _CONVENTIONS.items() if re.search(names, " ".join(plain_words(label)))]
+    nearby = _terms(" ".join([*outer, *usual, entry.alias, module_of(entry.handler.path)]))
     if asked.isdisjoint(named | nearby):
         return 0
     lines = (graph.snapshot.text_or_none(entry.handler.path) or "").split("\n")
@@ -86,13 +102,22 @@ def _score(graph: Graph, entry: Entry, asked: set[str]) -> float:
     implied = _terms(_IMPLIED.get(entry.method, ""))
     places = (named, _IN_NAME), (implied, _BY_METHOD), (nearby, _NEARBY), (body, _IN_BODY)
     found = sum(max((weight for terms, weight in places if term in terms), default=0) for term in asked)
-    only_looks = bool(asked & _terms("view"))
-    is_wrong_method = entry.method != "ANY" and (entry.method == "GET") != only_looks
-    return found / len(asked) - _EACH_UNASKED * len(named - asked - implied) - _WRONG_METHOD * is_wrong_method
+    if entry.method == "GET":
+        is_wrong_method = asked.isdisjoint(_terms(_LOOKING))
+    else:
+        is_wrong_method = entry.method != "ANY" and "view" in asked
+    unasked = (named | _terms(" ".join(outer))) - asked - implied
+    return found / len(asked) - _EACH_UNASKED * len(unasked) - _WRONG_METHOD * is_wrong_method
 
 
-def _terms(text: str) -> set[str]:
+def _asked_in(action: str) -> frozenset[str]:
+    terms = _terms(action)
+    return terms - _terms(_PARTS_OF_SITE) if len(terms) > 2 else terms
+
+
+@lru_cache(4096)
+def _terms(text: str) -> frozenset[str]:
     words = " ".join(plain_words(text))
     for word, spellings in _SYNONYMS.items():
         words = re.sub(rf"\b(?:{spellings})\b", word, words)
-    return set(count_terms(" ".join(word for word in words.split() if word not in _IDLE)))
+    return frozenset(count_terms(" ".join(word for word in words.split() if word not in _IDLE)))

@@ -127,7 +127,7 @@ class Graph:
 
     def entry_points(self) -> EntryPoints:
         """Routes, then commands, jobs and the programs of manifests."""
-        return self.parts.routes.all()
+        return self.parts.routes.all
 
     def entry_points_reaching(self, lines: Mapping[str, Iterable[int]]) -> EntryPoints:
         """Those that can run these lines of each file, nearest first."""

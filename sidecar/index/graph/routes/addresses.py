@@ -16,7 +16,7 @@ _REST = r"<path:\w+>|\{\*+\w*\}|\{\w+(?:\.\.\.|:path)\}|\[\[?\.\.\.\w+\]\]?|\*+\
 _OPTIONAL = r"/:\w+\?|/\{[\w:]+\?\}|\([/.][^()]*\)"
 _NUMBER = r"<int:\w+>|\{\w+:(?:int|long)\b[^}]*\}"
 _PARAMETER = r"<[^>]+>|\{(?:[^{}]|\{[^{}]*\})*\}|\[\w+\]|:[A-Za-z_]\w*(?:\([^()/]*\))?"
-_PIECES = re.compile(
+_PIECES = (
     f"(?P<computed>/?{_COMPUTED})|(?P<rest>/?(?:{_REST}))|(?P<optional>{_OPTIONAL})|(?P<number>{_NUMBER})"
     f"|(?P<parameter>{_PARAMETER})"
 )
@@ -27,8 +27,8 @@ _FITS = {
     "number": f"[0-9{SOMETHING}]+",
     "parameter": "[^/]+",
 }
-_FILLED_IN = re.compile(rf"[$#]?\{{[^{{}}]*\}}|%(?:\(\w+\))?[sdvi]|\$\w+(?:->\w+)*|{_REST}|{_PARAMETER}")
-_ASKED = re.compile(rf"(?:({'|'.join((*METHODS, ANY, 'WEBSOCKET'))}) +)?((?:https?://[^/\s]+)?/.*)", re.IGNORECASE)
+_FILLED_IN = rf"[$#]?\{{[^{{}}]*\}}|%(?:\(\w+\))?[sdvi]|\$\w+(?:->\w+)*|{_REST}|{_PARAMETER}"
+_ASKED = rf"(?i)(?:({'|'.join((*METHODS, ANY, 'WEBSOCKET'))}) +)?((?:https?://[^/\s]+)?/.*)"
 
 
 class Address(NamedTuple):
@@ -43,18 +43,18 @@ class Address(NamedTuple):
 
 def address_in(symbol: str) -> Address | None:
     """Of "POST /orders", "/orders" or a whole URL."""
-    found = _ASKED.fullmatch(symbol.strip().strip("`"))
+    found = re.fullmatch(_ASKED, symbol.strip().strip("`")) if "/" in symbol else None
     return Address((found[1] or "").upper(), re.sub(r"^https?://[^/]+", "", found[2])) if found else None
 
 
 def filled(path: str) -> str:
     """A path as code or a person writes it, with `SOMETHING` for each placeholder, and without its query."""
-    return re.split(r"[?#]", _FILLED_IN.sub(SOMETHING, path.replace("?}", "}")))[0]
+    return re.split(r"[?#]", re.sub(_FILLED_IN, SOMETHING, path.replace("?}", "}")))[0]
 
 
 def fixed_parts(path: str) -> list[str]:
     """The stretches of a route's path between its parameters."""
-    return _PIECES.sub(SOMETHING, path).split(SOMETHING)
+    return re.sub(_PIECES, SOMETHING, path).split(SOMETHING)
 
 
 def at_path(routes: Iterable[Entry], path: str) -> list[list[Entry]]:
@@ -91,13 +91,13 @@ class _Pattern(NamedTuple):
 
 @lru_cache(20_000)
 def _pattern(path: str) -> _Pattern:
-    path = path.rstrip("/")
-    fits = [_FITS[piece.lastgroup or ""] for piece in _PIECES.finditer(path)]
-    fixed = fixed_parts(path.replace(SOMETHING, ""))
+    path = path.rstrip("/").replace(SOMETHING, "")
+    fits = [_FITS[piece.lastgroup or ""] for piece in re.finditer(_PIECES, path)]
+    fixed = fixed_parts(path)
     if not "".join(fixed).strip("/"):  # The root under a computed prefix does not answer every path.
         fits = [
             "" if piece.lastgroup == "computed" else fit
-            for piece, fit in zip(_PIECES.finditer(path), fits, strict=True)
+            for piece, fit in zip(re.finditer(_PIECES, path), fits, strict=True)
         ]
     regex = "".join(re2.escape(text) + fit for text, fit in zip(fixed, [*fits, ""], strict=True))
     return _Pattern(re2.compile(regex), len("".join(fixed)), max(fixed, key=len))

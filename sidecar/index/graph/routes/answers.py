@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 
 from sidecar.errors import UsageError
 from sidecar.index.facts.unit import FILE
@@ -28,6 +29,7 @@ class Routes:
         self._project = table.project
         self._users = users
 
+    @cached_property
     def all(self) -> EntryPoints:
         found = tuple(map(self.describe, self.table.entries))
         return EntryPoints(entry_points=found, notes=tuple(self.table.notes))
@@ -67,23 +69,29 @@ class Routes:
         pending: deque[Ref] = deque()
         places: dict[str, list[tuple[range, Entry]]] = {}
 
-        def visit(path: str, line: int, within: Iterable[Ref]) -> None:
+        def enter(path: str, numbers: Iterable[int]) -> set[int]:
+            """Notes the entry points at these lines. It returns those that do more than declare one, for the code
+            around a declaration sets the application up, and is not run by a request.
+            """
             if path not in places:
                 places[path] = self._places(path)
-            here = [entry for span, entry in places[path] if line in span]
+            left = set(numbers)
+            here = [entry for span, entry in places[path] if not left.isdisjoint(span)]
             found.update(dict.fromkeys(here))
-            # The function around a declaration sets the application up, and is not run by a request.
-            if not any(entry.file == path and line in entry.lines for entry in here):
-                pending.extend(ref for ref in within if ref not in seen and ref.number != FILE)
-                seen.update(within)
+            return left.difference(*(entry.lines for entry in here if entry.file == path))
+
+        def follow(refs: Iterable[Ref]) -> None:
+            new = [ref for ref in refs if ref not in seen and ref.number != FILE]
+            seen.update(new)
+            pending.extend(new)
 
         for path, numbers in lines.items():
-            for line in numbers if self.table.in_language_of(path) else ():
-                visit(path, line, self._project.naming.around(path, [line]))
-        for _ in range(REACH_SYMBOLS + len(pending)):
+            if self.table.in_language_of(path):
+                follow(self._project.naming.around(path, enter(path, numbers)))
+        for _ in range(REACH_SYMBOLS):
             for edge in self._users(pending.popleft()) if pending else ():
-                if edge.sure and edge.kind != "import" and not edge.in_test:
-                    visit(edge.path, edge.line, [Ref(edge.path, edge.within)])
+                if edge.sure and edge.kind != "import" and not edge.in_test and enter(edge.path, [edge.line]):
+                    follow([Ref(edge.path, edge.within)])
         cut = f"More entry points may reach it: the search for them ends after {REACH_SYMBOLS} symbols."
         return EntryPoints(entry_points=tuple(map(self.describe, found)), notes=(cut,) if pending else ())
 
@@ -93,7 +101,7 @@ class Routes:
             symbol = self._project.symbol(entry.handler)
             name = self._project.naming.label(entry.handler) if symbol.name else "(inline)"
             definition = self._line(entry.handler.path, symbol.line, f"{symbol.kind} {name}")
-        title = f"{entry.method} {entry.name}" if is_route else entry.name
+        title = " ".join([*entry.method.split(), entry.name]) if is_route else entry.name
         return EntryPoint(
             kind=entry.kind,
             name=title,

@@ -237,7 +237,9 @@ class Program:
         code.given = [owner]
         if isinstance(owner, dict):
             return owner.get(code.node.text)
-        return owner if isinstance(owner, Router) and code.node.text == "urls" else None
+        # The member of an enumeration is its value, and a router is its list of routes.
+        is_itself = code.node.text == ("value" if isinstance(owner, str) else "urls")
+        return owner if is_itself and isinstance(owner, str | Router) else None
 
     def _on_list(self, items: Value, method: str, argument: Value) -> None:
         if not isinstance(items, list) or len(items) > _MAX_LENGTH:

@@ -133,8 +133,8 @@ def shared_steps(ours: Iterable[str], theirs: Iterable[str]) -> int:
 
 @lru_cache(_TREES_KEPT)
 def _tree(language: str, text: str, lines: tuple[int, ...] | None) -> Node | None:
-    """It is kept by content, so after an edit only that file is parsed again."""
+    """It is kept by content, so after an edit only that file is parsed again. Broken code may give any tree."""
     try:
         return workers.call(simplify, language, text, lines)
-    except (workers.WorkerLost, BrokenLanguage, RecursionError):
+    except (workers.WorkerLost, BrokenLanguage, RecursionError, LookupError, ValueError):
         return None

@@ -16,18 +16,20 @@ from sidecar.index.search.grep import Match
 REQUEST = "request"  # the kind of such a use
 
 _LINES_AROUND = 3
+# Every question on the graph imports this module, so its patterns are compiled only when they are used.
 _TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".erb", ".haml", ".slim", ".hbs", ".ejs", ".tmpl", ".cshtml")
 _VERBS = "|".join(METHODS)
-_STRING = re.compile(r"""(?P<quote>["'`])(?P<text>(?:\$?\{[^{}]*\}|(?!(?P=quote)).)*)(?P=quote)""")
-_SUM = re.compile(r"""(["'`]) *(?:\+|\. ) *[\w$][\w$.()\[\]>-]*(?: *(?:\+|\. ) *\1)?""")
-_VERB_BEFORE = re.compile(
+_STRING = r"""(?P<quote>["'`])(?P<text>(?:\$?\{[^{}]*\}|(?!(?P=quote)).)*+)(?P=quote)"""
+_SUM = r"""(["'`]) *(?:\+|\. ) *[\w$][\w$.()\[\]>-]*(?: *(?:\+|\. ) *\1)?"""
+_VERB_BEFORE = (
     rf"""(?i:(?<![a-z])({_VERBS})(?:_?(?:As|From)?Json)?(?:Async|ForObject|ForEntity)?)"""
     r"(?:<[^()]*>)?[( ]\s*(?:\w+\(\s*)?(?:[\w.]+ *\+ *)?[f$]?$"
     rf"""|(?:["']|Method\.?)((?i:{_VERBS}))["']?,\s*(?:[\w.]+\(\s*)?(?:[\w.]+ *\+ *)?[f$]?$"""
 )
-_VERB_AFTER = re.compile(rf"""method\W{{1,4}}({_VERBS})\b""", re.IGNORECASE)
-_CLIENT = re.compile(r"(?i)(?:fetch|axios|request|redirect\w*|url|href|action|visit|goto)\W{1,4}$")
-_DECLARING = re.compile(r"(?i)(?:^\s*[@\[]|\b(?:app|router|Route)(?:\.|::)\w+\(\s*$)")
+_VERB_AFTER = rf"""(?i)method\W{{1,4}}({_VERBS})\b"""
+_FOLLOWED = r"(?i)(?:redirect\w*|href|visit|goto)\W{1,4}$"
+_CLIENT = r"(?i)(?:fetch|axios|request|url|action)\W{1,4}$"
+_DECLARING = r"(?i)(?:^\s*[@\[]|\b(?:app|router|Route)(?:\.|::)\w+\(\s*$)"
 _BY_NAME = r"""\b(?:reverse|reverse_lazy|url_for|url_path_for|redirect|route|to_route|url)[( ]\s*["'](?:[\w-]*[:.])*"""
 
 
@@ -65,12 +67,12 @@ class Requests:
                 method = _method(above + match.text[: found.start()], "")
                 named = [route for route in routes if route.alias == alias]
                 yield found.start(), [route for route in named if route.method == method] or named
-        text = _SUM.sub(lambda added: SOMETHING + ("" if added[0].endswith(added[1]) else added[1]), match.text)
-        for string in _STRING.finditer(text):
+        text = re.sub(_SUM, lambda added: SOMETHING + ("" if added[0].endswith(added[1]) else added[1]), match.text)
+        for string in re.finditer(_STRING, text):
             before, path = above + text[: string.start()], _path_in(string["text"])
             method = _method(before, f"{text[string.end() :]}\n{below}")
-            is_request = method or _CLIENT.search(before[-40:]) or (is_test and len(path) > 1)
-            if path and is_request and (is_test or not _DECLARING.search(text[: string.start()])):
+            is_request = method or re.search(_CLIENT, before[-40:]) or (is_test and len(path) > 1)
+            if path and is_request and (is_test or not re.search(_DECLARING, text[: string.start()])):
                 has_base = not string["text"].startswith(("/", "http")) or before.rstrip().endswith("+")
                 yield string.start(), _answers(routes, Address(method, path), has_base)
 
@@ -101,17 +103,17 @@ def _is_telling(route: Entry) -> bool:
 def _path_in(text: str) -> str:
     """Empty for a string that is no path of this application, such as another host's address."""
     path = filled(re.sub(r"^https?://(?:localhost|127\.0\.0\.1|testserver|[$#{%][^/:]*)(?::[^/]*)?", "", text))
-    path = path.lstrip(SOMETHING)
+    path = path if text.startswith(":") else path.lstrip(SOMETHING)
     return path if path.startswith("/") and " " not in path else ""
 
 
 def _method(before: str, after: str) -> str:
-    if found := _VERB_BEFORE.search(before[-120:]):
+    if found := re.search(_VERB_BEFORE, before[-120:]):
         return (found[1] or found[2]).upper()
-    is_fetch = before.rstrip().endswith("fetch(")
-    if is_fetch and after.lstrip().startswith(")"):
+    is_plain_fetch = before.rstrip().endswith("fetch(") and after.lstrip().startswith(")")
+    if is_plain_fetch or re.search(_FOLLOWED, before[-40:]):
         return "GET"
-    found = _VERB_AFTER.search(re.split(r"\)\s*[;\n]|>", after)[0])
+    found = re.search(_VERB_AFTER, re.split(r"\)\s*[;\n]|>", after)[0])
     return found[1].upper() if found else ""
 
 

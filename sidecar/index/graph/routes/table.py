@@ -1,5 +1,6 @@
 """The entry points of one snapshot. Those of each language are found when they are first asked for."""
 
+import logging
 import pkgutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,12 +16,16 @@ from sidecar.index.graph.routes.program import Program, TooLong
 from sidecar.index.graph.routes.project import Project
 from sidecar.index.graph.routes.values import METHODS, Code, Entry, Router, Value, computed
 from sidecar.index.layout import role_of
+from sidecar.workspace.text import clip
 
 MAX_ENTRIES = 20_000
 
+_NAME_CHARS = 500
 _MAX_MOUNTS = 100_000
 _NOT_THE_APPLICATION = ("test", "vendor", "doc")
 _KINDS = ("route", "command", "job", "program")
+
+log = logging.getLogger(__name__)
 
 
 class Table:
@@ -33,13 +38,16 @@ class Table:
     def entries(self) -> list[Entry]:
         groups = dict.fromkeys(framework.languages for framework in _frameworks())
         found = [entry for languages in groups for entry in self._of_languages(languages)]
-        return sorted([*found, *programs(self.project)], key=_order)
+        return sorted(
+            [*found, *(entry._replace(name=_one_line(entry.name)) for entry in programs(self.project))], key=_order
+        )
 
     @property
     def notes(self) -> list[str]:
         """What is missing from the entry points that were asked for so far."""
         cut = [
-            f"The setup of {name} is too large to follow, so entry points are missing." for name in sorted(self._cut)
+            f"The setup of {name} is too large or too odd to follow, so entry points are missing."
+            for name in sorted(self._cut)
         ]
         return cut + [
             f"{path} could not be parsed, so entry points may be missing." for path in sorted(self.project.unread)
@@ -66,8 +74,9 @@ class Table:
                 read = [entry for path in files[framework.name] for entry in _read(framework, program, path)]
                 found = [*read, *islice(_routes(framework, program.routers), MAX_ENTRIES)]
                 self._cut |= {framework.name} if len(found) >= MAX_ENTRIES else set()
-                entries += [entry._replace(framework=framework.name) for entry in found]
-        except (TooLong, RecursionError):
+                entries += [entry._replace(name=_one_line(entry.name), framework=framework.name) for entry in found]
+        except (TooLong, RecursionError, LookupError, ValueError):  # Odd code must not fail every graph question.
+            log.debug("The setup of an application could not be followed.", exc_info=True)
             self._cut |= {framework.name for framework in used}
         return sorted(dict.fromkeys(entries), key=_order)
 
@@ -131,6 +140,10 @@ def _routes(framework: Framework, routers: Sequence[Router]) -> Iterator[Entry]:
         yield from (route._replace(name=framework.join([*prefixes, route.name])) for route in chain[-1].routes)
         pending += [((*prefixes, prefix), (*chain, inner)) for prefix, inner in chain[-1].mounts if inner not in chain]
     raise TooLong
+
+
+def _one_line(name: str) -> str:
+    return clip(" ".join(name.split()), _NAME_CHARS)
 
 
 def _order(entry: Entry) -> tuple[int, str, int]:

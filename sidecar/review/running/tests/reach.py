@@ -121,13 +121,14 @@ class Walker:
         is_used = bool(in_templates) or any(not self._is_test(self.node_at(use.line)) for use in telling)
         in_strings = [] if owner and is_used else self._in_strings(symbol, is_used=is_used)
         nodes = [node for use in uses for node in self._past_route(use, symbol)]
-        nodes += map(self.node_at, in_templates + in_strings + self._code.requests(symbol))
+        requests = self._code.requests(symbol)
+        nodes += map(self.node_at, in_templates + in_strings + requests)
         if routes := routes_of(self._code, symbol):
             for route in routes:
                 nodes += self._visitors(route) if route else [symbol.path]
         elif owner and self._is_called_unseen(symbol, owner, is_used):
             nodes.append(owner)
-        elif not owner and not is_used and self._is_found_unseen(symbol, bool(uses)):
+        elif not (owner or is_used or requests) and self._is_found_unseen(symbol, bool(uses)):
             nodes.append(symbol.path)
         is_routed = bool(routes) or any(self._route_of(use, symbol) for use in uses)
         return _Leads(tuple(dict.fromkeys(nodes)), guessed=is_routed)

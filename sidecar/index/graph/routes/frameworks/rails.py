@@ -89,7 +89,8 @@ class _Routes:
             names, target = [""], target or next(iter(call.arguments), None)
         elif not names and len(call.parts) > 1 and call.parts[1].kind == "pair":  # get "path" => "controller#action"
             names, target = self._texts(scope, call.parts[1].parts[0]), call.parts[1].parts[1]
-        methods = self._texts(scope, call.option("via")) or ["get" if call.name == "root" else call.name]
+        methods = self._texts(scope, call.option("via")) if call.name in ("match", "root") else []
+        methods = methods or ["get" if call.name == "root" else call.name]
         base = {"member": scope.member, "collection": scope.collection}.get(self._option(call, "on", scope), scope.path)
         for name in names:
             controller, _, action = self._program.text_of(scope.file, target).rpartition("#")
@@ -97,7 +98,8 @@ class _Routes:
                 controller, _, action = name.strip("/").replace("-", "_").rpartition("/")
                 controller = "" if scope.controller else controller
             controller = self._option(call, "controller", scope, controller or scope.controller)
-            path = trimmed(base, self._option(call, "path", scope, name))
+            path = trimmed(base, self._option(call, "path", scope, name)).removesuffix("(.:format)")
+            path = re.sub(r"(?<=.)/\(/?", "(/", path)  # An optional step takes its slash with it.
             alias = self._option(call, "as", scope, call.name if call.name == "root" else name.strip("/"))
             for method in methods:
                 method = ANY if method in ("all", "match") else method.upper()
