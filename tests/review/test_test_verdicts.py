@@ -7,6 +7,9 @@ import pytest
 
 from sidecar.findings.board import Board
 from sidecar.folders import state_folder
+from sidecar.review.running.tests.runs import Run
+from sidecar.review.running.tests.verdicts import Trial, judge
+from sidecar.runner.suites import Case
 from sidecar.store import Store
 from tests.support.review import finders, review
 from tests.support.toolchains import install
@@ -108,6 +111,36 @@ async def test_a_new_test_that_fails_is_a_finding(shop, engine):
     shop.write("#- test_more.py\nfrom cart import cheapest\n\ndef test_none():\n    assert cheapest([1]) == 0\n")
     [finding] = (await run(engine)).findings
     assert (finding.title, finding.path, finding.start_line) == ("The new test test_none fails", "test_more.py", 4)
+
+
+async def test_a_new_test_is_not_blamed_where_no_test_can_pass(shop, engine):
+    edit(shop, "def total(", "KEY = __import__('os').environ['SHOP_KEY']\ndef total(")
+    shop.commit()
+    shop.write("#- test_more.py\nfrom cart import cheapest\n\ndef test_one():\n    assert cheapest([1]) == 1\n")
+    report = await run(engine)
+    assert (report.status, report.findings) == ("partial", ())
+    assert "no test passes on the base either" in report.summary
+    assert "Ran pytest" not in report.summary
+
+
+async def test_a_file_with_no_test_in_it_is_no_pass(project, engine, monkeypatch):
+    project.commit("#- package.json\n{}\n")
+    install("node", project, monkeypatch)
+    project.write('#- cart.test.mjs\nimport "node:test";\n')
+    report = await run(engine)
+    assert (report.status, "no test was collected" in report.summary) == ("partial", True)
+
+
+async def test_tests_of_an_unknown_runner_are_pointed_out(project, engine):
+    project.commit("#- package.json\n{}\n#- cart.js\nlet a;\n#- test/cart.js\nit('adds', () => {});\n")
+    project.write("#- cart.js\nlet b;\n")
+    assert "no known test runner" in (await run(engine)).summary
+
+
+def test_an_old_panic_hides_the_tests_after_it():
+    panic = Case("cart_test.go", "TestOld", "failed", "panic: runtime error [recovered]")
+    trial = Trial([panic.path], {}, "", [panic.path], True, lambda _: Run([panic]), lambda _: Run([panic]))
+    assert list(judge([panic], trial).unjudged.values()) == [[panic]]
 
 
 async def test_a_changed_fixture_runs_the_tests(shop, engine):

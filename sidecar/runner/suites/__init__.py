@@ -77,7 +77,9 @@ def _is_module(snapshot: Snapshot, project: Project, projects: list[Project]) ->
 
 def _cleaned(output: str, copy: Copy) -> str:
     """Masking comes after a report is decoded, since its escapes could hide a secret, and before the output is cut."""
-    output = output and copy.redact(_COLOUR.sub("", output)).replace(f"{copy.root}/", "").strip("\n")
+    if output:
+        output = copy.redact(_COLOUR.sub("", output))
+        output = output.replace(f"{copy.root.as_uri()}/", "").replace(f"{copy.root}/", "").strip("\n")
     if len(output) > _KEPT_CHARS:
         return f"{output[: _KEPT_CHARS // 2]}\n…\n{output[-_KEPT_CHARS // 2 :]}"
     return output

@@ -13,7 +13,7 @@ from typing import Any
 
 from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
-from sidecar.runner.projects import Project
+from sidecar.runner.projects import Project, text_of
 from sidecar.runner.suites.suite import Case, Command, Framework, Outcome, Suite
 from sidecar.workspace.snapshot import Snapshot
 
@@ -57,7 +57,12 @@ def _node_files(snapshot: Snapshot, project: Project, paths: Sequence[str]) -> l
 def _vitest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
     script = _script_words(suite.snapshot, suite.project, "vitest")
     words = ["vitest", "run", *_options(script, "vitest", _LOADING_OPTIONS), "--coverage.enabled=false", "--bail=0"]
-    words += ["--reporter=dot", "--reporter=json", f"--outputFile.json={copy.scratch / 'tests.json'}"]
+    words += [
+        "--passWithNoTests",
+        "--reporter=dot",
+        "--reporter=json",
+        f"--outputFile.json={copy.scratch / 'tests.json'}",
+    ]
     return Command(words if suite.is_whole(files) else [*words, *suite.relative(files)], _variables(script))
 
 
@@ -68,7 +73,12 @@ def _jest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
         environment["NODE_OPTIONS"] = "--experimental-vm-modules"
     program = ["react-scripts", "test"] if _uses_react_scripts(_manifest(suite.snapshot, suite.project)) else ["jest"]
     words = [*program, *_options(script, "jest", _LOADING_OPTIONS), "--ci", "--coverage=false", "--bail=0", "--json"]
-    words += ["--forceExit", f"--cacheDirectory={copy.cache / 'jest'}", f"--outputFile={copy.scratch / 'tests.json'}"]
+    words += [
+        "--forceExit",
+        "--passWithNoTests",
+        f"--cacheDirectory={copy.cache / 'jest'}",
+        f"--outputFile={copy.scratch / 'tests.json'}",
+    ]
     return Command(
         words if suite.is_whole(files) else [*words, "--runTestsByPath", *suite.relative(files)], environment
     )
@@ -106,7 +116,11 @@ def _read_node(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
     for line in "".join(copy.collect("tests.jsonl", masked=False)).split("\n"):
         with suppress(ValueError, LookupError, TypeError):
             test = json.loads(line)
-            yield Case(_path(test["file"], copy), test["name"], test["outcome"], test["output"])
+            case = Case(_path(test["file"], copy), test["name"], test["outcome"], test["output"])
+            # Node counts a file with no test as one that passed. That is right only for a script that just asserts.
+            is_empty = not (case.name or case.failed) and "node:test" in text_of(suite.snapshot, case.path or "")
+            if not is_empty:
+                yield case
 
 
 def _path(absolute: str, copy: Copy) -> str | None:

@@ -66,7 +66,7 @@ def run_tests(session: Session, of_tools: Sequence[Finding] = ()) -> Found:
     for suite, files in choice.files:
         failures += _SuiteRun(session, suite, files, choice).report(found, of_tools)
     if not choice.files and any(map(family_of, session.changed)):
-        found.notes.append("No test was run, as the change reaches none." if suites else "No tests were found.")
+        found.notes.append(_why_no_test_ran(session, suites))
     found.notes += wording.unreached(choice)
     found.coverage = standing.coverage(found.findings, failures, is_complete=len(session.gaps) == gaps_before)
     return found
@@ -91,20 +91,25 @@ class _SuiteRun:
         explained = [case for case in run.failures if _is_explained(case, of_tools)]
         if explained:
             found.notes.append(wording.not_built(suite, explained))
-        verdicts = self._judge([case for case in run.failures if case not in explained])
+        verdicts = self._judge(run, [case for case in run.failures if case not in explained])
         found.notes += wording.tally(suite, self.files, run, verdicts)
         found.findings += self._findings(verdicts)
         for sentence in wording.unjudged(suite, run, verdicts):
             session.gap(sentence)
+        if not (run.count("passed") or verdicts.broken or verdicts.new or verdicts.flaky):
+            session.disregard(suite.framework.name, suite.project.folder, "no test passed or newly failed")
         return run.failures
 
-    def _judge(self, failures: list[Case]) -> Verdicts:
+    def _judge(self, run: Run, failures: list[Case]) -> Verdicts:
         scope = self.session.scope
         manifests = [edit for edit in self.choice.distances if posixpath.basename(edit.path).startswith(_MANIFESTS)]
         declared = "".join(line for edit in manifests for line in edit.added)
         new_files = {path: None for path in self.files if scope.old and not scope.old.exists(path)}
         old_paths = new_files | scope.moves if scope.old else {}
-        return judge(failures, Trial(self.files, old_paths, declared, self._run_base, self._run_change))
+        old_files = [path for path in self.suite.files if scope.old and scope.old.exists(path)]
+        some_passed = bool(run.count("passed"))
+        trial = Trial(self.files, old_paths, declared, old_files, some_passed, self._run_base, self._run_change)
+        return judge(failures, trial)
 
     def _findings(self, verdicts: Verdicts) -> list[Finding]:
         scope, failures = self.session.scope, verdicts.broken + verdicts.new
@@ -146,6 +151,16 @@ def _choice(session: Session, suites: list[Suite], again: Collection[str] = ()) 
     changes += [Change(path, path, "", None) for path in sorted(session.changed - compared)]
     with index.view(scope.new).graph(session.runner.cancelled) as graph:
         return choose(Code(scope.new, index, graph), scope.old, list(edits_of(changes)), suites, again)
+
+
+def _why_no_test_ran(session: Session, suites: list[Suite]) -> str:
+    if suites:
+        return "No test was run, as the change reaches none."
+    if find_suites(session.scope.new):
+        return "The tests were left out by run.skip."
+    if may_have_tests(session):
+        return "No test was run, as no known test runner was found. Name the project's in run.commands."
+    return "No tests were found."
 
 
 def _is_explained(case: Case, of_tools: Sequence[Finding]) -> bool:

@@ -55,7 +55,7 @@ def blame(
             break
         for case in tried:
             rankings[case].remove(edit)
-            if _passes(case, run):
+            if run.has_passed(case.path, case.name):
                 blamed[case] = Blame(edit, _line(case, edit), confirmed=True)
     return blamed
 
@@ -88,10 +88,3 @@ def _ranked(case: Case, edits: Sequence[Edit], distances: Mapping[Edit, Mapping[
 def _line(case: Case, edit: Edit) -> int:
     named = [line for line in places_in(case.output, edit.path) if line in edit.lines]
     return next(iter([*named, *edit.code_lines]), edit.lines.start)
-
-
-def _passes(case: Case, run: Run) -> bool:
-    if not case.name:
-        return run.has_loaded(case.path) and bool(run.cases)
-    outcome = run.case(case.path, case.name)
-    return outcome is not None and outcome.outcome == "passed"

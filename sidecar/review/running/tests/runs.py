@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sidecar.errors import StoreError
 from sidecar.report import Record
@@ -37,12 +38,25 @@ class Run:
         return sum(case.outcome == outcome for case in self.cases)
 
     def case(self, path: str | None, name: str) -> Case | None:
-        return next((case for case in self.cases if case.name == name and case.path == path), None)
+        return self._by_name.get((path, name))
+
+    def has_passed(self, path: str | None, name: str) -> bool:
+        """With no name, whether the file's tests have run."""
+        if case := self.case(path, name):
+            return case.outcome == "passed"
+        return not name and self.has_loaded(path) and bool(self.cases)
 
     def has_loaded(self, path: str | None) -> bool:
         """Whether the tests of a file, or with None those of the whole run, got as far as running."""
-        broken = (case for case in self.cases if case.outcome == "unloadable")
-        return not self.trouble and not any(case.path in (path, None) for case in broken)
+        return not self.trouble and self._unloadable.isdisjoint([path, None])
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str | None, str], Case]:
+        return {(case.path, case.name): case for case in self.cases}
+
+    @cached_property
+    def _unloadable(self) -> set[str | None]:
+        return {case.path for case in self.cases if case.outcome == "unloadable"}
 
 
 def run_files(session: Session, suite: Suite, files: Sequence[str], snapshot: Snapshot, version: Version) -> Run:

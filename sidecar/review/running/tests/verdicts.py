@@ -1,5 +1,6 @@
 """Tells the failures that a change has caused from old ones, flaky ones and those of the sandbox."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,12 +8,16 @@ from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER,
 from sidecar.review.running.tests.runs import Run, files_of
 from sidecar.runner.suites import Case
 
+# A panic ends all the tests of a Go package.
+_ENDS_THE_RUN = re.compile(r"^panic: ", re.MULTILINE)
+_SAMPLE_FILES = 3
+
 
 @dataclass
 class Verdicts:
     """`broken` tests passed on the base, and `new` ones were not there. Both have failed twice.
 
-    `unjudged` holds the failures that say nothing about the change, under the reason, which completes "they ...".
+    `unjudged` holds the failures that say nothing about the change, under the reason.
     """
 
     broken: list[Case] = field(default_factory=list)
@@ -31,12 +36,15 @@ class Trial:
     """The means to judge one suite's failures.
 
     `old_paths` maps a changed file to its path in the base, or to None if it is new. `declared` is the text that the
-    change adds to manifests. The two functions run test files, on the base and on the change.
+    change adds to manifests. `old_files` are the suite's files that the base has, and `some_passed` says whether any
+    test passed on the change. The two functions run test files, on the base and on the change.
     """
 
     chosen: Sequence[str]
     old_paths: Mapping[str, str | None]
     declared: str
+    old_files: Sequence[str]
+    some_passed: bool
     run_base: Callable[[Sequence[str]], Run]
     run_again: Callable[[Sequence[str]], Run]
 
@@ -49,30 +57,36 @@ def judge(failures: Sequence[Case], trial: Trial) -> Verdicts:
         else:
             suspects.append(case)
     if suspects:
-        _compare_with_base(suspects, trial, verdicts)
+        old_files = [trial.old_paths.get(path, path) for path in files_of(suspects, trial.chosen)]
+        base = trial.run_base(list(filter(None, old_files)))
+        _compare_with_base(suspects, base, trial, verdicts)
+        if verdicts.new and not _can_tests_pass(base, trial):
+            verdicts.set_aside("no test passes on the base either", verdicts.new)
+            verdicts.new = []
     if verdicts.broken or verdicts.new:
         _try_again(trial, verdicts)
     return verdicts
 
 
-def _compare_with_base(failures: Sequence[Case], trial: Trial, verdicts: Verdicts) -> None:
-    old_files = [trial.old_paths.get(path, path) for path in files_of(failures, trial.chosen)]
-    base = trial.run_base(list(filter(None, old_files)))
+def _compare_with_base(failures: Sequence[Case], base: Run, trial: Trial, verdicts: Verdicts) -> None:
     for case in failures:
         old_path = trial.old_paths.get(case.path, case.path) if case.path else None
         is_new_file = bool(case.path and not old_path)
         earlier = None if is_new_file else base.case(old_path, case.name)
         has_loaded = not is_new_file and base.has_loaded(old_path)
-        has_passed = earlier.outcome == "passed" if earlier else has_loaded and not case.name and bool(base.cases)
         # A test may start a server of its own, so a refusal to connect is the change's doing if the test passed before.
         if NO_NETWORK.search(case.output):
             verdicts.set_aside("the sandbox has no network", [case])
-        elif has_passed:
+        elif not is_new_file and base.has_passed(old_path, case.name):
             verdicts.broken.append(case)
         elif NO_SERVER.search(case.output):
             verdicts.set_aside("the sandbox has no database or other server", [case])
+        elif earlier and earlier.outcome == "failed" and _ENDS_THE_RUN.search(case.output):
+            verdicts.set_aside("it panics on the base too, which keeps the tests after it from running", [case])
         elif earlier and earlier.outcome == "failed":
             verdicts.old.append(case)
+        elif (is_new_file or has_loaded) and missing_package(case.output):
+            verdicts.set_aside("a dependency is not installed", [case])
         elif is_new_file or has_loaded:
             verdicts.new.append(case)
         elif base.trouble:
@@ -81,17 +95,24 @@ def _compare_with_base(failures: Sequence[Case], trial: Trial, verdicts: Verdict
             verdicts.set_aside("the tests do not load on the base", [case])
 
 
+def _can_tests_pass(base: Run, trial: Trial) -> bool:
+    """A new test says nothing about the change where every test fails, as for want of a setting from `.env`."""
+    if trial.some_passed or base.count("passed") or not trial.old_files:
+        return True
+    return bool(trial.run_base(trial.old_files[:_SAMPLE_FILES]).count("passed"))
+
+
 def _try_again(trial: Trial, verdicts: Verdicts) -> None:
     suspects = verdicts.broken + verdicts.new
     again = trial.run_again(files_of(suspects, trial.chosen))
-    if again.trouble:
-        verdicts.set_aside(f"a second try gave no verdict ({again.trouble})", suspects)
-        verdicts.broken, verdicts.new = [], []
-        return
     still_failing = {(case.path, case.name) for case in again.failures}
-    verdicts.flaky = [case for case in suspects if (case.path, case.name) not in still_failing]
     verdicts.broken = [case for case in verdicts.broken if (case.path, case.name) in still_failing]
     verdicts.new = [case for case in verdicts.new if (case.path, case.name) in still_failing]
+    for case in suspects:
+        if again.has_passed(case.path, case.name):
+            verdicts.flaky.append(case)
+        elif (case.path, case.name) not in still_failing:
+            verdicts.set_aside(f"a second try gave no verdict ({again.trouble or 'it did not get that far'})", [case])
 
 
 def _lacks_declared_package(case: Case, declared: str) -> bool:
