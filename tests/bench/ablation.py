@@ -16,8 +16,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from sidecar.index.search import ranking
-from tests.bench.fit import sample, scored
-from tests.bench.ranking import METRICS, print_table, views
+from tests.bench.ranking import METRICS, print_table, sample, scored, views
 from tests.bench.search_cases import application_cases
 
 SHIPPED = ranking.WEIGHTS["words"]

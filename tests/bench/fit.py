@@ -11,40 +11,18 @@ import json
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy
 from scipy.optimize import minimize
 
 from sidecar.index.meaning import model, vectors
 from sidecar.index.search import ranking
-from sidecar.index.search.query import read_query
-from sidecar.index.search.signals import measure
-from tests.bench.ranking import HITS, judge, print_table, score, views
-from tests.bench.search_cases import UNFITTED, Case, add_options, case_sets
+from tests.bench.ranking import print_table, sample, scored, views
+from tests.bench.search_cases import UNFITTED, add_options, case_sets
 
 PENALTY = 0.2  # on the squares of the weights
 # A commit's message is written after the fact, and is less like a query than the rest.
 SHARES = {"Bug reports": 1, "Short queries": 1, "Commit messages": 0.5, "Questions": 1}
-
-
-class Sample(NamedTuple):
-    """A case with the signals of its candidates, and what `judge` says of each by path and number."""
-
-    title: str
-    case: Case
-    files: dict
-    verdicts: dict
-
-
-def sample(title, view, case, meaning):
-    query = read_query(case.query)
-    likeness = view._meaning.likeness(view._read, query.text) if meaning else None
-    assert likeness or not meaning
-    files = view._read(lambda corpus: measure(corpus, query, HITS, view._history, likeness))
-    outlines = view._read(lambda corpus: {path: corpus.outline(path) for path in files})
-    verdicts = {(p, n): judge(view, case, p, outlines[p].passage(n)) for p in files for n in files[p].passages}
-    return Sample(title, case, files, verdicts)
 
 
 def collect(options, cache):
@@ -128,11 +106,6 @@ def cross_validate(samples, fits, off=()):
             weights[name] = ranking.Weights(*(one.fit(name, off) for one in fits))
         scores[measured.title][name].append(scored(measured, weights[name]))
     return scores
-
-
-def scored(measured, weights):
-    best = ranking.order(measured.files, weights, HITS)
-    return score(measured.case, [(hit.path, *measured.verdicts[hit.path, hit.number]) for hit in best])
 
 
 def by_set(scores):

@@ -12,9 +12,13 @@ from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 from sidecar.index import Index
-from tests.bench.search_cases import add_options, case_sets, snapshots
+from sidecar.index.search import ranking
+from sidecar.index.search.query import read_query
+from sidecar.index.search.signals import measure
+from tests.bench.search_cases import Case, add_options, case_sets, snapshots
 
 HITS = 15
 METRICS = ("Hit@1", "Hit@5", "NDCG@10", "Function@5")
@@ -52,6 +56,30 @@ def score(case, hits):
     files = list(dict.fromkeys(hit[0] for hit in hits))
     rank = min((files.index(hits[place][0]) for place in places), default=math.inf)
     return 100 * (rank < 1), 100 * (rank < 5), gain / best, 100 * any(hit[2] for hit in hits[:5])
+
+
+class Sample(NamedTuple):
+    """A case with the signals of its candidates, and what `judge` says of each by path and number."""
+
+    title: str
+    case: Case
+    files: dict
+    verdicts: dict
+
+
+def sample(title, view, case, meaning):
+    query = read_query(case.query)
+    likeness = view._meaning.likeness(view._read, query.text) if meaning else None
+    assert likeness or not meaning
+    files = view._read(lambda corpus: measure(corpus, query, HITS, view._history, likeness))
+    outlines = view._read(lambda corpus: {path: corpus.outline(path) for path in files})
+    verdicts = {(p, n): judge(view, case, p, outlines[p].passage(n)) for p in files for n in files[p].passages}
+    return Sample(title, case, files, verdicts)
+
+
+def scored(measured, weights):
+    best = ranking.order(measured.files, weights, HITS)
+    return score(measured.case, [(hit.path, *measured.verdicts[hit.path, hit.number]) for hit in best])
 
 
 def views(cases, clones, cache):
