@@ -172,6 +172,24 @@ def test_a_name_puts_its_definition_above_any_match_of_words(search):
     assert search("#- pool.py\ndef pools(): Pool(Pool)\n#- z.py\nclass Pool: ...\n", "Pool")[0] == ("z.py", "Pool")
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "line"),
+    [
+        ("APP_URL", ".env.example", "APP_URL=http://localhost"),
+        ("APP_URL", "Dockerfile", "ENV APP_URL=http://localhost"),
+        ("APP_URL", "compose.yaml", "environment:\n  - APP_URL=http://localhost"),
+        ("app.base-url", "application.properties", "app.base-url = http://localhost"),
+    ],
+)
+def test_a_setting_comes_where_it_is_set_then_where_it_is_read_then_by_its_words(search, name, path, line):
+    files = f"#- app/url.py\ndef base(): app_url, app.base_url\n#- z.py\ndef read(): env('{name}')\n#- {path}\n{line}\n"
+    assert [path for path, _ in search(files, name)] == [path, "z.py", "app/url.py"]
+
+
+def test_a_files_name_is_not_taken_for_a_setting(search):
+    assert search(f"#- a.py\nrun('retry.py')\n#- retry.py\n{RETRY}", "retry.py")[0][0] == "retry.py"
+
+
 @pytest.mark.parametrize("ending", TRACES)
 def test_a_trace_leads_to_the_innermost_definition_of_this_project(project, search, ending):
     source, trace = TRACES[ending]

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 
 from sidecar.index.search.query import Place, Query
+from sidecar.index.search.settings import Spelling, is_like_setting, spellings
 from sidecar.index.search.symbols import locate
 from sidecar.index.store.corpus import Corpus
 
@@ -13,6 +14,7 @@ SIDE_SHARE = 0.4
 # These only choose the files that are read. The fitted weights put them in order.
 _ROUGH_WEIGHTS = {"file_name": 1, "folder": 1, "tests": 0.3, "mention": 0.9, "frame": 0.9}
 _TESTS_FOLLOWED = 15
+_FILES_FOR_SETTING = 40
 _ROLE_TERMS = {"test": "test", "doc": "doc", "document": "doc", "exampl": "example", "benchmark": "benchmark"}
 
 
@@ -20,7 +22,8 @@ class Candidates:
     """`signals` holds the value of each by path, `rough` their sum, and `worth` each term's weight times its rarity.
 
     `side` are the files that rank lower for this query. `places` are the lines that it points to in each file, and
-    `exact` the numbers and kinds of the definitions that have the name it asks for.
+    `exact` the numbers and kinds of the definitions that have the name it asks for. Where there are none, `spelled`
+    has the lines that hold a name like a setting's.
     """
 
     def __init__(self, corpus: Corpus, query: Query) -> None:
@@ -41,6 +44,9 @@ class Candidates:
         self._add_paths()
         for path, number, kind in locate(corpus, query.name):
             self.exact[path][number] = kind
+        self.spelled: dict[str, Spelling] = {}
+        if is_like_setting(query.name) and not (self.exact or self.signals["mention"]):
+            self.spelled = spellings(corpus, query.name, _best(_FILES_FOR_SETTING, self.signals["text"]))
         self.rough = dict(self.signals["text"])
         for name, weight in _ROUGH_WEIGHTS.items():
             for path, value in self.signals[name].items():
@@ -51,7 +57,8 @@ class Candidates:
     def best(self, count: int) -> list[str]:
         """Those that define the name come first."""
         exact = _best(count, {path: self.rough.get(path, 0) - (path in self.side) for path in self.exact})
-        return list(dict.fromkeys([*exact, *_best(count, self.rough)]))
+        spelled = _best(count, {path: self.rough[path] + found.defines for path, found in self.spelled.items()})
+        return list(dict.fromkeys([*exact, *spelled, *_best(count, self.rough)]))
 
     def _add_text(self) -> float:
         """BM25, where the best file has 1. Returns what that was divided by."""

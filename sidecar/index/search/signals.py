@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from sidecar.index.search.candidates import SIDE_SHARE, Candidates
 from sidecar.index.search.history import History
 from sidecar.index.search.passages import FUNCTIONS, Passage, Passages
-from sidecar.index.search.query import Query
+from sidecar.index.search.query import Place, Query
 from sidecar.index.search.symbols import LESSER_KINDS
 from sidecar.index.store.corpus import Corpus
 from sidecar.index.terms import term_lines
@@ -42,6 +42,7 @@ class Measured(NamedTuple):
 
     `first` are the passages that the query points to or names, which need no weighing. `tier` lifts them: it is 2 for a
     place or a name that is asked for in one line, and 1 if the name's definition is a lesser one or in a side file.
+    A line that sets a setting has 2, and one that only spells it has 1.
     """
 
     signals: Signals
@@ -82,7 +83,9 @@ class _Measuring:
         return {path: Measured(signals[path], passages[path], first[path], self._tier(path)) for path in read}
 
     def _pointed_at(self, path: str, file: Passages) -> list[int]:
-        pointed = [number for place in self._found.places[path][:3] if (number := file.at(place)) is not None]
+        spelling = self._found.spelled.get(path)
+        places = [Place(path, spelling.line, "")] if spelling else self._found.places[path][:3]
+        pointed = [number for place in places if (number := file.at(place)) is not None]
         exact = self._found.exact.get(path, {})
         return list(dict.fromkeys([*pointed, *sorted(exact, key=lambda number: exact[number] in LESSER_KINDS)]))
 
@@ -95,6 +98,8 @@ class _Measuring:
     def _tier(self, path: str) -> int:
         if self._query.one_line and self._found.places[path]:
             return 2
+        if spelling := self._found.spelled.get(path):
+            return 2 if spelling.defines else 1
         if not (exact := self._found.exact.get(path)):
             return 0
         return 1 if path in self._found.side or set(exact.values()) <= set(LESSER_KINDS) else 2
