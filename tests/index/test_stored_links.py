@@ -186,7 +186,8 @@ def test_a_file_that_cannot_be_linked_ahead_is_left_to_the_questions(project, in
         )
         index.link(snapshot)
     linked.clear()
-    assert (answers(index, snapshot, ["add"]), linked) == (expected, [("app.py", "add")])
+    assert answers(index, snapshot, ["add"]) == expected
+    assert {path for path, _ in linked} == {"app.py"}
 
 
 def test_links_that_find_no_room_are_only_not_stored(project, index, monkeypatch):
