@@ -13,7 +13,7 @@ from sidecar.config.places import BUILTIN, project_places, user_places
 from sidecar.config.problems import Problem
 from sidecar.config.providers import find_providers, provider_problems, within_providers
 from sidecar.config.settings import Settings
-from sidecar.config.settings_file import read_editor
+from sidecar.config.settings_file import read_editor, read_variable
 from sidecar.config.sources import read_place, read_version
 from sidecar.config.spelling import agent_name, did_you_mean, shown
 from sidecar.config.trust import permitted
@@ -76,7 +76,7 @@ def load_config(
     """Never raises: what is wrong is in `problems`. `project` stands in for the disk as the repository's layer."""
     root = project.root if project else Path(os.path.realpath(root))
     own = [BUILTIN, *user_places()]
-    trusted = [layer for place in own for layer in read_place(place)]
+    trusted = [*(layer for place in own for layer in read_place(place)), read_variable()]
     untrusted = [
         layer
         for place in project_places(root)
@@ -108,7 +108,7 @@ def load_config(
 def load_policy(root: Path) -> Policy:
     """Reads no agent file, which saves a command that runs no agent much of its time. Raises `SettingsError`."""
     root, own = Path(os.path.realpath(root)), user_places()
-    trusted = [layer for place in own if place.format for layer in read_place(place)]
+    trusted = [*(layer for place in own if place.format for layer in read_place(place)), read_variable()]
     theirs = (place for place in project_places(root) if place.format and place not in own)
     untrusted = [layer for place in theirs for layer in read_place(place, root)]
     if errors := [error for layer in (*trusted, *untrusted) for error in layer.errors]:

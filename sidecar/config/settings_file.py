@@ -1,7 +1,8 @@
 """Reads settings: our own file, the editor's section, and other products' files."""
 
+import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from sidecar.config.layer import Change, Layer
 from sidecar.config.problems import Key, Malformed, Origin, Problem
 from sidecar.config.settings import AgentSettings, Settings
 from sidecar.config.spelling import fold, nearest
+
+VARIABLE = "SIDECAR_SETTINGS"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ def read_editor(section: Mapping[str, Any]) -> Layer:
         return Layer(origin, problems=(origin.problem((), "The section `sidecar` should be an object."),))
     ours = {key: value for key, value in section.items() if _meant_for_us(key)}
     return _validated(origin, _without_blanks(ours))
+
+
+def read_variable() -> Layer:
+    """The settings that a program gives the Sidecar that it starts. They are the user's own."""
+    layer = read_settings(Path(VARIABLE), os.environ.get(VARIABLE, "").strip() or "{}", SIDECAR)
+    return replace(layer, origin=Origin(None))
 
 
 def _validated(origin: Origin, given: dict[str, Any]) -> Layer:

@@ -171,6 +171,13 @@ class Engine:
         model = await self.models.client(providers.endpoints[providers.default])
         return model.credentials if model else None
 
+    async def model_of(self, agent: str) -> str | None:
+        """The model that an agent would run on, or None for a user who has no provider at all."""
+        config = await in_thread(self.config)
+        spec = self._services.agents.get(agent) or config.agent(agent)
+        model = prepare(spec, Request(agent=spec.name), config).model
+        return model if await self.models.available(config.providers, model) else None
+
     def notes(self, agent: str) -> Notes:
         return Notebook(self._services.notes, agent)
 

@@ -11,7 +11,7 @@ from sidecar.errors import UsageError
 REQUESTS = (
     *("explore", "plan", "research", "review", "run", "search", "graph"),
     *("spawn", "wait", "list", "check", "cancel", "render", "edit"),
-    *("conversations", "conversation", "deleteConversation"),
+    *("conversations", "conversation", "deleteConversation", "slashCommands", "model", "findings", "locate"),
     *("dismiss", "restore", "dismissals", "clear", "agents", "usage", "status"),
 )
 COMMANDS = (

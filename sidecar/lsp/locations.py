@@ -7,10 +7,11 @@ from typing import Any
 
 from lsprotocol import types
 
+from sidecar.agents.citations import citations
 from sidecar.errors import StoreError
 from sidecar.lsp.documents import Document, Documents
 from sidecar.lsp.roots import Root
-from sidecar.report import Edit, Record
+from sidecar.report import Edit, Record, Reference
 from sidecar.threads import in_thread
 from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.edits import with_secrets
@@ -68,6 +69,7 @@ async def located(
             return with_secrets(Edit.model_validate(value), document(value["path"]).text).to_json()
         if "summary" in value and value.get("taskId"):  # a Report
             imprints = root.engine.imprints.of(value["taskId"])
+            value = value | {"citations": _citations_in(value["summary"])}
         visited = {key: visit(inner, imprints) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
         return visited | {"location": location(value, imprints)} if "startLine" in value else visited
 
@@ -82,3 +84,11 @@ def present_of(root: Root, documents: Documents) -> Present:
         return documents.read(file, root.uri_of(path)).lines if file.is_file() else None
 
     return Present(lines_of, lambda: take_snapshot(root.path, root.engine.config().policy))
+
+
+def _citations_in(summary: str) -> list[Json]:
+    """The mentions that passed grounding, for a client that makes links of them itself."""
+    return [
+        Reference(path=path, start_line=first, end_line=last).to_json() | {"text": summary[span.start : span.end]}
+        for span, path, first, last in citations(summary)
+    ]

@@ -110,6 +110,7 @@ class Run(Rooted):
     diagnostics: tuple[Reported, ...] = Field(default=(), max_length=MAX_DIAGNOSTICS)
     pull_request: StrictInt | Name | None = None
     model: Name | None = None
+    slash: bool = False
     fresh: bool = False
     no_model: bool = False
     run: bool = False
@@ -152,6 +153,17 @@ class Render(OfTask):
 
 class OfConversation(Rooted):
     conversation_id: Name
+
+
+class OfAgent(Rooted):
+    agent: Name = "explore"
+
+
+class Locate(Rooted):
+    path: Name
+    start_line: Line
+    end_line: Line
+    excerpt: Words = ""
 
 
 class OfFinding(Rooted):

@@ -8,6 +8,7 @@ from functools import partial
 
 from lsprotocol import types
 
+from sidecar import slash
 from sidecar.errors import AmbiguousId, UsageError
 from sidecar.findings.board import Dismissal
 from sidecar.ids import full_id
@@ -22,7 +23,7 @@ from sidecar.lsp.open_pages import OpenPages, Page
 from sidecar.lsp.params import parse
 from sidecar.lsp.roots import Root, Roots
 from sidecar.lsp.runs import Runs, outcome
-from sidecar.report import Finding, GraphAnswer, Task
+from sidecar.report import Finding, GraphAnswer, Reference, Task
 from sidecar.request import Diagnostic, Request
 from sidecar.threads import in_thread
 from sidecar.version import VERSION
@@ -56,6 +57,10 @@ class Requests:
             "conversations": self.conversations,
             "conversation": self.conversation,
             "deleteConversation": self.delete_conversation,
+            "slashCommands": self.slash_commands,
+            "model": self.model,
+            "findings": self.findings,
+            "locate": self.locate,
             "dismiss": self.dismiss,
             "restore": self.restore,
             "dismissals": self.dismissals,
@@ -155,6 +160,36 @@ class Requests:
         conversations = (await self.root_for(asked)).engine.conversations
         await conversations.delete((await conversations.find(asked.conversation_id)).conversation_id)
 
+    async def slash_commands(self, params: object) -> Json:
+        commands = slash.commands(await self._agents_for(parse(wire.Rooted, params)))
+        return {"commands": [command._asdict() for command in commands if command != slash.APPLY]}
+
+    async def model(self, params: object) -> Json:
+        asked = parse(wire.OfAgent, params)
+        return {"model": await (await self.root_for(asked)).engine.model_of(asked.agent)}
+
+    async def findings(self, params: object) -> Json:
+        def standing(root: Root) -> list[Finding]:
+            board, read = root.engine.board, self.documents.read
+            texts = {path: read(root.path / path, root.uri_of(path)).text for path in sorted(board.paths())}
+            return [finding for path, text in texts.items() for finding in board.current(path, text)]
+
+        findings = []
+        for root in await self.roots_for(parse(wire.Rooted, params)):
+            in_root = await located(await in_thread(standing, root), root, self.documents)
+            findings += [finding | {"root": root.uri} for finding in in_root]
+        return {"findings": findings}
+
+    async def locate(self, params: object) -> Json:
+        asked = parse(wire.Locate, params)
+        root = await self.root_for(asked)
+        if not ((file := self.roots.file(asked.path, root.uri, "path")) and root.holds(file)):
+            raise UsageError(f"{asked.path} is not in the workspace.", "path")
+        reference = Reference(
+            path=root.relative(file), start_line=asked.start_line, end_line=asked.end_line, excerpt=asked.excerpt
+        )
+        return (await located([reference], root, self.documents))[0]
+
     async def dismiss(self, params: object) -> Json:
         asked = parse(wire.OfFinding, params)
         root, finding = await self.find_finding(asked)
@@ -193,6 +228,8 @@ class Requests:
         return {"credentials": await root.engine.credentials() is not None, "version": VERSION}
 
     async def request_for(self, asked: wire.Run) -> tuple[Root, Request]:
+        if asked.slash:
+            asked = await self._with_slash_command(asked)
         field, names = ("uris", asked.uris) if asked.uris else ("uri", [asked.uri] if asked.uri else [])
         named = {name: self.roots.file(name, asked.root, field) for name in names}
         files = [file for file in named.values() if file]
@@ -272,6 +309,21 @@ class Requests:
 
     def announce(self, task: Task) -> None:
         self.connection.show(outcome(task), _LEVELS.get(task.state, types.MessageType.Info))
+
+    async def _with_slash_command(self, asked: wire.Run) -> wire.Run:
+        if not (name := slash.split_command(asked.task)[0]):
+            return asked
+        if name == slash.APPLY.name:
+            raise UsageError("Edits are applied by the editor. Use the button under the answer.", "task")
+        typed = slash.request_for(asked.task, await self._agents_for(asked))
+        if typed.agent == "review":  # It reviews changes, and not the file that is in view.
+            scope = typed.scope or "changes"
+            asked = asked.but(scope=scope, run=typed.run, range=None, lines=None, finding_id=None)
+        return asked.but(agent=typed.agent, task=typed.task, finding_id=typed.finding_id or asked.finding_id)
+
+    async def _agents_for(self, asked: wire.Rooted) -> dict[str, str]:
+        listing = await (await self.root_for(asked)).engine.agents()
+        return {agent["name"]: agent["description"] for agent in listing["agents"]}
 
     def _reported(self, asked: wire.Run, root: Root) -> list[Diagnostic]:
         """An editor sends all that it has. Those of files outside the root are left out."""
