@@ -15,8 +15,12 @@ from tests.support.vscode import SIDECAR, Window, open_vscode
 PICTURE = ROOT / "docs" / "images" / "vscode.png"
 # A function gains a parameter, and its callers are forgotten.
 FILE, BEFORE, AFTER = "sidecar/ids.py", "field: str)", "field: str, noun: str)"
-QUESTION = "Who calls full_id?"
-SETTINGS = {"sidecar.serverPath": SIDECAR, "git.blame.statusBarItem.enabled": False}
+QUESTIONS = "Who calls full_id?", "How does Requests.dismiss reach it?"
+SETTINGS = {
+    "workbench.colorTheme": "Dark Modern",
+    "sidecar.serverPath": SIDECAR,
+    "git.blame.statusBarItem.enabled": False,
+}
 
 
 def main() -> None:
@@ -31,17 +35,30 @@ def main() -> None:
 
 
 def _arrange(window: Window) -> None:
-    window.page.set_viewport_size({"width": 1480, "height": 780})
+    window.page.set_viewport_size({"width": 1480, "height": 900})
     window.trust()
     window.command("View: Close All Editors")
-    window.command("View: Toggle Primary Side Bar Visibility")
+    window.show("Sidecar")
+    _widen_side_bar(window, 200)
+    window.ask("Explore", QUESTIONS[0])
+    expect(window.answer).to_contain_text("No model was used")
+    window.say(QUESTIONS[1])
+    expect(window.answer.locator(".flow")).to_be_visible()
     window.command("Sidecar: Review Changes")
     window.problems.filter(has_text="full_id").first.dblclick()
-    window.ask("Explore", QUESTION)
-    expect(window.answer).to_contain_text("No model was used")
     expect(window.editor.locator(".squiggly-error").first).to_be_visible()
+    expect(window.findings.first).to_be_visible()
     window.command("Notifications: Clear All Notifications")
     window.page.mouse.move(0, 0)
+
+
+def _widen_side_bar(window: Window, pixels: int) -> None:
+    box, mouse = window.page.locator(".part.sidebar").bounding_box(), window.page.mouse
+    edge, height = box["x"] + box["width"], box["y"] + 10
+    mouse.move(edge, height)
+    mouse.down()
+    mouse.move(edge + pixels, height)
+    mouse.up()
 
 
 if __name__ == "__main__":

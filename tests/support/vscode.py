@@ -62,7 +62,7 @@ def open_vscode(folder, root, machine, **variables):
     _run([*command, *(f"--install-extension={package}" for package in packages)], env)
     with _serve(command, folder / "code-server.log", env) as (process, url), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=env)
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page = browser.new_page(viewport={"width": 1280, "height": 1000})
         page.set_default_timeout(PATIENCE * 1000)
         expect.set_options(timeout=PATIENCE * 1000)
         page.goto(f"{url}?folder={root}")
@@ -88,10 +88,14 @@ class Window:
         self.problems = page.locator(".markers-panel .monaco-list-row")
         self.files = page.locator(".explorer-item")
         self.preview = page.locator(".multiDiffEditor")
-        self.tasks = page.get_by_role("tree", name="Sidecar Tasks").get_by_role("treeitem")
+        self.tasks = page.get_by_role("tree", name="Tasks").get_by_role("treeitem")
+        self.findings = page.get_by_role("tree", name="Findings").get_by_role("treeitem")
         self.editor = page.locator(".editor-group-container").first
         self.position = page.locator(".statusbar-item[id='status.editor.selection']")
-        self.answer = page.frame_locator("iframe.webview").frame_locator("#active-frame").locator("main")
+        self.view = page.frame_locator("iframe.webview[src*='purpose=webviewView']").frame_locator("#active-frame")
+        self.turns = self.view.locator("article")
+        self.answer = self.turns.last
+        self.box = self.view.get_by_role("textbox", name="Message")
 
     def command(self, title):
         self.page.locator(".part.statusbar").focus()
@@ -114,6 +118,19 @@ class Window:
         self.command(f"Sidecar: {title}…")
         self.type_in(title, question)
 
+    def say(self, message):
+        """In the Conversation view's box, once that takes a message."""
+        expect(self.view.get_by_role("button", name="Send")).to_be_visible()
+        self.box.fill(message)
+        self.box.press("Enter")
+
+    def show(self, name):
+        """A view container of the activity bar. A click on the one that is open would close it."""
+        tab = self.page.locator(".activitybar").get_by_role("tab", name=re.compile(f"^{name}"))
+        if tab.get_attribute("aria-selected") != "true":
+            tab.click()
+        expect(tab).to_have_attribute("aria-selected", "true")
+
     def trust(self):
         """Leaves Restricted Mode, the way that the extension's message offers."""
         expect(self.status).to_be_visible()
@@ -123,6 +140,7 @@ class Window:
 
     def open(self, name):
         """From the Explorer, since Go to File keeps a list that may lack a new file."""
+        self.show("Explorer")
         self.files.filter(has_text=name).dblclick()
         expect(self.editor.locator(".tab.active")).to_contain_text(name)
         expect(self.editor.locator(".view-line").first).to_be_visible()

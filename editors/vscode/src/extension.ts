@@ -1,42 +1,53 @@
 // Puts the parts together, and registers the commands.
 
 import * as vscode from "vscode";
-import { askingCommands, reviewingCommands } from "./agents";
+import { askingCommands } from "./asking";
+import { ConversationView } from "./conversation";
+import { Findings } from "./findings";
+import { History } from "./history";
+import { openPlace } from "./links";
 import { inert, Trouble, tell, tellFailure } from "./messages";
-import { answerPage, Panel } from "./panel";
 import { chooseRoot, codeEditor, roots } from "./places";
 import { Proposals } from "./proposals";
-import type { RunParams, Task } from "./protocol";
+import type { Reference, RunParams, Task } from "./protocol";
+import { chooseProvider } from "./providers";
+import { reviewingCommands } from "./reviewing";
 import { Runs } from "./runs";
 import { searchCode } from "./search";
 import { Server } from "./server";
-import { KEY_SECRET, needsRestart, serverPath } from "./settings";
+import { needsRestart, serverPath } from "./settings";
 import { Setup } from "./setup";
-import { activity, address, isActive, Tasks } from "./tasks";
-
-const QUESTIONS = ["references", "callers", "callees", "implementations", "impact"];
+import { address, Tasks } from "./tasks";
+import { undo } from "./undo";
+import { openWalkthrough } from "./walkthrough";
+import { activity, isActive } from "./wording";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { secrets, subscriptions, extensionUri } = context;
+  const { secrets, subscriptions, globalState } = context;
   const log = vscode.window.createOutputChannel("Sidecar", { log: true });
   const setup = new Setup(context, log);
   const server = new Server(secrets, log, setup);
-  const panel = new Panel(vscode.Uri.joinPath(extensionUri, "media"));
-  const runs = new Runs(server, panel);
+  const view = new ConversationView(context, server);
+  const history = new History(server, view);
+  const runs = new Runs(server, view, globalState);
+  const findings = new Findings(server);
   const tasks = new Tasks(server);
   const proposals = new Proposals(server);
   running = server;
 
+  const { send, ...asking } = askingCommands({ server, view, history, runs, tasks });
   const served = {
-    ...askingCommands(server, runs, tasks),
+    ...asking,
     ...reviewingCommands(runs),
-    search: () => search(server, panel),
-    ...Object.fromEntries(QUESTIONS.map((question) => [question, () => askGraph(question)])),
+    ...findings.commands(),
+    search: () => search(server),
+    open: (place: Reference, root: string) => openPlace(server, place, root),
+    conversations: () => history.pick(),
     cancel: (task?: Task) => cancel(server, tasks, task),
     tryAgain: (params: RunParams) => runs.tryAgain(params),
-    showAnswer: (task: Task) => runs.showAnswer(task),
+    showAnswer: (task: Task) => history.showTask(task),
     showEdits: (task?: Task) => proposals.show(task ?? lastProposal(tasks)),
     // The button on the preview passes the preview's URI.
     applyEdits: (given?: Task | vscode.Uri) =>
@@ -47,7 +58,11 @@ export function activate(context: vscode.ExtensionContext): void {
     usage: () => vscode.commands.executeCommand("sidecar.usage"),
   };
   const local = {
-    setKey: () => setKey(secrets),
+    send,
+    undo,
+    newConversation: () => history.startAfresh(),
+    walkthrough: () => openWalkthrough(context.extension.id),
+    setKey: () => chooseProvider(secrets),
     setUp: () => setUp(setup, server),
     restart: () => server.restart(),
     showLog: () => log.show(),
@@ -61,13 +76,10 @@ export function activate(context: vscode.ExtensionContext): void {
       server.restart().catch(tellFailure);
     }
   };
-  const showFile = async (uri: vscode.Uri) => {
-    const markdown = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
-    panel.show(answerPage("Sidecar", { uri: uri.toString(), markdown }));
-  };
   subscriptions.push(
     log,
-    panel,
+    view,
+    findings,
     tasks,
     proposals,
     vscode.window.registerTreeDataProvider("sidecar.tasks", tasks),
@@ -76,8 +88,6 @@ export function activate(context: vscode.ExtensionContext): void {
     secrets.onDidChange(start),
     vscode.lm.onDidChangeChatModels(() => server.lend()),
     server.onStart(() => tasks.refresh().catch((failure) => log.warn(String(failure)))),
-    server.onPage((page) => panel.update(page)),
-    server.onAnswer((uri) => showFile(uri).catch(tellFailure)),
   );
   start();
 }
@@ -115,28 +125,19 @@ async function setUp(setup: Setup, server: Server): Promise<void> {
   }
 }
 
-async function search(server: Server, panel: Panel): Promise<void> {
+async function search(server: Server): Promise<void> {
   const editor = codeEditor();
   const root = await chooseRoot();
   if (root) {
     const selected = editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "";
-    searchCode(server, root, selected, panel.codeColumn());
+    searchCode(server, root, selected);
   }
-}
-
-/** The server shows the answer as a page. */
-async function askGraph(question: string): Promise<void> {
-  const editor = codeEditor();
-  if (!editor) {
-    throw new Trouble("Put the cursor on a name first.");
-  }
-  const { line, character } = editor.selection.active;
-  const place = { uri: editor.document.uri.toString(), position: { line, character } };
-  await vscode.commands.executeCommand(`sidecar.${question}`, place);
 }
 
 async function cancel(server: Server, tasks: Tasks, given?: Task): Promise<void> {
-  await tasks.refresh();
+  if (!given) {
+    await tasks.refresh();
+  }
   let chosen = given ? [given] : tasks.top().filter(isActive);
   if (chosen.length === 0) {
     tell("info", "Sidecar has nothing running.");
@@ -181,19 +182,5 @@ async function restore(server: Server): Promise<void> {
   const chosen = await vscode.window.showQuickPick(items, { title: "Restore Dismissed Finding" });
   if (chosen) {
     await server.request("restore", { root, findingId: chosen.id });
-  }
-}
-
-async function setKey(secrets: vscode.SecretStorage): Promise<void> {
-  const typed = await vscode.window.showInputBox({
-    title: "Anthropic API Key",
-    prompt: "It is kept in VS Code's secret storage. Leave it empty to remove the key.",
-    password: true,
-    ignoreFocusOut: true,
-  });
-  if (typed !== undefined) {
-    const key = typed.trim();
-    await (key ? secrets.store(KEY_SECRET, key) : secrets.delete(KEY_SECRET));
-    tell("info", key ? "Sidecar's API key is saved." : "Sidecar's API key is removed.");
   }
 }

@@ -4,8 +4,10 @@ import * as vscode from "vscode";
 
 export type Level = "info" | "warning" | "error";
 
-/** Button titles, each with a command and its arguments. */
-export type Buttons = Record<string, [command: string, ...args: unknown[]]>;
+export type Command = [command: string, ...args: unknown[]];
+
+/** Button titles, each with its command. */
+export type Buttons = Record<string, Command>;
 
 /** A failure that the user can do something about. */
 export class Trouble extends Error {

@@ -1,10 +1,11 @@
 // An agent's proposed edits: a preview of them all, and applying them when the user says so.
 
 import * as vscode from "vscode";
-import { Trouble, tell } from "./messages";
+import { Trouble } from "./messages";
 import type { Edit, Named } from "./protocol";
 import type { Server } from "./server";
 import { address } from "./tasks";
+import { offeringUndo } from "./undo";
 
 const SCHEME = "sidecar-proposal";
 const TITLE = "Proposed Edits";
@@ -62,12 +63,12 @@ export class Proposals {
   /** The server refuses if a file has changed since the proposal, so the edit is asked for only now. */
   private async makeEdits(task: Named): Promise<void> {
     const client = await this.server.client();
-    const edit = await client.protocol2CodeConverter.asWorkspaceEdit(await this.server.request("edit", address(task)));
-    if (!(await vscode.workspace.applyEdit(edit, { isRefactoring: true }))) {
+    const proposed = await this.server.request("edit", address(task));
+    const edit = await client.protocol2CodeConverter.asWorkspaceEdit(proposed);
+    if (!(await offeringUndo(proposed, () => vscode.workspace.applyEdit(edit, { isRefactoring: true })))) {
       throw new Trouble("VS Code could not apply the proposed edits.");
     }
     await vscode.window.tabGroups.close(previews());
-    tell("info", "The proposed edits were applied.");
   }
 
   private version(task: Named, file: vscode.Uri, edit: Edit, side: "oldText" | "newText"): vscode.Uri | undefined {

@@ -1,82 +1,119 @@
-// Running an agent: its progress, and then its answer, its findings or its failure.
+// Running an agent: a question as a turn of a conversation, and a review with its progress and its outcome.
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError, WorkDoneProgress } from "vscode-languageclient";
+import type { ConversationView } from "./conversation";
 import { reportedIn } from "./evidence";
-import { type Buttons, inert, tell } from "./messages";
-import { draftHtml, paragraphs, waitingHtml } from "./page";
-import { answerPage, type Page, type Panel } from "./panel";
-import type { Named, Reference, Report, RunParams } from "./protocol";
+import { type Buttons, inert, messageOf, tell } from "./messages";
+import type { Report, RunParams } from "./protocol";
 import type { Server } from "./server";
-import { address, titleOf } from "./tasks";
+import { address } from "./tasks";
+import { Thread } from "./thread";
+import { paragraphs } from "./view/prose";
+import type { Turn } from "./view/turn";
+import { modelFailed, needsModel, titleOf } from "./wording";
 
 const HITS = 8;
+const OFFERED = "offeredProvider";
+
+export type Question = Omit<RunParams, "root"> & { task: string };
 
 export class Runs {
   constructor(
     private readonly server: Server,
-    private readonly panel: Panel,
+    private readonly view: ConversationView,
+    private readonly state: vscode.Memento,
   ) {}
 
-  /** The panel opens at once, with the index's hits for an explore, and the answer is written in their place. */
-  async ask(params: RunParams & { task: string }): Promise<void> {
-    const { agent, task, root } = params;
-    const title = titleOf(agent);
-    const waiting = (hits: Reference[]) => ({ title, html: waitingHtml(`${title}: ${task}`, hits) });
-    const replace = this.panel.show(waiting([]));
-    const search = new vscode.CancellationTokenSource();
-    if (agent === "explore") {
-      this.server.request("search", { root, query: task, limit: HITS }, search.token).then(
-        ({ references }) => search.token.isCancellationRequested || replace(waiting(references)),
-        () => "The run reports whatever broke the search.",
-      );
+  /** The turn is shown at once. If the server refuses it, the view goes back, and the text returns to its box. */
+  async ask(thread: Thread, question: Question, context?: string): Promise<void> {
+    if (thread.running) {
+      await this.view.show(thread);
+      return this.view.refuse(question.task, "Wait for this answer, or stop it.");
     }
-    const write = (draft: string) => {
-      search.cancel();
-      replace({ title, html: draftHtml(`${title}: ${task}`, draft) });
-    };
-    let page: Page | undefined;
+    const before = this.view.thread;
+    const params = { root: thread.root, ...(!question.followUp && thread.continuation), ...question };
+    const turn = thread.add({ question: question.task, context, params: { root: thread.root, ...question } });
+    await this.view.show(thread);
     try {
-      const report = await this.run(params, write).finally(() => search.cancel());
-      if (report) {
-        page = await this.pageOf(report);
-        this.announceAnswer(report, replace(page), params);
+      this.announceAnswer(thread, await this.answer(thread, turn, params));
+    } catch (failure) {
+      if (turn.task) {
+        // It was lost with its server, which has its own message.
+        turn.task = turn.task.report ? turn.task : { ...turn.task, state: "cancelled" };
+        return this.view.draw(turn);
       }
-    } finally {
-      if (!page) {
-        replace(undefined);
+      thread.remove(turn);
+      if (this.view.thread === thread) {
+        this.view.load(thread.turns.length ? thread : before);
       }
+      this.view.refuse(question.task, messageOf(failure));
     }
   }
 
-  async review(params: Omit<RunParams, "agent">): Promise<void> {
-    const report = await this.run({ ...params, agent: "review", diagnostics: reportedIn(params.root) });
+  async review(asked: Omit<RunParams, "agent">): Promise<void> {
+    const params = { ...asked, agent: "review" };
+    const report = await this.withProgress({ ...params, diagnostics: reportedIn(params.root) });
     if (!report) {
       return;
     }
+    const showReport: Buttons = { "Show Report": ["sidecar.editor.showAnswer", report] };
     // The Problems view has a pull request's findings only once it is checked out.
     if (params.pullRequest) {
-      this.panel.show(await this.pageOf(report));
+      await vscode.commands.executeCommand("sidecar.editor.showAnswer", report);
     } else if (report.findings.length) {
       await vscode.commands.executeCommand("workbench.panel.markers.view.focus", { preserveFocus: true });
     }
-    announce(report, { ...params, agent: "review" }, { "Show Report": ["sidecar.editor.showAnswer", report] });
+    const again: Buttons = modelFailed(report) ? { "Try Again": ["sidecar.editor.tryAgain", params] } : {};
+    tell(levelOf(report), outcome(report), { ...this.providerButton(report), ...again, ...showReport });
   }
 
+  /** A question is asked again in the conversation on screen, which is where its button is. */
   tryAgain(params: RunParams): Promise<void> {
-    return params.agent === "review" ? this.review(params) : this.ask({ ...params, task: params.task ?? "" });
+    if (params.agent === "review") {
+      return this.review(params);
+    }
+    return this.ask(this.view.thread ?? new Thread(params.root), { ...params, task: params.task ?? "" });
   }
 
-  async showAnswer(task: Named): Promise<void> {
-    const { report } = await this.server.request("check", address(task));
-    if (report) {
-      this.panel.show(await this.pageOf(report));
+  /** The view hears of the task by itself, but only while this thread is the one that it shows. */
+  private async answer(thread: Thread, turn: Turn, params: RunParams): Promise<Report> {
+    const { root, task: query = "" } = params;
+    const isCommand = params.slash && query.startsWith("/");
+    const search = new vscode.CancellationTokenSource();
+    const updates = this.server.onTask((task) => {
+      if (thread.turnOf(task) === turn) {
+        turn.task = task;
+      }
+    });
+    try {
+      await this.server.client();
+      await this.server.lend();
+      if (params.agent === "explore" && query && !isCommand && thread.turns.length === 1) {
+        this.server.request("search", { root, query, limit: HITS }, search.token).then(
+          ({ references }) => {
+            turn.hits = references;
+            this.view.draw(turn);
+          },
+          () => "The run reports whatever broke the search.",
+        );
+      }
+      const evidence = isCommand && { diagnostics: reportedIn(root) };
+      const report = await this.server.request("run", { ...params, ...evidence, workDoneToken: turn.key });
+      if (!turn.task?.report) {
+        turn.task = await this.server.request("check", address(report));
+        this.view.draw(turn);
+      }
+      return report;
+    } finally {
+      search.cancel();
+      updates.dispose();
     }
   }
 
   /** The report, or nothing if the run was cancelled or lost with its server, which has its own message. */
-  private async run(params: RunParams, write?: (draft: string) => void): Promise<Report | undefined> {
+  private async withProgress(params: RunParams): Promise<Report | undefined> {
     const client = await this.server.client();
     await this.server.lend();
     const workDoneToken = randomUUID();
@@ -85,9 +122,6 @@ export class Runs {
     return vscode.window.withProgress(options, async (progress, cancellation) => {
       const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
         progress.report({ message }),
-      );
-      const drafts = this.server.onTask(
-        (task) => task.workDoneToken === workDoneToken && task.progress.draft && write?.(task.progress.draft),
       );
       try {
         const report = await this.server.request("run", { ...params, workDoneToken }, cancellation);
@@ -100,67 +134,40 @@ export class Runs {
         throw failure;
       } finally {
         listener.dispose();
-        drafts.dispose();
       }
     });
   }
 
-  private async pageOf(report: Report): Promise<Page> {
-    const rendered = await this.server.request("render", address(report));
-    return answerPage(titleOf(report.agent), rendered, {
-      ...(report.edits?.length && {
-        "Preview Edits": ["sidecar.editor.showEdits", report],
-        "Apply Edits": ["sidecar.editor.applyEdits", report],
-      }),
-      ...keyButton(report),
-      ...(report.status !== "failed" && { "Follow Up…": ["sidecar.editor.followUp", report] }),
-    });
+  /** An answer that is on screen speaks for itself. */
+  private announceAnswer(thread: Thread, report: Report): void {
+    void vscode.commands.executeCommand("setContext", "sidecar.hasAnswered", true);
+    if (this.view.isShowing(thread) || report.status === "cancelled") {
+      return;
+    }
+    const ending = report.edits?.length ? "proposes edits" : "has answered";
+    const words = report.status === "failed" ? outcome(report) : `${titleOf(report.agent)} ${ending}.`;
+    const level = report.status === "completed" ? "info" : levelOf(report);
+    tell(level, words, { "Show Answer": ["sidecar.editor.showAnswer", report] });
   }
 
-  private announceAnswer(report: Report, shown: boolean, params: RunParams): void {
-    const buttons: Buttons = shown ? {} : { "Show Answer": ["sidecar.editor.showAnswer", report] };
-    if (report.status === "failed" || lacksKey(report) || modelFailed(report)) {
-      announce(report, params, buttons);
-    } else if (!shown) {
-      tell("info", `${titleOf(report.agent)} has answered.`, buttons);
-    } else if (report.edits?.length) {
-      // The preview would take the keyboard from a user who has gone back to typing.
-      tell("info", `${titleOf(report.agent)} proposes edits.`, {
-        "Preview Edits": ["sidecar.editor.showEdits", report],
-      });
+  /** Someone who reviews with no model is offered one once. A key that is refused needs mending each time. */
+  private providerButton(report: Report): Buttons {
+    const isFirstOffer = report.stopReason === "no_model" && !this.state.get(OFFERED);
+    if (isFirstOffer) {
+      void this.state.update(OFFERED, true);
     }
+    return isFirstOffer || needsModel(report) ? { "Choose a Provider": ["sidecar.editor.setKey"] } : {};
   }
 }
 
 /** Only a complete run with a model gets a calm message, so that a failure never looks like a clean review. */
-function announce(report: Report, params: RunParams, buttons: Buttons): void {
-  const level =
-    report.status === "failed" ? "error" : report.status === "partial" || lacksKey(report) ? "warning" : "info";
-  const again: Buttons = modelFailed(report) ? { "Try Again": ["sidecar.editor.tryAgain", params] } : {};
-  tell(level, outcome(report), { ...keyButton(report), ...again, ...buttons });
+function levelOf({ status, stopReason }: Report) {
+  return status === "failed" ? "error" : status === "partial" || stopReason === "no_model" ? "warning" : "info";
 }
 
-function outcome(report: Report): string {
-  const { agent, status } = report;
-  // A review opens with what was checked and what was not, and then gives the cause of any trouble.
-  if (lacksKey(report)) {
-    const other = `Sidecar has no API key, so ${agent} ${status === "failed" ? "could not run" : "answered from the index"}.`;
-    const words = agent === "review" ? paragraphs(report.summary)[0] : other;
-    return `${words} For a model, set a key or sign in to GitHub Copilot.`;
-  }
-  const words = paragraphs(report.summary).slice(0, agent === "review" && status !== "completed" ? 2 : 1);
+/** A review opens with what was checked and what was not, and then gives the cause of any trouble. */
+function outcome({ agent, status, stopReason, summary }: Report): string {
+  const hasCause = agent === "review" && status !== "completed" && stopReason !== "no_model";
+  const words = paragraphs(summary).slice(0, hasCause ? 2 : 1);
   return words.join(" ").replace(/^Failed\./, `${titleOf(agent)} failed.`);
-}
-
-function lacksKey(report: Report): boolean {
-  return report.stopReason === "no_model";
-}
-
-function modelFailed({ stopReason }: Report): boolean {
-  return stopReason === "model_error" || stopReason === "timeout";
-}
-
-function keyButton(report: Report): Buttons {
-  const refused = report.stopReason === "model_error" && report.summary.includes("API key");
-  return lacksKey(report) || refused ? { "Set API Key": ["sidecar.editor.setKey"] } : {};
 }

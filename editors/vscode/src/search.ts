@@ -2,16 +2,16 @@
 
 import * as vscode from "vscode";
 import { inert, tellFailure } from "./messages";
-import { nameOf } from "./page";
 import { jump } from "./places";
 import type { Reference } from "./protocol";
 import type { Server } from "./server";
+import { nameOf } from "./wording";
 
 const LIMIT = 30;
 
 type Item = vscode.QuickPickItem & { reference?: Reference };
 
-export function searchCode(server: Server, root: string, query: string, column: vscode.ViewColumn): void {
+export function searchCode(server: Server, root: string, query: string): void {
   const picker = vscode.window.createQuickPick<Item>();
   let latest = new vscode.CancellationTokenSource();
 
@@ -41,7 +41,7 @@ export function searchCode(server: Server, root: string, query: string, column: 
     const reference = picker.selectedItems[0]?.reference;
     if (reference) {
       picker.hide();
-      jump(vscode.Uri.parse(reference.location.uri), column, reference.startLine).catch(tellFailure);
+      jump(vscode.Uri.parse(reference.location.uri), reference.startLine).catch(tellFailure);
     }
   });
   picker.onDidHide(() => {

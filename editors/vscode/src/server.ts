@@ -5,23 +5,24 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { type Buttons, inert, messageOf, Trouble, tell } from "./messages";
 import { lendModels, serveChats } from "./models";
-import type { Rendered, Requests, Task } from "./protocol";
+import type { Requests, Task } from "./protocol";
 import { serverEnvironment, serverPath, serverSection } from "./settings";
 import type { Setup } from "./setup";
+import { offeringUndo } from "./undo";
+
+/** The server would answer these with a page. Here they are shown in the Conversation view. */
+const IN_THE_VIEW = ["sidecar.explain", "sidecar.showProof"];
 
 export class Server {
   private readonly taskUpdates = new vscode.EventEmitter<Task>();
-  private readonly answers = new vscode.EventEmitter<vscode.Uri>();
-  private readonly pageUpdates = new vscode.EventEmitter<Rendered>();
+  private readonly diagnostics = new vscode.EventEmitter<void>();
   private readonly starts = new vscode.EventEmitter<void>();
   private readonly stops = new vscode.EventEmitter<void>();
   private current: Promise<lsp.LanguageClient> | undefined;
   private stopping: Promise<unknown> = Promise.resolve();
 
   readonly onTask = this.taskUpdates.event;
-  /** The server has written an answer that it wants shown, as when a finding is explained. */
-  readonly onAnswer = this.answers.event;
-  readonly onPage = this.pageUpdates.event;
+  readonly onDiagnostics = this.diagnostics.event;
   readonly onStart = this.starts.event;
   readonly onStop = this.stops.event;
 
@@ -30,6 +31,10 @@ export class Server {
     private readonly log: vscode.LogOutputChannel,
     private readonly setup: Setup,
   ) {}
+
+  get isStarted(): boolean {
+    return this.current !== undefined;
+  }
 
   /** The running client. Rejects with a Trouble that says why there can be none. */
   client(): Promise<lsp.LanguageClient> {
@@ -52,6 +57,12 @@ export class Server {
     const client = await this.client();
     const name = `subagent/${method}`;
     return token ? client.sendRequest(name, params, token) : client.sendRequest(name, params);
+  }
+
+  /** The model that an agent would run on, or null for a user who has no provider. */
+  async modelOf(agent: string, root: string): Promise<string | null> {
+    await this.lend();
+    return (await this.request("model", { agent, root })).model;
   }
 
   /** Tells a running server that the editor's models have changed. */
@@ -101,7 +112,6 @@ export class Server {
       this.options(() => client.isRunning()),
     );
     client.onNotification("subagent/didUpdateTask", (task: Task) => this.taskUpdates.fire(task));
-    client.onNotification("subagent/didUpdatePage", (page: Rendered) => this.pageUpdates.fire(page));
     client.onNotification(lsp.ShowMessageNotification.type, ({ type, message }) =>
       tell(type === lsp.MessageType.Error ? "error" : type === lsp.MessageType.Warning ? "warning" : "info", message),
     );
@@ -141,7 +151,23 @@ export class Server {
           progress.message &&= inert(progress.message);
           next(token, progress);
         },
+        handleDiagnostics: (uri, diagnostics, next) => {
+          next(uri, diagnostics);
+          this.diagnostics.fire();
+        },
+        executeCommand: (command, args, next) =>
+          IN_THE_VIEW.includes(command) && args[0]?.findingId
+            ? vscode.commands.executeCommand(command.replace(".", ".editor."), args[0])
+            : next(command, args),
         workspace: {
+          handleApplyEdit: (params, next) =>
+            offeringUndo(params.edit, async () => {
+              const result = await next(params, new vscode.CancellationTokenSource().token);
+              if (result instanceof lsp.ResponseError) {
+                throw result;
+              }
+              return result;
+            }),
           configuration: ({ items }) =>
             items.map(({ section, scopeUri }) =>
               section === "sidecar" ? serverSection(scopeUri ? vscode.Uri.parse(scopeUri) : undefined) : null,
@@ -153,8 +179,11 @@ export class Server {
           },
         },
         window: {
+          // The server's own pages, such as the table of usage.
           showDocument: async ({ uri }) => {
-            this.answers.fire(vscode.Uri.parse(uri));
+            const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+            const editor = uri.endsWith(".md") ? "vscode.markdown.preview.editor" : "default";
+            await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.parse(uri), editor, beside);
             return { success: true };
           },
         },

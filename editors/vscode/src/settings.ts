@@ -2,8 +2,7 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-
-export const KEY_SECRET = "apiKey";
+import { providerEnvironment } from "./providers";
 
 const PASSED_ON = ["review.onSave", "review.minSeverity", "review.exclude", "review.rules", "limits", "subagents"];
 
@@ -13,11 +12,10 @@ export function serverPath(): string | undefined {
   return path && path !== "sidecar" ? path.replace(/^~(?=[/\\])/, homedir) : undefined;
 }
 
-/** The key and the endpoint travel here, because the server distrusts settings that a repository could carry. */
+/** The provider, its key and the endpoint travel here, because the server distrusts settings that a repository could carry. */
 export async function serverEnvironment(secrets: vscode.SecretStorage): Promise<NodeJS.ProcessEnv> {
-  const key = await secrets.get(KEY_SECRET);
   const endpoint = own("endpoint");
-  return { ...process.env, ...(key && { ANTHROPIC_API_KEY: key }), ...(endpoint && { ANTHROPIC_BASE_URL: endpoint }) };
+  return { ...process.env, ...(await providerEnvironment(secrets)), ...(endpoint && { ANTHROPIC_BASE_URL: endpoint }) };
 }
 
 export function needsRestart(change: vscode.ConfigurationChangeEvent): boolean {

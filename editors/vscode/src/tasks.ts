@@ -4,6 +4,8 @@ import * as vscode from "vscode";
 import { roots } from "./places";
 import type { Named, Task } from "./protocol";
 import type { Server } from "./server";
+import { counted } from "./view/html";
+import { activity, dollars, isActive, timeOf, titleOf } from "./wording";
 
 const ICONS: Record<Task["state"], [icon: string, color?: string]> = {
   queued: ["clock"],
@@ -14,17 +16,9 @@ const ICONS: Record<Task["state"], [icon: string, color?: string]> = {
   cancelled: ["circle-slash"],
 };
 
-export function isActive(task: Task): boolean {
-  return task.state === "queued" || task.state === "running";
-}
-
 /** The params that name a task. */
 export function address({ taskId, root }: Named): { taskId: string; root: string } {
   return { taskId, root: vscode.Uri.file(root).toString() };
-}
-
-export function titleOf(agent: string): string {
-  return agent.charAt(0).toUpperCase() + agent.slice(1);
 }
 
 export class Tasks implements vscode.TreeDataProvider<Task> {
@@ -81,17 +75,23 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
     const { Expanded, None } = vscode.TreeItemCollapsibleState;
     const [icon, color] = ICONS[task.state];
     const cost = dollars(this.withDescendants(task));
-    // The cost comes first, since a question is wider than the view.
-    const item = new vscode.TreeItem(`${titleOf(task.agent)} ${cost}`, this.getChildren(task).length ? Expanded : None);
+    const time = timeOf(task.times.created);
+    // The question comes last, since it is wider than the view.
+    const item = new vscode.TreeItem(
+      `${titleOf(task.agent)}: ${outcomeOf(task)}`,
+      this.getChildren(task).length ? Expanded : None,
+    );
     item.id = task.taskId;
     item.iconPath = new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
-    item.description = isActive(task) ? `${task.label} · ${activity(task)}` : task.label;
+    item.description = [time, cost !== "$0.00" && cost, task.label, isActive(task) && activity(task)]
+      .filter(Boolean)
+      .join(" · ");
     item.tooltip = [
       task.label,
       `${titleOf(task.agent)}, ${isActive(task) ? activity(task) : task.state}`,
       `Turns: ${task.usage.turns} · Tool calls: ${task.usage.toolCalls} · Cost: ${cost}`,
     ].join("\n");
-    item.accessibilityInformation = { label: `${task.label}, ${task.agent}, ${task.state}, ${cost}` };
+    item.accessibilityInformation = { label: `${task.label}, ${task.agent}, ${task.state}, ${time}, ${cost}` };
     item.contextValue = isActive(task) ? "active" : task.report?.edits?.length ? "proposal" : "ended";
     if (!isActive(task)) {
       item.command = { title: "Show Answer", command: "sidecar.editor.showAnswer", arguments: [task] };
@@ -115,6 +115,7 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
 
   private draw(): void {
     this.changes.fire(undefined);
+    void vscode.commands.executeCommand("setContext", "sidecar.running", this.running);
     const ours = [...this.ours.values()];
     const active = ours.filter(isActive).length;
     const icon = !this.running ? "circle-slash" : active ? "loading~spin" : "hubot";
@@ -128,16 +129,17 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
   }
 }
 
-export function activity({ state, progress: { turn, maxTurns, message } }: Task): string {
-  return [turn && `turn ${turn} of ${maxTurns}`, message].filter(Boolean).join(": ") || state;
-}
-
-/** A task on a model with no known price must not look free. */
-function dollars(tasks: Task[]): string {
-  const total = tasks.reduce((sum, task) => sum + (task.usage.costUsd ?? 0), 0);
-  const known = `$${total.toFixed(total > 0 && total < 0.1 ? 4 : 2)}`;
-  if (tasks.every((task) => task.usage.costUsd !== null)) {
-    return known;
+/** How a task stands, in a word or two. Only a review that a model completed reads as clean. */
+function outcomeOf({ agent, state, report }: Task): string {
+  const findings = report?.findings.length ? counted(report.findings.length, "finding") : "";
+  if (state !== "completed" || !report) {
+    return [state === "partial" ? "incomplete" : state, findings].filter(Boolean).join(", ");
   }
-  return total ? `over ${known}` : "cost unknown";
+  if (report.edits?.length) {
+    return `edits to ${counted(report.edits.length, "file")}`;
+  }
+  if (agent === "review") {
+    return `${findings || "no findings"}${report.model ? "" : ", no model"}`;
+  }
+  return findings || (report.steps ? counted(report.steps.length, "step") : "answered");
 }
