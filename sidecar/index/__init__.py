@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sidecar.index.catalog import language_of as language_of
     from sidecar.index.changes.comparison import Comparison as Comparison
     from sidecar.index.changes.comparison import comparing as comparing
+    from sidecar.index.changes.faults import Dangling as Dangling
     from sidecar.index.changes.faults import Declaration as Declaration
     from sidecar.index.changes.faults import Declined as Declined
     from sidecar.index.changes.faults import Displaced as Displaced
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from sidecar.index.graph.routes.addresses import fixed_parts as fixed_parts
     from sidecar.index.graph.routes.values import Entry as Entry
     from sidecar.index.graph.values import Ref as Ref
+    from sidecar.index.graph.wiring.finder import is_wired as is_wired
     from sidecar.index.index import Index as Index
     from sidecar.index.installed import InLibraries as InLibraries
     from sidecar.index.installed import library_definitions as library_definitions
@@ -67,7 +69,7 @@ _HOMES = {
     "changes.comparison": "Comparison comparing",
     "changes.faults": "Declaration Declined Displaced Fault LostModule Misdirected Misfit NeedyProperty Position"
     " PrototypeConflict Removed RemovedBody RemovedFixture StrayOverride Undefined"
-    " UndefinedModule UnmetInterface",
+    " UndefinedModule UnmetInterface Dangling",
     "facts": "Definition",
     "facts.unit": "FILE FUNCTIONS TYPES VALUES Symbol Use",
     "graph.facade": "Graph",
@@ -76,6 +78,7 @@ _HOMES = {
     "graph.routes.addresses": "Address address_in fixed_parts",
     "graph.routes.values": "Entry",
     "graph.values": "Ref",
+    "graph.wiring.finder": "is_wired",
     "index": "Index",
     "installed": "InLibraries library_definitions library_outline",
     "layout": "FOLDER_SCOPED module_of role_of",

@@ -8,6 +8,7 @@ from sidecar.agents.lookup.facts import Facts, about_symbols, code
 from sidecar.agents.lookup.history import about_history
 from sidecar.agents.lookup.newcomers import about_the_project
 from sidecar.agents.lookup.routes import about_routes
+from sidecar.agents.lookup.settings import about_settings
 from sidecar.agents.lookup.subjects import Focus
 from sidecar.index import FILE, Hit
 from sidecar.report import Finding, Reference, Subject
@@ -21,7 +22,7 @@ CALLERS = 3
 LISTED = 50
 
 # Each kind of question has a module. The first that knows a question answers it.
-_KINDS = (about_history, about_the_project, about_routes, about_action, about_symbols)
+_KINDS = (about_history, about_the_project, about_routes, about_action, about_settings, about_symbols)
 
 _ONLY_HITS = "These are search hits. They match the question's words, and may not answer it:\n"
 _NO_HITS = "Nothing in the index matches the question. Try the words that the code would use."

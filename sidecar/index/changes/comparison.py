@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from sidecar.index.catalog import is_resolved
+from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.calls import Calls
 from sidecar.index.changes.doubts import Doubts, ReadBase
 from sidecar.index.changes.faults import Declined, Fault
@@ -18,6 +18,7 @@ from sidecar.index.changes.translation import new_uses
 from sidecar.index.changes.undefined import UndefinedNames, is_meant_to_run
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
+from sidecar.index.changes.wiring import Wired
 from sidecar.index.facts.unit import CONVERSIONS, MODULES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Gap, LibraryMember, Ref
@@ -57,6 +58,7 @@ class Comparison:
         self._undefined = UndefinedNames(versions, unseen)
         self._calls = Calls(versions, unseen, doubts)
         self._interfaces = Interfaces(versions, unseen, renames)
+        self._wired = Wired(versions, renames)
 
     def faults(self) -> dict[str, list[Fault]]:
         """For each file that the change wrote in, or that relies on something that it touched."""
@@ -75,10 +77,14 @@ class Comparison:
             faults[ref.path] += self._interfaces.of_type(ref)
         for ref in suspects.bodies:
             faults[ref.path] += filter(None, [conflict_with_prototype(self._versions, ref)])
+        judged = {(path, fault.position) for path in faults for fault in faults[path]}
+        for path, dangling in self._wired.faults(suspects.removed):
+            faults[path] += [] if (path, dangling.position) in judged else [dangling]
         return faults
 
     def faults_at(self, path: str, lines: Collection[int]) -> Iterator[Fault]:
         """At least those on these lines, whatever their cause."""
+        yield from self._wired.faults_at(path, lines)
         if not is_resolved(path):
             return
         file = self._files[path]
@@ -93,11 +99,12 @@ class Comparison:
     @property
     def declined(self) -> list[Declined]:
         """The removals that the faults so far leave open."""
-        return sorted(self._removals.declined.values(), key=lambda declined: (declined.home, declined.label))
+        in_code = {(declined.home, declined.label): declined for declined in self._removals.declined.values()}
+        return [declined for _, declined in sorted((self._wired.declined | in_code).items())]
 
     def unreadable(self, path: str) -> str:
         """Why the code of a file cannot be checked, if so. What a grammar never could read does not count."""
-        if not self._files[path].readable:
+        if family_of(path) and not self._files[path].readable:
             return "it is too large, or too deeply nested, to be parsed"
         return "it has a syntax error" if self._versions.has_new_syntax_errors(path) else ""
 

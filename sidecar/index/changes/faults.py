@@ -53,6 +53,17 @@ class Removed(Fault):
 
 
 @dataclass(frozen=True)
+class Dangling(Removed):
+    """A use that a framework follows by its name. `noun` says what it named, if that was no plain definition.
+
+    One that `is_set` gives a value to a variable that `home` no longer reads.
+    """
+
+    noun: str = ""
+    is_set: bool = False
+
+
+@dataclass(frozen=True)
 class RemovedFixture(Fault):
     home: str
 

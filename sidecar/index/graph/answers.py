@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from sidecar.errors import Unreadable, UsageError
 from sidecar.index.catalog import family_of, is_resolved
+from sidecar.index.facts.unit import FUNCTIONS
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.gaps import MAX_MENTIONS, Gaps, gaps_for
 from sidecar.index.graph.links import Edge
@@ -15,6 +16,7 @@ from sidecar.index.graph.questions import IMPACT_DEPTH, IMPACT_SYMBOLS, Link, Qu
 from sidecar.index.graph.routes.addresses import address_in
 from sidecar.index.graph.routes.answers import Routes
 from sidecar.index.graph.values import Ref
+from sidecar.index.graph.wiring.answers import Wiring, joined
 from sidecar.index.layout import role_of
 from sidecar.index.search.grep import Grep
 from sidecar.report import EntryPoints, GraphAnswer, GraphReference, GraphSymbol, Question
@@ -31,7 +33,10 @@ _KINDS = ("implements", "write", "call", "read", "request", "import")  # what a 
 
 
 class Answers:
-    def __init__(self, files: Files, naming: Naming, questions: Questions, routes: Routes, grep: Grep) -> None:
+    def __init__(
+        self, files: Files, naming: Naming, questions: Questions, routes: Routes, wiring: Wiring, grep: Grep
+    ) -> None:
+        self._wiring = wiring
         self._routes = routes
         self._grep = grep
         self._files = files
@@ -64,7 +69,9 @@ class Answers:
                 f"The uses of {counted(unfollowed, 'more symbol')} were not followed. Impact goes {IMPACT_DEPTH} steps"
                 f" deep, through {IMPACT_SYMBOLS} symbols at most. Ask for the impact of one of the last."
             )
+        links += self._wired(question, targets, links)
         rows = self._by_line(links, targets, question)
+        cited = {link.edge[:2] for link in links}
         reached = self._routes.reaching(self._lines_of(targets)) if question == "impact" else EntryPoints()
         gaps = Gaps() if question == "callees" else self._gaps(targets)
         if gaps.more_mentions:
@@ -77,12 +84,13 @@ class Answers:
             notes=(*notes, *reached.notes),
             entry_points=reached.entry_points,
             unread=gaps.unread,
-            mentions=gaps.mentions,
+            mentions=tuple(line for line in gaps.mentions if (line.path, line.start_line) not in cited),
         )
 
     def writes(self, targets: Sequence[Ref]) -> GraphAnswer:
         """Assignments and initialisers, with the definition itself if it gives a value."""
-        links = [link for link in self._links("references", targets) if link.edge.kind == "write"]
+        uses = [*self._links("references", targets), *self._wiring.links(targets)]
+        links = [link for link in uses if link.edge.kind == "write"]
         for ref in targets:
             if _GIVES_VALUE.search(self.describe(ref).excerpt):
                 links.append(Link(self._questions.place(ref, "write"), ref))
@@ -137,11 +145,36 @@ class Answers:
         ]
 
     def _ask(self, question: Question, symbol: str, limit: int | None = None, offset: int = 0) -> GraphAnswer:
+        is_name = 0 < len(symbol.strip()) <= MAX_SYMBOL_CHARS and not (_PLACE.fullmatch(symbol) or address_in(symbol))
         try:
             targets = self.find(symbol)
         except UsageError as error:
-            raise UsageError(f"{error}{self._where_unread(symbol)}", "symbol") from error
-        return self.answer(question, targets, limit, offset)
+            targets = []
+            if not (wired := self._wiring.about(question, symbol, has_symbol=False) if is_name else None):
+                raise UsageError(f"{error}{self._where_unread(symbol)}", "symbol") from error
+        else:
+            if not (wired := self._wiring.about(question, symbol, has_symbol=True) if is_name else None):
+                return self.answer(question, targets, limit, offset)
+        of_symbols = self.answer(question, targets, None)
+        if not targets and question != "callees":
+            families = set(filter(None, map(family_of, self._files.snapshot.paths)))
+            gaps = gaps_for([wired.symbols[0].name], families, self._files, self._grep)
+            of_symbols = of_symbols.but(mentions=gaps.mentions)
+        whole = joined(wired, of_symbols)
+        return whole.but(references=whole.references[offset:][:limit])
+
+    def _wired(self, question: Question, targets: Sequence[Ref], links: Sequence[Link]) -> list[Link]:
+        """The uses in templates and queries. An impact also has those of each symbol that it reaches."""
+        if question in ("callees", "implementations"):
+            return []
+        depths = dict.fromkeys(targets, 1)
+        for link in links if question == "impact" else ():
+            if link.edge.sure and not link.edge.in_test and link.depth < IMPACT_DEPTH:
+                depths.setdefault(Ref(link.edge.path, link.edge.within), link.depth + 1)
+        found = [link._replace(depth=depths[link.target]) for link in self._wiring.links(depths)]
+        if question == "callers":  # Most templates call a method without parentheses.
+            return [link for link in found if self._files.symbol(link.target).kind in (*FUNCTIONS, "property")]
+        return [link for link in found if link.edge.sure or link.depth == 1]
 
     def _lines_of(self, targets: Sequence[Ref]) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}

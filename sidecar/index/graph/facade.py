@@ -152,10 +152,16 @@ class Graph:
         """Its resolved calls of the project's code, in the order of their lines."""
         return [link for link in self.parts.questions.callees(source) if link.edge.sure]
 
+    # Settings
+
+    def settings_with(self, words: Sequence[str]) -> list[str]:
+        """The names of the settings and environment variables that hold all these words, shortest first."""
+        return self.parts.wiring.settings_with(words)
+
     # Answers, as every face shows them
 
     def ask(self, question: Question, symbol: str, limit: int | None = None, offset: int = 0) -> GraphAnswer:
-        """Raises `UsageError` as `find` does."""
+        """Also of a variable, a setting, a template, a column or a prop. Raises `UsageError` as `find` does."""
         return self.parts.answers.ask(question, symbol, limit, offset)
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None) -> GraphAnswer:

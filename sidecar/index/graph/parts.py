@@ -12,6 +12,7 @@ from sidecar.index.graph.routes.answers import Routes
 from sidecar.index.graph.routes.project import Project
 from sidecar.index.graph.routes.requests import Requests
 from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.wiring.answers import Wiring
 from sidecar.index.search.grep import Grep
 
 
@@ -31,4 +32,5 @@ class Parts:
         table = Table(Project(resolver, self.naming, grep))
         self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy, Requests(table))
         self.routes = Routes(table, lambda ref: [link.edge for link in self.questions.reaching(ref)])
-        self.answers = Answers(files, self.naming, self.questions, self.routes, grep)
+        self.wiring = Wiring(resolver, self.naming, grep)
+        self.answers = Answers(files, self.naming, self.questions, self.routes, self.wiring, grep)

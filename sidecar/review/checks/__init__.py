@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sidecar.agents.grounding import finding_at
 from sidecar.errors import SidecarError
-from sidecar.index import Fault, Index, comparing, is_resolved, language_of
+from sidecar.index import Fault, Index, comparing, is_resolved, is_wired, language_of
 from sidecar.report import Finding, Omission
 from sidecar.review.checks.conflicts import conflicts
 from sidecar.review.checks.syntax import SyntaxErrors
@@ -55,9 +55,10 @@ def run_checks(
     reasons = {path: syntax.limit(path) or _unsupported(path) for path in sorted(changed) if new.exists(path)}
     faults: dict[str, list[Fault]] = {}
     unjudged: list[Omission] = []
+    touched = [*changed, *filter(None, changed.values())]
     if not old:
         reasons = {path: reason or "there is no earlier version to compare it with" for path, reason in reasons.items()}
-    elif any(map(is_resolved, [*changed, *filter(None, changed.values())])):
+    elif any(map(is_resolved, touched)) or is_wired(touched):
         with comparing(old, syntax.undone(), changed, index, stopped) as comparison:
             reasons = {path: reason or comparison.unreadable(path) for path, reason in reasons.items()}
             faults = comparison.faults()

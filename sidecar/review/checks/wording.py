@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sidecar.index import (
+    Dangling,
     Declaration,
     Declined,
     Displaced,
@@ -39,6 +40,8 @@ def words_for(fault: Fault, path: str) -> Words:
     """`path` is the file that it stands in."""
     name = f"`{fault.name}`"
     match fault:
+        case Dangling():
+            return _dangling(fault, path)
         case Removed():
             return _removed(fault, path)
         case RemovedFixture(home=home):
@@ -84,6 +87,22 @@ def _removed(fault: Removed, path: str) -> Words:
     subject = "The default export" if fault.is_default_export else f"`{fault.name}`"
     home = "this file" if fault.home == path else fault.home
     sentences = [f"{subject} was removed from {home}, and this code still uses it."]
+    if fault.successor:
+        sentences.append(f"It may have been renamed to `{fault.successor}`.")
+    if not fault.doubt:
+        return Words(f"{subject} no longer exists", " ".join(sentences))
+    sentences.append(f"It may work all the same, since {fault.doubt}.")
+    return Words(f"{subject} may no longer exist", " ".join(sentences), doubtful=True)
+
+
+def _dangling(fault: Dangling, path: str) -> Words:
+    subject = f"The {fault.noun} `{fault.name}`" if fault.noun else f"`{fault.name}`"
+    home = "this file" if fault.home == path else fault.home
+    if fault.is_set:
+        message = f"{subject} is still set here, but {home} now reads `{fault.successor}`, which nothing sets."
+        return Words(f"{subject} is no longer read", message, doubtful=True)
+    fate = f"is no longer at {home}" if fault.noun == "template" else f"was removed from {home}"
+    sentences = [f"{subject} {fate}, and this line still uses it."]
     if fault.successor:
         sentences.append(f"It may have been renamed to `{fault.successor}`.")
     if not fault.doubt:

@@ -1,0 +1,212 @@
+"""Uses in templates, queries and configuration whose definitions a change has taken away.
+
+A use is read from the new version of its file, and its meaning is asked of both versions of the project.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cache
+
+from sidecar.index.changes.faults import Dangling, Declaration, Declined, Position, Renaming
+from sidecar.index.changes.renames import Renames
+from sidecar.index.changes.versions import Versions
+from sidecar.index.facts.unit import FILE
+from sidecar.index.graph.values import Ref
+from sidecar.index.graph.wiring.meanings import Definition, Fit, Meaning
+from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, USES, Kind, Sighting
+from sidecar.index.graph.wiring.text import words_of
+
+_KEYS = (Kind.VARIABLE, Kind.SETTING, Kind.TEMPLATE)
+
+
+class Wired:
+    """`declined` gathers, for each removed definition, the first use that could not be judged."""
+
+    def __init__(self, versions: Versions, renames: Renames) -> None:
+        self.declined: dict[tuple[str, str], Declined] = {}
+        self._versions = versions
+        self._old, self._new = versions.old.wiring, versions.new.wiring
+        self._renames = renames
+        self._successors = cache(self._find_successors)
+
+    def faults(self, removed: Mapping[str, list[Ref]]) -> Iterator[tuple[str, Dangling]]:
+        """Each with its file. `removed` has the symbols that are gone."""
+        uses = [use for key, names in self._lost_names(removed).items() for use in self._new.finder.named(*key, names)]
+        for path, old_path in self._versions.changed.items():
+            uses += self._new.finder.in_file(path, Kind.LOCAL) if old_path else []
+            for _, name in self._successors(old_path, Kind.VARIABLE, False) if old_path else ():
+                uses += self._new.finder.definitions(Kind.VARIABLE, "", name)
+        return ((use.path, fault) for use in dict.fromkeys(uses) if (fault := self._judge(use)))
+
+    def faults_at(self, path: str, lines: Collection[int]) -> Iterator[Dangling]:
+        sightings = (sighting for kind in Kind for sighting in self._new.finder.in_file(path, kind))
+        uses = (use for use in sightings if use.line in lines and (use.access != DEFINE or use.kind is Kind.VARIABLE))
+        return filter(None, map(self._judge, uses))
+
+    def _lost_names(self, removed: Mapping[str, list[Ref]]) -> dict[tuple[Kind, str], set[str]]:
+        """For each kind of use in each language, the names that have lost a definition."""
+        lost: dict[tuple[Kind, str], set[str]] = defaultdict(set)
+        for name, refs in removed.items():
+            for ref in refs:
+                for kind in self._old.kinds_of_use(ref):
+                    lost[kind, self._versions.old.files[ref.path].family].add(name)
+        for path, old_path in self._versions.changed.items():
+            for kind, kinds_of_use in USES.items():
+                now = self._new.finder.defined_in(path, kind)
+                kept = {(found.owner, found.name) for found in now if not found.dropped}
+                before = self._old.finder.defined_in(old_path, kind) if old_path else []
+                for found in (*before, *(found for found in now if found.dropped)):
+                    for used in () if (found.owner, found.name) in kept or found.name == ANY_NAME else kinds_of_use:
+                        lost[used, found.family].add(found.name)
+        return lost
+
+    def _judge(self, use: Sighting) -> Dangling | None:
+        self._versions.new.files.check()
+        was = self._old.meanings.of(use._replace(path=self._versions.changed.get(use.path) or use.path))
+        if not was.definitions or (self._versions.new.files[use.path].unit.errors and use.kind is Kind.LOCAL):
+            return None
+        now = self._new.meanings.of(use)
+        if use.kind in _KEYS:
+            return self._at_key(use, was, now)
+        return self._at_prop(use, was, now) if use.kind is Kind.PROP else self._at_member(use, was, now)
+
+    def _at_key(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        homes = {found.path for found in now.definitions}
+        lost = [found for found in was.definitions if self._versions.new_path(found.path) not in homes]
+        if not lost or use.access == "write":
+            return None
+        home = next((found for found in lost if self._successor(found, use.access != DEFINE)), lost[0])
+        successor = self._successor(home, use.access != DEFINE)
+        if use.kind is Kind.TEMPLATE:
+            doubt = "it is optional here" if use.is_optional else use.doubt
+            return None if homes else self._fault(use, home, doubt, successor)
+        if use.access == DEFINE:
+            is_left_behind = successor and not homes and not self._new.finder.definitions(use.kind, "", successor)
+            return self._fault(use, home, "a library may read it", successor) if is_left_behind else None
+        is_half_renamed = successor and not self._new.finder.named(use.kind, use.family, {successor})
+        if homes or use.is_optional:
+            doubt = f"{min(homes)} still sets it" if homes else "it has a default"
+            if is_half_renamed:
+                return self._fault(use, home, doubt, successor)
+            if (use.kind is Kind.SETTING and homes <= {found.path for found in was.definitions}) or not homes:
+                self._decline(use, home, doubt)
+            return None
+        outside = "it may be set outside the project" if use.kind is Kind.VARIABLE else ""
+        return self._fault(use, home, outside or use.doubt or _doubt_of(home), successor)
+
+    def _at_prop(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        if now.definitions or now.fit is Fit.NAME:
+            return None
+        home = was.definitions[0]
+        successor = next(filter(None, map(self._successor, was.definitions)), "")
+        tag = [other for other in self._new.finder.in_file(use.path, use.kind) if other.steps == use.steps]
+        if any(other.name == successor for other in tag):
+            successor = ""  # One prop has gone and another has come, and the caller knows of the new one.
+        if now.is_open and not successor:
+            return self._decline(use, home, "the component takes props that it does not name")
+        doubt = ""
+        if now.is_open:
+            doubt = "the component takes props that it does not name"
+        elif now.fit is not Fit.CERTAIN:
+            doubt = "the tag may mean another component"
+        elif not home.ref and not successor:
+            doubt = "a value that nothing takes is only ignored"
+        return self._fault(use, home, doubt, successor)
+
+    def _at_member(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        before, after = (_visible(meaning.definitions) for meaning in (was, now))
+        lost = [found for label, found in before.items() if label not in after]
+        is_served = bool(after) and now.fit >= max(was.fit, Fit.AKIN)
+        if not lost or is_served or self._owner_is_gone(lost[0]):
+            return None
+        home, successor = lost[0], self._successor(lost[0])
+        if was.fit is Fit.CERTAIN and not after:
+            is_imported = home.ref and self._versions.old.files.symbol(home.ref).kind == "import"
+            doubt = "the type can have members that it does not declare" if now.is_open else ""
+            doubt = "a plugin may import it" if is_imported else doubt
+            return self._fault(use, home, use.doubt or doubt or _doubt_of(home), successor)
+        if was.fit is Fit.NAME and (after or len(words_of(use.name)) < 2):
+            return self._decline(use, home, "the type of the receiver is not known")
+        if self._is_given_anew(use):
+            return self._decline(use, home, "the change gives that name to something else")
+        return self._fault(use, home, "only the names say what is meant here", successor)
+
+    def _owner_is_gone(self, definition: Definition) -> bool:
+        """A class that was renamed or moved takes its members along, and its own uses are judged elsewhere."""
+        owner = definition.ref and self._versions.old.files.parent(definition.ref)
+        is_in_class = owner and owner.number != FILE and self._versions.old.files.symbol(owner).name
+        return bool(owner and is_in_class and not self._versions.after(owner))
+
+    def _is_given_anew(self, use: Sighting) -> bool:
+        """Whether a changed file spells the name more often than it did: as a key, say, or as another's member."""
+        for path, old_path in self._versions.changed.items():
+            now, was = self._new.finder.text(path).whole, self._old.finder.text(old_path or path).whole
+            is_code = self._versions.new.files[path].family == use.family and "migrat" not in path
+            if is_code and path != use.path and _times(use.name, now) > _times(use.name, was):
+                return True
+        return False
+
+    def _successor(self, lost: Definition, defining: bool = True) -> str:
+        if lost.ref:
+            found = self._renames.successor(lost.ref)
+            return found.name if found else ""
+        if not lost.sighting:
+            return ""
+        return self._successors(lost.path, lost.sighting.kind, defining).get(
+            (lost.sighting.owner, lost.sighting.name), ""
+        )
+
+    def _find_successors(self, old_path: str, kind: Kind, defining: bool) -> dict[tuple[str, str], str]:
+        """By owner and name: the new name that stands between the same neighbours in the file."""
+        before = _keys(self._old.finder.in_file(old_path, kind), defining)
+        after = _keys(self._new.finder.in_file(self._versions.new_path(old_path), kind), defining)
+        successors = {}
+        for change, old_start, old_end, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
+            if change == "replace" and old_end - old_start == end - start:
+                pairs = zip(before[old_start:old_end], after[start:end], strict=True)
+                successors |= {old: new[1] for old, new in pairs if old not in after and new not in before}
+        return successors
+
+    def _fault(self, use: Sighting, home: Definition, doubt: str, successor: str) -> Dangling:
+        text = self._new.finder.text(use.path)
+        spelled = text.whole[use.start : use.end]
+        position = Position(use.line, text.column_at(use.start), len(spelled.encode(errors="replace")))
+        is_shorthand = use.kind is Kind.PROP and not text.at(r"\s*[=:]", use.end)
+        is_fixable = successor and spelled == use.name == _name_of(home) and not is_shorthand and not doubt
+        kind = home.sighting.kind if home.sighting else use.kind
+        noun = kind.value if kind in USES or kind is Kind.FIELD else ""
+        renaming = Renaming(successor) if is_fixable else None
+        return Dangling(
+            position, use.name, home.path, doubt, successor, renaming, noun=noun, is_set=use.access == DEFINE
+        )
+
+    def _decline(self, use: Sighting, home: Definition, clause: str) -> Dangling | None:
+        declined = Declined(home.label, home.path, Declaration(use.path, use.line), clause)
+        self.declined.setdefault((home.path, home.label), declined)
+        return None
+
+
+def _keys(sightings: Iterable[Sighting], defining: bool) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((found.owner, found.name) for found in sightings if (found.access == DEFINE) == defining))
+
+
+def _visible(definitions: Sequence[Definition]) -> dict[str, Definition]:
+    visible: dict[str, Definition] = {}
+    for found in definitions:
+        if not found.is_hidden:
+            visible.setdefault(found.label, found)
+    return visible
+
+
+def _name_of(definition: Definition) -> str:
+    return definition.sighting.name if definition.sighting else definition.label.rpartition(".")[2]
+
+
+def _doubt_of(definition: Definition) -> str:
+    return definition.sighting.doubt if definition.sighting else ""
+
+
+def _times(name: str, text: str) -> int:
+    return len(re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", text))

@@ -1,0 +1,38 @@
+"""The fields of Prisma's schema, and the queries of its client."""
+
+from collections.abc import Iterator
+
+from sidecar.index.graph.wiring.reading import SCRIPTS
+from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, sighted
+from sidecar.index.graph.wiring.text import Text, capitalised
+
+_METHODS = r"find(?:Many|First|Unique)\w*|create\w*|update\w*|upsert|delete\w*|count|aggregate|groupBy"
+# These keys hold more fields of the same model.
+_CLAUSES = ("where", "data", "select", "include", "orderBy", "create", "update", "connect", "some", "AND", "OR", "NOT")
+
+
+def _columns(text: Text) -> Iterator[Sighting]:
+    for model in text.all(r"^model (\w+) \{"):
+        for found in text.all(r"^[ \t]+(?P<name>\w+) +(\w+)", text.inside(model.end() - 1)):
+            yield sighted(found, DEFINE)._replace(owner=model[1], leads_to=found[2])
+
+
+def _queries(text: Text) -> Iterator[Sighting]:
+    for call in text.all(rf"\b(?:prisma|db|tx|client)\.(\w+)\.(?:{_METHODS})\(\s*\{{"):
+        yield from _keys(text, call.end() - 1, (capitalised(call[1]),))
+
+
+def _keys(text: Text, opening: int, steps: tuple[str, ...], depth: int = 0) -> Iterator[Sighting]:
+    for item in text.items(opening) if depth < 20 else ():
+        if not (found := text.at(r"(?:(?P<name>\w+)\s*(?::\s*|\Z))?(?P<open>[\[{])?", *item)):
+            continue
+        is_field = bool(depth and found["name"] and found["name"] not in _CLAUSES)
+        yield from [sighted(found)._replace(steps=steps)] if is_field else ()
+        if found["open"]:
+            yield from _keys(text, found.start("open"), (*steps, found["name"]) if is_field else steps, depth + 1)
+
+
+RULES = (
+    Rule(Kind.COLUMN, "script", (".prisma",), _columns, defines=True),
+    Rule(Kind.QUERY, "script", SCRIPTS, _queries),
+)

@@ -1,0 +1,242 @@
+"""What a name that a rule found refers to, in one snapshot."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES
+from sidecar.index.graph.files import File
+from sidecar.index.graph.naming import Naming
+from sidecar.index.graph.resolver import Resolver
+from sidecar.index.graph.values import Found, Gap, Outcome, Ref
+from sidecar.index.graph.wiring.finder import Finder, rules_for
+from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, EACH, WHOLE_FILE, Kind, Sighting
+from sidecar.index.graph.wiring.text import capitalised, type_name
+from sidecar.index.layout import role_of
+
+
+class Fit(IntEnum):
+    """How well a use fits a definition of its name."""
+
+    NAME = 0  # Nothing else speaks for it.
+    AKIN = 1  # The receiver is named somewhat like the owner, as `profile` is like `UserProfile`.
+    LIKELY = 2  # The receiver is named after the owner.
+    CERTAIN = 3
+
+
+class Definition(NamedTuple):
+    """A symbol of the graph, or else what a rule found. One that `is_hidden` is used only through its getter."""
+
+    label: str
+    path: str
+    line: int
+    ref: Ref | None = None
+    sighting: Sighting | None = None
+    is_hidden: bool = False
+
+
+class Meaning(NamedTuple):
+    """The definitions that fit best. Where the owner `is_open`, it may take a name that it does not define."""
+
+    definitions: Sequence[Definition] = ()
+    fit: Fit = Fit.NAME
+    is_open: bool = False
+
+
+class Meanings:
+    def __init__(self, resolver: Resolver, naming: Naming, finder: Finder) -> None:
+        self._resolver = resolver
+        self._files = resolver.files
+        self._naming = naming
+        self._finder = finder
+        self._classes = cache(self._find_classes)
+        self._namesakes = cache(self._find_namesakes)
+
+    def of(self, use: Sighting) -> Meaning:
+        """A place that sets a variable means those that read it."""
+        match use.kind:
+            case Kind.VARIABLE if use.access == DEFINE:
+                readers = self._finder.named(use.kind, use.family, {use.name})
+                return Meaning([*map(defined_by, readers)], Fit.CERTAIN)
+            case Kind.VARIABLE | Kind.SETTING | Kind.TEMPLATE:
+                found = [found for name in use.names for found in self._finder.definitions(use.kind, use.family, name)]
+                return Meaning([*map(defined_by, found)], Fit.CERTAIN)
+            case Kind.PROP:
+                return self._prop(use)
+            case Kind.LOCAL:
+                return self._local(use)
+            case Kind.FUNCTION:
+                return self._function(use)
+        return self._in_model(use) or self._member(use)
+
+    # Members
+
+    def _in_model(self, use: Sighting) -> Meaning | None:
+        """For a query whose model is named, through the relations that it follows."""
+        models = list(use.steps[:1])
+        for step in use.steps[1:]:
+            fields = [field for model in models for field in self._of_type(use, model, [step])]
+            models = [field.sighting.leads_to for field in fields if field.sighting]
+        found = [field for model in models for field in self._of_type(use, model, use.names)]
+        return Meaning(found, Fit.CERTAIN) if found else None
+
+    def _member(self, use: Sighting) -> Meaning:
+        """By the receiver's name. A query on a model that lacks the field can only mean an annotation."""
+        hints = [hint for hint in reversed(use.hints) if hint != EACH] if use.kind is Kind.QUERY else use.hints
+        for hint in hints:
+            if found := self._of_type(use, capitalised(hint), use.names) or self._of_type(
+                use, type_name(hint), use.names
+            ):
+                return Meaning(found, Fit.LIKELY)
+        namesakes = [found for name in use.names for found in self._namesakes(use.kind, use.family, name)]
+        if use.kind is Kind.QUERY and len(use.steps) == 1 and self._classes(use.steps[0], use.family):
+            return Meaning([found for found in namesakes if found.sighting and not found.sighting.owner])
+        akin = [found for found in namesakes if any(_is_akin(hint, found.label) for hint in hints)]
+        return Meaning(akin, Fit.AKIN) if akin else Meaning(namesakes)
+
+    def _of_type(self, use: Sighting, owner: str, names: Iterable[str]) -> list[Definition]:
+        found: list[Definition] = []
+        for name in names:
+            outcomes = (self._resolver.members.inherited(ref, name) for ref in self._classes(owner, use.family))
+            refs = [ref for outcome in outcomes if isinstance(outcome, Found) for ref in outcome.refs]
+            found += self._usable(use.kind, refs)
+            columns = self._finder.definitions(Kind.COLUMN, use.family, name)
+            found += [defined_by(column) for column in columns if column.owner == owner]
+        return found
+
+    def _find_namesakes(self, kind: Kind, family: str, name: str) -> list[Definition]:
+        files = self._files.each(self._files.declaring(name, self._files.mentioning(name, family)))
+        refs = [Ref(file.path, number) for file in files for number in file.unit.by_name.get(name, ())]
+        members = [ref for ref in refs if (owner := self._resolver.lineages.owner(ref)) and self._is_model(owner)]
+        unowned = self._finder.definitions(Kind.FIELD, family, name) if kind is Kind.QUERY else []
+        others = [
+            *self._finder.definitions(Kind.COLUMN, family, name),
+            *(field for field in unowned if not field.owner),
+        ]
+        return [*self._usable(kind, members), *map(defined_by, others)]
+
+    def _usable(self, kind: Kind, refs: Iterable[Ref]) -> list[Definition]:
+        """A query can name only a model's field. Where the schema has the columns, the class may stand in for one."""
+        definitions = [self._symbol(ref) for ref in refs]
+        if kind is not Kind.QUERY:
+            return definitions
+        usable = (found for found in definitions if found.sighting or not rules_for(found.path, Kind.FIELD))
+        return [found._replace(is_hidden=False) for found in usable]
+
+    def _find_classes(self, name: str, family: str) -> list[Ref]:
+        files = self._files.each(self._files.defining(name, family)) if name else ()
+        refs = (Ref(file.path, number) for file in files for number in file.unit.by_name.get(name, ()))
+        return [ref for ref in refs if self._files.symbol(ref).kind in TYPES and self._is_model(ref)]
+
+    def _is_model(self, ref: Ref) -> bool:
+        """Whether a template or a query may be given a value of the type."""
+        return bool(self._files.symbol(ref).name) and role_of(ref.path) not in ("test", "vendor")
+
+    def _function(self, use: Sighting) -> Meaning:
+        """Any function of that name. One in a file of helpers is likely the one."""
+        files = self._files.each(self._files.defining(use.name, use.family))
+        refs = [Ref(file.path, number) for file in files for number in file.unit.by_name.get(use.name, ())]
+        refs = [ref for ref in refs if self._files.symbol(ref).kind in FUNCTIONS and not role_of(ref.path)]
+        helpers = [
+            ref for ref in refs if any(word in ref.path.lower() for word in ("helper", "templatetags", "filter"))
+        ]
+        return Meaning([*map(self._symbol, helpers or refs)], Fit.LIKELY if helpers else Fit.NAME)
+
+    # Components
+
+    def _local(self, use: Sighting) -> Meaning:
+        file = self._files[use.path]
+        outcome = self._follow(file, (*use.steps, use.name))
+        if use.steps:
+            if isinstance(outcome, Found):
+                return Meaning([*map(self._symbol, outcome.refs)], Fit.CERTAIN)
+            if isinstance(outcome, Gap):
+                return Meaning((), Fit.CERTAIN, outcome.doubtful)
+            return self._member(use) if outcome is None else Meaning()
+        # The options of a component, such as its methods, are the members of objects.
+        numbers = file.unit.members(FILE, use.name) or [
+            number
+            for number in file.unit.by_name.get(use.name, ())
+            if file.unit.symbols[file.unit.symbols[number].parent].kind == "object"
+        ]
+        refs = [*(Ref(file.path, number) for number in numbers), *(outcome.refs if isinstance(outcome, Found) else ())]
+        props = [defined_by(prop) for prop in self._finder.defined_in(use.path, Kind.PROP) if prop.name == use.name]
+        if refs or props:
+            return Meaning([*map(self._symbol, dict.fromkeys(refs)), *props], Fit.CERTAIN)
+        # A framework such as Nuxt imports what a module exports by itself.
+        exported = self._function(use).definitions
+        return Meaning(
+            [found for found in exported if not rules_for(found.path, Kind.LOCAL) and "." not in found.label]
+        )
+
+    def _prop(self, use: Sighting) -> Meaning:
+        """With `Fit.NAME` if the component is not the project's, or is not found."""
+        components, fit = self._components(use)
+        found: list[Definition] = []
+        is_open = False
+        for ref in components:
+            symbol, declared = self._files.symbol(ref), self._finder.defined_in(ref.path, Kind.PROP)
+            props = [prop for prop in declared if prop.owner in (symbol.name, WHOLE_FILE)]
+            found += [defined_by(prop) for prop in props if prop.name == use.name]
+            is_open |= any(prop.name == ANY_NAME for prop in props)
+            home, first = self._files[ref.path], (symbol.parameters or ())[:1]
+            typed = (
+                self._resolver.member(home, self._resolver.value(home, first[0].type), use.name, "") if first else None
+            )
+            if isinstance(typed, Found):
+                found = [*map(self._symbol, typed.refs), *found]
+            elif isinstance(typed, Gap):
+                is_open |= typed.doubtful
+            elif not props:
+                is_open |= ref.number != FILE and symbol.parameters != ()
+        return Meaning(found, fit if components else Fit.NAME, is_open)
+
+    def _components(self, use: Sighting) -> tuple[list[Ref], Fit]:
+        file, name = self._files[use.path], use.steps[-1]
+        outcome = self._follow(file, use.steps)
+        if isinstance(outcome, Found):
+            return list(outcome.refs), Fit.CERTAIN
+        # A component that is a file, or is wrapped where it is exported, leads no further than to its module.
+        for number in file.unit.members(FILE, name):
+            match file.unit.terms[file.unit.symbols[number].type]:
+                case ("member", int(module), "default", _) if isinstance(
+                    imported := self._resolver.outcome(file, module), Found
+                ):
+                    home = self._files[imported.refs[0].path]
+                    return [Ref(home.path, number) for number in home.unit.members(FILE, name) or [FILE]], Fit.CERTAIN
+        if not rules_for(use.path, Kind.LOCAL) or file.unit.members(FILE, name):
+            return [], Fit.NAME
+        wanted = name + posixpath.splitext(use.path)[1]
+        return [
+            Ref(path, FILE) for path in self._files.snapshot.paths if posixpath.basename(path) == wanted
+        ], Fit.LIKELY
+
+    def _follow(self, file: File, steps: Sequence[str]) -> Outcome:
+        """From a name at the top of a file, through members and calls."""
+        outcome = self._resolver.scopes.name(file, steps[0], FILE, "") if file.family else None
+        for step in steps[1:]:
+            value = None if isinstance(outcome, Gap) else self._resolver.value_of(outcome)
+            if step == EACH:
+                outcome = self._resolver.inference.item(file, value, "each")
+            else:
+                outcome = self._resolver.member(file, value, step, "")
+        return outcome
+
+    def _symbol(self, ref: Ref) -> Definition:
+        symbol = self._files.symbol(ref)
+        fields = self._finder.defined_in(ref.path, Kind.FIELD)
+        field = next((field for field in fields if (field.line, field.name) == (symbol.line, symbol.name)), None)
+        is_hidden = symbol.kind == "field" and self._resolver.lookups.rules(self._files[ref.path]).FIELDS_ARE_APART
+        return Definition(self._naming.label(ref), ref.path, symbol.line, ref, field, bool(is_hidden))
+
+
+def defined_by(sighting: Sighting) -> Definition:
+    owner = posixpath.basename(sighting.path).partition(".")[0] if sighting.owner == WHOLE_FILE else sighting.owner
+    return Definition(".".join(filter(None, [owner, sighting.name])), sighting.path, sighting.line, None, sighting)
+
+
+def _is_akin(hint: str, label: str) -> bool:
+    receiver, owner = type_name(hint), label.rpartition(".")[0].rpartition(".")[2]
+    return len(receiver) > 2 and bool(owner) and (receiver in owner or owner in receiver)
