@@ -162,7 +162,7 @@ class Wired:
         """By owner and name: the new name that stands between the same neighbours in the file."""
         before = _keys(self._old.finder.in_file(old_path, kind), defining)
         after = _keys(self._new.finder.in_file(self._versions.new_path(old_path), kind), defining)
-        successors = {}
+        successors: dict[tuple[str, str], str] = {}
         for change, old_start, old_end, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
             if change == "replace" and old_end - old_start == end - start:
                 pairs = zip(before[old_start:old_end], after[start:end], strict=True)

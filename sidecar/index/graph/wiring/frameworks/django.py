@@ -115,7 +115,8 @@ def _options(text: Text) -> Iterator[Sighting]:
 
 def _lookup(found: re.Match[str], model: str, hints: tuple[str, ...], access: str) -> Iterator[Sighting]:
     """Each field of `customer__address__city`."""
-    steps, start = (model,) if model[:1].isupper() else (), found.start("name")
+    steps: tuple[str, ...] = (model,) if model[:1].isupper() else ()
+    start = found.start("name")
     for name in found["name"].split("__"):
         aliases = (name.removesuffix("_id"),) if name.endswith("_id") else ()
         if name not in ("id", "pk", ""):

@@ -16,11 +16,11 @@ def _names(text: Text) -> Iterator[Sighting]:
     bound: list[str] = []
     for tag in tags(text):
         yield from [tag] if tag.name[0].isupper() else ()
-        for name, _, value in attributes(text, tag.end):
-            if value and name.startswith(("#", "v-slot", "slot-scope")):
+        for attribute, _, value in attributes(text, tag.end):
+            if value and attribute.startswith(("#", "v-slot", "slot-scope")):
                 bound += (found[0] for found in text.all(r"[\w$]+", value))
-            elif value and name.startswith((":", "@", "v-")):
-                loop = text.at(r"(?s)(.*?) (?:in|of) ", *value) if name == "v-for" else None
+            elif value and attribute.startswith((":", "@", "v-")):
+                loop = text.at(r"(?s)(.*?) (?:in|of) ", *value) if attribute == "v-for" else None
                 bound += (found[0] for found in text.all(r"[\w$]+", Span(*loop.span(1)))) if loop else ()
                 expressions.append(Span(loop.end(), value.end) if loop else value)
     loops = loops_in(text, r"""v-for=["']\(?(?P<item>[\w$]+)[^"']*? (?:in|of) (?P<list>[\w$.]+)["']""")
