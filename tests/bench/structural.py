@@ -20,7 +20,6 @@ from tests.bench.table import print_table, ratio
 from tests.support.home import clean_home
 
 SOURCES = ("py", "js", "jsx", "mjs", "cjs", "ts", "tsx", "go", "rs", "java", "c", "h", "cc", "cpp", "hpp", "cs")
-APPLICATION = ("php", "rb", "html", "j2", "erb", "vue", "svelte", "properties", "prisma", "example", "sample")
 COUNTS = ("Commits", "Not completed", "With alarms", "Alarms", "With unjudged removals")
 
 
@@ -29,10 +28,10 @@ def history(root, size, suffixes=SOURCES):
     return git(root, "rev-list", *options, "HEAD", "--", *(f"*.{suffix}" for suffix in suffixes)).split()
 
 
-async def review_history(root, size, suffixes):
+async def review_history(root, size):
     counts = Counter()
     async with Engine(root) as engine:
-        for commit in history(root, size, suffixes):
+        for commit in history(root, size):
             start = time.perf_counter()
             report = await engine.run(Request(agent="review", scope="commit", ref=commit, no_model=True))
             if report.status != "completed":
@@ -52,14 +51,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=100, help="how many of each clone's newest commits to review")
-    parser.add_argument("--application", action="store_true", help="also take commits to templates and their like")
     options = parser.parse_args()
-    suffixes = SOURCES + APPLICATION if options.application else SOURCES
     results = {}
     for clone in options.clones:
         with clean_home():
             title = f"{clone.resolve().name} {git(clone, 'rev-parse', '--short', 'HEAD').strip()}"
-            results[title] = asyncio.run(review_history(clone.resolve(), options.commits, suffixes))
+            results[title] = asyncio.run(review_history(clone.resolve(), options.commits))
             print(f"done {title}: {dict(results[title])}", flush=True)
     results["all"] = sum(results.values(), Counter())
     print_table(

@@ -1,16 +1,21 @@
 """Seeds renames and removals of props, fields, settings and templates in real applications, and scores the checks.
 
     python -m tests.bench.wiring CLONE... [--each 10] [--show]
+    python -m tests.bench.wiring CLONE... --commits 100
 
 A seed is a definition that a plain search finds, and whose name another file spells as a use would. These searches
 share nothing with the product's rules. Each edit changes the definition alone, in memory. It is caught if a finding
 stands on a line of another file that spells the name, and named if `unjudged` has it. Nothing is run, so a seed whose
-use has a default counts like any other. `tests.bench.structural --application` counts the false alarms.
+use has a default counts like any other.
+
+With `--commits`, the checks judge each clone's newest commits to code, templates or settings against their parents.
+The program cannot tell whether an alarm is false, and prints each one to be read.
 """
 
 import argparse
 import random
 import re
+import sys
 from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path, PurePosixPath
@@ -19,7 +24,11 @@ from typing import NamedTuple
 from sidecar.index import Index
 from sidecar.review.checks import run_checks
 from sidecar.workspace.buffers import take_snapshot
+from sidecar.workspace.git import Repository
 from sidecar.workspace.policy import Policy
+from sidecar.workspace.snapshot import Snapshot
+from tests.bench.oracles.outline import git
+from tests.bench.structural import history
 from tests.bench.table import print_table, ratio
 from tests.support.home import clean_home
 
@@ -143,6 +152,9 @@ def props(texts):
                     renamed = re.sub(rf"(?<![\w.-]){name}\b(?![=-])", f"{name}2", text)
                     without = text.replace(taken, re.sub(rf"\b{name}\b[^,]*,?", "", taken, count=1), 1)
                     removed = {path: re.sub(rf"(?m)^ +{name}\??: .*[^{{(]\n", "", without)} if without != text else {}
+                    # A prop that a rest or its type still takes has not been removed.
+                    if "..." in taken or re.search(rf"\b{name}\??:", removed.get(path, "")):
+                        removed = {}
                     yield Seed("prop", name, {path: renamed}, removed, {})
 
 
@@ -180,6 +192,27 @@ def score(root, each, show, cache):
     return counts
 
 
+def replay(root, size, cache):
+    disk, repository, counts = take_snapshot(root, Policy(), None), Repository(root), Counter()
+    suffixes = (*(ending[1:] for ending in CODE + MARKUP), "properties", "prisma", "example")
+    with closing(Index(root, cache)) as index:
+        for commit in history(root, size, suffixes):
+            old, new = (Snapshot(root, repository.tree(ref), disk.policy) for ref in (f"{commit}^", commit))
+            rows = git(root, "-c", "core.quotePath=off", "diff", "--name-status", "-M", f"{commit}^", commit)
+            statuses = [line.split("\t") for line in rows.splitlines()]
+            changed = {paths[-1]: None if status == "A" else paths[0] for status, *paths in statuses}
+            checked = run_checks(old, new, changed, index)
+            severities = {finding.severity for finding in checked.findings}
+            counts.update(
+                {"Commits": 1, "With errors": "error" in severities, "With warnings": "warning" in severities}
+            )
+            counts["With unjudged removals"] += bool(checked.unjudged)
+            for found in checked.findings:
+                print(f"{found.severity} {root.name} {commit[:10]} {found.path}:{found.start_line} {found.message}")
+            print(f"{root.name}: {dict(counts)}", file=sys.stderr, flush=True)
+    return {key: int(count) for key, count in counts.items()}
+
+
 def row(counts):
     cells = {"Seeds": counts.total(), "Error": counts["error"], "Warning": counts["warning"]}
     caught = ratio(counts["error"] + counts["warning"], counts.total())
@@ -191,7 +224,13 @@ def main():
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--each", type=int, default=10, help="how many seeds of each kind a clone gives at most")
     parser.add_argument("--show", action="store_true", help="print each seed that was not caught")
+    parser.add_argument("--commits", type=int, help="judge this many real commits of each clone instead")
     options = parser.parse_args()
+    if options.commits:
+        with clean_home() as home:
+            roots = [clone.resolve() for clone in options.clones]
+            print_table({root.name: replay(root, options.commits, Path(home, "cache")) for root in roots})
+        return
     by_clone, by_kind = defaultdict(Counter), defaultdict(Counter)
     for clone in options.clones:
         with clean_home() as home:

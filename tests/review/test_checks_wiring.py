@@ -83,6 +83,10 @@ RENAMES = {
         "#- shop/templates/order.html\n{{ order.«total» }}\n{% for o in orders %}{{ o.«total»|add:1 }}{% endfor %}\n"
         "{# {{ order.total }} #} order.total\n",
     ),
+    "a column that its model still assigns": (
+        "#- models.py\nclass Bill(db.Model):\n    {} = db.Column()\n    def __init__(self): self.what = 1\n",
+        ["what"], ["title"], "warning", "#- views.py\ndef show(bill):\n    return bill.«what»\n",
+    ),
     "a Django setting": (
         "#- site/settings.py\n{} = True\n", ["SIGNUP_OPEN"], ["CAN_SIGN_UP"], "error",
         "#- site/views.py\nfrom django.conf import settings\nprint(settings.«SIGNUP_OPEN»)\n",
@@ -165,9 +169,14 @@ def test_a_migration_that_drops_a_column(project):
     ("before", "after", "reason"),
     [
         (
-            ORDER.format(city="city", total="total") + "    #- templates/a.html\n    {{ page.total }}\n",
+            ORDER.format(city="city", total="count") + "    #- templates/a.html\n    {{ page.count }}\n",
             ORDER.format(city="city", total="amount"),
-            "templates/a.html:1 may still use Order.total, but the type of the receiver is not known",
+            "templates/a.html:1 may still use Order.count, but the type of the receiver is not known",
+        ),
+        (
+            "#- settings.py\nMOTTO = 1\n#- v.py\nlook_up('MOTTO')\n",
+            "#- settings.py\n\n",
+            "v.py:1 may still use MOTTO, but only a string names it",
         ),
         (
             "#- settings.py\nTIME_ZONE = 1\n#- v.py\nfrom django.conf import settings\nsettings.TIME_ZONE\n",

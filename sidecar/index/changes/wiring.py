@@ -7,18 +7,24 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
+from itertools import product
 
 from sidecar.index.changes.faults import Dangling, Declaration, Declined, Position, Renaming
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.values import Ref
-from sidecar.index.graph.wiring.meanings import Definition, Fit, Meaning
+from sidecar.index.graph.wiring.meanings import Definition, Fit, Meaning, defined_by
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, USES, Kind, Sighting
 from sidecar.index.graph.wiring.text import words_of
+from sidecar.index.layout import role_of
 
 _KEYS = (Kind.VARIABLE, Kind.SETTING, Kind.TEMPLATE)
+_OF_MODELS = (Kind.COLUMN, Kind.FIELD)
+# A template takes members of these names from requests, forms, loops and other objects of its framework.
+_COMMON_WORDS = "count data errors first id index items key label last length name number path size type url user value"
+_COMMON = frozenset(_COMMON_WORDS.split())
 
 
 class Wired:
@@ -31,14 +37,26 @@ class Wired:
         self._renames = renames
         self._successors = cache(self._find_successors)
 
-    def faults(self, removed: Mapping[str, list[Ref]]) -> Iterator[tuple[str, Dangling]]:
+    def faults(self, removed: Mapping[str, list[Ref]]) -> list[tuple[str, Dangling]]:
         """Each with its file. `removed` has the symbols that are gone."""
         uses = [use for key, names in self._lost_names(removed).items() for use in self._new.finder.named(*key, names)]
         for path, old_path in self._versions.changed.items():
             uses += self._new.finder.in_file(path, Kind.LOCAL) if old_path else []
             for _, name in self._successors(old_path, Kind.VARIABLE, False) if old_path else ():
                 uses += self._new.finder.definitions(Kind.VARIABLE, "", name)
-        return ((use.path, fault) for use in dict.fromkeys(uses) if (fault := self._judge(use)))
+        faults = [(use.path, fault) for use in dict.fromkeys(uses) if (fault := self._judge(use))]
+        seen = {use.name for use in uses}
+        for definition in self._lost:
+            if definition.name not in seen and definition.kind is not Kind.PROP:
+                self._decline_if_spelled(definition)
+        return faults
+
+    def _decline_if_spelled(self, lost: Sighting) -> None:
+        """No rule saw a use of it, but a string may be one all the same."""
+        finder = self._new.finder
+        if not finder.definitions(lost.kind, lost.family, lost.name) and (quoted := finder.quoting(lost.name)):
+            label, place = defined_by(lost).label, Declaration(quoted.path, quoted.line)
+            self.declined.setdefault((lost.path, label), Declined(label, lost.path, place, "only a string names it"))
 
     def faults_at(self, path: str, lines: Collection[int]) -> Iterator[Dangling]:
         sightings = (sighting for kind in Kind for sighting in self._new.finder.in_file(path, kind))
@@ -52,18 +70,27 @@ class Wired:
             for ref in refs:
                 for kind in self._old.kinds_of_use(ref):
                     lost[kind, self._versions.old.files[ref.path].family].add(name)
-        for path, old_path in self._versions.changed.items():
-            for kind, kinds_of_use in USES.items():
-                now = self._new.finder.defined_in(path, kind)
-                kept = {(found.owner, found.name) for found in now if not found.dropped}
-                before = self._old.finder.defined_in(old_path, kind) if old_path else []
-                for found in (*before, *(found for found in now if found.dropped)):
-                    for used in () if (found.owner, found.name) in kept or found.name == ANY_NAME else kinds_of_use:
-                        lost[used, found.family].add(found.name)
+        for definition in self._lost:
+            for kind in USES[definition.kind]:
+                lost[kind, definition.family].add(definition.name)
         return lost
+
+    @cached_property
+    def _lost(self) -> list[Sighting]:
+        """The definitions that the changed files no longer have, and those that they drop."""
+        lost = []
+        for (path, old_path), kind in product(self._versions.changed.items(), USES):
+            now = self._new.finder.defined_in(path, kind)
+            before = self._old.finder.defined_in(old_path, kind) if old_path else []
+            had, has = ({(found.owner, found.name, found.dropped) for found in side} for side in (before, now))
+            lost += [found for found in before if not found.dropped and (found.owner, found.name, False) not in has]
+            lost += [found for found in now if found.dropped and (found.owner, found.name, True) not in had]
+        return [found for found in lost if found.name != ANY_NAME]
 
     def _judge(self, use: Sighting) -> Dangling | None:
         self._versions.new.files.check()
+        if self._new.meanings.is_settled(use):
+            return None
         was = self._old.meanings.of(use._replace(path=self._versions.changed.get(use.path) or use.path))
         if not was.definitions or (self._versions.new.files[use.path].unit.errors and use.kind is Kind.LOCAL):
             return None
@@ -73,8 +100,9 @@ class Wired:
         return self._at_prop(use, was, now) if use.kind is Kind.PROP else self._at_member(use, was, now)
 
     def _at_key(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
-        homes = {found.path for found in now.definitions}
-        lost = [found for found in was.definitions if self._versions.new_path(found.path) not in homes]
+        homes = {found.path for found in now.definitions if _serves(found, use)}
+        before = [found for found in was.definitions if _serves(found, use)]
+        lost = [found for found in before if self._versions.new_path(found.path) not in homes]
         if not lost or use.access == "write":
             return None
         home = next((found for found in lost if self._successor(found, use.access != DEFINE)), lost[0])
@@ -90,7 +118,7 @@ class Wired:
             doubt = f"{min(homes)} still sets it" if homes else "it has a default"
             if is_half_renamed:
                 return self._fault(use, home, doubt, successor)
-            if (use.kind is Kind.SETTING and homes <= {found.path for found in was.definitions}) or not homes:
+            if homes <= {found.path for found in before}:
                 self._decline(use, home, doubt)
             return None
         outside = "it may be set outside the project" if use.kind is Kind.VARIABLE else ""
@@ -116,7 +144,8 @@ class Wired:
         return self._fault(use, home, doubt, successor)
 
     def _at_member(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
-        before, after = (_visible(meaning.definitions) for meaning in (was, now))
+        is_of_model = any(found.sighting and found.sighting.kind in _OF_MODELS for found in was.definitions)
+        before, after = (_visible(meaning.definitions, is_of_model) for meaning in (was, now))
         lost = [found for label, found in before.items() if label not in after]
         is_served = bool(after) and now.fit >= max(was.fit, Fit.AKIN)
         if not lost or is_served or self._owner_is_gone(lost[0]):
@@ -127,7 +156,9 @@ class Wired:
             doubt = "the type can have members that it does not declare" if now.is_open else ""
             doubt = "a plugin may import it" if is_imported else doubt
             return self._fault(use, home, use.doubt or doubt or _doubt_of(home), successor)
-        if was.fit is Fit.NAME and (after or len(words_of(use.name)) < 2):
+        is_shown_field = is_of_model and use.kind is Kind.MEMBER and use.name not in _COMMON
+        is_telling = is_shown_field or len(words_of(use.name)) > 1
+        if was.fit is Fit.NAME and (after or not is_telling):
             return self._decline(use, home, "the type of the receiver is not known")
         if self._is_given_anew(use):
             return self._decline(use, home, "the change gives that name to something else")
@@ -192,12 +223,17 @@ def _keys(sightings: Iterable[Sighting], defining: bool) -> list[tuple[str, str]
     return list(dict.fromkeys((found.owner, found.name) for found in sightings if (found.access == DEFINE) == defining))
 
 
-def _visible(definitions: Sequence[Definition]) -> dict[str, Definition]:
+def _visible(definitions: Sequence[Definition], is_of_model: bool) -> dict[str, Definition]:
     visible: dict[str, Definition] = {}
     for found in definitions:
-        if not found.is_hidden:
+        if not found.is_hidden and not (is_of_model and found.is_stand_in):
             visible.setdefault(found.label, found)
     return visible
+
+
+def _serves(definition: Definition, use: Sighting) -> bool:
+    """What a test sets is not there for the program."""
+    return role_of(definition.path) != "test" or role_of(use.path) == "test" or use.kind is Kind.TEMPLATE
 
 
 def _name_of(definition: Definition) -> str:

@@ -105,7 +105,7 @@ class Wiring:
             places = [(sighting, True) for sighting in (*definitions, *self.finder.named(kind, family, names))]
         else:
             uses = [use for used in USES[kind] if definitions for use in self.finder.named(used, family, names)]
-            meanings = [(use, self.meanings.of(use)) for use in uses]
+            meanings = [(use, self.meanings.of(use)) for use in uses if not self.meanings.is_settled(use)]
             places = [
                 (use, meaning.fit is Fit.CERTAIN)
                 for use, meaning in meanings

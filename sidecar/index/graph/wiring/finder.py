@@ -11,7 +11,7 @@ from sidecar.index.graph.wiring import frameworks
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting
 from sidecar.index.graph.wiring.text import Text, words_of
 from sidecar.index.layout import role_of
-from sidecar.index.search.grep import Grep
+from sidecar.index.search.grep import Grep, Match
 
 MAX_CHARS = 500_000
 
@@ -56,6 +56,12 @@ class Finder:
         read = self.defined_in if defining else self.in_file
         found = (sighting for path in sorted(paths) for sighting in read(path, kind))
         return [sighting for sighting in found if sighting.family == family and (sighting.access == DEFINE) == defining]
+
+    def quoting(self, name: str) -> Match | None:
+        """The first line of the application's code that has the name as a whole string."""
+        paths = [path for path in self._files.snapshot.paths if not role_of(path) and "migrat" not in path]
+        pattern = rf"""["']{re.escape(name)}["']"""
+        return next(iter(self._grep.search(self._files.snapshot, pattern, None, 1, None, paths).matches), None)
 
     def _definitions(self, kind: Kind, family: str, name: str) -> list[Sighting]:
         """In the order of their paths, which for migrations is that of time."""

@@ -27,7 +27,10 @@ class Fit(IntEnum):
 
 
 class Definition(NamedTuple):
-    """A symbol of the graph, or else what a rule found. One that `is_hidden` is used only through its getter."""
+    """A symbol of the graph, or else what a rule found. One that `is_hidden` is used only through its getter.
+
+    One that `is_stand_in` only assigns to a member or documents it, and so does not keep a column alive.
+    """
 
     label: str
     path: str
@@ -35,6 +38,7 @@ class Definition(NamedTuple):
     ref: Ref | None = None
     sighting: Sighting | None = None
     is_hidden: bool = False
+    is_stand_in: bool = False
 
 
 class Meaning(NamedTuple):
@@ -70,6 +74,16 @@ class Meanings:
             case Kind.FUNCTION:
                 return self._function(use)
         return self._in_model(use) or self._member(use)
+
+    def is_settled(self, use: Sighting) -> bool:
+        """Whether the graph knows that an attribute is something other than a column or a model's lost field."""
+        if use.kind is not Kind.ATTRIBUTE:
+            return False
+        file, column = self._files[use.path], self._finder.text(use.path).column_at(use.start)
+        same = (other for other in file.unit.uses(use.name) if (other.line, other.column) == (use.line, column))
+        outcomes = (self._resolver.resolve(file, other) for other in same)
+        refs = [ref for found in outcomes if isinstance(found, Found) for ref in found.refs]
+        return any(not self._symbol(ref).is_stand_in for ref in refs)
 
     # Members
 
@@ -228,8 +242,10 @@ class Meanings:
         symbol = self._files.symbol(ref)
         fields = self._finder.defined_in(ref.path, Kind.FIELD)
         field = next((field for field in fields if (field.line, field.name) == (symbol.line, symbol.name)), None)
-        is_hidden = symbol.kind == "field" and self._resolver.lookups.rules(self._files[ref.path]).FIELDS_ARE_APART
-        return Definition(self._naming.label(ref), ref.path, symbol.line, ref, field, bool(is_hidden))
+        is_hidden = symbol.kind == "field" and ref.path.endswith(".java")
+        line = self._files.source.excerpts(ref.path, [symbol.line])[symbol.line]
+        is_stand_in = not field and ("assigned" in symbol.marks or line.lstrip().startswith(("*", "/*")))
+        return Definition(self._naming.label(ref), ref.path, symbol.line, ref, field, is_hidden, is_stand_in)
 
 
 def defined_by(sighting: Sighting) -> Definition:

@@ -49,6 +49,13 @@ def members(names: Iterable[Sighting], loops: Loops) -> Iterator[Sighting]:
             yield name._replace(steps=(), hints=(receiver, *loops.get(receiver, ())[-1:]))
 
 
+def attributes_read(text: Text) -> Iterator[Sighting]:
+    """The members that a file of code reads, each with the name before it as a hint."""
+    for found in text.all(rf"{STRING}|(?<![\w$])(\w++)\??\.(?=(?P<name>\w++)(?!\(| =[^=]))"):
+        if found["name"]:
+            yield sighted(found)._replace(hints=(found[1],))
+
+
 def loops_in(text: Text, *patterns: str) -> dict[str, tuple[str, ...]]:
     """For each match's group `item`, the names in its group `list`."""
     matches = (found for pattern in patterns for found in text.all(pattern))

@@ -23,18 +23,20 @@ class Kind(Enum):
     COLUMN = "column"  # defined by a schema, where the graph has no symbol for it
     FIELD = "field"  # defined in a model's class
     QUERY = "query"  # code that names a column or a field
+    ATTRIBUTE = "attribute"  # code that reads a member, which may be a column or a field
     MEMBER = "member"  # a template that names a member of any kind
     FUNCTION = "function"  # a template that names a helper, a tag or a filter
     LOCAL = "name"  # a component's markup that names something of its script
 
 
-# For each kind of definition that has no symbol in the graph, the kinds of its uses.
+# For each kind of definition that the rules find, the kinds of its uses.
 USES = {
     Kind.VARIABLE: (Kind.VARIABLE,),
     Kind.SETTING: (Kind.SETTING,),
     Kind.TEMPLATE: (Kind.TEMPLATE,),
     Kind.PROP: (Kind.PROP, Kind.LOCAL),
-    Kind.COLUMN: (Kind.QUERY, Kind.MEMBER),
+    Kind.COLUMN: (Kind.QUERY, Kind.ATTRIBUTE, Kind.MEMBER),
+    Kind.FIELD: (Kind.QUERY, Kind.ATTRIBUTE, Kind.MEMBER),
 }
 
 

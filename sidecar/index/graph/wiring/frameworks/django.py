@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sidecar.index.graph.wiring.reading import chain_start, class_around
+from sidecar.index.graph.wiring.reading import attributes_read, chain_start, class_around
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, sighted
 from sidecar.index.graph.wiring.text import Span, Text
 
@@ -128,5 +128,6 @@ RULES = (
     Rule(Kind.SETTING, "python", _PYTHON, _defined, where=_SETTINGS_MODULES, defines=True),
     Rule(Kind.SETTING, "python", _PYTHON, _settings),
     Rule(Kind.FIELD, "python", _PYTHON, _fields, where=_NOT_MIGRATIONS, defines=True),
+    Rule(Kind.ATTRIBUTE, "python", _PYTHON, attributes_read, where=_NOT_MIGRATIONS),
     Rule(Kind.QUERY, "python", _PYTHON, _queries, where=_NOT_MIGRATIONS),
 )

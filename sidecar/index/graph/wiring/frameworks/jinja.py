@@ -8,7 +8,7 @@ from sidecar.index.graph.wiring.rules import Kind, Rule, Sighting, sighted, temp
 from sidecar.index.graph.wiring.text import Span, Text
 
 _ENDINGS = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2")
-_FOLDER = r"(?:^|(?<!main/resources)/)(?:templates|jinja2)/"  # A JVM project keeps other templates there.
+_FOLDER = r"(?:^|(?<!main/resources)/)(?:[\w-]*templates|jinja2)/"  # A JVM project keeps other templates there.
 _FILE_NAME = r"""["'](?P<name>[\w./-]+\.(?:html?|txt|xml|j2|jinja2?))["']"""
 _RENDERING = (
     r"(?:\b(?:render(?:_template|_to_string|_to_response)?|get_template|TemplateResponse)\((?:\s*[\w.]+,)?"

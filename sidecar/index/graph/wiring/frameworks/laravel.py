@@ -78,9 +78,11 @@ def _functions(text: Text) -> Iterator[Sighting]:
     return (name for name in chains(text, _code(text)) if name.access == "call" and not name.steps)
 
 
+def _attributes(text: Text) -> Iterator[Sighting]:
+    return (member for member in _members(text) if member.access == "read" and not text.path.endswith(_BLADE))
+
+
 def _queries(text: Text) -> Iterator[Sighting]:
-    if not text.path.endswith(_BLADE):
-        yield from (member for member in _members(text) if member.access == "read")
     for call in text.all(rf"""(?:->|::)(?:{_QUERIES})\(\s*["'](?:(\w+)\.)?(?P<name>\w+)["']"""):
         steps = chain_start(text, call.start())
         is_of_model = steps[0][0].isupper() and all(re.fullmatch(rf"{_QUERIES}|query", step) for step in steps[1:])
@@ -112,6 +114,7 @@ RULES = (
     Rule(Kind.SETTING, "php", _PHP, matching(_WRITES, access="write")),
     Rule(Kind.COLUMN, "php", _PHP, _columns, where=_MIGRATIONS, defines=True),
     Rule(Kind.QUERY, "php", _PHP, _queries, where=rf"^(?!.*{_MIGRATIONS})"),
+    Rule(Kind.ATTRIBUTE, "php", _PHP, _attributes, where=rf"^(?!.*{_MIGRATIONS})"),
     Rule(Kind.MEMBER, "php", _BLADE, _members),
     Rule(Kind.FUNCTION, "php", _BLADE, _functions),
     Rule(Kind.TEMPLATE, "php", _BLADE, _view_file, where="resources/views/", defines=True),

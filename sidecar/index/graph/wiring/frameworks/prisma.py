@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sidecar.index.graph.wiring.reading import SCRIPTS
+from sidecar.index.graph.wiring.reading import SCRIPTS, attributes_read
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, sighted
 from sidecar.index.graph.wiring.text import Text, capitalised
 
@@ -34,5 +34,6 @@ def _keys(text: Text, opening: int, steps: tuple[str, ...], depth: int = 0) -> I
 
 RULES = (
     Rule(Kind.COLUMN, "script", (".prisma",), _columns, defines=True),
+    Rule(Kind.ATTRIBUTE, "script", SCRIPTS, attributes_read),
     Rule(Kind.QUERY, "script", SCRIPTS, _queries),
 )

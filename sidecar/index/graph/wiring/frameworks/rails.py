@@ -46,7 +46,6 @@ def _helpers(text: Text) -> Iterator[Sighting]:
 
 
 def _queries(text: Text) -> Iterator[Sighting]:
-    yield from (member._replace(access="read") for member in _members(text) if text.path.endswith(_RUBY))
     for call in text.all(rf"\.(?:{_QUERIES})\("):
         steps = chain_start(text, call.start())
         is_of_model = steps[0][0].isupper() and all(re.fullmatch(rf"{_QUERIES}|all", step) for step in steps[1:])
@@ -65,8 +64,8 @@ def _templates(text: Text) -> Iterator[Sighting]:
     """A name without a folder is sought in that of the controller, which a view can only guess."""
     own = re.search(r"app/(?:controllers/(.+)_controller|mailers/(.+))\.rb$|app/views/(.+)/", text.path)
     folder = own[own.lastindex or 0] if own else ""
-    keyword = r"(?:(?:partial|template|action): *|:(?:partial|template|action) *=> *)?"
-    for found in text.all(rf"""\brender(?:_to_string)?[ (]\s*{keyword}(?:["']/?|:)(?P<name>[\w/]+)\b(?! *=>|#)"""):
+    rendering = r"render(?:_to_string)?[ (]\s*(?:action: *|:(?:partial|template|action) *=> *)?"
+    for found in text.all(rf"""\b(?:{rendering}|(?:partial|template): *)(?:["']/?|:)(?P<name>[\w/]++)(?! *=>|#)"""):
         name = found["name"] if "/" in found["name"] else posixpath.join(folder, found["name"])
         is_inherited = ("application/" + found["name"],) if "/" not in found["name"] else ()
         doubt = "a gem or a parent controller may have it" if is_inherited or name.startswith(_OF_GEMS) else ""
@@ -88,6 +87,7 @@ RULES = (
     ),
     Rule(Kind.COLUMN, "ruby", ("db/schema.rb",), _columns, defines=True),
     Rule(Kind.QUERY, "ruby", _RUBY + _ERB, _queries, where=r"^(?!(?:.*/)?db/)"),
+    Rule(Kind.ATTRIBUTE, "ruby", _RUBY, _members, where=r"^(?!(?:.*/)?db/)"),
     Rule(Kind.MEMBER, "ruby", _ERB, _members),
     Rule(Kind.FUNCTION, "ruby", _ERB, _helpers),
     Rule(Kind.TEMPLATE, "ruby", (".erb", ".haml", ".slim", "builder"), template_file(_VIEWS), _VIEWS, defines=True),
