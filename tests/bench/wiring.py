@@ -193,11 +193,11 @@ def score(root, each, show, cache):
 
 
 def replay(root, size, cache):
-    disk, repository, counts = take_snapshot(root, Policy(), None), Repository(root), Counter()
+    counts = Counter()
     suffixes = (*(ending[1:] for ending in CODE + MARKUP), "properties", "prisma", "example")
-    with closing(Index(root, cache)) as index:
+    with closing(Index(root, cache)) as index, Repository(root) as repository:
         for commit in history(root, size, suffixes):
-            old, new = (Snapshot(root, repository.tree(ref), disk.policy) for ref in (f"{commit}^", commit))
+            old, new = (Snapshot(root, repository.tree(ref), Policy()) for ref in (f"{commit}^", commit))
             rows = git(root, "-c", "core.quotePath=off", "diff", "--name-status", "-M", f"{commit}^", commit)
             statuses = [line.split("\t") for line in rows.splitlines()]
             changed = {paths[-1]: None if status == "A" else paths[0] for status, *paths in statuses}

@@ -88,7 +88,7 @@ RENAMES = {
         ["what"], ["title"], "warning", "#- views.py\ndef show(bill):\n    return bill.«what»\n",
     ),
     "a Django setting": (
-        "#- site/settings.py\n{} = True\n", ["SIGNUP_OPEN"], ["CAN_SIGN_UP"], "error",
+        "#- site/settings.py\nDEBUG = 1\n{} = True\n", ["SIGNUP_OPEN"], ["CAN_SIGN_UP"], "error",
         "#- site/views.py\nfrom django.conf import settings\nprint(settings.«SIGNUP_OPEN»)\n",
     ),
     "a variable where it is set": (
@@ -201,3 +201,21 @@ def test_a_field_that_moves_to_a_base_or_becomes_a_property_breaks_no_template(p
     after = "#- m.py\nclass Base:\n    total = 1\nclass Order(Base):\n    @property\n    def due_date(self): ...\n"
     result = checked(project, before, after)
     assert (result.findings, result.unjudged) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "#- m.py\nclass Order(models.Model):\n    created = DateField()\n    total = IntegerField()\n"
+            "#- v.py\nOrder.objects.filter(«created»=1)\n",
+            "#- m.py\nclass Order(TimeStampedModel):\n    total = IntegerField()\n",
+        ),
+        (
+            "#- A.vue\n<script setup>\ndefineProps({ title: String })\n</script>\n<template>{{ title }}</template>\n",
+            "#- A.vue\n<script setup>\ndefineProps<Shared>()\n</script>\n<template>{{ «title» }}</template>\n",
+        ),
+    ],
+)
+def test_what_may_now_come_from_out_of_sight_is_only_a_warning(project, before, after):
+    assert check(project, before, after, severity="warning")

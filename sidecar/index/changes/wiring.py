@@ -109,6 +109,8 @@ class Wired:
         successor = self._successor(home, use.access != DEFINE)
         if use.kind is Kind.TEMPLATE:
             doubt = "it is optional here" if use.is_optional else use.doubt
+            if not successor and self._versions.exists(moved_to := self._versions.new_path(home.path)):
+                doubt = f"the framework may find it at {moved_to}"
             return None if homes else self._fault(use, home, doubt, successor)
         if use.access == DEFINE:
             is_left_behind = successor and not homes and not self._new.finder.definitions(use.kind, "", successor)
@@ -121,7 +123,8 @@ class Wired:
             if homes <= {found.path for found in before}:
                 self._decline(use, home, doubt)
             return None
-        outside = "it may be set outside the project" if use.kind is Kind.VARIABLE else ""
+        may_be_outside = use.kind is Kind.VARIABLE or self._is_unlisted(home)
+        outside = "it may be set outside the project" if may_be_outside else ""
         return self._fault(use, home, outside or use.doubt or _doubt_of(home), successor)
 
     def _at_prop(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
@@ -151,9 +154,11 @@ class Wired:
         if not lost or is_served or self._owner_is_gone(lost[0]):
             return None
         home, successor = lost[0], self._successor(lost[0])
+        if home.sighting and home.sighting.kind is Kind.COLUMN and self._is_unlisted(home):
+            return self._decline(use, home, "its whole table may be defined in another way")
         if was.fit is Fit.CERTAIN and not after:
             is_imported = home.ref and self._versions.old.files.symbol(home.ref).kind == "import"
-            doubt = "the type can have members that it does not declare" if now.is_open else ""
+            doubt = "its owner can have members that it does not declare" if now.is_open else ""
             doubt = "a plugin may import it" if is_imported else doubt
             return self._fault(use, home, use.doubt or doubt or _doubt_of(home), successor)
         is_shown_field = is_of_model and use.kind is Kind.MEMBER and use.name not in _COMMON
@@ -163,6 +168,13 @@ class Wired:
         if self._is_given_anew(use):
             return self._decline(use, home, "the change gives that name to something else")
         return self._fault(use, home, "only the names say what is meant here", successor)
+
+    def _is_unlisted(self, lost: Definition) -> bool:
+        """Whether its file, or all of its owner's definitions in it, went with it."""
+        if not lost.sighting:
+            return False
+        remaining = self._new.finder.defined_in(self._versions.new_path(lost.path), lost.sighting.kind)
+        return all(found.owner != lost.sighting.owner for found in remaining)
 
     def _owner_is_gone(self, definition: Definition) -> bool:
         """A class that was renamed or moved takes its members along, and its own uses are judged elsewhere."""

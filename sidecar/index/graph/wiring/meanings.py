@@ -105,10 +105,21 @@ class Meanings:
             ):
                 return Meaning(found, Fit.LIKELY)
         namesakes = [found for name in use.names for found in self._namesakes(use.kind, use.family, name)]
-        if use.kind is Kind.QUERY and len(use.steps) == 1 and self._classes(use.steps[0], use.family):
-            return Meaning([found for found in namesakes if found.sighting and not found.sighting.owner])
+        is_direct = use.kind is Kind.QUERY and len(use.steps) == 1
+        if is_direct and (models := self._classes(use.steps[0], use.family)):
+            annotations = [found for found in namesakes if found.sighting and not found.sighting.owner]
+            return Meaning(annotations, is_open=any(self._may_have(ref, use) for ref in models))
         akin = [found for found in namesakes if any(_is_akin(hint, found.label) for hint in hints)]
         return Meaning(akin, Fit.AKIN) if akin else Meaning(namesakes)
+
+    def _may_have(self, model: Ref, use: Sighting) -> bool:
+        """Whether a model may have a field that no rule saw: one of an unusual class, or from a library's base."""
+        member = self._resolver.members.inherited(model, use.name)
+        symbols = map(self._files.symbol, member.refs if isinstance(member, Found) else ())
+        if any(symbol.kind == "field" and "assigned" not in symbol.marks for symbol in symbols):
+            return True
+        name = self._files.symbol(model).name
+        return any(field.doubt for field in self._finder.defined_in(model.path, Kind.FIELD) if field.owner == name)
 
     def _of_type(self, use: Sighting, owner: str, names: Iterable[str]) -> list[Definition]:
         found: list[Definition] = []
@@ -180,10 +191,10 @@ class Meanings:
         if refs or props:
             return Meaning([*map(self._symbol, dict.fromkeys(refs)), *props], Fit.CERTAIN)
         # A framework such as Nuxt imports what a module exports by itself.
-        exported = self._function(use).definitions
-        return Meaning(
-            [found for found in exported if not rules_for(found.path, Kind.LOCAL) and "." not in found.label]
-        )
+        functions = self._function(use).definitions
+        exported = [found for found in functions if not rules_for(found.path, Kind.LOCAL) and "." not in found.label]
+        is_open = any(prop.name == ANY_NAME for prop in self._finder.defined_in(use.path, Kind.PROP))
+        return Meaning(exported, is_open=is_open)
 
     def _prop(self, use: Sighting) -> Meaning:
         """With `Fit.NAME` if the component is not the project's, or is not found."""
@@ -203,6 +214,8 @@ class Meanings:
                 found = [*map(self._symbol, typed.refs), *found]
             elif isinstance(typed, Gap):
                 is_open |= typed.doubtful
+            elif first and first[0].type:
+                is_open = True  # Its type is a library's, or was not understood.
             elif not props:
                 is_open |= ref.number != FILE and symbol.parameters != ()
         return Meaning(found, fit if components else Fit.NAME, is_open)

@@ -8,7 +8,7 @@ from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, WHOLE_FILE, Kind,
 from sidecar.index.graph.wiring.text import Span, Text, camel_case
 
 _VUE = (".vue",)
-_INHERITS = r"\b(?:mixins|extends):|\.\.\.\w+\("
+_INHERITS = r"\b(?:mixins|extends|inject):|\.\.\.\w+\(|\bmap[A-Z]\w+\("
 
 
 def _names(text: Text) -> Iterator[Sighting]:
