@@ -126,6 +126,15 @@ def test_no_fix_where_the_new_name_takes_other_parameters(project):
     assert "renamed to `totals`" in finding.message and not finding.fix
 
 
+@pytest.mark.parametrize(
+    "use", ["from lib import total, tax", "from lib import tax, total", "lib.total(lib.tax(1, 2))"]
+)
+def test_no_fix_for_a_line_that_would_stay_broken(project, use):
+    before = f"#- lib.py\ndef total(prices): ...\ndef tax(price, rate): ...\n#- app.py\nimport lib\n{use}\n"
+    [finding] = checked(project, before, "#- lib.py\ndef totals(prices): ...\n").findings
+    assert "`tax` was removed" in finding.message and not finding.fix
+
+
 def broken_calls(project, count):
     """Old and new calls, at the top and in functions, of a function that was renamed and of one that never was."""
     old = "".join(f"lib.total({n})\ndef f{n}():\n    total({n})\n" for n in range(count))

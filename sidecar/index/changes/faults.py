@@ -43,13 +43,17 @@ class Fault:
 
 @dataclass(frozen=True)
 class Removed(Fault):
-    """A use of what the change took out of `home`. With a `doubt`, which is a clause, it may work all the same."""
+    """A use of what the change took out of `home`. With a `doubt`, which is a clause, it may work all the same.
+
+    `owner` names the definition that held one which has no `successor`.
+    """
 
     home: str
     doubt: str = ""
     successor: str = ""
     renaming: Renaming | None = None
     is_default_export: bool = False
+    owner: str = ""
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,9 @@ class Removals:
             home = gap.holder.path if gap.holder else file.path
             return Removed(position, name, home, doubt, is_default_export=is_default)
         if not (successor := self._renames.successor(ref)):
-            return Removed(position, name, ref.path, doubt, is_default_export=is_default)
+            owner = self._old.lineages.owner(ref)
+            owner_name = self._old.files.symbol(owner).name if owner else ""
+            return Removed(position, name, ref.path, doubt, is_default_export=is_default, owner=owner_name)
         is_fixable = successor.interchangeable and self._leads_to(file, use, gap, successor.name)
         renaming = self._renames.renaming(file, use, name, successor.name) if is_fixable else None
         return Removed(position, name, ref.path, doubt, successor.name, renaming, is_default)

@@ -54,12 +54,15 @@ def _by_line(faults: list[Fault], path: str) -> Iterator[list[tuple[Fault, Words
 
 
 def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
-    """The stretch of a line from its first renamed name to its last, and what mends it."""
+    """The stretch of a line from its first renamed name to its last, and what mends it.
+
+    A line that would keep another fault has no fix, since its one finding would then count as fixed.
+    """
     renamed: dict[Position, str] = {}
     for fault in same_line:
         if isinstance(fault, Removed) and fault.renaming:
             renamed |= dict.fromkeys([fault.position, *fault.renaming.followers], fault.renaming.replacement)
-    if same_line[0].position not in renamed:
+    if same_line[0].position not in renamed or not _is_mended(same_line, renamed):
         return None
     line = same_line[0].position.line
     here = [(_span_of(position, text), name) for position, name in sorted(renamed.items()) if position.line == line]
@@ -70,6 +73,16 @@ def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
         replacement += text[end : span.start] + name
         end = span.end
     return Span(start, end), Fix(replacement=replacement, other_uses=tuple(dict.fromkeys(elsewhere)) or None)
+
+
+def _is_mended(same_line: list[Fault], renamed: Collection[Position]) -> bool:
+    """Whether renaming leaves no fault on the line. The members of a renamed type come back with it."""
+    restored = {fault.name for fault in same_line if fault.position in renamed}
+    for fault in same_line:
+        if fault.position not in renamed and not (isinstance(fault, Removed) and fault.owner in restored):
+            return False
+        restored.add(fault.name)
+    return True
 
 
 def _other_use(position: Position, replacement: str, text: str) -> OtherUse:
