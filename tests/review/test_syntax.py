@@ -14,6 +14,11 @@ a.py | x = 1¶if x«:»¶    pass
 a.py | x = max(1, 2«)»¶y = 2¶z = 3
 a.py | type A = int¶def f[T](a: T)«:»¶    pass
 a.py | def f():¶«    »return 1
+a.py | def f():¶    x = 1¶«    »return x
+a.py | for x in y:¶    print(x)¶«    »continue
+a.py | def f(a, a«b»): pass
+a.py | f(a=1, a«b»=2)
+a.py | try: pass¶except« A»: pass¶except B: pass
 package.json | {¶  "name": "a"«,»¶  "private": true¶}
 package.json | {¶  "name": "a",«"private": true»¶}
 tsconfig.json | {¶  // Strict.¶  "a": [1«]»,"b": 2,¶}
@@ -41,6 +46,7 @@ VALID = r"""
 a.py | type Pair[T = int] = tuple[T, T]
 a.py | text = f"{names["a"]}" + t"{x}"
 a.py | try: pass¶except A, B: pass
+a.py | await main()
 a.toml | b = {¶  c = "\e",¶}
 a.yml | b: !Ref c¶---¶d: ${{ e }}
 a.ts | import defer * as b from "b"¶export type * as c from "c"¶await using d = open()
@@ -77,6 +83,16 @@ def test_recent_syntax_is_never_an_error(path, code):
     for old_text in (start, None):
         fault = new_syntax_fault(path, old_text, start + code)
         assert not (fault and fault.certain)
+
+
+def test_await_needs_an_async_function():
+    fault = new_syntax_fault("a.py", "def f():\n    g()\n", "def f():\n    await g()\n")
+    assert fault == (2, "'await' outside async function", True)
+
+
+def test_a_script_that_always_returned_at_its_top_is_still_parsed():
+    assert new_syntax_fault("a.py", "return 1\n", "return 2\n") is None
+    assert new_syntax_fault("a.py", "return 1\n", "return (2\n").line == 1
 
 
 def test_what_only_the_grammar_refuses_is_a_doubt():

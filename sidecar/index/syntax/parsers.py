@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import warnings
 from collections.abc import Callable
 from xml.parsers import expat
 
@@ -20,6 +21,11 @@ _LENIENT_JSON = re.compile(
     r"|(?:^|/)(?:deno|biome|turbo|nx|project|angular|wrangler|typedoc|tslint|api-extractor|rush|renovate|cspell)\.json$"
 )
 _OTHER_INTERPRETER = re.compile(r"#!.*\b(?:ruby|perl|node|python2)")
+# Every version of Python refuses these. The compiler's other refusals may be of syntax that is newer than it is.
+_NEVER_COMPILES = re.compile(
+    r"^'[a-z ]+' (?:outside|not properly in loop)|^duplicate argument|^keyword argument repeated"
+    r"|^no binding for nonlocal|^from __future__ imports must|^default 'except:' must be last"
+)
 _STRING = r'"(?:\\.|[^"\\\n])*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//.*|/\*[\s\S]*?(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
@@ -31,8 +37,10 @@ def has_parser(path: str) -> bool:
 
 def fault_by_parser(path: str, old_text: str | None, text: str) -> SyntaxFault | None:
     parser = _PARSERS.get(_ending(path)) or _json_parser(path.lower(), old_text, text)
-    fault = parser(text)
-    return fault if fault and (old_text is None or not parser(old_text)) else None
+    if fault := parser(text):
+        return fault if old_text is None or not parser(old_text) else None
+    fault = _python_compiler(text) if parser is _python else None
+    return fault if fault and (old_text is None or not _python_compiler(old_text)) else None
 
 
 def _ending(path: str) -> str:
@@ -60,6 +68,23 @@ def _python(text: str) -> SyntaxFault | None:
     # Python words an error better, and points at the bracket that was left open. But it may have met newer syntax.
     is_same_error = own.line == first["line"] or "was never closed" in own.message
     return own if is_same_error else SyntaxFault(first["line"], first["message"])
+
+
+def _python_compiler(text: str) -> SyntaxFault | None:
+    """What parses and yet cannot be imported, such as `return` outside a function. Nothing is run.
+
+    Some hosts, such as notebooks, allow `await` at the top of a file.
+    """
+    if _OTHER_INTERPRETER.match(text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "source.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except SyntaxError as error:
+        return SyntaxFault(error.lineno or 1, error.msg) if _NEVER_COMPILES.search(error.msg) else None
+    except (ValueError, RecursionError, MemoryError):
+        return None
+    return None
 
 
 def _json_parser(path: str, old_text: str | None, text: str) -> Parser:
