@@ -1,6 +1,7 @@
 """What a task gives back, as every face shows it. Paths are relative to the root, and lines count from 1."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Literal, Self, get_args
 
@@ -140,12 +141,12 @@ class GraphAnswer(Record):
     mentions: tuple[Reference, ...] = ()
     entry_points: tuple[EntryPoint, ...] = Field(default=(), exclude_if=lambda found: not found)
 
-    def groups(self) -> list[tuple[str, list[GraphReference]]]:
-        """The references as they are shown, under headings that may be empty."""
+    def groups(self, code: Callable[[str], str] = str) -> list[tuple[str, list[GraphReference]]]:
+        """The references as they are shown, under headings that may be empty. `code` marks up a name or a place."""
         groups: dict[str, list[GraphReference]] = {}
         is_impact = self.question == "impact"
         for reference in sorted(self.references, key=lambda use: (use.certainty == "name", is_impact and use.test)):
-            groups.setdefault(self._heading(reference), []).append(reference)
+            groups.setdefault(self._heading(reference, code), []).append(reference)
         return list(groups.items())
 
     def mentions_shown(self) -> tuple[str, tuple[Reference, ...]]:
@@ -173,12 +174,14 @@ class GraphAnswer(Record):
             return f"{cut:,} more of {self.total:,} not shown. {rest}"
         return f"{self.total or 'None'} found{' in the code that was read' if self.unread or self.mentions else ''}."
 
-    def _heading(self, one: GraphReference) -> str:
+    def _heading(self, one: GraphReference, code: Callable[[str], str]) -> str:
         if one.certainty == "name":
             return "By name only, so they may refer to something else:"
         if self.question == "impact":
             return "Tests:" if one.test else "Code:"
-        return f"Of {one.symbol} at {one.definition}:" if len(self.symbols) > 1 and self.question != "callees" else ""
+        if len(self.symbols) > 1 and self.question != "callees":
+            return f"Of {code(one.symbol)} at {code(str(one.definition))}:"
+        return ""
 
 
 class OtherUse(Record):

@@ -57,7 +57,7 @@ def _impact_of_change(context: ToolContext) -> GraphAnswer:
     references = {(one.path, one.start_line, one.symbol): one for one in _moved(gone.references, changes)}
     references |= {(one.path, one.start_line, one.symbol): one for one in present.references}
     return present.but(
-        symbols=(*present.symbols, *(symbol.but(note="removed") for symbol in gone.symbols)),
+        symbols=(*present.symbols, *(symbol.but(note=f"removed {symbol.note}") for symbol in gone.symbols)),
         references=tuple(sorted(references.values(), key=lambda one: (one.certainty == "name", one.depth, one.test))),
         total=len(references),
         notes=tuple(dict.fromkeys(present.notes + gone.notes)),

@@ -92,7 +92,7 @@ async def test_the_impact_of_a_change_reaches_its_tests(shop, engine):
     shop.write_bytes("shop/store.py", shop.read("shop/store.py").replace("def write_order_file", "def write").encode())
     answer = await engine.graph("impact")
     assert [one.within for one in answer.references if one.test] == ["test_main"]
-    assert ("write_order_file", "removed") in [(one.name, one.note) for one in answer.symbols]
+    assert "removed function write_order_file" in [symbol.note for symbol in answer.symbols]
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ async def test_a_long_list_is_whole_in_the_references_and_says_what_was_cut(proj
     project.write(f"#- lib.py\ndef f(): ...\n#- a_test.py\n{calls}#- z.py\n{calls}")
     report = await explore(engine, "who calls f")
     assert [one.path for one in report.references] == ["z.py"] * 70 + ["a_test.py"] * 70
-    assert "90 more are not listed here. `sidecar callers f --limit 140`" in report.summary
+    assert "90 more are not listed here. The report's references hold them all." in report.summary
     first = await engine.call_tool("find_references", {"name": "f", "question": "callers"})
     last = await engine.call_tool("find_references", {"name": "f", "question": "callers", "offset": 120})
     assert first.endswith("[Cut: 80 more. Pass offset=60 for the next.]")

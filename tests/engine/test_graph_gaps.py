@@ -104,3 +104,17 @@ async def test_hand_written_source_comes_before_generated_namesakes(project, eng
     project.write(f"#- shop/order.py\n{code}")
     answer = await engine.graph("callers", "validate", 1)
     assert (answer.symbols[0].path, answer.references[0].path) == ("shop/order.py", "shop/order.py")
+
+
+async def test_namesakes_are_told_apart_by_places_that_count_as_checked(project, engine):
+    project.write("#- web_pages.py\nPAGE_SIZE = 1\n#- api_pages.py\nPAGE_SIZE = 2\n")
+    report = await engine.run(Request(agent="explore", task="where is PAGE_SIZE set?", no_model=True))
+    assert "Of `PAGE_SIZE` at `web_pages.py:1`:" in report.summary and "unverified" not in report.summary
+
+
+async def test_a_file_that_names_a_function_only_in_a_patch_is_among_its_references(project, engine):
+    project.write(
+        TAX + "#- test_tax.py\nfrom unittest import mock\n@mock.patch('shop.tax.add_tax')\ndef test(_): ...\n"
+    )
+    answer = await engine.graph("references", "add_tax")
+    assert [(use.path, use.start_line) for use in answer.references] == [("test_tax.py", 2)]

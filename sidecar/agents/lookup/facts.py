@@ -120,8 +120,8 @@ def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:
     names += [f"{len(targets) - _NAMED} more of that name"] if len(targets) > _NAMED else []
     guesses = sum(row.certainty == "name" for row in rows)
     paragraphs = [_headline(noun, ", ".join(names), len(rows) - guesses, guesses)]
-    for heading, group in answer.but(references=_most_telling(rows, listed)).groups():
-        paragraphs += [heading.replace("_", r"\_"), *_by_file(answer, group)]
+    for heading, group in answer.but(references=_most_telling(rows, listed)).groups(code):
+        paragraphs += [heading, *_by_file(answer, group)]
     if len(rows) > listed:
         paragraphs.append(f"{len(rows) - listed:,} more are not listed here. The report's references hold them all.")
     text = "\n\n".join(filter(None, [*paragraphs, *_gaps(answer), *answer.notes]))

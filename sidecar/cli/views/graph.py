@@ -30,7 +30,8 @@ def graph_view(answer: GraphAnswer, root: str, rest: str) -> Group:
         groups.append(_group(heading, (_row(mention, mention.note, root) for mention in mentions)))
     if answer.unread:
         heading, unread = answer.unread_shown()
-        groups.append(_group(heading, (Hanging(Text(one_line(f"{file.path}: {file.reason}"))) for file in unread)))
+        rows = (Text.assemble(code.place(root, file.path), one_line(f": {file.reason}")) for file in unread)
+        groups.append(_group(heading, map(Hanging, rows)))
     ending = Group(*(Text(one_line(words), "dim") for words in (answer.tally(rest), *answer.notes)))
     return paragraphs(*([Group(*symbols)] if symbols else []), *groups, ending)
 

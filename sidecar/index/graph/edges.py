@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from sidecar.index.facts.unit import CONSTRUCTOR, FUNCTIONS, Symbol
 from sidecar.index.graph.calls import Call, accepts, parameters_of
+from sidecar.index.graph.files import File
 from sidecar.index.graph.links import Edge, Linker, Links, Spelling
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.stored import StoredLinks
@@ -26,7 +27,7 @@ class Edges:
     def references(self, target: Ref) -> list[Edge]:
         file, symbol, key = self._files[target.path], self._files.symbol(target), self._files.id_of(target)
         spellings = self.spellings(target)
-        edges = [edge for spelling in spellings for edge in self._links(file.family, spelling).known.get(key, ())]
+        edges = [edge for spelling in spellings for edge in self._links(file, spelling).known.get(key, ())]
         edges += self._guesses(target)
         definition = target.path, symbol.line, symbol.column
         return [edge for edge in edges if (edge.path, edge.line, edge.column) != definition or edge.kind == "write"]
@@ -42,7 +43,7 @@ class Edges:
         spellings += self._linker.renamings(file, symbol.name).get(key, ())
         for spelling in spellings:
             yield spelling
-            spellings += sorted({*self._links(file.family, spelling).renamed.get(key, ())} - {*spellings})
+            spellings += sorted({*self._links(file, spelling).renamed.get(key, ())} - {*spellings})
 
     def _guesses(self, target: Ref) -> list[Edge]:
         """The uses that were not resolved, and may mean the symbol."""
@@ -56,29 +57,30 @@ class Edges:
         may_take = cache(partial(_may_take, symbol))
         edges = [
             edge
-            for edge, call, as_member in self._links(file.family, Spelling(symbol.name)).guesses
+            for edge, call, as_member in self._links(file, Spelling(symbol.name)).guesses
             if (is_member or not as_member) and not (is_checked and call and not may_take(call))
         ]
         rules = self._resolver.lookups.rules(file)
         for name in rules.other_spellings(file.path, symbol):
-            for edge, _, _ in self._links(file.family, Spelling(name)).guesses:
+            for edge, _, _ in self._links(file, Spelling(name)).guesses:
                 want = {"read": "field"}.get(edge.kind, edge.kind)
                 edges += [edge] * ((symbol.name, symbol.kind) in rules.accessors(edge.path, name, want))
         return edges
 
-    def _links(self, family: str, spelling: Spelling) -> Links:
-        """Those of all files together. The latest are kept."""
-        if (links := self._kept.pop((family, spelling), None)) is None:
-            links = self._gather(family, spelling)
+    def _links(self, home: File, spelling: Spelling) -> Links:
+        """Those of all files in the family of `home` together. The latest are kept."""
+        if (links := self._kept.pop((home.family, spelling), None)) is None:
+            links = self._gather(home, spelling)
             self._kept_edges += _size(links)
-        self._kept[family, spelling] = links
+        self._kept[home.family, spelling] = links
         while self._kept_edges > _KEPT_EDGES and len(self._kept) > 1:
             self._kept_edges -= _size(self._kept.pop(next(iter(self._kept))))
         return links
 
-    def _gather(self, family: str, spelling: Spelling) -> Links:
+    def _gather(self, home: File, spelling: Spelling) -> Links:
         gathered = Links(defaultdict(list), [], defaultdict(list))
-        for links in self._stored.of(spelling.name, self._files.near(*spelling, family)):
+        quoting = self._resolver.lookups.rules(home).quoting(spelling.name)
+        for links in self._stored.of(spelling.name, sorted({*self._files.near(*spelling, home.family), *quoting})):
             gathered.guesses.extend(links.guesses)
             for key, edges in links.known.items():
                 gathered.known[key] += edges

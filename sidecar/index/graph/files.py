@@ -176,6 +176,11 @@ class Files:
         summary = self._summary(path)
         return bool(summary and summary.looks_generated)
 
+    def may_quote(self, path: str, name: str) -> bool:
+        """Whether a name may stand between quotation marks in a file. This does not read the file."""
+        summary = self._summaries.get(path)
+        return not summary or summary.may_quote(name)
+
     def not_quoting(self, names: Sequence[str]) -> set[str]:
         """Files that were read without a fault, and in which none of the names stands between quotation marks."""
         sound = ((path, summary) for path, summary in self._summaries.items() if summary and not summary.problem)

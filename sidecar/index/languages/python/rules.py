@@ -58,7 +58,7 @@ class PythonRules(Modules):
     def quoting(self, name: str) -> Sequence[str]:
         paths = [*self.files.mentioning("patch", "python"), *self.files.mentioning("__all__", "python")]
         quoted = re.compile(rf"""[."']{re.escape(name)}[."']""")
-        texts = ((path, self.snapshot.text_or_none(path) or "") for path in paths)
+        texts = ((path, self.snapshot.text_or_none(path) or "") for path in paths if self.files.may_quote(path, name))
         return [path for path, text in texts if name in text and quoted.search(text)]
 
 
