@@ -41,6 +41,11 @@ CASES = {
         "#- a.kt\npackage a\nclass Cart\nclass Bag\nfun Cart.total() = 1\nfun Bag.total() = 2\n"
         "#- b.kt\npackage a\nfun f(cart: Cart, bag: Bag) = cart.«total»() + bag.total()\n",
     ),
+    "a property with a backing field of its own": (
+        "Cart.add",
+        "#- a.kt\nclass Cart {\n  val items: List<Int>\n    field = mutableListOf<Int>()\n\n  fun add() = 1\n}\n"
+        "#- b.kt\nfun f(cart: Cart) = cart.«add»()\n",
+    ),
     "Kotlin reads a Java getter as a property": (
         "Cart.getTotal",
         "#- Cart.java\npublic class Cart { private int total; public int getTotal() { return total; } }\n"

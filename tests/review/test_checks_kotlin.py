@@ -56,6 +56,12 @@ SOUND = {
         #- A.java
         class A { int f(Cart cart) { return cart.getTotal(); } }
     """,
+    "a library's type takes the place of the project's": """
+        #- a.kt
+        package a
+        ⟦enum class Side { END }|import library.Side⟧
+        val side = Side.END
+    """,
     "a member becomes an extension": """
         #- a.kt
         class Cart {

@@ -147,6 +147,19 @@ SOUND = {
           def show = [owner_name, line_total, net_price]
         end
     """,
+    "php: a library's class takes the place of the project's": """
+        #- Money.php
+        <?php namespace App; ⟦class Money { static function of() {} }|⟧
+        #- app.php
+        <?php namespace App; ⟦|use Brick\\Money;⟧
+        Money::of();
+    """,
+    "ruby: a use that comes with the removal": """
+        #- view.rb
+        class View; ⟦def start_money = 1|⟧ end
+        #- app.rb
+        def show(balance) = ⟦1|balance.start_money⟧
+    """,
     "ruby: a library's class that was reopened": """
         #- patch.rb
         ⟦class String; def shout; end; end|⟧

@@ -137,7 +137,7 @@ class Comparison:
                 faults = [self._removals.at_library_member(file, name, use, removed[name])]
             else:
                 may_be_lost = now is None and name in removed
-                faults = [self._removals.at_unknown(file, use, removed[name])] if may_be_lost else []
+                faults = [self._removals.at_unknown(file, use, removed[name], is_new)] if may_be_lost else []
             yield from filter(None, faults)
 
     def _at_gap(self, file: File, name: str, use: Use, gap: Gap, is_new: bool) -> Fault | None:

@@ -69,6 +69,8 @@ class Doubts:
             file, name, use, gap
         ):
             return REPLACED
+        if not gap.holder and self._is_on_imported_type(file, use, was):
+            return REPLACED
         if has_mark(self._old, was.refs, "documented"):
             return Doubt(Weight.SERIOUS, "only a comment declared it")
         if conventions.may_only_reopen(was.refs[0].path, self._old.files.symbol(was.refs[0])):
@@ -122,6 +124,13 @@ class Doubts:
         if may_be_promoted or any(map(self._has_new_sources, sources)):
             return Doubt(Weight.SERIOUS, "a base, an attribute or an import that cannot be read may give it")
         return None
+
+    def _is_on_imported_type(self, file: File, use: Use, was: Found) -> bool:
+        """Whether an import has put a library's type in the place of the project's. A broken one is judged itself."""
+        receiver = receiver_of(file, use)
+        if not receiver or form_of(file, receiver) != "name" or not self._old.lineages.owner(was.refs[0]):
+            return False
+        return isinstance(self._new.resolver.outcome(file, receiver), Namespace)
 
     def _about_running_code(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
         """Whether a subclass or an assignment gives the member."""

@@ -61,8 +61,11 @@ class Removals:
             return None
         return RemovedBody(position_of(use), self._old.files.symbol(bodies[0]).name, bodies[0].path)
 
-    def at_unknown(self, file: File, use: Use, removed: list[Ref]) -> Fault | None:
-        """A use that may mean any definition of its name, and so one that was removed."""
+    def at_unknown(self, file: File, use: Use, removed: list[Ref], is_new: bool) -> Fault | None:
+        """A use that may mean any definition of its name, and so one that was removed.
+
+        One that came with the removal probably means something else.
+        """
         is_word = form_of(file, use.term) == "word"
         clause = "it stands in a macro" if is_word else "the type of the receiver is not known"
         for ref in removed:
@@ -70,7 +73,7 @@ class Removals:
             if not is_alike or not (is_word or self._is_lost_member(ref)):
                 continue
             name = self._old.files.symbol(ref).name
-            if doubt := self._doubts.by_name(file, name, use, ref):
+            if not is_new and (doubt := self._doubts.by_name(file, name, use, ref)):
                 successor = self._renames.successor(ref)
                 return Removed(position_of(use), name, ref.path, doubt.clause, successor.name if successor else "")
             self._note(ref, file, use, Doubt(Weight.SERIOUS, clause))
