@@ -1,6 +1,7 @@
 """Compares the graph's references with those of each language's own tool.
 
-    python -m tests.bench.references truth CHECKOUT LANGUAGE OUTPUT --released SOURCE [--within PATHSPEC...]
+    python -m tests.bench.references truth CHECKOUT LANGUAGE OUTPUT [--released SOURCE] [--within PATHSPEC...]
+    python -m tests.bench.references sample CHECKOUT LANGUAGE OUTPUT [--size N]
     python -m tests.bench.references score CLONES TRUTH... [--show [N]]
 
 The sample is seeded. It holds functions and methods outside tests, examples and function bodies, but none that is
@@ -40,6 +41,7 @@ from tests.support.home import clean_environment, clean_home
 
 # Or the implementations of one interface could fill the sample.
 MAX_NAMESAKES = 3
+MAX_LINES_TO_READ = 25
 
 # It runs in the source of a release that knows names only.
 NAME_MATCHING = """
@@ -91,12 +93,29 @@ def truth(options):
     outline = Outline(checkout, options.language, options.within)
     with oracle(checkout, outline) as tool:
         cases = list(islice(cases_of(outline, tool, options.seed), options.size))
-    matches = name_matches(options.released.resolve(), checkout, [case["name"] for case in cases])
+    write_truth(options, outline, cases)
+
+
+def sample(options):
+    """Where no tool installs. `uses` starts as every line that spells the name, and a reader strikes out the others."""
+    outline = Outline(options.checkout.resolve(), options.language, options.within)
+    candidates, cases = outline.candidates("function", "method"), {}
+    for definition in random.Random(options.seed).sample(candidates, len(candidates)):
+        lines = sorted(lines_of(outline.words[definition.name]))
+        if len(cases) < options.size and 0 < len(lines) <= MAX_LINES_TO_READ:
+            case = {"name": definition.title, "at": [*lines_of([definition.place])], "uses": lines, "unjudged": []}
+            cases.setdefault(definition.name, case)
+    write_truth(options, outline, list(cases.values()), with_imports=False)
+
+
+def write_truth(options, outline, cases, with_imports=True):
+    checkout, names = options.checkout.resolve(), [case["name"] for case in cases]
+    matches = name_matches(options.released.resolve(), checkout, names) if options.released else [[]] * len(names)
     record = {
         "repository": checkout.name,
         "commit": git(checkout, "rev-parse", "HEAD").strip(),
         "language": options.language,
-        "imports": {path: sorted(outline.imports[path]) for path in outline.sources},
+        "imports": {path: sorted(outline.imports[path]) for path in outline.sources} if with_imports else None,
         "cases": [case | {"matches": lines} for case, lines in zip(cases, matches, strict=True)],
     }
     options.output.write_text(json.dumps(record))
@@ -134,7 +153,8 @@ async def score_one(root, record, show):
             edges = [edge for edge in edges if edge.kind not in ("import", "implements")]
             found = {f"{edge.path}:{edge.start_line}" for edge in edges}
             resolved = {f"{edge.path}:{edge.start_line}" for edge in edges if edge.certainty == "resolved"}
-            counts, faults = compare(case, record["imports"], resolved, found)
+            imports = record["imports"] or {edge.path: () for edge in edges}
+            counts, faults = compare(case, imports, resolved, found)
             totals.update(counts)
             if show and any(faults.values()):
                 print(f"{record['repository']} {case['name']} {case['at'][0]}, {len(case['uses'])} uses")
@@ -179,15 +199,16 @@ def score(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    making = commands.add_parser("truth", help="ask the language's tool, and write its answers")
-    making.set_defaults(run=truth)
+    making = argparse.ArgumentParser(add_help=False)
     making.add_argument("checkout", type=Path, help="set up so that the tool can load it")
     making.add_argument("language", choices=GRAMMARS)
     making.add_argument("output", type=Path)
-    making.add_argument("--released", type=Path, required=True, help="Sidecar's source at e6655aa6, for name matching")
+    making.add_argument("--released", type=Path, help="Sidecar's source at e6655aa6, for name matching")
     making.add_argument("--within", nargs="+", default=(), help="git pathspecs of the files that the tool can build")
     making.add_argument("--size", type=int, default=200)
     making.add_argument("--seed", type=int, default=1)
+    commands.add_parser("truth", parents=[making], help="ask the language's tool").set_defaults(run=truth)
+    commands.add_parser("sample", parents=[making], help="list lines to be labelled").set_defaults(run=sample)
     scoring = commands.add_parser("score", help="compare the graph with those answers")
     scoring.set_defaults(run=score)
     scoring.add_argument("clones", type=Path, help="the folder that holds the checkouts")

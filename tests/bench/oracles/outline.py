@@ -19,6 +19,8 @@ GRAMMARS = {
     "c": dict.fromkeys((".c", ".h"), "tree_sitter_c:language"),
     "cpp": dict.fromkeys((".cc", ".cpp", ".h", ".hpp"), "tree_sitter_cpp:language"),
     "csharp": {".cs": "tree_sitter_c_sharp:language"},
+    "php": {".php": "tree_sitter_php:language_php"},
+    "kotlin": {".kt": "tree_sitter_kotlin:language"},
 }
 
 # Node types, of all the grammars. A function is a method if it lies in a type.
@@ -32,19 +34,21 @@ TYPES = {
     *("type_alias_declaration", "enum_declaration", "record_declaration", "type_spec"),
     *("struct_item", "enum_item", "trait_item", "type_item", "struct_declaration"),
     *("struct_specifier", "class_specifier", "enum_specifier", "type_definition"),
+    *("trait_declaration", "object_declaration"),
 }
 FIELDS = {"public_field_definition", "property_signature", "field_declaration", "property_declaration"}
 LAMBDAS = {"arrow_function", "function_expression"}
 IMPORTS = {"import_statement", "import_from_statement", "import_declaration", "use_declaration", "export_clause"}
-IMPORTS |= {"using_directive", "using_declaration", "preproc_include"}
+IMPORTS |= {"using_directive", "using_declaration", "preproc_include", "namespace_use_declaration", "import"}
 LOCAL = {*FUNCTIONS, *LAMBDAS, "func_literal", "constructor_declaration", "object", "object_creation_expression"}
+LOCAL |= {"object_literal"}
 
 SIDE = re.compile(
     r"(^|/)_*(tests?|test_\w+|conftest|specs?|examples?|benches|benchmarks?|docs|testdata)_*[/.]"
     r"|[._](test|spec|Tests)[./]"
 )
 # These are called without being named.
-IMPLICIT = re.compile(r"__\w+__|constructor|main|init|_")
+IMPLICIT = re.compile(r"__\w+__|__(construct|destruct|get|set|call|invoke|toString)|constructor|main|init|_")
 
 
 class Place(NamedTuple):
@@ -113,7 +117,7 @@ class Outline:
             if node.type in IMPORTS:
                 self.imports[path].update(range(node.start_point[0] + 1, node.end_point[0] + 2))
                 continue
-            if node.type.endswith("identifier") and not node.child_count and place(node) not in self.headers:
+            if _is_word(node) and not node.child_count and place(node) not in self.headers:
                 self.words[node.text.decode()].append(place(node))
             if node.type == "preproc_arg":  # The body of a macro, which the grammar leaves as text.
                 for row, line in enumerate(node.text.decode().split("\n"), node.start_point[0] + 1):
@@ -122,7 +126,7 @@ class Outline:
             if node.type == "function_declarator":
                 self.headers.add(place(_declared(node)))
             kind, word = _defined(node, owner, local)
-            if word and word.type.endswith("identifier"):
+            if word and _is_word(word):
                 if kind != "field":
                     self.headers.add(place(word))
                 if not local or (kind == "field" and _is_own_attribute(node)):
@@ -186,6 +190,11 @@ def _declared(node):
         if not inner:
             return node
         node = inner
+
+
+def _is_word(node):
+    """In PHP, the name of a variable is never that of a function."""
+    return node.type.endswith("identifier") or (node.type == "name" and node.parent.type != "variable_name")
 
 
 def _is_own_attribute(node):

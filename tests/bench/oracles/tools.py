@@ -1,7 +1,7 @@
 """Each language's own tool, behind three questions: `definitions`, `references` and `errors`.
 
 The programs are found on the PATH: basedpyright, TypeScript 7's tsc, gopls, rust-analyzer with cargo, java, a python3
-that has libclang, and dotnet. Each works in a copy of a checkout, which `write` changes.
+that has libclang, dotnet and intelephense. Each works in a copy of a checkout, which `write` changes.
 """
 
 import http.client
@@ -15,6 +15,7 @@ from pathlib import Path
 from queue import Queue
 from tempfile import TemporaryDirectory
 from threading import Thread
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from pygls.uris import to_fs_path
@@ -141,6 +142,27 @@ class RustAnalyzer(Server):
         self.wait(lambda message: message.get("params", {}).get("quiescent"))
 
 
+class Intelephense(Server):
+    """It reads the project by itself, and checks each file that is opened, so only those that are asked about are."""
+
+    def __init__(self, root, outline):
+        self.sources, self.opened = outline.sources, set()
+        options = dict.fromkeys(("storagePath", "globalStoragePath"), str(root.parent / "intelephense"))
+        super().__init__(root, SimpleNamespace(sources={}), ["intelephense", "--stdio"], options)
+        self.wait(lambda message: message.get("method") == "indexingEnded")
+
+    def references(self, place):
+        """A method of PHP has no aliases for this to add."""
+        return []
+
+    def ask(self, question, path, **more):
+        if path not in self.opened:
+            self.opened.add(path)
+            document = self.document(path) | {"languageId": "php", "version": 0, "text": self.sources[path].decode()}
+            self.post(method="textDocument/didOpen", params={"textDocument": document})
+        return super().ask(question, path, **more)
+
+
 class Cargo:
     """It answers `errors` alone."""
 
@@ -221,6 +243,7 @@ TOOLS = {
     "c": lambda root, outline: Compiler(root, outline, "python3", HERE / "libclang.py"),
     "cpp": lambda root, outline: Compiler(root, outline, "python3", HERE / "libclang.py"),
     "csharp": roslyn,
+    "php": Intelephense,
 }
 CHECKERS = TOOLS | {"rust": Cargo}
 
