@@ -46,6 +46,11 @@ CASES = {
         "#- a.kt\nclass Cart {\n  val items: List<Int>\n    field = mutableListOf<Int>()\n\n  fun add() = 1\n}\n"
         "#- b.kt\nfun f(cart: Cart) = cart.«add»()\n",
     ),
+    "an annotation that the grammar takes for an expression": (
+        "Id",
+        "#- a.kt\npackage a\n@Retention(RUNTIME)\nannotation class Id\nfun f() {}\n"
+        "#- A.java\npackage a;\n@«Id» class A {}\n",
+    ),
     "Kotlin reads a Java getter as a property": (
         "Cart.getTotal",
         "#- Cart.java\npublic class Cart { private int total; public int getTotal() { return total; } }\n"

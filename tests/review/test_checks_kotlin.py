@@ -62,6 +62,30 @@ SOUND = {
         ⟦enum class Side { END }|import library.Side⟧
         val side = Side.END
     """,
+    "a declaration that the grammar takes for an expression": """
+        #- Id.kt
+        package a
+        ⟦|@Retention(RUNTIME)⟧
+        annotation class Id
+        fun f() {}
+        #- A.java
+        package a;
+        @Id class A {}
+    """,
+    "a call with a type argument that the grammar takes for comparisons": """
+        #- Shop.kt
+        package a
+        class Shop {
+            fun <T> find(id: Int) = 1
+        }
+        ⟦fun Shop.find() = 2|⟧
+        #- b.kt
+        package a
+        fun f(shop: Shop, id: Int) {
+            val found = shop.find<Any>(id)
+            return
+        }
+    """,
     "a member becomes an extension": """
         #- a.kt
         class Cart {

@@ -154,6 +154,22 @@ SOUND = {
         <?php namespace App; ⟦|use Brick\\Money;⟧
         Money::of();
     """,
+    "php: stand-ins for the language's functions, and a mock of a container": """
+        #- tests/Overrides.php
+        <?php namespace App; ⟦function headers_sent() {}|⟧
+        #- polyfill.php
+        <?php ⟦if (!function_exists('str_contains')) { function str_contains() {} }|⟧
+        #- app.php
+        <?php namespace App; class Cart {}
+        headers_sent(); str_contains();
+        ⟦|$mock->resolve(Cart::class)->willThrow();⟧
+    """,
+    "ruby: a stand-in for the language's constant": """
+        #- old.rb
+        ⟦RUBY_ENGINE = "ruby" unless defined? RUBY_ENGINE|⟧
+        #- app.rb
+        puts RUBY_ENGINE
+    """,
     "ruby: a use that comes with the removal": """
         #- view.rb
         class View; ⟦def start_money = 1|⟧ end

@@ -79,12 +79,16 @@ class Conventions:
         """Whether the language, or a framework, is known to find the name in a way that the graph does not."""
         return False
 
+    def has_misread_definition(self, file: File, text: str, name: str) -> bool:
+        """Whether a file's text defines the name, though its grammar took that for something else."""
+        return False
+
     def needs_imports(self, file: File) -> bool:
         """Whether a library's bare name is gone for certain once its import is."""
         return self.graph.rules(file).DYNAMIC
 
     def may_only_reopen(self, path: str, removed: Symbol) -> bool:
-        """Whether a definition may only have added to a type that a library defines."""
+        """Whether a definition may only have added to, or stood in for, one of a library or of the language."""
         return False
 
     # Fixtures

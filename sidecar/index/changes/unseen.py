@@ -63,6 +63,8 @@ class Unseen:
             now, was = self._new.files[path], self._versions.old_file(path)
             if not now.readable or _bare_words(now, name) > _bare_words(was, name):
                 return True
+            if self._versions.conventions(now).has_misread_definition(now, text, name):
+                return True
             if now.unit.errors and _unread(now, text, name) > _unread(was, self._versions.old_text(was.path), name):
                 return True
         return False

@@ -83,6 +83,7 @@ class Symbol(NamedTuple):
         receiver   through its class, takes one more    assigned  a field that only an assignment defines
         root       a class whose bases are all interfaces
         documented a member that only a comment declares
+        fallback   defined only after asking whether something else has defined it
         unpacked   one of several names that take the parts of a value: the code on its lines is not its own
     """
 

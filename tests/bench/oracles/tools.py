@@ -6,6 +6,7 @@ that has libclang, dotnet and intelephense. Each works in a copy of a checkout, 
 
 import http.client
 import json
+import re
 import shutil
 import subprocess
 from collections import defaultdict
@@ -150,6 +151,19 @@ class Intelephense(Server):
         options = dict.fromkeys(("storagePath", "globalStoragePath"), str(root.parent / "intelephense"))
         super().__init__(root, SimpleNamespace(sources={}), ["intelephense", "--stdio"], options)
         self.wait(lambda message: message.get("method") == "indexingEnded")
+
+    def definitions(self, place):
+        return [*map(self.past_docblock, super().definitions(place))]
+
+    def past_docblock(self, place):
+        """It points at the start of a declaration's docblock or attributes, and not at its name."""
+        lines = self.sources.get(place.path, b"").split(b"\n")[place.line - 1 :]
+        if not lines or not lines[0].lstrip().startswith((b"/*", b"#[")):
+            return place
+        declaring = (
+            at for at, line in enumerate(lines) if re.match(rb"\s*(\w+ )*(function|class|const|\S*\s*\$)", line)
+        )
+        return place._replace(line=place.line + next(declaring, 0))
 
     def references(self, place):
         """A method of PHP has no aliases for this to add."""

@@ -73,6 +73,14 @@ class JavaConventions(Conventions):
             ref.path == file.path or not self.graph.lineages.owner(ref) for ref in rivals if self._sees(file, ref)
         )
 
+    def has_misread_definition(self, file: File, text: str, name: str) -> bool:
+        """Kotlin's grammar may take an annotated declaration for an expression, with no error."""
+        if not is_kotlin(file.path) or name in file.unit.by_name:
+            return False
+        keywords = "class|object|interface|fun" + "|val|var" * bool(file.unit.errors)
+        code = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", text)
+        return bool(re.search(rf"(?<!:)\b(?:{keywords}) +{re.escape(name)}\b(?![.<?])", code))
+
     def respelled(self, file: File, use: Use, before: str, after: str, old: str, new: str) -> str:
         """An accessor is renamed to an accessor."""
         if is_kotlin(file.path):

@@ -84,6 +84,9 @@ class Calls(Types):
         if len(operands := parts(node)) != 3:
             return self.either(UNKNOWN, *self.visit_all(operands))
         left, name, right = operands
+        if text_of(name) == "class":  # The grammar takes `@Target(FIELD) annotation class Id` for such a call.
+            self.define(right, "class", node, parameters=())
+            return UNKNOWN
         return self.call(self.member(self.visit(left), name, "call", "call"), [right])
 
     def on_callable_reference(self, node: Node) -> int:

@@ -150,12 +150,27 @@ class KotlinReader(Declarations):
         return self.item(self.visit_all(parts(node))[0], "index")
 
     def on_binary_expression(self, node: Node) -> int:
+        opening, rest = field(node, "left"), field(node, "right")
+        if opening and rest and has(node, ">") and has(opening, "<") and text_of(rest).startswith("("):
+            return self._generic_call(opening, rest)
         left, right = self.visit(field(node, "left")), self.visit(field(node, "right"))
         if has(node, *_COMPARISONS):
             return self.library("boolean")
         if has(node, "?:"):
             return self.either(left, right)
         return left if self.terms[left][0] == "library" else UNKNOWN
+
+    def _generic_call(self, opening: Node, rest: Node) -> int:
+        """The grammar may take `find<Cart>(id)` for two comparisons. `rest` may go on past the parenthesis."""
+        callee, types = field(opening, "left"), [self.instance(self.visit(field(opening, "right")))]
+        if callee and callee.type == "navigation_expression":
+            function = self.member(self.visit(parts(callee)[0]), parts(callee)[-1], "call", "call")
+        else:
+            function = self.reference(callee, "call", "call")
+        is_whole = rest.type == "parenthesized_expression"
+        call = self.call(function, [rest] * is_whole, spread=True, types=types)
+        self.visit(None if is_whole else rest)
+        return call if is_whole else UNKNOWN
 
     def on_number_literal(self, node: Node) -> int:
         return self.library("long" if text_of(node).endswith("L") else "int")

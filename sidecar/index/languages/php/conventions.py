@@ -2,11 +2,12 @@
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.changes.reading import is_type, members_of, parts_of
-from sidecar.index.facts.unit import FUNCTIONS, Use
+from sidecar.index.facts.unit import FUNCTIONS, Symbol, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
 from sidecar.index.graph.rules import words
 from sidecar.index.graph.values import Gap, Ref
+from sidecar.index.layout import role_of
 
 _OF_EXCEPTIONS = words(
     "getMessage getCode getFile getLine getTrace getTraceAsString getPrevious message code file line"
@@ -51,6 +52,11 @@ class PhpConventions(Conventions):
             refs = [ref for ref in self.graph.naming.named(name) if not self.graph.lineages.owner(ref)]
         functions = [symbol.name for symbol in map(self.graph.files.symbol, refs) if symbol.kind in FUNCTIONS]
         return any(other != name and other.lower() == name.lower() for other in functions)
+
+    def may_only_reopen(self, path: str, removed: Symbol) -> bool:
+        """A polyfill stands in for PHP's own function, and so does one that a test puts into the code's namespace."""
+        may_be_mock = removed.kind == "function" and removed.name.islower() and role_of(path) == "test"
+        return may_be_mock or "fallback" in removed.marks
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """Anything may set a property, a trait may rely on its class, and a pair that looks callable may not be."""

@@ -68,6 +68,7 @@ class Declarations(Names):
         self.visit(attributes := field(node, "attributes"))
         names = [text_of(first(attribute)) for group in parts(attributes) for attribute in parts(group)]
         marks = ["override" if name == "\\Override" else f"@{name}" for name in names]
+        marks += ["fallback"] * self.place.guarded
         return (*marks, *map(text_of, parts(node, *_MODIFIERS)))
 
     def on_property_declaration(self, node: Node) -> None:

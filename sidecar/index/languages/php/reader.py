@@ -190,7 +190,8 @@ class PhpReader(Declarations):
         result = self._call(self._member(owner, name, "call", "call"), field(node, "arguments"))
         if scope and text_of(name) in laravel.FINDERS:
             return self.either(result, self.instance(owner))
-        return self._made(name, result) or result
+        # Any object may have a method of such a name, so the result is only likely.
+        return self.either(result, made) if (made := self._made(name, result)) else result
 
     on_nullsafe_member_call_expression = on_scoped_call_expression = on_member_call_expression
 

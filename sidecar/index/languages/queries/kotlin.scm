@@ -11,6 +11,7 @@
 (enum_class_body (property_declaration (variable_declaration . (identifier) @property)) @definition)
 (source_file (property_declaration (variable_declaration . (identifier) @variable)) @definition)
 
+((infix_expression (identifier) @_class . (identifier) @class .) @definition (#eq? @_class "class"))
 (ERROR "fun" . (identifier) @function @definition)
 (ERROR "class" . (identifier) @class @definition)
 

@@ -37,8 +37,8 @@ class RubyConventions(Conventions):
         return is_model and rails.is_column(name, self._schema)
 
     def may_only_reopen(self, path: str, removed: Symbol) -> bool:
-        if removed.kind not in TYPES:
-            return False
+        if "fallback" in removed.marks or removed.kind not in TYPES:
+            return "fallback" in removed.marks
         is_defined_here = bool(removed.bases) or (
             is_named_after(path, removed.name) and "declared" not in removed.marks
         )

@@ -81,7 +81,9 @@ class Declarations(Reader):
         if namespace not in self._namespaces:
             self._namespaces[namespace] = self.define(namespace, "namespace", node, parent=FILE)
         self.visit(field(name, "scope"))
-        return self.define(field(name, "name") or name, kind, node, parent=self._namespaces[namespace]), ".".join(steps)
+        marks = ("fallback",) if self.place.guarded or node.type == "operator_assignment" else ()
+        symbol = self.define(field(name, "name") or name, kind, node, parent=self._namespaces[namespace], marks=marks)
+        return symbol, ".".join(steps)
 
     # Classes
 
@@ -92,7 +94,8 @@ class Declarations(Reader):
         bases = (self.base(superclass),) if superclass else ()
         symbol, full_name = self.define_constant(name, "class" if node.type == "class" else "trait", node)
         only_holds_others = members and not bases and all(member.type in ("class", "module") for member in members)
-        self.update(symbol, bases=bases, marks=("declared",) if only_holds_others else ("partial",))
+        self.update(symbol, bases=bases)
+        self.mark(symbol, "declared" if only_holds_others else "partial")
         if full_name in CORE_CLASSES:
             self.mark(symbol, "open")
         self.class_body(symbol, members, (full_name, *self.inside.nesting))
