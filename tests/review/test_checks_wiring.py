@@ -209,7 +209,7 @@ def test_a_field_that_moves_to_a_base_or_becomes_a_property_breaks_no_template(p
         (
             "#- m.py\nclass Order(models.Model):\n    created = DateField()\n    total = IntegerField()\n"
             "#- v.py\nOrder.objects.filter(«created»=1)\n",
-            "#- m.py\nclass Order(TimeStampedModel):\n    total = IntegerField()\n",
+            "#- m.py\nfrom library import Stamped\nclass Order(Stamped):\n    total = IntegerField()\n",
         ),
         (
             "#- A.vue\n<script setup>\ndefineProps({ title: String })\n</script>\n<template>{{ title }}</template>\n",

@@ -67,6 +67,8 @@ def _recalled(focus: Focus) -> str:
 
 
 def _answer(graph: Graph, name: str) -> GraphAnswer | None:
+    if not name.rpartition(".")[2].isupper() and graph.named(name):
+        return None
     with suppress(UsageError):
         answer = graph.ask("references", name)
         return answer if answer.symbols[0].kind in _KINDS else None

@@ -68,7 +68,7 @@ class Wired:
         lost: dict[tuple[Kind, str], set[str]] = defaultdict(set)
         for name, refs in removed.items():
             for ref in refs:
-                for kind in self._old.kinds_of_use(ref):
+                for kind in (*self._old.kinds_of_use(ref), Kind.PROP):
                     lost[kind, self._versions.old.files[ref.path].family].add(name)
         for definition in self._lost:
             for kind in USES[definition.kind]:

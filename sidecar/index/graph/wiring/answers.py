@@ -48,6 +48,7 @@ class Wiring:
         return links
 
     def kinds_of_use(self, ref: Ref) -> Iterator[Kind]:
+        """Props are not among them, since the graph itself links those that a type declares."""
         symbol = self._files.symbol(ref)
         if not symbol.name:
             return
@@ -56,10 +57,8 @@ class Wiring:
             yield Kind.MEMBER
         if symbol.kind in FUNCTIONS:
             yield Kind.FUNCTION
-        elif symbol.parent != FILE:
-            yield Kind.PROP
-            if any(field.line == symbol.line for field in self.finder.defined_in(ref.path, Kind.FIELD)):
-                yield Kind.QUERY
+        elif any(field.line == symbol.line for field in self.finder.defined_in(ref.path, Kind.FIELD)):
+            yield Kind.QUERY
 
     def about(self, question: Question, spelling: str, *, has_symbol: bool) -> GraphAnswer | None:
         """For a variable, a setting, a template, a column or a prop. None if nothing of the kind has that name.
