@@ -15,7 +15,7 @@ from tests.support.vscode import SIDECAR, Window, open_vscode
 PICTURE = ROOT / "docs" / "images" / "vscode.png"
 # A function gains a parameter, and its callers are forgotten.
 FILE, BEFORE, AFTER = "sidecar/ids.py", "field: str)", "field: str, noun: str)"
-QUESTIONS = "Who calls full_id?", "How does Requests.dismiss reach it?"
+QUESTIONS = "Who calls this?", "How does Requests.dismiss reach it?"
 SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "sidecar.serverPath": SIDECAR,
@@ -27,6 +27,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         clone, home = Path(folder, "sidecar"), Path(folder, "home")
         subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+        subprocess.run(["git", "-C", clone, "switch", "--quiet", "-C", "main"], check=True)
         (clone / FILE).write_text((clone / FILE).read_text().replace(BEFORE, AFTER))
         with open_vscode(home, clone, SETTINGS) as window:
             _arrange(window)
@@ -38,6 +39,11 @@ def _arrange(window: Window) -> None:
     window.page.set_viewport_size({"width": 1480, "height": 900})
     window.trust()
     window.command("View: Close All Editors")
+    window.page.keyboard.press("Control+p")
+    window.input.fill(FILE)
+    window.choose(Path(FILE).name)
+    window.editor.get_by_text("noun").click()
+    window.page.keyboard.press("Home")
     window.show("Sidecar")
     _widen_side_bar(window, 200)
     window.ask("Explore", QUESTIONS[0])
@@ -45,7 +51,7 @@ def _arrange(window: Window) -> None:
     window.say(QUESTIONS[1])
     expect(window.answer.locator(".flow")).to_be_visible()
     window.command("Sidecar: Review Changes")
-    window.problems.filter(has_text="full_id").first.dblclick()
+    window.problems.filter(has_text="no longer fits").first.dblclick()
     expect(window.editor.locator(".squiggly-error").first).to_be_visible()
     expect(window.findings.first).to_be_visible()
     window.command("Notifications: Clear All Notifications")

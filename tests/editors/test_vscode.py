@@ -106,7 +106,7 @@ def first_run(tmp_path_factory, project, api):
         window.choose("Anthropic")
         window.type_in("Anthropic API Key", KEY)
         window.told("API key is saved")
-        expect(window.status.locator(".codicon-hubot")).to_be_visible()
+        expect(window.view.get_by_role("button", name="claude-")).to_be_visible()
         assert not api.requests
         window.status.click()
         yield window

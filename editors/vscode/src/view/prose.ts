@@ -8,9 +8,11 @@ import { type Actions, Html, html, type Part } from "./html";
 const markdown = new MarkdownIt({ html: false }).disable(["link", "image", "autolink", "reference"]);
 const FILE_HEADING = /^\*\*`.+`\*\*$/;
 
-/** Gives what to show in place of a list that cites these places, or nothing to keep the list.
- * It `isOfRows` if each item is only a place and its code. */
-export type ListView = (cited: Citation[], isOfRows: boolean) => Html | undefined;
+/**
+ * Gives what to show in place of a list that cites these places, or nothing to keep the list.
+ * It has `rows` if each item is only a place and its code.
+ */
+export type ListView = (cited: Citation[], rows?: Citation[]) => Html | undefined;
 
 export function prose(text: string, actions: Actions, citations: Citation[] = [], listView?: ListView): Html {
   const byText = new Map(citations.map((citation) => [citation.text, citation]));
@@ -58,9 +60,19 @@ export function prose(text: string, actions: Actions, citations: Citation[] = []
     const cited = words
       .flatMap((word, index) => piecesOf(word, words[index + 1]))
       .filter((piece) => typeof piece !== "string");
-    const isRow = ({ children }: Token) =>
-      byText.has(children?.[0]?.content ?? "") && children?.at(-1)?.type === "code_inline";
-    return listView(cited, items.every(isRow)) ?? block.map(drawn);
+    const rows = items.flatMap(rowOf);
+    return listView(cited, rows.length === items.length ? rows : undefined) ?? block.map(drawn);
+  }
+
+  /** The citation with which an item starts, given the code with which it ends as its excerpt. */
+  function rowOf({ children }: Token): Citation[] {
+    const [first, ...rest] = children ?? [];
+    const [citation, code] = [byText.get(first?.content ?? ""), rest.at(-1)];
+    if (!citation || code?.type !== "code_inline") {
+      return [];
+    }
+    citation.excerpt ||= code.content;
+    return [citation];
   }
 
   const blocks = blocksOf(markdown.parse(text, {})).map(drawnBlock);

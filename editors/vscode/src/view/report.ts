@@ -17,7 +17,7 @@ export function reportHtml(report: Report, actions: Actions): Html {
   let diagram = flow.length ? flowDiagram(flow, actions) : undefined;
 
   /** An answer from the index lists its places. They are drawn there, under the same headings, and not again. */
-  function drawnInPlace(inList: Citation[], isOfRows: boolean): Html | undefined {
+  function drawnInPlace(inList: Citation[], rows?: Citation[]): Html | undefined {
     const lines = new Set(inList.map(lineOf));
     if (diagram && flow.every((step) => lines.has(lineOf(step)))) {
       const drawn = diagram;
@@ -28,7 +28,7 @@ export function reportHtml(report: Report, actions: Actions): Html {
     for (const place of places) {
       unshown.delete(place);
     }
-    return isOfRows && places.length ? byFile(places, actions) : undefined;
+    return rows && byFile(places.length ? places : rows, actions);
   }
 
   const isFromIndex = report.model === null && report.agent === "explore";
