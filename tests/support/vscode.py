@@ -141,8 +141,16 @@ class Window:
     def open(self, name):
         """From the Explorer, since Go to File keeps a list that may lack a new file."""
         self.show("Explorer")
-        self.files.filter(has_text=name).dblclick()
-        expect(self.editor.locator(".tab.active")).to_contain_text(name)
+        active = self.editor.locator(".tab.active", has_text=name)
+
+        def opens():
+            # The Explorer is refreshed as it comes into view, and a row may move from under the pointer.
+            self.files.filter(has_text=name).dblclick()
+            with contextlib.suppress(AssertionError):
+                expect(active).to_be_visible(timeout=5000)
+            return active.is_visible()
+
+        wait_until(opens)
         expect(self.editor.locator(".view-line").first).to_be_visible()
 
     @contextlib.contextmanager

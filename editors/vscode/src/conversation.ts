@@ -1,5 +1,6 @@
 // The Conversation view: it draws one thread, and hands on what the user types and clicks there.
 
+import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { anyIn, followEdit, followRename } from "./links";
 import { tellFailure } from "./messages";
@@ -16,7 +17,7 @@ import { isActive, titleOf } from "./wording";
 export const VIEW = "sidecar.conversation";
 const WELCOME = "welcome";
 const SHOWN_LAST = "conversation";
-const REDRAW_MS = 150;
+const REDRAW_MS = 50;
 const SETTLE_MS = 500;
 
 /** What the page sends: that it has loaded, a message, a click in a turn, or one on the box's own buttons. */
@@ -42,7 +43,8 @@ export class ConversationView implements vscode.WebviewViewProvider {
   private isReady = false;
   private readonly unsent: Told[] = [];
   private readonly actions = new Map<string, Actions>();
-  private readonly moved = new Set<Turn>();
+  private drawing: Promise<void> | undefined;
+  private readonly changed = new Set<Turn>();
   private readonly outdated = new Set<Turn>();
   private readonly listeners: vscode.Disposable;
 
@@ -114,10 +116,8 @@ export class ConversationView implements vscode.WebviewViewProvider {
 
   /** A turn of a thread that is not on screen is drawn when that is. */
   draw(turn: Turn): void {
-    if (this.thread?.turns.includes(turn)) {
-      this.tell({ turn: this.drawn(turn) });
-      this.drawBox();
-    }
+    this.changed.add(turn);
+    this.drawing ??= this.drawChanged();
   }
 
   dispose(): void {
@@ -161,21 +161,22 @@ export class ConversationView implements vscode.WebviewViewProvider {
     }
   }
 
-  /** Turns whose places have moved are drawn a moment later, and not for each key. */
+  /** One drawing at a time, of the latest state, so that a slow window does not fall behind a quick model. */
+  private async drawChanged(): Promise<void> {
+    do {
+      await pause(REDRAW_MS);
+      const turns = this.thread?.turns.filter((turn) => this.changed.has(turn)) ?? [];
+      this.changed.clear();
+      await Promise.allSettled(turns.map((turn) => this.post({ turn: this.drawn(turn), box: this.box() })));
+    } while (this.changed.size);
+    this.drawing = undefined;
+  }
+
   private follow(move: (places: Set<Reference>) => boolean): void {
-    const wasIdle = this.moved.size === 0;
     for (const turn of this.thread?.turns ?? []) {
       if (move(this.actions.get(turn.key)?.places ?? new Set())) {
-        this.moved.add(turn);
+        this.draw(turn);
       }
-    }
-    if (wasIdle && this.moved.size) {
-      setTimeout(() => {
-        for (const turn of this.moved) {
-          this.draw(turn);
-        }
-        this.moved.clear();
-      }, REDRAW_MS);
     }
   }
 
@@ -234,22 +235,28 @@ export class ConversationView implements vscode.WebviewViewProvider {
   }
 
   private drawBox(): void {
+    this.tell({ box: this.box() });
+  }
+
+  private box(): Told["box"] {
     const { thread } = this;
     const agent = thread && thread.agent !== "explore" ? ` with ${titleOf(thread.agent)}` : "";
     const first = thread?.turns[0]?.finding ? "Ask about this finding" : "Ask about the code";
     const placeholder = `${thread?.latestAnswer ? `Follow up${agent}` : first}, or type /`;
     const context = inView(thread?.turns.length ? thread.root : undefined)?.label ?? "";
-    this.tell({ box: { placeholder, running: thread?.running !== undefined, context } });
+    return { placeholder, running: thread?.running !== undefined, context };
   }
 
   private tellWhenReady(told: Told): void {
     this.isReady ? this.tell(told) : this.unsent.push(told);
   }
 
-  /** A page that has not loaded is told everything when it has. */
   private tell(told: Told): void {
-    if (this.isReady) {
-      void this.view?.webview.postMessage(told);
-    }
+    void this.post(told);
+  }
+
+  /** A page that has not loaded is told everything when it has. */
+  private post(told: Told): Thenable<boolean> | undefined {
+    return this.isReady ? this.view?.webview.postMessage(told) : undefined;
   }
 }

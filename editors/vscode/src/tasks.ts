@@ -7,6 +7,7 @@ import type { Server } from "./server";
 import { counted } from "./view/html";
 import { activity, dollars, isActive, timeOf, titleOf } from "./wording";
 
+const REDRAW_MS = 250;
 const ICONS: Record<Task["state"], [icon: string, color?: string]> = {
   queued: ["clock"],
   running: ["loading~spin"],
@@ -28,6 +29,7 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
   private readonly changes = new vscode.EventEmitter<undefined>();
   private readonly status = vscode.window.createStatusBarItem("sidecar", vscode.StatusBarAlignment.Right);
   private running = false;
+  private redraw: NodeJS.Timeout | undefined;
 
   readonly onDidChangeTreeData = this.changes.event;
 
@@ -36,7 +38,8 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
     server.onTask((task) => {
       this.ours.set(task.taskId, task);
       this.known.set(task.taskId, task);
-      this.draw();
+      // A task that is writing changes ten times a second.
+      this.redraw ??= setTimeout(() => this.draw(), REDRAW_MS);
     });
     server.onStart(() => {
       this.running = true;
@@ -100,6 +103,7 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
   }
 
   dispose(): void {
+    clearTimeout(this.redraw);
     this.status.dispose();
   }
 
@@ -114,6 +118,8 @@ export class Tasks implements vscode.TreeDataProvider<Task> {
   }
 
   private draw(): void {
+    clearTimeout(this.redraw);
+    this.redraw = undefined;
     this.changes.fire(undefined);
     void vscode.commands.executeCommand("setContext", "sidecar.running", this.running);
     const ours = [...this.ours.values()];
