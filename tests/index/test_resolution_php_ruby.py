@@ -2,6 +2,7 @@
 
 import pytest
 
+from sidecar.agents.lookup.asking import readings, spellings
 from tests.index.test_resolution import edges, marked
 
 CASES = {
@@ -136,3 +137,9 @@ def test_ruby_says_which_uses_it_only_matches_by_name(project, index):
     with index.view(project.snapshot()).graph() as graph:
         callers = graph.ask("callers", "Cart#refresh").references
     assert [(caller.start_line, caller.certainty) for caller in callers] == [(2, "name"), (3, "name"), (5, "name")]
+
+
+@pytest.mark.parametrize("question", ["who calls Cart#empty?", "where is Cart#empty? called?"])
+def test_a_question_may_name_a_predicate(question):
+    [subject] = next(readings(question)).subjects
+    assert "Cart#empty?" in spellings(subject)

@@ -57,7 +57,7 @@ _FORMS = {
     "impact": (r"what (?:would |will )?breaks? if (?:I|we) \w+ (.+)", rf"{_LIST}impact of (?:changing )?(.+)"),
 }
 _OPENING = re.compile(r"^(?:(?:and|so|then|now|ok|okay|also),? )+", re.IGNORECASE)
-_NAME = re.compile(r"[\w$#@][\w$#?!]*(?:(?:[./#-]|::?|->)[\w$#]+)*")
+_NAME = re.compile(r"[\w$#@][\w$#?!]*(?:(?:[./#-]|::?|->)[\w$#]+[?!]?)*")
 _ADDRESS = re.compile(
     r"""(?:\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)s?(?: (?:requests? )?(?:to|for|on|at))? +["']?|(?<![^\s"']))"""
     r"""((?:https?://[^/\s]+)?/[^\s"']*)""",
@@ -94,7 +94,10 @@ def spellings(subject: str) -> list[str]:
     names = [name for name in names if quoted or name not in _FILLER] or names[-1:]
     if len(names) > 3:
         return []
-    return list(dict.fromkeys([*map(".".join, permutations(names)), "_".join(names), "".join(names)]))
+    spelled = [*map(".".join, permutations(names)), "_".join(names), "".join(names)]
+    # A name in Ruby may end in the mark that was taken for the end of the question.
+    marked = [names[0] + mark for mark in "?!"] if len(names) == 1 else []
+    return list(dict.fromkeys([*spelled, *marked]))
 
 
 def address_within(text: str) -> Address | None:
