@@ -83,6 +83,8 @@ _NEXT_PART = _form(rf"(?:[ ]|\s*\+\s*|\n[ ]+) (?!{_FENCE}) {_QUOTED} (?!:)")
 _UNCLOSED = _form(rf"""{_CLOSE} {_TYPE} [ ]*{_OPERATOR}[ ]* ["'] (?P<value>\w[^\n"']{{0,200}}+) (?:\n|\Z)""")
 _OTHERWISE = r"(?:\|\||\?\?|\?:|or\b|,\s*default[ ]?[=:]|\.unwrap_or\(|\.orElse\()"
 _FALLBACK = _form(rf"{_CLOSE} \)? \s* {_OTHERWISE} \s* {_QUOTED}")
+_CONDITIONAL = _form(rf"{_CLOSE} {_TYPE} [ ]*(?::?=|:)[ ] [^\n,;]{{1,200}}? (?=[ ](?:else|\?)[ ])")
+_BRANCH = _form(rf"[^\n,;]{{0,200}}? [ ](?:else|\?|:)[ ] {_QUOTED}")
 _SECOND_ARGUMENT = _form(rf"""\\?["'] ,\s* (?!["']-) {_QUOTED} \s*[,)\]]""")
 _ARGUMENT = _form(rf"(?:\(\s*|[ \t]+) {_QUOTED}")
 _NUMBER = _form(rf"""{_CLOSE} {_TYPE} [ ]*{_OPERATOR}[ ]* (?P<value>\d{{4,}}) (?![\w.])""")
@@ -180,6 +182,8 @@ def named_literals(text: str, path: str) -> Iterator[Span]:
         for span in _literal_of(text, name, end, meaning, Dialect.PROSE if is_in_string else dialect):
             covered = span.end
             yield span
+        if dialect is Dialect.CODE and meaning is not Meaning.MAYBE and not is_in_string:
+            yield from _branches(text, name, end, meaning)
     yield from _kubernetes_data(text) if dialect is Dialect.SETTINGS and "kind: Secret" in text else ()
     for phrase, form in _PHRASES.items():
         for place in re.finditer(phrase, lowered):
@@ -232,6 +236,14 @@ def _further_values(first: re.Match[str]) -> Iterator[Span]:
     found: re.Match[str] | None = first
     while form and found and (found := form.match(first.string, found.end())):
         if _is_literal(found):
+            yield Span(*found.span("value"))
+
+
+def _branches(text: str, name: str, end: int, meaning: Meaning) -> Iterator[Span]:
+    """The literals among which a conditional expression chooses, as in `password = is_live ? "a" : "b"`."""
+    found = _CONDITIONAL.match(text, end)
+    while found and (found := _BRANCH.match(text, found.end())):
+        if _is_literal(found) and _fits(found["value"], name, meaning, Dialect.CODE):
             yield Span(*found.span("value"))
 
 

@@ -16,6 +16,10 @@ LITERALS = r"""
 a.py | DB_PASSWORD = "«Zq8v!T3m#K9x»"
 a.py | SECRET_KEY = '«django-insecure-k$(2)=f#x!^0@m_+8&w%z-3*q»'
 a.py | SECRET_KEY = (¶    "«a weak one»"¶)
+a.py | SECRET_KEY = "«dev»" if DEBUG else "«hunter»"
+a.py | connect(password=x); db_password = given if mode == "live" else "«hunter»"
+a.ts | const login = { password: isLive ? "«hunter»" : "«dev»", mode: quick ? "a" : "b" }
+a.java | String apiKey = live ? load() : "«letmein»";
 a.py | password: str = "«root»"; connect(user="me", passwd='«1»')
 a.py | password: SecretStr = SecretStr("«admin»")
 a.py | config["smtp_pass"] = b"«hunter»"
@@ -84,6 +88,7 @@ README.md | Log in with `DB_PASSWORD=«sesame»`.¶password: «hunter2-Xy»
 """
 HANDLING = r"""
 a.py | def login(user, password: str, token=None): check(password=password, secret=self.secret)
+a.ts | const login = { password: given, mode: quick ? "a" : "b" }; const kind = showPassword ? "text" : "password"
 a.py | password = raw¶secret = request.form["password"]; PASSWORD_FIELD = "user"
 a.py | password = getpass("Password: "); pwd = input("password:").strip() or ""
 a.py | url = "?password=" + password + "&user=" + user; text = f"password={password}"
