@@ -135,6 +135,13 @@ def test_no_fix_for_a_line_that_would_stay_broken(project, use):
     assert "`tax` was removed" in finding.message and not finding.fix
 
 
+def test_no_fix_that_would_bypass_an_override(project):
+    base = "#- lib.py\nclass Store:\n    def fetch(self): ...\n"
+    users = "#- app.py\nfrom lib import Store\nclass Cached(Store):\n    def fetch(self): ...\nStore().fetch()\n"
+    [finding] = checked(project, base + users, base.replace("fetch", "load")).findings
+    assert "first rename `Cached.fetch`" in finding.message and not finding.fix
+
+
 def broken_calls(project, count):
     """Old and new calls, at the top and in functions, of a function that was renamed and of one that never was."""
     old = "".join(f"lib.total({n})\ndef f{n}():\n    total({n})\n" for n in range(count))

@@ -45,7 +45,7 @@ class Fault:
 class Removed(Fault):
     """A use of what the change took out of `home`. With a `doubt`, which is a clause, it may work all the same.
 
-    `owner` names the definition that held one which has no `successor`.
+    `owner` names the definition that held one which has no `successor`. A `stale_override` kept the old name.
     """
 
     home: str
@@ -54,6 +54,7 @@ class Removed(Fault):
     renaming: Renaming | None = None
     is_default_export: bool = False
     owner: str = ""
+    stale_override: str = ""
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,8 @@ class Removals:
             owner = self._old.lineages.owner(ref)
             owner_name = self._old.files.symbol(owner).name if owner else ""
             return Removed(position, name, ref.path, doubt, is_default_export=is_default, owner=owner_name)
+        if override := self._renames.stale_override(ref):
+            return Removed(position, name, ref.path, doubt, successor.name, stale_override=override)
         is_fixable = successor.interchangeable and self._leads_to(file, use, gap, successor.name)
         renaming = self._renames.renaming(file, use, name, successor.name) if is_fixable else None
         return Removed(position, name, ref.path, doubt, successor.name, renaming, is_default)

@@ -38,6 +38,7 @@ class Renames:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
         self.successor = cache(self._find_successor)
+        self.stale_override = cache(self._find_stale_override)
         self._old_lines = cache(lambda path: versions.old_text(path).split("\n"))
         self._new_lines = cache(lambda path: versions.new_text(path).split("\n"))
         self._line_counts = cache(lambda path: Counter(self._new_lines(path)))
@@ -105,6 +106,11 @@ class Renames:
             return None
         is_mutual = get_close_matches(similar[0], removed.by_name, n=1) == [symbol.name]
         return Successor(similar[0], is_mutual and _signature(added.by_name[similar[0]]) == _signature(symbol))
+
+    def _find_stale_override(self, ref: Ref) -> str:
+        """An override that kept a renamed member's old name, if there is one. A renamed call would bypass it."""
+        kept = (now for override in self._old.hierarchy.overriders(ref) for now in self._versions.after(override))
+        return next(map(self._new.naming.label, kept), "")
 
     def _find_turnover(self, old_path: str, scope: tuple[str, ...]) -> tuple[_Definitions, _Definitions]:
         """What a scope has gained, and what it has lost."""

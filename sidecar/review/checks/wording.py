@@ -89,6 +89,8 @@ def _removed(fault: Removed, path: str) -> Words:
     sentences = [f"{subject} was removed from {home}, and this code still uses it."]
     if fault.successor:
         sentences.append(f"It may have been renamed to `{fault.successor}`.")
+    if fault.stale_override:
+        sentences.append(f"If so, first rename `{fault.stale_override}`, which overrode it.")
     if not fault.doubt:
         return Words(f"{subject} no longer exists", " ".join(sentences))
     sentences.append(f"It may work all the same, since {fault.doubt}.")
