@@ -219,3 +219,14 @@ def test_a_field_that_moves_to_a_base_or_becomes_a_property_breaks_no_template(p
 )
 def test_what_may_now_come_from_out_of_sight_is_only_a_warning(project, before, after):
     assert check(project, before, after, severity="warning")
+
+
+def test_another_setting_in_the_place_of_one_is_no_rename(project):
+    project.write("""
+        #- application.yml
+        port: 1
+        #- A.java
+        class A { @Value("${port}") int port; }
+    """)
+    result = checked(project, "#- application-docker.yml\nport: 2\n", "#- application-docker.yml\nschema: update\n")
+    assert result.findings == [] and "application.yml still sets it" in result.unjudged[0].reason

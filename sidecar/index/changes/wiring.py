@@ -20,6 +20,9 @@ from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, USES, Kind, Sight
 from sidecar.index.graph.wiring.text import words_of
 from sidecar.index.layout import role_of
 
+Key = tuple[str, str]  # an owner and a name
+
+_ALIKE = 0.6  # difflib's own threshold for a close match
 _KEYS = (Kind.VARIABLE, Kind.SETTING, Kind.TEMPLATE)
 _OF_MODELS = (Kind.COLUMN, Kind.FIELD)
 # A template takes members of these names from requests, forms, loops and other objects of its framework.
@@ -201,16 +204,26 @@ class Wired:
             (lost.sighting.owner, lost.sighting.name), ""
         )
 
-    def _find_successors(self, old_path: str, kind: Kind, defining: bool) -> dict[tuple[str, str], str]:
+    def _find_successors(self, old_path: str, kind: Kind, defining: bool) -> dict[Key, str]:
         """By owner and name: the new name that stands between the same neighbours in the file."""
-        before = _keys(self._old.finder.in_file(old_path, kind), defining)
-        after = _keys(self._new.finder.in_file(self._versions.new_path(old_path), kind), defining)
-        successors: dict[tuple[str, str], str] = {}
+        was = _by_key(self._old.finder.in_file(old_path, kind), defining)
+        now = _by_key(self._new.finder.in_file(self._versions.new_path(old_path), kind), defining)
+        before, after, pairs = list(was), list(now), list[tuple[Key, Key]]()
         for change, old_start, old_end, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
             if change == "replace" and old_end - old_start == end - start:
-                pairs = zip(before[old_start:old_end], after[start:end], strict=True)
-                successors |= {old: new[1] for old, new in pairs if old not in after and new not in before}
-        return successors
+                pairs += zip(before[old_start:old_end], after[start:end], strict=True)
+        return {
+            old: now[new].name
+            for old, new in pairs
+            if old not in now and new not in was and self._is_renamed(was[old], now[new])
+        }
+
+    def _is_renamed(self, old: Sighting, new: Sighting) -> bool:
+        """Settings come and go in any order, so one must keep its value or much of its name."""
+        if old.kind not in (Kind.SETTING, Kind.VARIABLE) or SequenceMatcher(None, old.name, new.name).ratio() > _ALIKE:
+            return True
+        old_value = self._old.finder.text(old.path).whole[old.end :].partition("\n")[0]
+        return old_value == self._new.finder.text(new.path).whole[new.end :].partition("\n")[0]
 
     def _fault(self, use: Sighting, home: Definition, doubt: str, successor: str) -> Dangling:
         text = self._new.finder.text(use.path)
@@ -231,8 +244,8 @@ class Wired:
         return None
 
 
-def _keys(sightings: Iterable[Sighting], defining: bool) -> list[tuple[str, str]]:
-    return list(dict.fromkeys((found.owner, found.name) for found in sightings if (found.access == DEFINE) == defining))
+def _by_key(sightings: Iterable[Sighting], defining: bool) -> dict[Key, Sighting]:
+    return {(found.owner, found.name): found for found in sightings if (found.access == DEFINE) == defining}
 
 
 def _visible(definitions: Sequence[Definition], is_of_model: bool) -> dict[str, Definition]:

@@ -141,16 +141,17 @@ class Wiring:
 
     def _reference(self, use: Sighting, sure: bool, symbol: GraphSymbol) -> GraphReference:
         edge = self._edge(use, sure)
+        inside = "" if edge.inside == use.name else edge.inside
         is_setting = use.kind in (Kind.SETTING, Kind.VARIABLE)
         verb = f"{'sets' if edge.kind == 'write' else 'reads'} the {symbol.kind}" if is_setting else ""
         return GraphReference(
             **self._place(use),
-            note=", ".join(filter(None, [verb, edge.inside and f"in {edge.inside}"])),
+            note=", ".join(filter(None, [verb, inside and f"in {inside}"])),
             certainty="resolved" if sure else "name",
             kind=edge.kind,
             symbol=symbol.name,
             definition=f"{symbol.path}:{symbol.start_line}",
-            within=edge.inside,
+            within=inside,
             test=edge.in_test,
         )
 
