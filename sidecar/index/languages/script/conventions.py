@@ -20,6 +20,7 @@ class ScriptConventions(Conventions):
     MANIFESTS = ("package.json",)
     DEFAULT_EXPORT = "default"
     IMPORT_ALIAS = "{new} as {old}"
+    GLOBAL_OBJECTS = ("globalThis", "window", "global")
     OBJECTS_MEET_INTERFACES = True
 
     def __init__(self, graph: Parts) -> None:

@@ -178,7 +178,9 @@ class Expressions(Declarations):
         given = field(node, "arguments")
         arguments = parts(given) if given and given.type == "arguments" else []
         if text_of(function) in ("require", "import") and len(arguments) == 1 and arguments[0].type == "string":
-            module = self.module(arguments[0])
+            # A bundle hands each of its modules a `require` of its own, which reads no file.
+            with self.at(guarded=self.place.guarded or self.local(text_of(function)) is not None):
+                module = self.module(arguments[0])
             return self.library("Promise", module) if text_of(function) == "import" and _is_promise(node) else module
         types = [self.type(one) for one in parts(field(node, "type_arguments"))]
         if function and function.type == "super":
