@@ -171,7 +171,7 @@ def typed_out(checkout):
     """The commands that a review runs, as one line for a shell outside the sandbox."""
     lines = []
 
-    def record(copy, command, folder, caps, environment):
+    def record(copy, command, folder, caps, environment, **_):
         program, *arguments = map(str, command)
         variables = [f"{name}={value}" for name, value in (environment or {}).items()]
         line = shlex.join(["env", "-C", folder, *variables, str(copy.find(program, folder)), *arguments])
