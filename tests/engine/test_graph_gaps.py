@@ -1,5 +1,7 @@
 """What an answer of the graph says of the places that it could not see, and what it puts first."""
 
+import json
+
 import pytest
 
 from sidecar import Request
@@ -118,3 +120,25 @@ async def test_a_file_that_names_a_function_only_in_a_patch_is_among_its_referen
     )
     answer = await engine.graph("references", "add_tax")
     assert [(use.path, use.start_line) for use in answer.references] == [("test_tax.py", 2)]
+
+
+async def test_a_call_that_a_syntax_error_hides_is_not_passed_over(project, engine):
+    project.write(TAX + "#- broken.py\nfrom shop.tax import add_tax\ndef (:\n add_tax(1\n")
+    answer = await engine.graph("callers", "add_tax")
+    assert "broken.py" in {*unread(answer), *(call.path for call in answer.references)}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("bin/tool", f"#!/usr/bin/env python3\n{CALL}"),
+        ("notes.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": [CALL]}], "metadata": {}})),
+    ],
+    ids=["script", "notebook"],
+)
+async def test_a_review_names_a_removal_that_an_unread_file_may_still_use(project, engine, path, text):
+    project.commit(f"{TAX}#- {path}\n{text}\n")
+    project.write("#- shop/tax.py\nRATE = 20\n")
+    report = await engine.run(Request(agent="review", no_model=True))
+    [removal] = report.unjudged
+    assert removal.reason.startswith(f"{path}:") and "may still use add_tax" in report.statement

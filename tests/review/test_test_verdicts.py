@@ -175,7 +175,8 @@ async def test_the_base_is_run_once(shop, engine):
         ("import pytest; pytest.skip('There is no database.')", "every test was skipped"),
         ("import os; os._exit(0)", "no test was collected"),
         ("raise OSError(101, 'Network is unreachable')", "the sandbox has no network"),
-        ("import os; os.environ['DATABASE_URL']", "its tests fail with and without the change"),
+        ("import os; os.environ['DATABASE_URL']", "the sandbox has none of your environment variables"),
+        ("raise ValueError", "its tests fail with and without the change"),
         ("pass\nimport a_package_that_is_missing", "the tests do not load on the base"),
     ],
 )

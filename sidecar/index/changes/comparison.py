@@ -73,6 +73,7 @@ class Comparison:
                 faults[file.path] += self._interfaces.at_conversions(file)
             if not file.readable and self._versions.exists(file.path):
                 self._removals.at_unreadable(file, [ref for name in names for ref in suspects.removed.get(name, ())])
+        self._removals.at_unread_files(suspects.removed)
         for ref in suspects.types:
             faults[ref.path] += self._interfaces.of_type(ref)
         for ref in suspects.bodies:

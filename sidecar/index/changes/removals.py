@@ -1,7 +1,9 @@
 """Uses of names that were resolved in the old version of the code, and are not in the new."""
 
+from collections.abc import Collection, Mapping
 from functools import cache
 
+from sidecar.index.catalog import family_of
 from sidecar.index.changes.doubts import Doubt, Doubts, Weight
 from sidecar.index.changes.faults import (
     Declaration,
@@ -19,6 +21,7 @@ from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE, MODULES, Use
 from sidecar.index.graph.files import File
+from sidecar.index.graph.gaps import Gaps, gaps_for
 from sidecar.index.graph.values import Found, Gap, Outcome, Ref
 
 
@@ -93,6 +96,20 @@ class Removals:
     def at_unreadable(self, file: File, removed: list[Ref]) -> None:
         for ref in removed:
             self._decline(ref, Declaration(file.path, 1), "that file could not be parsed")
+
+    def at_unread_files(self, removed: Mapping[str, list[Ref]]) -> None:
+        """A notebook, a script or a file in another language may use what is gone, and the graph would not see it."""
+
+        def gaps(names: Collection[str]) -> Gaps:
+            families = {family_of(ref.path) for name in names for ref in removed[name]}
+            return gaps_for(names, families, self._new.files, self._new.grep)
+
+        # One search for all the names mostly finds nothing, and spares one for each.
+        for name in removed if removed and gaps(removed).unread else ():
+            found = gaps([name])
+            for file in found.unread[:1]:
+                for ref in removed[name]:
+                    self._decline(ref, Declaration(file.path, found.unread_at.get(file.path, 1)), file.reason)
 
     def _removed(self, file: File, name: str, use: Use, was: Found, gap: Gap, doubt: str) -> Fault:
         ref, position, conventions = was.refs[0], position_of(use), self._versions.conventions(file)

@@ -1,7 +1,7 @@
 """Where a name stands that the graph does not see: in files that it could not read, and outside code."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -19,6 +19,7 @@ MAX_MENTIONS = 100
 _MAX_LINES = 20_000
 _NAMES_AT_ONCE = 50
 _LARGEST_SCANNED_BYTES = 100_000_000
+_INTERPRETER = re.compile(r"#!.*\b(?:python|uv|node|deno|bun|tsx|ruby|php)")
 _COMMENT = re.compile(r"\s*(?:#(?![\[!]|include|define|if)|//|/\*|\*(?:\s|/|$)|--\s)")
 _STRING = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\w\w)'(?:\\.|[^'\\])*'|(?<!`)`[^`]+`(?!`)""")
 # A shell script names what it runs, as a manifest does. A component's markup is a template.
@@ -27,11 +28,12 @@ _COMPONENTS = ("vue", "svelte")
 
 
 class Gaps(NamedTuple):
-    """`more_mentions` says that `mentions` were cut."""
+    """`more_mentions` says that `mentions` were cut. `unread_at` has the first such line of each unread file."""
 
     unread: tuple[Omission, ...] = ()
     mentions: tuple[Reference, ...] = ()
     more_mentions: bool = False
+    unread_at: Mapping[str, int] = {}
 
 
 def gaps_for(names: Collection[str], families: Collection[str], files: Files, grep: Grep) -> Gaps:
@@ -42,12 +44,13 @@ def gaps_for(names: Collection[str], families: Collection[str], files: Files, gr
         finder.look_for(words[start : start + _NAMES_AT_ONCE])
     mentions = sorted(finder.mentions.values(), key=_nearest_to_code)
     unread = [Omission(path=path, reason=reason) for path, reason in sorted(finder.unread.items())]
-    return Gaps(tuple(unread), tuple(mentions[:MAX_MENTIONS]), len(mentions) > MAX_MENTIONS)
+    return Gaps(tuple(unread), tuple(mentions[:MAX_MENTIONS]), len(mentions) > MAX_MENTIONS, finder.unread_at)
 
 
 class _Finder:
     def __init__(self, files: Files, grep: Grep, families: Collection[str]) -> None:
         self.unread: dict[str, str] = {}
+        self.unread_at: dict[str, int] = {}
         self.mentions: dict[tuple[str, int], Reference] = {}
         self._files = files
         self._grep = grep
@@ -64,7 +67,9 @@ class _Finder:
         paths = [path for path in self._files.snapshot.paths if path not in ruled_out or not self._is_plain_code(path)]
         for match in self._lines(paths, anywhere, whole, read_as_code=False):
             if reason := self._why_unread(match.path):
-                self.unread[match.path] = reason
+                self._name_unread(match, reason)
+            elif self._is_script(match.path):
+                self._name_unread(match, "it is a script whose name does not say its language")
             elif not _is_code(match.path):
                 self._mention(match, "")
             elif not self._is_understood(match, names):
@@ -108,7 +113,7 @@ class _Finder:
         if family_of(path) not in self._families:
             return set()
         unit = self._files[path].unit
-        used = {use.line for name in names for use in unit.uses(name)}
+        used = {use.line for name in names for use in unit.uses(name) if not (unit.errors and use.guarded)}
         defined = {unit.symbols[number].line for name in names for number in unit.by_name.get(name, ())}
         return used | defined
 
@@ -121,7 +126,15 @@ class _Finder:
         elif _is_in_string(match.text, whole):
             self._mention(match, "in a string")
         else:
-            self.unread.setdefault(match.path, f"it has a syntax error, and line {match.line} was not understood")
+            self._name_unread(match, f"it has a syntax error, and line {match.line} was not understood")
+
+    def _name_unread(self, match: Match, reason: str) -> None:
+        self.unread.setdefault(match.path, reason)
+        self.unread_at.setdefault(match.path, match.line)
+
+    def _is_script(self, path: str) -> bool:
+        has_ending = "." in path.rpartition("/")[2]
+        return not has_ending and bool(_INTERPRETER.match(self._files.snapshot.text_or_none(path) or ""))
 
     def _mention(self, match: Match, note: str) -> None:
         place = {"path": match.path, "start_line": match.line, "end_line": match.line}

@@ -20,7 +20,7 @@ class Parts:
     """For code inside the index. All other code has the `Graph`."""
 
     def __init__(self, files: Files, grep: Grep) -> None:
-        self.files = files
+        self.files, self.grep = files, grep
         self.resolver = resolver = Resolver(files)
         self.rules, self.own = resolver.lookups.rules, resolver.lookups.own
         self.scopes, self.members, self.lineages = resolver.scopes, resolver.members, resolver.lineages

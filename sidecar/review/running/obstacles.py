@@ -14,6 +14,10 @@ NO_SERVER = re.compile(
 NO_DOWNLOAD = re.compile(
     r"GOPROXY=off|in offline mode|you're using offline mode|--offline was specified|available for offline mode"
 )
+NO_VARIABLE = re.compile(
+    r"KeyError: '[A-Z][A-Z\d_]+'|(?i:env(?:ironment)?[ _-]?var\w*\b.{0,80}\b(?:not (?:set|defined|found|present)"
+    r"|missing|required|must be)|\b(?:missing|set the)\b.{0,80}\benv(?:ironment)?[ _-]?var)|\bNotPresent\b"
+)
 _NO_PACKAGE = re.compile(
     r"No module named '(\w+)'|Cannot find (?:module|package) '(?![.~#/]|@/)([^']+)'"
     r"|Failed to resolve import \"(?![.~#/]|@/)([^\"]+)\""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, missing_package
+from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, NO_VARIABLE, missing_package
 from sidecar.review.running.tests.runs import Run, files_of
 from sidecar.runner.suites import Case
 
@@ -81,6 +81,8 @@ def _compare_with_base(failures: Sequence[Case], base: Run, trial: Trial, verdic
             verdicts.broken.append(case)
         elif NO_SERVER.search(case.output):
             verdicts.set_aside("the sandbox has no database or other server", [case])
+        elif earlier and earlier.outcome == "failed" and NO_VARIABLE.search(case.output):
+            verdicts.set_aside("the sandbox has none of your environment variables", [case])
         elif earlier and earlier.outcome == "failed" and _ENDS_THE_RUN.search(case.output):
             verdicts.set_aside("it panics on the base too, which keeps the tests after it from running", [case])
         elif earlier and earlier.outcome == "failed":
