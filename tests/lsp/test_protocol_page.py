@@ -42,7 +42,7 @@ def test_it_lists_every_field():
     assert first_column("Run params") == fields(params.Run)
     records = {name.strip(): names(cell) for name, cell in table("Reports and tasks")}
     shapes = [*report.Record.__subclasses__(), *report.Reference.__subclasses__()]
-    assert sorted(records) == sorted(s.__name__ for s in shapes if s.__module__ == report.__name__)
+    assert sorted(records) == sorted(s.__name__ for s in shapes if s.__module__.startswith(report.__name__))
     for name, listed in records.items():
         # Only the cache holds a finding whose reproduction has not been run.
         shape = [field for field in fields(getattr(report, name)) if (name, field) != ("Finding", "reproduction")]

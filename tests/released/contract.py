@@ -115,7 +115,9 @@ def _schema(name, schema, root=None):
 def _python():
     public = {f"sidecar.{name}": getattr(sidecar, name) for name in sidecar.__all__} | {"Engine.tasks": Tasks}
     for module in (report, errors):
-        own = inspect.getmembers(module, lambda it, module=module: getattr(it, "__module__", "") == module.__name__)
+        own = inspect.getmembers(
+            module, lambda it, module=module: str(getattr(it, "__module__", "")).startswith(module.__name__)
+        )
         public |= {f"{module.__name__}.{name}": it for name, it in own if not name.startswith("_")}
     for name, it in public.items():
         yield from _class(f"python {name}", it) if inspect.isclass(it) else _function(f"python {name}", it)
