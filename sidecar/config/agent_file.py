@@ -8,10 +8,11 @@ from typing import Annotated, Any
 from pydantic import ValidationError
 
 from sidecar.agents.spec import Output
+from sidecar.config.fields import CHOICE, AgentName
 from sidecar.config.frontmatter import MAX_CHARS, MAX_LINES, Field, parse_front_matter
 from sidecar.config.layer import Change, Layer
 from sidecar.config.problems import Key, Malformed, Origin, Problem
-from sidecar.config.settings import CHOICE, AgentName, AgentSettings
+from sidecar.config.settings import AgentSettings
 from sidecar.config.spelling import agent_name, did_you_mean, fold, nearest, shown
 from sidecar.tools import names
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from sidecar.config.fields import Section
 from sidecar.config.jsontext import parse_json
 from sidecar.config.load import load_config
 from sidecar.config.schema import schema_text
-from sidecar.config.settings import AgentSettings, Section, Settings
+from sidecar.config.settings import AgentSettings, Settings
 from sidecar.config.tools import allowed_by
 from sidecar.config.trust import PROJECT_KEYS
 from tests.support.config import user_folder, write_settings
