@@ -212,3 +212,14 @@ def test_a_type_may_use_a_global_namespace_with_no_import(project):
     uses = "export let node: React.ReactNode\nexport function f() {{ {}.useState() }}\n"
     before = "#- a.ts\nimport * as React from 'react'\n" + uses.format("React")
     check(project, before, "#- a.ts\n" + uses.format("«React»"))
+
+
+def test_a_bundles_own_require_names_no_file(project):
+    bundle = "#- bundle.js\nmodules.push(function (require) { require('./auth') })\nrequire('«./gone»')\n"
+    assert check(project, "#- main.js\nlet count\n", bundle)
+
+
+def test_a_function_that_moves_to_the_global_object_still_exists(project):
+    before = "#- setup.js\nexport {}\nfunction token() {}\nfunction key() {}\n"
+    after = "#- setup.js\nexport {}\nglobalThis.token = function () {}\nother.key = 1\ntoken()\n«key»()\n"
+    assert check(project, before + "token()\nkey()\n", after)

@@ -16,7 +16,6 @@ class Conventions:
     PLATFORM_NAMESPACES: ClassVar[tuple[str, ...]] = ()  # code in these stands in for what newer platforms have
     DEFAULT_EXPORT: ClassVar = ""  # the name under which a module's default export is imported
     IMPORT_ALIAS: ClassVar = ""  # how an import gives the name `new` the name `old`
-    GLOBAL_OBJECTS: ClassVar[tuple[str, ...]] = ()  # the objects whose members all code sees as bare names
     CATCH_ALLS: ClassVar[tuple[str, ...]] = ()  # the methods that answer for any member that an object lacks
 
     MODULES_ARE_FOLDERS: ClassVar = False

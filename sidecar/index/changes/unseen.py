@@ -28,12 +28,6 @@ class Unseen:
         related = frozenset([*self.subclasses(file, use, holder), *ancestry(self._new, holder)])
         return self._assignment(name, file.family, related, file.is_test(use.within))
 
-    def is_made_global(self, file: File, name: str) -> bool:
-        """Whether the file assigns the name to the language's global object."""
-        writes = (use for use in file.unit.uses(name) if use.kind == "write")
-        owners = {file.unit.last_name(receiver_of(file, write) or 0) for write in writes}
-        return not owners.isdisjoint(self._versions.conventions(file).GLOBAL_OBJECTS)
-
     def subclasses(self, file: File, use: Use, holder: Ref) -> list[Ref]:
         """Those whose members the receiver of a use may have."""
         if self._new.rules(file).declares_members(file.path):

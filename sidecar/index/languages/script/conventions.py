@@ -5,13 +5,15 @@ import re
 from functools import cache
 
 from sidecar.index.changes.conventions import Conventions
+from sidecar.index.changes.reading import receiver_of
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
-from sidecar.index.graph.values import Ref
+from sidecar.index.graph.values import Gap, Ref
 
 # A bundler or a framework makes what these name: a query, a route's types, a build's output or an asset.
 _NOT_A_SOURCE = re.compile(r"[?!$+]|(?:^|/)(?:dist|build|out|gen|\w*generated\w*|node_modules|\.\w+)(?:/|$)|\.gen\b")
+_GLOBAL_OBJECTS = ("globalThis", "window", "global")
 _SOURCE_ENDING = re.compile(r"|\.[cm]?[jt]sx?|\.vue|\.svelte")
 _IN_A_LIST_OF_NAMES = re.compile(r"\b(?:import|export)\s+(?:type\s+|[\w$]+\s*,\s*)?\{[^{}]*\Z")
 
@@ -20,7 +22,6 @@ class ScriptConventions(Conventions):
     MANIFESTS = ("package.json",)
     DEFAULT_EXPORT = "default"
     IMPORT_ALIAS = "{new} as {old}"
-    GLOBAL_OBJECTS = ("globalThis", "window", "global")
     OBJECTS_MEET_INTERFACES = True
 
     def __init__(self, graph: Parts) -> None:
@@ -33,6 +34,12 @@ class ScriptConventions(Conventions):
 
     def _find_qualifiers(self, path: str) -> set[object]:
         return {term[1] for term in self.graph.files[path].unit.terms if term[0] == "member" and term[-1] == "type"}
+
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
+        """A bare name also finds what its file assigns to the global object."""
+        writes = (other for other in file.unit.uses(name) if other.kind == "write")
+        owners = (file.unit.last_name(receiver_of(file, write) or 0) for write in writes)
+        return receiver_of(file, use) is None and any(owner in _GLOBAL_OBJECTS for owner in owners)
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A declaration file may leave names out, and a file with no exports may be given them by a bundler."""
