@@ -1,8 +1,10 @@
 """Reports and tasks as they go to the editor: their JSON, with an LSP Location on each reference and finding."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from lsprotocol import types
@@ -15,11 +17,13 @@ from sidecar.report import Edit, Record, Reference
 from sidecar.threads import in_thread
 from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.edits import with_secrets
+from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.trail import Imprint, Lines, Present
 
 Json = dict[str, Any]
 
 _NESTED = (list, dict)
+_MOVED_LINE_CHARS = 200
 
 
 async def located(
@@ -74,6 +78,17 @@ async def located(
         return visited | {"location": location(value, imprints)} if "startLine" in value else visited
 
     return await in_thread(lambda: [visit(record.to_json(), {}) for record in records])
+
+
+def in_moved_file(reference: Reference, root: Root, snapshot: Snapshot) -> Reference:
+    """Blocks. For a place with no imprint whose file is gone: the one file of that name, or kind, that has its line."""
+    line, old = reference.excerpt.partition("\n")[0].strip()[:_MOVED_LINE_CHARS], PurePosixPath(reference.path)
+    if not line:
+        return reference
+    matches = root.engine.index.grep(snapshot, re.escape(line), lambda path: path.endswith(old.suffix)).matches
+    paths = {match.path for match in matches}
+    homes = {path for path in paths if PurePosixPath(path).name == old.name} or paths
+    return reference.but(path=homes.pop()) if len(homes) == 1 else reference
 
 
 def present_of(root: Root, documents: Documents) -> Present:

@@ -18,7 +18,7 @@ from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import Diagnostics
 from sidecar.lsp.documents import Documents
 from sidecar.lsp.edits import proposal_edit
-from sidecar.lsp.locations import Json, located
+from sidecar.lsp.locations import Json, in_moved_file, located
 from sidecar.lsp.open_pages import OpenPages, Page
 from sidecar.lsp.params import parse
 from sidecar.lsp.roots import Root, Roots
@@ -188,6 +188,8 @@ class Requests:
         reference = Reference(
             path=root.relative(file), start_line=asked.start_line, end_line=asked.end_line, excerpt=asked.excerpt
         )
+        if not file.is_file():
+            reference = await in_thread(in_moved_file, reference, root, await root.engine.snapshot())
         return (await located([reference], root, self.documents))[0]
 
     async def dismiss(self, params: object) -> Json:

@@ -15,7 +15,7 @@ Goal = Literal["install", "build", "run", "test", "lint"]
 USUAL = "usual"
 
 _COMMAND_CHARS = 160
-_SCRIPT_RUNNER = r"(?:npm|yarn|pnpm|bun|composer|make|just|task|rake)(?: run)?"
+_SCRIPT_RUNNER = r"(?:npm|yarn|pnpm|bun|composer|make|just|task|rake|gulp)(?: run)?"
 _JVM_BUILD = r"(?:mvnw?|gradlew?)(?: \S+)*?"
 # The first goal that fits a command is its goal.
 _GOALS: dict[Goal, str] = {
@@ -33,14 +33,14 @@ _GOALS: dict[Goal, str] = {
 _PROGRAM = re.compile(
     r"(?:[A-Z_]+=\S+ )*(?:[\w.-]*/)*(?:npm|npx|yarn|pnpm|bun|composer|php|bundle|rails|rake|rspec|foreman|setup|dev|run"
     r"|python3?|pip3?|uv|poetry|pipenv|pytest|tox|nox|coverage|flask|fastapi|uvicorn|gunicorn|ruff|flake8|mypy|go|cargo"
-    r"|dotnet|mvnw?|gradlew?|java|make|just|task|docker|docker-compose|phpunit|pest|sail|manage\.py|ctest)(?: |$)"
+    r"|dotnet|mvnw?|gradlew?|java|make|just|task|gulp|docker|docker-compose|phpunit|pest|sail|manage\.py|ctest)(?: |$)"
 )
 _SETS_SOMETHING_UP = re.compile(r"\b(?:install|add|require)\b")
 # The commands that a tool's own files imply: the file, a text in it, the goal and the command.
 _USUAL: tuple[tuple[str, str, Goal, str], ...] = (
     (r"pytest\.ini|pyproject\.toml|setup\.cfg|requirements[\w-]*\.txt", r"pytest", "test", "pytest"),
-    (r"manage\.py", "DJANGO", "test", "python manage.py test"),
-    (r"manage\.py", "DJANGO", "run", "python manage.py runserver"),
+    (r"manage\.py", "(?i)django", "test", "python manage.py test"),
+    (r"manage\.py", "(?i)django", "run", "python manage.py runserver"),
     (r"requirements\.txt", "", "install", "pip install -r requirements.txt"),
     (r"go\.mod", "", "test", "go test ./..."),
     (r"go\.mod", "", "build", "go build ./..."),

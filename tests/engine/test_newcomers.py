@@ -82,6 +82,8 @@ def test_the_overview_gives_each_fact_with_its_source(project):
         ("how do I run the tests?", "README.md:11"),
         ("What's the command to start the dev server?", "web/package.json:3"),
         ("How do I run this locally?", "web/package.json:3"),
+        ("What are the main parts of this app?", "README.md:5"),
+        ("what's the command for the test suite?", "README.md:11"),
         ("who calls run_tests?", None),
         ("how does list_teas build the list?", "shop/app.py:4"),
     ],
@@ -128,3 +130,31 @@ async def test_a_line_with_no_history_says_why(project, engine, tmp_path):
     project.write("#- new.py\nx = 1\n")
     assert "is not committed yet" in (await explore(engine, "why was new.py:1 added?")).summary
     assert "has no line 300" in (await explore(engine, "why was app.py:300 changed?")).summary
+
+
+async def test_a_catch_all_does_not_hide_that_a_path_lacks_the_method(project, engine):
+    project.write("""
+        #- shop/pages.py
+        from shop.app import app
+        @app.post("/<path:rest>")
+        def anything(rest): ...
+    """)
+    report = await explore(engine, "what handles POST /teas?")
+    assert "`/teas` has no POST of its own" in report.summary and "shop/pages.py:3" in report.summary
+    assert places(report)[0] == "shop/app.py:4"
+
+
+async def test_a_variable_that_a_helper_reads_is_not_left_out(project, engine):
+    project.write("""
+        #- shop/flags.py
+        import os
+        def flag(name): return os.environ.get(name)
+        FAST = os.environ["TEA_FAST"]
+        SLOW = not flag("TEA_FAST")
+    """)
+    assert places(await explore(engine, "what reads TEA_FAST?")) == ["shop/flags.py:3", "shop/flags.py:4"]
+
+
+async def test_a_name_that_the_code_uses_is_not_said_to_be_absent(project, engine):
+    project.write("#- shop/billing.py\ndef end_of(user):\n    return user.period_end\n")
+    assert "It is not clear where `period_end` is defined" in (await explore(engine, "who uses period_end?")).summary

@@ -101,3 +101,10 @@ async def test_a_thread_opens_with_its_latest_answer_and_lists_each_place_once(p
         ("", "b.py"),
     ]
     assert (page.count("[`b.py:2`]"), page.count("ANTHROPIC_API_KEY")) == (1, 1)
+
+
+async def test_a_place_is_located_in_the_file_that_it_has_moved_with(project, launch):
+    project.write("#- lib/a.py\n# Moved.\ntotal = add(1, 2)\n#- other.py\ntotal = add(1, 2)\n")
+    editor = await launch(project.uri())
+    place = await editor.request("subagent/locate", path="a.py", startLine=1, endLine=1, excerpt="total = add(1, 2)")
+    assert (place["location"]["uri"], place["location"]["range"]["start"]["line"]) == (project.uri("lib/a.py"), 1)

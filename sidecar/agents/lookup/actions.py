@@ -17,6 +17,7 @@ _FORMS = (
     rf"(?: \w+){{0,3}}? (?:when|if|after|once|on|during) (?:{_ACTOR} )?(.+)",
     rf"(?:what|which) (?:route|endpoint|view|handler|controller|command|job)(?: handles| serves)? (?:{_ACTOR} )?(.+)",
     r"(?:trace|explain|walk me through|show(?: me)?|what is) (.+) flow",
+    r"(?:trace|walk me through) (\w+ing .+)",
 )
 # The words that web applications use for one thing. They all become the key.
 _SYNONYMS = {

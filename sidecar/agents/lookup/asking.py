@@ -12,10 +12,11 @@ MAX_CHARS = 300
 _WHO = r"(?:who|(?:what|which)(?: \w+){0,2}?|(?:find|list|show)(?: \w+){1,3}? that)(?: else)?"
 _LIST = r"(?:.* )?"
 _WHERE = r"(?:from )?(?:where|when)(?: else)?(?: is| are|'s| does| do)"
+_TESTS = r"(?:test|spec)s?(?: cases?)?"
 _SET = r"set|assigned|written|initiali[sz]ed|modified|mutated|updated|changed"
 _FORMS = {
     "tests": (
-        rf"{_LIST}tests?(?: cases?)?(?: that)? (?:cover(?:s|ing)?|(?:exercise|test|call|use)s?|reach|for|of) (.+)",
+        rf"{_LIST}{_TESTS}(?: that)? (?:cover(?:s|ing)?|(?:exercise|test|call|use|hit|check)s?|reach|for|of) (.+)",
         r"(?:where |how )?(?:is|are) (.+) (?:tested|covered(?: by .+)?)",
         r"(?:who|what) tests (.+)",
         rf"{_LIST}(its) tests",
@@ -50,7 +51,7 @@ _FORMS = {
         rf"{_LIST}(?:assignments|writes) (?:to|of) (.+)",
     ),
     "references": (
-        rf"{_WHO} (?:uses?|references?|reads?|depends? on) (.+)",
+        rf"{_WHO} (?:uses?|references?|reads?|shows?|displays?|depends? on) (.+)",
         rf"{_WHERE} (.+?)(?: being| get)? (?:used|referenced|read)",
         rf"{_LIST}(?:uses|usages?|references|users) (?:of|to) (.+)",
     ),

@@ -25,6 +25,7 @@ _LISTS: dict[str, tuple[Question, str]] = {
 _HOW = re.compile(r"\W*(?:how|what happens|walk me|trace|explain)\b|\W*what does [^\n]{1,200} do\W*$", re.IGNORECASE)
 _NAMED = 5
 _ROWS_UNGROUPED = 5
+_TESTS_NOT_SEEN = "That is not certain: a test that builds its path, or calls it by reflection, is not seen."
 _NOT_FOLLOWED = "A call through a value, such as a callback, or on a receiver of unknown type is not followed."
 
 
@@ -49,7 +50,7 @@ def about_symbols(question: str, focus: Focus, context: ToolContext, listed: int
             if all(found) and (facts := _answer(graph, kind, found, phrases, listed)).text:
                 return facts._replace(subject=subjects.subject_of(found[0], graph))
         asks_how = bool(_HOW.match(question))
-        if not asks_how and (unknown := _unknown_subject(question, asked, focus, graph)):
+        if not asks_how and (unknown := _unknown_subject(question, asked, focus, graph, context)):
             return unknown
         about = subjects.named(asking.code_words(question), graph)
         if pronoun and not about:
@@ -59,7 +60,9 @@ def about_symbols(question: str, focus: Focus, context: ToolContext, listed: int
         return facts._replace(subject=subjects.subject_of(about, graph))
 
 
-def _unknown_subject(question: str, asked: list[asking.Asked], focus: Focus, graph: Graph) -> Facts | None:
+def _unknown_subject(
+    question: str, asked: list[asking.Asked], focus: Focus, graph: Graph, context: ToolContext
+) -> Facts | None:
     """For a question of the graph's kind whose subject cannot be found."""
     phrases = [phrase for reading in asked for phrase in reading.subjects]
     for phrase in filter(subjects.is_pronoun, phrases):
@@ -68,7 +71,12 @@ def _unknown_subject(question: str, asked: list[asking.Asked], focus: Focus, gra
             return Facts(f'It is not clear what "{phrase}" stands for. {advice}', complete=True)
     lone = [phrase for phrase in phrases if phrase.isidentifier() and not subjects.is_pronoun(phrase)]
     unknown = [name for name in (*asking.code_words(question), *lone) if not subjects.named([name], graph)]
-    return Facts(f"The project defines nothing named {code(unknown[0])}.") if asked and unknown else None
+    if not (asked and unknown):
+        return None
+    # A schema, a template or a library may define a name that the project's code uses.
+    if context.view.mentioning(unknown[0].rpartition(".")[2]):
+        return Facts(f"It is not clear where {code(unknown[0])} is defined: the graph has no definition of it.")
+    return Facts(f"The project defines nothing named {code(unknown[0])}.")
 
 
 def _workings(graph: Graph, function: Ref, listed: int) -> Facts:
@@ -120,6 +128,8 @@ def _list(graph: Graph, kind: str, targets: list[Ref], listed: int) -> Facts:
     names += [f"{len(targets) - _NAMED} more of that name"] if len(targets) > _NAMED else []
     guesses = sum(row.certainty == "name" for row in rows)
     paragraphs = [_headline(noun, ", ".join(names), len(rows) - guesses, guesses)]
+    if kind == "tests" and not rows:
+        paragraphs[0] += f" {_TESTS_NOT_SEEN}"
     for heading, group in answer.but(references=_most_telling(rows, listed)).groups(code):
         paragraphs += [heading, *_by_file(answer, group)]
     if len(rows) > listed:

@@ -29,6 +29,8 @@ _ON_THE_WHOLE = re.compile(
     rf"|\b(?:{_PROJECT} (?:is )?(?:organi[sz]ed|structured|laid out|built with|written in)|tech(?:nology)? stack)\b"
     rf"|\b(?:architecture|structure|layout) of {_PROJECT}|\b(?:project|folder|directory) (?:structure|layout)\b"
     rf"|\b(?:what|which) (?:stack|frameworks?|languages?|technologies)\b.* {_WHOLE}\b"
+    rf"|\b(?:main|major|key) (?:parts|pieces|components|modules|folders) of {_WHOLE}"
+    r"|\bis it (?:laid out|organi[sz]ed)\b"
     r"|\bwhere (?:do|should) I (?:start|begin)\b",
     re.IGNORECASE,
 )
@@ -38,6 +40,7 @@ _TARGET = (
 )
 _GOAL_WORDS: dict[Goal, str] = {
     "test": rf"\b(?:run|runs|running|execute|launch|kick off)\b.*\b(?:tests|specs|test suite)\b|\btest {_TARGET}"
+    r"|\bcommand (?:for|of) (?:the )?(?:\w+ )?(?:tests|specs|test suite)\b"
     rf"|\b(?:tests|specs) (?:are |get )?(?:run|executed)\b|{_PROJECT} tested\b",
     "lint": rf"\blint {_TARGET}|\b(?:run|runs|running)\b.*\blint(?:er|ers|ing)?\b",
     "build": rf"\b(?:build|builds|compile) {_TARGET}|{_PROJECT} (?:built|compiled)\b",

@@ -9,7 +9,7 @@ from sidecar.agents.lookup.facts import Facts, code
 from sidecar.agents.lookup.flows import COMPUTED, flow_from, handled_by
 from sidecar.agents.lookup.subjects import Focus
 from sidecar.errors import UsageError
-from sidecar.index import Entry, Graph
+from sidecar.index import Address, Entry, Graph
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import counted
 
@@ -49,9 +49,20 @@ def about_routes(question: str, focus: Focus, context: ToolContext, listed: int)
             asking.address_within(phrase) for asked in asking.readings(question) for phrase in asked.subjects
         ):
             return None
+        if nearer := _nearer_routes(graph, address, routes):
+            own, others = _handlers(graph, nearer), _handlers(graph, routes)
+            opening = f"{code(nearer[0].name)} has no {address.method} of its own."
+            text = f"{opening}\n\n{own.text}\n\nA more general route fits too, if the framework tries it. {others.text}"
+            return own._replace(text=text, references=own.references + others.references)
         if _WANTS_FLOW.match(question) and len({route.handler for route in routes}) == 1:
             return flow_from(graph, routes[0], listed)
         return _handlers(graph, routes)
+
+
+def _nearer_routes(graph: Graph, address: Address, fitting: Sequence[Entry]) -> list[Entry]:
+    """The routes of other methods that fit a path better than any that has the method which was asked for."""
+    best = graph.routes_at(address._replace(method="")) if address.method else []
+    return best if {route.name for route in best}.isdisjoint(route.name for route in fitting) else []
 
 
 def _handlers(graph: Graph, routes: Sequence[Entry]) -> Facts:

@@ -1,6 +1,7 @@
 """Questions on what has no symbol: where a setting or a variable is read or set, and where a template is used."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sidecar.agents.lookup import asking, subjects
@@ -8,7 +9,7 @@ from sidecar.agents.lookup.facts import Facts, code
 from sidecar.agents.lookup.subjects import Focus
 from sidecar.errors import UsageError
 from sidecar.index import Graph
-from sidecar.report import GraphAnswer, GraphReference, Subject
+from sidecar.report import GraphAnswer, Reference, Subject
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip, counted
 
@@ -19,7 +20,7 @@ _FORMS = (
     (rf"(?:where|how)(?: else)?(?: is| are|'s| does) (.+?)(?: get)? (?:{_SETTING})(?: and \w+)?", True),
     (r"(?:where|how) (?:do|can|should) (?:I|we|you) (?:set|configure|change) (.+)", True),
     (r"(?:who|what|which \w+) (?:sets?|configures?|defines?) (.+)", True),
-    (r"where does (.+) come from", True),
+    (r"where does (.+) (?:come from|get its value(?: from)?)", True),
     (r"(?:what|which) (?:setting|(?:env\w* )?var\w*|config\w*(?: \w+)?) (?:controls|sets|holds|is for) (.+)", True),
     (rf"(?:where|how)(?: else)?(?: is| are|'s) (.+?) (?:{_READING})(?: and \w+)?", False),
     (r"(?:who|what(?: \w+)?|which \w+|where do (?:we|I)) (?:reads?|uses?|checks?|renders?|includes?) (.+)", False),
@@ -94,10 +95,13 @@ def _facts(answer: GraphAnswer, asks_set: bool, listed: int) -> Facts:
         uses = [row.plain() for row in answer.references]
         references = [first.plain(), *uses] if asks_set else uses
     lists = [f"{verb}:\n\n{_rows(rows, listed)}" for verb, rows in groups.items() if rows]
+    # A name in a string is often read by the project's own helper, which no rule knows.
+    strings = [line for line in answer.mentions if line.note and first.kind in _OF_SETTINGS]
+    lists += [f"These strings name it too, and may be further reads:\n\n{_rows(strings, listed)}"] if strings else []
     text = "\n\n".join([headline, *lists, *answer.notes])
-    return Facts(text, tuple(references), complete=True, subject=Subject(name=first.name))
+    return Facts(text, (*references, *strings), complete=True, subject=Subject(name=first.name))
 
 
-def _rows(rows: list[GraphReference], listed: int) -> str:
+def _rows(rows: Sequence[Reference], listed: int) -> str:
     lines = [f"- `{row.path}:{row.start_line}`: {code(clip(row.excerpt.strip(), 100))}" for row in rows[:listed]]
     return "\n".join([*lines, f"- and {len(rows) - listed:,} more"] if len(rows) > listed else lines)
