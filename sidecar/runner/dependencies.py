@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sidecar.runner import sandbox
 from sidecar.runner.sandbox import Mount, hidden
+from sidecar.workspace.policy import Policy
 
 # Tools write here. What they wrote in the workspace may hold values from .env, so each copy has its own.
 _NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp")
@@ -17,7 +18,9 @@ def dependency_mounts(place: Path, real: Path, caches: Path) -> Iterator[Mount]:
     """Shows the folder `real` at `place`, where nothing that is written to it reaches the workspace."""
     if place.name != "node_modules":
         yield Mount("read", place, real)
-        yield from (Mount("read", place / file.name, hidden(file).source) for file in real.glob("pip.conf"))
+        secrets = [file for file in real.glob("*") if file.name == "pip.conf" or Policy().is_secret(file.name)]
+        files = [file for file in secrets if file.is_file() and not file.is_symlink()]
+        yield from (Mount("read", place / file.name, hidden(file).source) for file in files)
         return
     uses_vite = any((real / ".bin").glob("vite*"))
     if sandbox.has_overlays():

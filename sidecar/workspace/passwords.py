@@ -101,6 +101,10 @@ _PAIRED_INLINE = _form(rf""",[ ]? {_VALUE_WORD} (?P<value>[^\s"',{{}}]{{1,200}})
 _VALUE_FIRST = _form(
     rf"""(?:-[ ]|\{{\s*|<\w+[ ]) {_VALUE_WORD} ["']?(?P<value>[^\s"'][^\n"']*?)["']?,?\s+ ["']?(?:name|key)\W+\Z"""
 )
+_IN_MARKDOWN = _form(
+    r"""(?::\*\*|\*\*:|`:|[*`]*[ ]+\|) [ ]+ `?(?P<value>[^\s|`]{1,200}) `? [ ]*(?:\|[ ]*)?(?:\n(?![| ]*:?--)|\Z)"""
+)
+_INITIAL_STATE = _form(rf"(?:,[ ]?\w+)?\] [ ]?=[ ]? (?:React\.)?useState(?:<\w+>)?\( {_QUOTED}")
 _EXPANSION = _form(r""":?[-=:](?P<value>[^\s{}"'$?+][^\s{}]{0,200})\}""")
 _JOINED = _form(rf"= {_ONE_WORD}")
 _SPACED = _form(rf"[ \t]+ (?!-) {_ONE_WORD}")
@@ -258,6 +262,10 @@ def _forms(name: str, before: str, meaning: Meaning, dialect: Dialect) -> Iterat
         return
     if certain and name.lower().endswith("words"):
         yield _LISTED
+    if certain and before.endswith("["):
+        yield _INITIAL_STATE
+    if meaning is Meaning.PASSWORD and dialect is Dialect.PROSE:
+        yield _IN_MARKDOWN
     if certain and _AMONG_TARGETS.fullmatch(before):
         yield _UNPACKED
     yield from (_BLOCK, _ASSIGNED, _FALLBACK, _ON_THE_NEXT_LINE, _IN_BRACES, _IN_ODBC_BRACES)

@@ -30,6 +30,9 @@ a.py | if password == "«sesame»": user.set_password("«it\"s me»")
 a.py | get(url, auth=("me", "«sesame»"), headers={"Authorization": "Bearer «sesame»"})
 a.py | PASSWORD = '''«sesame»'''
 a.py | password = «123456»
+a.jsx | const [password, setPassword] = useState("«hunter2»");
+a.md | - **Password:** `«hunter2»`
+a.md | ¶| password | «hunter2» |¶
 a.py | PASSPHRASE = "«My dog has fleas.»"
 a.cs | var odbc = "Uid=me;Pwd={«p@ss;w0rd»};";
 a.py | # password: «hunter2»

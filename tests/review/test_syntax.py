@@ -39,6 +39,8 @@ a.c | int f(void) {¶  return g(1«)»;¶}
 a.cpp | int f() {¶  return g(1«)»;¶}
 a.kt | fun f() {¶  g(1«)»¶}
 a.swift | func f() {¶  g(1«)»¶}
+a.sh | if true; then echo a; «fi»¶echo b
+a.sh | for a in b; do echo a; «done»¶echo b
 a.lua | local a = 1¶print(a«)»¶local b = 2
 """
 # Each line is added to a file that parses. Some are newer than the grammar, or than the Python that runs the test.

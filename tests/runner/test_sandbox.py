@@ -280,11 +280,12 @@ def test_an_editable_install_leads_to_the_copy(working, project, monkeypatch, sa
     [packages] = project.root.glob(".venv/lib/*/site-packages")
     (packages / "shop.pth").write_text(f"{project.root / 'src'}\n")
     (project.root / ".venv" / "pip.conf").write_text("index-url = private")
+    (project.root / ".venv/.env").write_text("MODE=private")
     if not sandboxed:
         monkeypatch.setattr(sandbox, "unavailable", lambda: "there is none")
     with Runner(threading.Event(), unsandboxed=True).open(project.snapshot({"src/shop.py": "NAME = 'typed'"})) as copy:
         assert copy.run(["python", "-c", "import shop; print(shop.NAME)"]).output == "typed\n"
-        assert not sandboxed or "private" not in copy.shell("cat .venv/pip.conf").output
+        assert not sandboxed or "private" not in copy.shell("cat .venv/pip.conf .venv/.env").output
 
 
 @pytest.mark.parametrize("way", ["overlay", "read-only", "no sandbox"])

@@ -4,6 +4,7 @@ A grammar lags behind its language, so its word alone makes no error certain. Th
 no longer pair up for an independent lexer, or a line that has only lost one punctuation mark.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _STEADY = (*_SCRIPTS, "go", "rust", "java", "csharp", "php", "ruby", "lua")
 # Pygments' lexer for each language, where the names differ. A shell script has lone brackets in every `case`.
 _LEXERS = {"javascript": "jsx", "vue": "typescript", "svelte": "typescript", "c-header": "cpp", "bash": ""}
 _PAIRS = ("()", "[]", "{}")
+_SHELL_BLOCKS = {"if": "fi", "do": "done", "case": "esac"}
 _PUNCTUATION = ";,:\"'`"
 # An error shows at most this many lines from the edit that caused it.
 _NEAR = 2
@@ -52,6 +54,9 @@ def fault_by_grammar(language: str, old_text: str | None, text: str) -> SyntaxFa
         if is_upset and (old_text or not has_branches):
             is_certain = not has_branches and (bool(old_text) or language in _STEADY)
             return SyntaxFault(line, f"`{pair[0]}` and `{pair[1]}` do not pair up", is_certain)
+    if language == "bash" and not old_errors and (block := _open_block(text)) and not _open_block(old_text or ""):
+        message = f"`{block}` and `{_SHELL_BLOCKS[block]}` do not pair up"
+        return SyntaxFault(_line_of(errors, changes, lines), message, certain=bool(old_text))
     suspects = [hunk for hunk in changes if any(error.is_near(hunk) for error in errors)]
     for hunk in suspects:
         if mark := _lost_mark(hunk, old_lines, lines):
@@ -90,6 +95,15 @@ def _unpaired(language: str, tree: Node) -> str:
     tokens = get_lexer_by_name(name).get_tokens((tree.text or b"").decode(errors="replace"))
     code = "".join(text for kind, text in tokens if {Literal, Comment, Other}.isdisjoint(kind.split()))
     return next((pair for pair in _PAIRS if code.count(pair[0]) != code.count(pair[1])), "")
+
+
+def _open_block(script: str) -> str:
+    """The first keyword of a shell that opens blocks more often or less often than they are closed."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import Keyword
+
+    keywords = Counter(text for kind, text in get_lexer_by_name("bash").get_tokens(script) if kind in Keyword)
+    return next((opening for opening, closing in _SHELL_BLOCKS.items() if keywords[opening] != keywords[closing]), "")
 
 
 def _has_branches(text: str) -> bool:
