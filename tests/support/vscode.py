@@ -16,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from scripts.release import EXTENSION, build_extension, build_wheel
 from tests.support.editors import PATIENCE, find_editor, unavailable, wait_until
 
+KEY = "key-typed-by-the-user"
 SIDECAR = shutil.which("sidecar", path=sysconfig.get_path("scripts"))
 
 QUIET = {
