@@ -17,10 +17,10 @@ _LATEST_TIME = 2**33
 
 
 class Origin(NamedTuple):
-    """`time` is the commit's own, and `day` its author's. If it `is_oldest`, git knows of no commit before it."""
+    """`age` counts the file's blamed commits that came after it. If it `is_oldest`, git knows of none before it."""
 
     commit: str
-    time: int
+    age: int
     day: date
     author: str
     subject: str
@@ -41,7 +41,7 @@ def blame(repository: Repository, snapshot: Snapshot, tip: str, path: str) -> di
 
 
 def _origins(output: Iterable[str]) -> dict[int, Origin]:
-    """Git describes a commit only the first time that it names it."""
+    """Git names the commits from the newest back, and describes each only the first time."""
     commits: dict[int, str] = {}
     details: dict[str, dict[str, str]] = {}
     for line in output:
@@ -52,10 +52,10 @@ def _origins(output: Iterable[str]) -> dict[int, Origin]:
         else:
             key, _, value = line.partition(" ")
             fields[key] = value
-    origins = {commit: _origin(commit, fields) for commit, fields in details.items()}
+    origins = {commit: _origin(commit, age, details[commit]) for age, commit in enumerate(details)}
     return {line: origins[commit] for line, commit in commits.items()}
 
 
-def _origin(commit: str, fields: dict[str, str]) -> Origin:
+def _origin(commit: str, age: int, fields: dict[str, str]) -> Origin:
     day = datetime.fromtimestamp(min(int(fields["author-time"]), _LATEST_TIME), UTC).date()
-    return Origin(commit, int(fields["committer-time"]), day, fields["author"], fields["summary"], "boundary" in fields)
+    return Origin(commit, age, day, fields["author"], fields["summary"], "boundary" in fields)

@@ -121,8 +121,9 @@ async def test_the_calls_of_a_turn_run_side_by_side(engine, api, monkeypatch):
     import dataclasses
     import threading
 
-    both = threading.Barrier(2, timeout=30)
-    meeting = dataclasses.replace(TOOLS["glob_files"], run=lambda *_: f"met as {both.wait()}")
+    # The cache of answers repeats each call afterwards, by itself.
+    both, waits = threading.Barrier(2, timeout=30), [True, True]
+    meeting = dataclasses.replace(TOOLS["glob_files"], run=lambda *_: f"met as {waits and waits.pop() and both.wait()}")
     monkeypatch.setitem(TOOLS, "glob_files", meeting)
     api.script([call("glob_files", pattern="a"), call("glob_files", pattern="b")], submit())
     await run(engine)

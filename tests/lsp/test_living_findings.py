@@ -83,7 +83,7 @@ async def test_after_any_edits_each_diagnostic_covers_its_quote_and_the_buffers_
 async def test_files_as_they_are_saved_give_the_editors_columns_and_line_ends(project, api, launch, codec, line_end):
     text = "prix = 'déjà payé, à côté' + wrong(1)\n# Le café est très généreux.\n".replace("\n", line_end)
     project.write_bytes("a.py", text.encode(codec))
-    place = {"path": "a.py", "start_line": 1, "end_line": 1, "quote": "wrong(1)", "replacement": "right(\n1)"}
+    place = {"path": "a.py", "start_line": 1, "end_line": 1, "quote": "wrong(1)", "replacement": "abs(\n1)"}
     api.script(reviewer(place | {"severity": "warning", "category": "bug", "title": "Wrong", "message": "It is."}))
     editor, uri = await launch(project.uri(), encoding="utf-8"), project.uri("a.py")
     await editor.request("subagent/review", uris=[uri], thoroughness="quick")
@@ -92,7 +92,7 @@ async def test_files_as_they_are_saved_give_the_editors_columns_and_line_ends(pr
     assert editor.covered(text, diagnostic["range"]) == "wrong(1)"
     editor.open(uri, text)
     [change] = (await editor.actions(uri, diagnostic["range"]))[0]["edit"]["documentChanges"]
-    assert editor.edited(text, change["edits"]) == text.replace("wrong(1)", f"right({line_end}1)")
+    assert editor.edited(text, change["edits"]) == text.replace("wrong(1)", f"abs({line_end}1)")
 
 
 async def test_code_actions_fix_explain_and_dismiss(shop, api, launch):

@@ -75,7 +75,8 @@ async def test_the_schema_of_every_tool_is_taken(wire, project, output, monkeypa
     everything = AgentSpec("all", tools=tuple(name for name in TOOLS if name not in names.WEB), output=output)
     wire.script(submit())
     async with Engine(project.root, [everything]) as engine:
-        assert (await run(engine, "all", model="ollama:qwen3" if wire.name == "ollama" else None)).summary == "Done."
+        report = await run(engine, "all", model="ollama:qwen3" if wire.name == "ollama" else None)
+    assert (report.status, report.statement) == ("completed", "Done.")
     assert {"file_read", "edit_file", "spawn"} < set(wire.requests[0].tools)
 
 

@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from scripts.release import EXTENSION, build_extension, build_wheel
@@ -189,10 +190,20 @@ class Window:
 
     def quick_fix(self, problem, title):
         """In the editor, which asks for the fixes afresh. The menu in Problems may open before they have come."""
-        problem.dblclick()
-        expect(self.position).to_contain_text("selected")
-        self.command("Quick Fix...")
-        self.page.locator(".action-widget .monaco-list-row", has_text=title).dispatch_event("click")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
+
+        def is_offered():
+            """The editor closes the menu if the focus or the diagnostics change, so it may take another try."""
+            self.page.keyboard.press("Escape")
+            problem.dblclick()
+            expect(self.position).to_contain_text("selected")
+            self.command("Quick Fix...")
+            with contextlib.suppress(PlaywrightTimeout):
+                row.dispatch_event("click", timeout=15_000)
+                return True
+            return False
+
+        wait_until(is_offered, self.page.locator("body").inner_text)
 
     def server(self):
         """The process of `sidecar lsp`."""

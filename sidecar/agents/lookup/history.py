@@ -78,7 +78,7 @@ def _told(place: Reference, context: ToolContext) -> str:
     with Repository(context.snapshot.root) as repository:
         tip = repository.find("HEAD")
         origins = blame(repository, context.snapshot, tip, place.path) if tip else {}
-        commits = sorted({origins[line] for line in lines if line in origins}, key=lambda origin: -origin.time)
+        commits = sorted({origins[line] for line in lines if line in origins}, key=lambda origin: origin.age)
         if not commits:
             return f"{where} is not committed yet, so no commit says why."
         is_shallow = repository.run("rev-parse", "--is-shallow-repository").strip() == "true"

@@ -95,8 +95,9 @@ local function with_cursor(view)
   if view.range or not view.uri then
     return view
   end
-  local line = vim.fn.line(".")
-  return vim.tbl_extend("force", view, { lines = { line, line }, column = vim.fn.charcol(".") })
+  -- While Neovim starts, the cursor is on line 0.
+  local line, column = math.max(vim.fn.line("."), 1), math.max(vim.fn.charcol("."), 1)
+  return vim.tbl_extend("force", view, { lines = { line, line }, column = column })
 end
 
 local function asks(agent, prompt)
