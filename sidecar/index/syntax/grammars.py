@@ -102,7 +102,8 @@ def _open_block(script: str) -> str:
     from pygments.lexers import get_lexer_by_name
     from pygments.token import Keyword
 
-    keywords = Counter(text for kind, text in get_lexer_by_name("bash").get_tokens(script) if kind in Keyword)
+    tokens = get_lexer_by_name("bash").get_tokens(script)
+    keywords = Counter(text for kind, text in tokens if Keyword in kind.split())
     return next((opening for opening, closing in _SHELL_BLOCKS.items() if keywords[opening] != keywords[closing]), "")
 
 
