@@ -164,9 +164,14 @@ class Window:
         def show(wanted):
             # In one step, because the centre closes by itself when its last notification goes.
             self.page.evaluate(_SHOW_CENTRE, wanted)
+
+        def is_listed():
+            # The centre is opened afresh, because one that stays open keeps a new row scrolled out of sight.
+            show(False)
+            show(True)
             return row.is_visible()
 
-        wait_until(lambda: show(True), centre.all_inner_texts)
+        wait_until(is_listed, centre.all_inner_texts)
         yield row
         show(False)
 
@@ -204,6 +209,15 @@ class Window:
             return False
 
         wait_until(is_offered, self.page.locator("body").inner_text)
+
+    def save_until(self, is_saved, explain=lambda: ""):
+        """A file that an edit changed gets its tab a moment later, and Save All passes it over until then."""
+
+        def saves():
+            self.command("File: Save All Files")
+            return is_saved()
+
+        wait_until(saves, explain)
 
     def server(self):
         """The process of `sidecar lsp`."""

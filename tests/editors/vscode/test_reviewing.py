@@ -137,8 +137,7 @@ def test_a_double_click_applies_the_edits_once_and_undo_takes_them_back(window, 
     wait_until(lambda: texts() == ["limit = 2\n", "new = 1\n", None], texts)
     window.press("The edits were applied to", "Undo")
     window.told("were undone")
-    window.command("File: Save All Files")
-    wait_until(lambda: texts() == ["limit = 1\n", None, "old = 1\n"], texts)
+    window.save_until(lambda: texts() == ["limit = 1\n", None, "old = 1\n"], texts)
 
 
 def test_a_finding_from_the_explorers_menu_is_explained_dismissed_and_restored(window, project, api):
@@ -245,5 +244,4 @@ def test_a_run_shows_progress_is_cancelled_and_gives_a_proof_that_becomes_a_test
     expect(window.findings.filter(has_text="Fails on the change")).to_be_visible()
     window.quick_fix(finding, "Add as a test: Subtracts")
     window.told("Added the test")
-    window.command("File: Save All")
-    wait_until(lambda: project.read("check_cart.py") == REPRODUCTION["content"])
+    window.save_until(lambda: project.read("check_cart.py") == REPRODUCTION["content"])
