@@ -52,7 +52,7 @@ class BackgroundWork:
         self._saves = BatchedWork(connection, self._check)
         self._disk_changes = BatchedWork(connection, self._check_again)
         self._edits = BatchedWork(connection, self._notice_reverts)
-        # Files that were saved here and then changed by other means, as by `git stash`. They may get their text back.
+        # Files that were saved here before findings went by other means, as by `git stash`. Their text may come back.
         self._saved: set[str] = set()
         self._taken_back: set[str] = set()
         self._checking = asyncio.Lock()
@@ -135,10 +135,6 @@ class BackgroundWork:
         with ExitStack() as stack:
             try:
                 await self._root.engine.refresh(from_thread)
-            except SidecarError:
-                # A bad settings file has its own diagnostic.
-                if not (await self._config()).errors:
-                    raise
             finally:
                 over = True
         self._linking.add()
@@ -178,14 +174,14 @@ class BackgroundWork:
 
     async def _check_again(self, paths: set[str]) -> None:
         """Findings go when their cause does, and a pull request that was reviewed may now be checked out."""
-        if (await self._config()).errors:
-            return
+        (await self._config()).check()
         returned = {path for path in paths & self._taken_back if (self._root.path / path).is_file()}
         if returned and await self._on_save() != "off":
             await self._run_checks(returned)
         async with self._checking:
             if await self._root.engine.recheck():
-                self._taken_back |= paths & self._saved
+                # The round that sees a change may come before the one that is told which file it was.
+                self._taken_back |= self._saved
         self._diagnostics.refresh([self._root])
 
     async def _run_checks(self, paths: set[str]) -> None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 
+from sidecar.errors import SettingsError
 from sidecar.lsp.connection import Connection
 
 T = TypeVar("T")
@@ -38,6 +39,8 @@ class BatchedWork(Generic[T]):
             (items, over), self._next = self._next, None
             try:
                 await self._work(items)
+            except SettingsError:
+                pass  # A bad settings file has its own diagnostic, and may be mended by now.
             except Exception as error:
                 self._connection.show_once(self._connection.describe(error))
             finally:

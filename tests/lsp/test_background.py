@@ -234,7 +234,7 @@ async def test_errors_go_when_the_editor_takes_a_stashed_file_s_text_and_return_
     if then == "reloads":
         editor.replace(cart, "def total", "def amount")
     await editor.until(lambda: editor.published(checkout)["diagnostics"])
-    assert all("config.json" in message for message in editor.messages())
+    assert not editor.messages()
 
 
 async def test_errors_go_whose_cause_went_while_no_server_ran(shop, launch):
