@@ -104,7 +104,8 @@ def test_an_answer_jumps_a_cancel_stops_and_a_failure_is_shown(editor, project, 
 
     editor.type("4gg vh")
     editor.enter(r"where is the 20%% \"tax\" added?")
-    editor.see("Tax is added in one place.", "def total")
+    # The status line may have the summary before the page is open to take the next keys.
+    editor.see("Tax is added in one place.", "## References", "def total")
     assert all(words in api.requests[0].brief for words in ('where is the 20% "tax" added?', "def total"))
 
     editor.enter("/tâx.py:8")
