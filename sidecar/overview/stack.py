@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from sidecar.index import family_of, language_of, role_of
 from sidecar.overview.fact import Fact, files_named, numbered_lines
@@ -51,6 +52,7 @@ _KNOWN = {
 }
 # A dependency opens its line, a string or an element, or follows the word that declares it.
 _DEPENDENCY = re.compile(r"""(?:^\s*|["'>]|\b(?:require|image:) )([@\w][\w@./-]*)(?=$|["'<\[:;]|\s*[=<>~!^]|\s+v\d)""")
+_FOR_DEVELOPMENT = re.compile(r"\b(?:dev|tests?|testing|docs?|lint|bench)\b")
 
 
 def languages_of(snapshot: Snapshot) -> dict[str, int]:
@@ -66,11 +68,23 @@ def stack_of(snapshot: Snapshot) -> list[Fact]:
     for manifest, listing in _KNOWN.items():
         known = _names_by_dependency(listing)
         for path in files_named(snapshot, manifest):
-            for number, line in numbered_lines(snapshot, path):
+            for number, line in _lines_for_the_product(snapshot, path):
                 for dependency in known.keys() & _dependencies_on(line, path):
                     rank = list(known).index(dependency)
                     facts.setdefault(known[dependency], (rank, Fact(known[dependency], path, number)))
     return [fact for _, fact in sorted(facts.values())]
+
+
+def _lines_for_the_product(snapshot: Snapshot, path: str) -> Iterator[tuple[int, str]]:
+    """A TOML manifest's tables and lists for tests and development say nothing of what the product is built on."""
+    table = key = ""
+    for number, line in numbered_lines(snapshot, path):
+        if line.startswith("["):
+            table, key = line, ""
+        elif assignment := re.match(r"([\w-]+)\s*=", line):
+            key = assignment[1]
+        if not (path.endswith(".toml") and _FOR_DEVELOPMENT.search(f"{table} {key}")):
+            yield number, line
 
 
 def _names_by_dependency(listing: str) -> dict[str, str]:
