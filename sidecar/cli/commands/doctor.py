@@ -27,8 +27,8 @@ from sidecar.model.prices import cost_of
 from sidecar.model.providers import Providers, prefix_of
 from sidecar.report import Usage
 from sidecar.review.job import Planned
+from sidecar.review.running.regressions import wanted_suites
 from sidecar.review.running.sketch import sketch, with_problems
-from sidecar.review.running.tests import wanted_suites
 from sidecar.review.running.trust import is_trusted
 from sidecar.runner import sandbox
 from sidecar.runner.programs import Programs

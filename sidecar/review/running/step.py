@@ -12,9 +12,9 @@ from sidecar.index import family_of
 from sidecar.report import Finding, Origin, Progress
 from sidecar.request import Diagnostic
 from sidecar.review.job import Planned, ReviewJob
+from sidecar.review.running.regressions import may_have_tests, planned_tests, run_tests
 from sidecar.review.running.session import Found, Session, base_commit, shown_command
 from sidecar.review.running.sketch import sketch
-from sidecar.review.running.tests import may_have_tests, planned_tests, run_tests
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
 from sidecar.review.running.verdicts import command_of

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from sidecar.index import FOLDER_SCOPED, family_of, is_resolved, module_of, role_of
-from sidecar.review.running.tests.code import Code, Line, Symbol, Use
-from sidecar.review.running.tests.routes import Route, route_at, routes_of, visits
+from sidecar.review.running.regressions.code import Code, Line, Symbol, Use
+from sidecar.review.running.regressions.routes import Route, route_at, routes_of, visits
 
 # A symbol, or the path of a file whose top level is meant.
 Node = Symbol | str

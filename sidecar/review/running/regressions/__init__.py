@@ -15,15 +15,15 @@ from sidecar.index import family_of, role_of
 from sidecar.report import Finding
 from sidecar.review.changes import Change
 from sidecar.review.job import Planned
+from sidecar.review.running.regressions import wording
+from sidecar.review.running.regressions.blame import blame, places_in
+from sidecar.review.running.regressions.choice import Choice, choose
+from sidecar.review.running.regressions.code import Code
+from sidecar.review.running.regressions.edits import Edit, edits_of
+from sidecar.review.running.regressions.runs import Run, files_of, run_files, run_on_base
+from sidecar.review.running.regressions.standing import Standing
+from sidecar.review.running.regressions.verdicts import Trial, Verdicts, judge
 from sidecar.review.running.session import Found, Session
-from sidecar.review.running.tests import wording
-from sidecar.review.running.tests.blame import blame, places_in
-from sidecar.review.running.tests.choice import Choice, choose
-from sidecar.review.running.tests.code import Code
-from sidecar.review.running.tests.edits import Edit, edits_of
-from sidecar.review.running.tests.runs import Run, files_of, run_files, run_on_base
-from sidecar.review.running.tests.standing import Standing
-from sidecar.review.running.tests.verdicts import Trial, Verdicts, judge
 from sidecar.review.scope import Scope
 from sidecar.runner.suites import Case, Suite, find_suites
 from sidecar.workspace.snapshot import Snapshot

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.index import family_of, role_of
-from sidecar.review.running.tests.code import Code, Line, Symbol
-from sidecar.review.running.tests.edits import Edit
-from sidecar.review.running.tests.reach import Node, Trail, Walker, is_prose
+from sidecar.review.running.regressions.code import Code, Line, Symbol
+from sidecar.review.running.regressions.edits import Edit
+from sidecar.review.running.regressions.reach import Node, Trail, Walker, is_prose
 from sidecar.runner import Kind, Project, find_projects
 from sidecar.runner.dependents import affected
 from sidecar.runner.suites import Suite

@@ -6,8 +6,8 @@ from contextlib import suppress
 from sidecar.errors import StoreError
 from sidecar.findings.board import Board, Covered
 from sidecar.report import Finding
+from sidecar.review.running.regressions.wording import names
 from sidecar.review.running.session import Session, base_commit
-from sidecar.review.running.tests.wording import names
 from sidecar.runner.suites import Case
 
 

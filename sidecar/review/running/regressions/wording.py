@@ -9,11 +9,11 @@ from sidecar.agents.grounding import finding_at, reference_at
 from sidecar.index import Index
 from sidecar.report import Finding, Reference
 from sidecar.review.job import Planned
-from sidecar.review.running.tests.blame import Blame, places_in
-from sidecar.review.running.tests.choice import Choice
-from sidecar.review.running.tests.code import Symbol
-from sidecar.review.running.tests.runs import Run
-from sidecar.review.running.tests.verdicts import Verdicts
+from sidecar.review.running.regressions.blame import Blame, places_in
+from sidecar.review.running.regressions.choice import Choice
+from sidecar.review.running.regressions.code import Symbol
+from sidecar.review.running.regressions.runs import Run
+from sidecar.review.running.regressions.verdicts import Verdicts
 from sidecar.runner.suites import Case, Suite
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, clip, counted, span_of_lines, split_lines

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, NO_VARIABLE, missing_package
-from sidecar.review.running.tests.runs import Run, files_of
+from sidecar.review.running.regressions.runs import Run, files_of
 from sidecar.runner.suites import Case
 
 # A panic ends all the tests of a Go package.

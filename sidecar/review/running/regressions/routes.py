@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sidecar.index import role_of
-from sidecar.review.running.tests.code import Code, Line, Symbol
+from sidecar.review.running.regressions.code import Code, Line, Symbol
 
 # Django's addresses have no leading slash. Elsewhere it tells a route from a call such as `settings.get("key")`.
 _REGISTRATION = re.compile(

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sidecar.index import role_of
-from sidecar.review.running.tests.edits import Edit
-from sidecar.review.running.tests.runs import Run
+from sidecar.review.running.regressions.edits import Edit
+from sidecar.review.running.regressions.runs import Run
 from sidecar.runner.suites import Case
 
 _MAX_TRIALS = 4
