@@ -8,7 +8,7 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from sidecar.agents.citations import citations
+from sidecar.grounding.citations import citations
 from sidecar.report import (
     EntryPoint,
     EntryPoints,

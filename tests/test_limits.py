@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from sidecar.request import MAX_TASK_CHARS
-from sidecar.review.plan import MAX_DIFF_LINES
-from sidecar.review.scope import MAX_FILES
+from sidecar.review.planning.plan import MAX_DIFF_LINES
+from sidecar.review.scoping.scope import MAX_FILES
 from tests.support.api import call, reviewer, submit
 from tests.support.cli import COMMAND
 from tests.support.runs import AUTH, result_of

@@ -1,1 +1,1 @@
-"""Agents as data, the one loop that runs them, and the grounding of what they claim."""
+"""Agents as data, and the one loop that runs them."""

@@ -1,7 +1,7 @@
 """The first message to an agent: the task, and what the index already knows about it. All of it blocks."""
 
-from sidecar.agents.lookup import Facts, Focus, search_words
 from sidecar.errors import Unreadable
+from sidecar.lookup import Facts, Focus, search_words
 from sidecar.report import Finding, Reference
 from sidecar.tools.files import numbered
 from sidecar.tools.search import show_hits

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
 
-from sidecar.agents.claims import Submission, Verdict
-from sidecar.agents.shown import note_result
 from sidecar.agents.spec import AgentSpec, Output
 from sidecar.agents.web import links_in
 from sidecar.errors import ModelError, SidecarError, ToolError
+from sidecar.grounding.claims import Submission, Verdict
+from sidecar.grounding.shown import note_result
 from sidecar.model.arguments import call_in
 from sidecar.model.messages import Offer, ToolCall, ToolResult
 from sidecar.report import Source, ToolUse

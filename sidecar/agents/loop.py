@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from sidecar.agents.calls import ToolRunner, refusal
-from sidecar.agents.claims import Submission, Verdict
 from sidecar.agents.drafts import DraftListener
-from sidecar.agents.fitting import SHORT_CONTEXT, least_report, report_in_prose, with_few_tools
 from sidecar.agents.limits import GOING_ROUND, OUT_OF_ROOM, OUT_OF_TIME, OUT_OF_TURNS, OUT_OF_WINDOW, Limit, Limits
+from sidecar.agents.small_models import SHORT_CONTEXT, least_report, report_in_prose, with_few_tools
 from sidecar.agents.spec import AgentSpec
 from sidecar.errors import ModelError
+from sidecar.grounding.claims import Submission, Verdict
 from sidecar.model.failures import Busy
 from sidecar.model.messages import CHARS_A_TOKEN, Message, Prompt, Reply, Text, ToolCall, ToolResult, size_of
 from sidecar.model.meter import Call, CapReached, Meter

@@ -1,10 +1,10 @@
 """From the outcome of a run to a Report that holds only what was checked, and says what went wrong. It blocks."""
 
-from sidecar.agents.claims import Submission
-from sidecar.agents.grounding import ground, reference_at
 from sidecar.agents.loop import Outcome
 from sidecar.agents.spec import AgentSpec
 from sidecar.agents.web import ground_sources
+from sidecar.grounding.claims import Submission
+from sidecar.grounding.ground import ground, reference_at
 from sidecar.report import Reference, Report
 from sidecar.tools import names
 from sidecar.tools.tool import ToolContext

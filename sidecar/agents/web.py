@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sidecar.agents.claims import SourceClaim
+from sidecar.grounding.claims import SourceClaim
 from sidecar.report import Omission, Source
 
 MAX_UNCLAIMED_SOURCES = 10

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sidecar.cli.places import default_root
+from sidecar.cli.paths import default_root
 
 if TYPE_CHECKING:
     from sidecar.engine import Engine

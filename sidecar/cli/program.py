@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 import click
 
+from sidecar.cli.console.streams import standard_streams, tell
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation
-from sidecar.cli.status import Exit
-from sidecar.cli.streams import standard_streams, tell
 from sidecar.errors import GitError, SettingsError, SidecarError, UsageError
 from sidecar.version import VERSION
 

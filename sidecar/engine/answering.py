@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sidecar.agents import lookup
-from sidecar.agents.fitting import fit_brief
+from sidecar import lookup
 from sidecar.agents.loop import Runtime, run_agent
 from sidecar.agents.reporting import report_of
+from sidecar.agents.small_models import fit_brief
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.briefs import finding_in_view, focus_of, write_brief
 from sidecar.engine.notes import Notebook

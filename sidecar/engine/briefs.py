@@ -4,11 +4,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sidecar.agents import briefing
-from sidecar.agents.lookup import Facts, Focus, facts_for
 from sidecar.agents.spec import AgentSpec
 from sidecar.engine.recollection import recollect
 from sidecar.engine.run import Run
 from sidecar.errors import StoreError
+from sidecar.lookup import Facts, Focus, facts_for
 from sidecar.report import Finding
 from sidecar.tools import names
 from sidecar.tools.tool import ToolContext

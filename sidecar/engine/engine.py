@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from sidecar.agents import lookup
+from sidecar import lookup
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config, load_config
 from sidecar.engine.admission import admit

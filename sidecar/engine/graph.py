@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from sidecar.errors import UsageError
 from sidecar.report import QUESTIONS, EntryPoint, GraphAnswer, Question, Reference
-from sidecar.review.changes import Change, compare
-from sidecar.review.scope import MAX_FILES, touched_on_disk
+from sidecar.review.scoping.changes import Change, compare
+from sidecar.review.scoping.scope import MAX_FILES, touched_on_disk
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.diff import LineMap, hunks
 from sidecar.workspace.git import Repository

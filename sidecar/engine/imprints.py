@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from sidecar.agents.citations import citations
 from sidecar.errors import StoreError
+from sidecar.grounding.citations import citations
 from sidecar.report import Record, Report
 from sidecar.store import Table
 from sidecar.workspace.snapshot import Snapshot

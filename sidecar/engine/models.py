@@ -8,8 +8,8 @@ from functools import partial
 
 from sidecar.errors import ModelError
 from sidecar.model.connect import connect
+from sidecar.model.editor_model import NO_MODEL, LentModel
 from sidecar.model.endpoints import ANTHROPIC, EDITOR, Endpoint
-from sidecar.model.lent import NO_MODEL, LentModel
 from sidecar.model.protocol import Model, Opened
 from sidecar.model.providers import Providers, Situation
 from sidecar.report import Record

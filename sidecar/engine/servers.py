@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sidecar.agents.citations import check_summary
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.settings import Settings
 from sidecar.errors import ServerError
+from sidecar.grounding.citations import check_summary
 from sidecar.report import Report
 from sidecar.tools.servers.grants import covers, is_remote, server_of
 from sidecar.tools.servers.pool import ServerPool

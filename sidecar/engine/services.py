@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sidecar.agents.spec import AgentSpec
-from sidecar.engine.answers import Answer, Answers
+from sidecar.engine.answer_cache import Answer, Answers
 from sidecar.engine.imprints import Cited, Imprints
 from sidecar.engine.ledger import Ledger
 from sidecar.engine.models import Models

@@ -8,7 +8,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from sidecar.agents.quotes import squeeze
+from sidecar.grounding.quotes import squeeze
 from sidecar.report import Finding
 
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from sidecar.agents.quotes import squeeze
 from sidecar.findings.wording import share, stems
+from sidecar.grounding.quotes import squeeze
 from sidecar.report import Finding, at_least
 from sidecar.workspace.diff import LineMap
 

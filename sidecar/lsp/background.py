@@ -6,14 +6,14 @@ from pathlib import Path
 
 from sidecar.config.load import Config
 from sidecar.errors import SidecarError
-from sidecar.lsp.batching import BatchedWork
-from sidecar.lsp.connection import Connection
-from sidecar.lsp.diagnostics import Diagnostics
-from sidecar.lsp.documents import Document
-from sidecar.lsp.open_pages import OpenPages
-from sidecar.lsp.progress import Bar, Bars
-from sidecar.lsp.roots import Root
-from sidecar.lsp.runs import Runs, outcome
+from sidecar.lsp.protocol.batching import BatchedWork
+from sidecar.lsp.protocol.connection import Connection
+from sidecar.lsp.publishing.diagnostics import Diagnostics
+from sidecar.lsp.publishing.open_pages import OpenPages
+from sidecar.lsp.publishing.progress import Bar, Bars
+from sidecar.lsp.publishing.runs import Runs, outcome
+from sidecar.lsp.state.documents import Document
+from sidecar.lsp.state.roots import Root
 from sidecar.report import Report, Task
 from sidecar.request import Request
 from sidecar.threads import in_thread

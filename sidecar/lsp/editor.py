@@ -6,21 +6,21 @@ from typing import Any
 
 from lsprotocol import types
 
-from sidecar.lsp.actions import code_actions
 from sidecar.lsp.background import BackgroundWork
-from sidecar.lsp.batching import BatchedWork
-from sidecar.lsp.capabilities import Client
-from sidecar.lsp.commands import Commands
-from sidecar.lsp.connection import Connection
-from sidecar.lsp.diagnostics import Diagnostics
-from sidecar.lsp.documents import Documents
-from sidecar.lsp.lending import Lending
-from sidecar.lsp.open_pages import OpenPages
-from sidecar.lsp.params import CodeActions, parse
-from sidecar.lsp.progress import Bars
-from sidecar.lsp.requests import Requests
-from sidecar.lsp.roots import Root, Roots
-from sidecar.lsp.runs import Runs
+from sidecar.lsp.editor_model import Lending
+from sidecar.lsp.handlers.actions import code_actions
+from sidecar.lsp.handlers.commands import Commands
+from sidecar.lsp.handlers.requests import Requests
+from sidecar.lsp.protocol.batching import BatchedWork
+from sidecar.lsp.protocol.capabilities import Client
+from sidecar.lsp.protocol.connection import Connection
+from sidecar.lsp.protocol.params import CodeActions, parse
+from sidecar.lsp.publishing.diagnostics import Diagnostics
+from sidecar.lsp.publishing.open_pages import OpenPages
+from sidecar.lsp.publishing.progress import Bars
+from sidecar.lsp.publishing.runs import Runs
+from sidecar.lsp.state.documents import Documents
+from sidecar.lsp.state.roots import Root, Roots
 
 SECTION = "sidecar"
 

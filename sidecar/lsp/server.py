@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from lsprotocol import types
 
-from sidecar.lsp.capabilities import Client, capabilities_for
-from sidecar.lsp.connection import Connection, Message
-from sidecar.lsp.framing import Skipped, read_frames
+from sidecar.lsp.protocol.capabilities import Client, capabilities_for
+from sidecar.lsp.protocol.connection import Connection, Message
+from sidecar.lsp.protocol.framing import Skipped, read_frames
 from sidecar.version import VERSION
 
 if TYPE_CHECKING:

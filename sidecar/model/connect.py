@@ -23,6 +23,6 @@ def _open(endpoint: Endpoint) -> Model | None:
         from sidecar.model.anthropic import open_model
 
         return open_model(endpoint)
-    from sidecar.model.library.adapter import LibraryModel
+    from sidecar.model.other_providers.adapter import LibraryModel
 
     return LibraryModel(endpoint)

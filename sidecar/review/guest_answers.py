@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sidecar.agents.claims import FindingClaim, ReproductionClaim
+from sidecar.grounding.claims import FindingClaim, ReproductionClaim
 
 
 class GuestClaim(FindingClaim):

@@ -4,18 +4,18 @@ import threading
 from dataclasses import replace
 
 from sidecar.report import Progress
-from sidecar.review.checking import check
-from sidecar.review.guest import examine_answers, plan_for_guest
+from sidecar.review.checks.leaks import leaks, secret_files_covered
+from sidecar.review.checks.step import check
+from sidecar.review.examining.guest import examine_answers, plan_for_guest
+from sidecar.review.examining.passes import examine
 from sidecar.review.job import Reviewed, ReviewJob
-from sidecar.review.leaks import leaks, secret_files_covered
-from sidecar.review.passes import examine
-from sidecar.review.plan import Plan, make_plan
+from sidecar.review.planning.plan import Plan, make_plan
 from sidecar.review.proving import put_to_the_test
-from sidecar.review.remarks import remarks
-from sidecar.review.reporting import Tally, write_report
+from sidecar.review.reporting.remarks import remarks
+from sidecar.review.reporting.report import Tally, write_report
+from sidecar.review.review_lock import turn
 from sidecar.review.running import step
-from sidecar.review.scope import find_scope, with_reach
-from sidecar.review.turns import turn
+from sidecar.review.scoping.scope import find_scope, with_reach
 from sidecar.threads import in_thread
 from sidecar.workspace.git import Repository
 

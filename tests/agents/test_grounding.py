@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.agents.citations import check_summary, citations
-from sidecar.agents.claims import Submission
-from sidecar.agents.grounding import ground
-from sidecar.agents.quotes import locate, squeeze
-from sidecar.agents.shown import check_prose
+from sidecar.grounding.citations import check_summary, citations
+from sidecar.grounding.claims import Submission
+from sidecar.grounding.ground import ground
+from sidecar.grounding.quotes import locate, squeeze
+from sidecar.grounding.shown import check_prose
 from sidecar.index import Index
 from sidecar.report import Reference
 from sidecar.tools.tool import ToolContext

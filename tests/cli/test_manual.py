@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 import pytest
 
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.program import program
-from sidecar.cli.status import Exit
 from tests.support.api import submit
 from tests.support.cli import run
 

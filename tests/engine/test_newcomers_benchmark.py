@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.bench.newcomers import QUESTIONS, Answer, Lines, Question, faults_of
+from bench.newcomers import QUESTIONS, Answer, Lines, Question, faults_of
 
 HITS = "These are search hits. They match the question's words, and may not answer it:\n\n"
 ROUTE = Question("route", "What handles POST /orders?", cites=[["views.py:50-60"]], leads=["urls.py:4"])

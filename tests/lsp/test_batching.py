@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sidecar.errors import GitError, SettingsError
-from sidecar.lsp.batching import BatchedWork
+from sidecar.lsp.protocol.batching import BatchedWork
 
 
 @pytest.mark.parametrize(

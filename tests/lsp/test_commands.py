@@ -4,8 +4,8 @@ import asyncio
 import os
 import threading
 
-from sidecar.lsp.capabilities import COMMANDS
-from sidecar.lsp.pages import MAX_KEPT, write_page
+from sidecar.lsp.protocol.capabilities import COMMANDS
+from sidecar.lsp.publishing.pages import MAX_KEPT, write_page
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from sidecar.findings.follow import follow
-from sidecar.lsp.documents import Document
-from sidecar.lsp.uris import below, is_uri, path_of
+from sidecar.lsp.protocol.uris import below, is_uri, path_of
+from sidecar.lsp.state.documents import Document
 from sidecar.workspace.text import normalize
 from tests.support.files import unmarked
 from tests.support.findings import finding_in

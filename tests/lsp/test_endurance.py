@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bench import editing, faults
+from bench import editing, faults
 
 
 async def test_every_promise_holds_while_a_third_of_the_model_calls_fail(project, api):

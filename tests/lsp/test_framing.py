@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sidecar.lsp.connection import Connection
-from sidecar.lsp.framing import Skipped, read_frames
+from sidecar.lsp.protocol.connection import Connection
+from sidecar.lsp.protocol.framing import Skipped, read_frames
 
 
 def frame(body):

@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from sidecar.lsp.framing import MAX_MESSAGE_BYTES, read_frames
+from sidecar.lsp.protocol.framing import MAX_MESSAGE_BYTES, read_frames
 from tests.support.api import hang
 from tests.support.lsp import COMMAND, PATIENCE, survivors
 

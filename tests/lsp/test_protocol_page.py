@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from sidecar import report
-from sidecar.lsp import params
-from sidecar.lsp.framing import MAX_MESSAGE_BYTES
-from sidecar.lsp.pages import MAX_KEPT
+from sidecar.lsp.protocol import params
+from sidecar.lsp.protocol.framing import MAX_MESSAGE_BYTES
+from sidecar.lsp.publishing.pages import MAX_KEPT
 from tests.support.api import call, submit
 
 PAGE = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")

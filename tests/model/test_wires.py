@@ -8,7 +8,7 @@ import pytest
 
 from sidecar import AgentSpec, Engine, Request
 from sidecar.folders import state_folder
-from sidecar.model.library import clients
+from sidecar.model.other_providers import clients
 from sidecar.tools import names
 from sidecar.tools.catalog import TOOLS
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit, text

@@ -13,10 +13,10 @@ from pydantic import BaseModel
 
 import sidecar
 from sidecar import errors, report
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.program import program
-from sidecar.cli.status import Exit
 from sidecar.config.agent_file import FrontMatter
-from sidecar.lsp import capabilities, params
+from sidecar.lsp.protocol import capabilities, params
 from sidecar.mcp_server import make_server
 from sidecar.tasks import Tasks
 from sidecar.tools import catalog, names

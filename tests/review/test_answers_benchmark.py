@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.bench import answers
-from tests.bench.search_cases import Case
+from bench import answers
+from bench.search_cases import Case
 from tests.support.api import Failure, Turn, call, submit, verdict
 from tests.support.review import BROKEN_CART, CART, finders, sent
 

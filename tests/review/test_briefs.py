@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sidecar.request import Request
-from sidecar.review import plan
+from sidecar.review.planning import plan
 from sidecar.runner import sandbox
 from tests.support.api import reviewer
 from tests.support.review import BROKEN_CART, CART, finders, modules, review, reviewed_paths, sent, skipped

@@ -2,9 +2,9 @@
 
 import pytest
 
+from bench import second_review
 from sidecar.engine import Engine
 from sidecar.request import Request
-from tests.bench import second_review
 from tests.support.api import call, reviewer, submit, verdict
 from tests.support.review import modules, review, reviewed_paths
 

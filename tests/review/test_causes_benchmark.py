@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.bench import causes
+from bench import causes
 from tests.support.api import Turn, call, submit, verdict
 from tests.support.review import BROKEN_CART, CART, finders
 

@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from sidecar.agents.grounding import finding_at
 from sidecar.errors import SidecarError
+from sidecar.grounding.ground import finding_at
 from sidecar.index import Index
 from sidecar.review.checks import run_checks
 from sidecar.workspace.edits import apply_edits, edits_for_fixes
@@ -197,7 +197,7 @@ async def test_cancelling_a_review_stops_its_checks(engine, project, monkeypatch
             ended.set()
 
     monkeypatch.setattr("sidecar.review.checks.uses.finding_at", slowly)
-    monkeypatch.setattr("sidecar.review.checking.run_checks", watched)
+    monkeypatch.setattr("sidecar.review.checks.step.run_checks", watched)
     running = asyncio.create_task(review(engine, no_model=True))
     assert await asyncio.to_thread(begun.wait, 60)
     running.cancel()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sidecar.cli.linters import read_diagnostics
+from sidecar.cli.formats.linter_files import read_diagnostics
 from sidecar.errors import UsageError
 from sidecar.request import Diagnostic
 from tests.support.api import reviewer

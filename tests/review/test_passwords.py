@@ -6,7 +6,7 @@ import string
 import pytest
 
 from sidecar.errors import SidecarError
-from sidecar.review.leaks import added
+from sidecar.review.checks.leaks import added
 from sidecar.workspace.passwords import named_literals
 from sidecar.workspace.secrets import is_masked, mask, mask_of, unmask
 from tests.review.test_secrets import made_up

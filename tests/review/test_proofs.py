@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from sidecar.cli.rdjson import rdjson
-from sidecar.cli.sarif import sarif
+from sidecar.cli.formats.rdjson import rdjson
+from sidecar.cli.formats.sarif import sarif
 from sidecar.runner import sandbox
 from tests.support.api import call, submit, verdict
 from tests.support.cli import run

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sidecar.engine import Engine
-from sidecar.review import scope
+from sidecar.review.scoping import scope
 from tests.support.api import call, reviewer, submit
 from tests.support.files import Project
 from tests.support.review import BROKEN_CART, CART, finders, review, reviewed_paths, sent, skipped

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sidecar import Engine
-from sidecar.agents.citations import citations
+from sidecar.grounding.citations import citations
 from tests.support import cli
 from tests.support.api import call, reviewer, submit
 from tests.support.editors import wait_until

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from sidecar.cli.arguments import fail_on_option, run_options, words
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, options, shared_options
-from sidecar.cli.places import given_paths
-from sidecar.cli.running import run_request
-from sidecar.cli.status import Exit
+from sidecar.cli.paths import given_paths
+from sidecar.cli.runs.request import run_request
 from sidecar.errors import UsageError
 from sidecar.request import Request
 

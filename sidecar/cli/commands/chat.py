@@ -11,14 +11,14 @@ import click
 from rich.text import Text
 
 from sidecar import slash
+from sidecar.cli.console.streams import one_line, printable, tell, write
+from sidecar.cli.console.terminal import show
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, open_engine, shared_options
-from sidecar.cli.places import command_line, given_paths
-from sidecar.cli.proposals import apply_proposals
-from sidecar.cli.results import show_report
-from sidecar.cli.running import run_with_progress
-from sidecar.cli.status import Exit
-from sidecar.cli.streams import one_line, printable, tell, write
-from sidecar.cli.terminal import show
+from sidecar.cli.paths import command_line, given_paths
+from sidecar.cli.runs.proposals import apply_proposals
+from sidecar.cli.runs.request import run_with_progress
+from sidecar.cli.runs.results import show_report
 from sidecar.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.report import Report

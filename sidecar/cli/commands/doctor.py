@@ -10,12 +10,12 @@ import click
 from rich.console import Group
 from rich.text import Text
 
-from sidecar.cli.indexing import index_progress
+from sidecar.cli.console.streams import one_line
+from sidecar.cli.console.terminal import Hanging, show
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.results import show_listing
-from sidecar.cli.status import Exit
-from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Hanging, show
+from sidecar.cli.runs.index_progress import index_progress
+from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.servers import offering, standing
 from sidecar.config.load import Config

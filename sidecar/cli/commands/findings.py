@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from sidecar.cli.console.streams import one_line, write, write_json
+from sidecar.cli.console.terminal import paragraphs, show
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.places import command_line, shown_path
-from sidecar.cli.results import links, show_listing
-from sidecar.cli.streams import one_line, write, write_json
-from sidecar.cli.terminal import paragraphs, show
+from sidecar.cli.paths import command_line, shown_path
+from sidecar.cli.runs.results import links, show_listing
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import finding_view, tally
 from sidecar.engine import Engine

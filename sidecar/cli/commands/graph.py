@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from sidecar.cli.indexing import index_progress
+from sidecar.cli.console.streams import write
 from sidecar.cli.invocation import Invocation, open_engine, shared_options
-from sidecar.cli.streams import write
+from sidecar.cli.runs.index_progress import index_progress
 from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder
 from sidecar.index import Index
@@ -63,12 +63,12 @@ def _show(answer: GraphAnswer, root: Path, format: str) -> None:
         # With an indent, `json` runs in Python, and would take a tenth of the time. It would also escape DEL.
         write(answer.model_dump_json(indent=2, ensure_ascii=True).replace("\x7f", "\\u007f"))
     elif format == "markdown":
-        from sidecar.cli.results import links
+        from sidecar.cli.runs.results import links
         from sidecar.markdown import graph_markdown
 
         write(graph_markdown(answer, links(root), rest))
     else:
-        from sidecar.cli.terminal import show
+        from sidecar.cli.console.terminal import show
         from sidecar.cli.views.graph import graph_view
 
         show(graph_view(answer, str(root), rest))

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import click
 
-from sidecar.cli.indexing import index_progress
+from sidecar.cli.console.streams import tell, write, write_json
 from sidecar.cli.invocation import Invocation, shared_options
-from sidecar.cli.streams import tell, write, write_json
+from sidecar.cli.runs.index_progress import index_progress
 from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder
 from sidecar.index import Index

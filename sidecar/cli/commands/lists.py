@@ -6,11 +6,11 @@ import click
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from sidecar.cli.console.streams import one_line, tell, write, write_json
+from sidecar.cli.console.terminal import Hanging, paragraphs, show
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.places import shown_path
-from sidecar.cli.results import show_listing
-from sidecar.cli.streams import one_line, tell, write, write_json
-from sidecar.cli.terminal import Hanging, paragraphs, show
+from sidecar.cli.paths import shown_path
+from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.servers import offering, standing

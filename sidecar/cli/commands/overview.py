@@ -2,9 +2,9 @@
 
 import click
 
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, shared_options
-from sidecar.cli.running import run_request
-from sidecar.cli.status import Exit
+from sidecar.cli.runs.request import run_request
 from sidecar.request import Request
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from sidecar.cli.arguments import fail_on_option, optional_text, run_options
+from sidecar.cli.console.streams import write, write_json
+from sidecar.cli.console.terminal import show
+from sidecar.cli.exit_status import Exit
+from sidecar.cli.formats.linter_files import read_diagnostics
 from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, Invocation, open_engine, shared_options
-from sidecar.cli.linters import read_diagnostics
-from sidecar.cli.places import given_paths, shown_path
-from sidecar.cli.running import run_request
-from sidecar.cli.status import Exit
-from sidecar.cli.streams import write, write_json
-from sidecar.cli.terminal import show
+from sidecar.cli.paths import given_paths, shown_path
+from sidecar.cli.runs.request import run_request
 from sidecar.cli.views.preview import preview_markdown, preview_view
 from sidecar.errors import UsageError
 from sidecar.request import Request, Scope

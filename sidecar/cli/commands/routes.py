@@ -7,11 +7,11 @@ import click
 from rich.console import Group
 from rich.text import Text
 
-from sidecar.cli.indexing import index_progress
+from sidecar.cli.console.streams import one_line, write, write_json
+from sidecar.cli.console.terminal import paragraphs, show
 from sidecar.cli.invocation import Invocation, shared_options
-from sidecar.cli.results import links
-from sidecar.cli.streams import one_line, write, write_json
-from sidecar.cli.terminal import paragraphs, show
+from sidecar.cli.runs.index_progress import index_progress
+from sidecar.cli.runs.results import links
 from sidecar.cli.views.graph import entry_row
 from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder

@@ -3,11 +3,11 @@
 import click
 
 from sidecar.cli.arguments import words
-from sidecar.cli.indexing import index_progress
+from sidecar.cli.console.streams import tell, write, write_json
+from sidecar.cli.console.terminal import paragraphs, show
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.results import links
-from sidecar.cli.streams import tell, write, write_json
-from sidecar.cli.terminal import paragraphs, show
+from sidecar.cli.runs.index_progress import index_progress
+from sidecar.cli.runs.results import links
 from sidecar.cli.views.report import reference_views
 from sidecar.engine import Engine
 from sidecar.markdown import references_markdown

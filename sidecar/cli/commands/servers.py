@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, open_engine, shared_options, verbose_option
-from sidecar.cli.status import Exit
 from sidecar.errors import UsageError
 
 

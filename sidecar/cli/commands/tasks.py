@@ -11,13 +11,13 @@ import click
 from rich.console import RenderableType
 
 from sidecar.cli.arguments import fail_on_option
+from sidecar.cli.console.streams import is_live, one_line, tell, write, write_json
+from sidecar.cli.console.terminal import live, paragraphs, show
+from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, shared_options, with_engine
-from sidecar.cli.progress import task_progress
-from sidecar.cli.proposals import apply_proposals, offer
-from sidecar.cli.results import markdown_of, show_listing, show_report, status_of
-from sidecar.cli.status import Exit
-from sidecar.cli.streams import is_live, one_line, tell, write, write_json
-from sidecar.cli.terminal import live, paragraphs, show
+from sidecar.cli.runs.progress import task_progress
+from sidecar.cli.runs.proposals import apply_proposals, offer
+from sidecar.cli.runs.results import markdown_of, show_listing, show_report, status_of
 from sidecar.cli.views.report import report_view
 from sidecar.cli.views.tasks import task_table, with_descendants
 from sidecar.engine import Engine

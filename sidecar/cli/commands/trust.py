@@ -2,8 +2,8 @@
 
 import click
 
+from sidecar.cli.console.streams import one_line, write, write_json
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.streams import one_line, write, write_json
 from sidecar.engine import Engine
 from sidecar.review.running.trust import set_trust
 from sidecar.threads import in_thread

@@ -11,8 +11,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from sidecar.cli.places import shown_path
-from sidecar.cli.streams import printable
+from sidecar.cli.console.streams import printable
+from sidecar.cli.paths import shown_path
 from sidecar.report import Finding, Reference
 from sidecar.workspace.text import clip, counted, split_lines
 

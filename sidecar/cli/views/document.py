@@ -5,7 +5,7 @@ from typing import ClassVar
 from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
 from rich.markdown import Heading, ListItem, Markdown
 
-from sidecar.cli.terminal import Hanging
+from sidecar.cli.console.terminal import Hanging
 
 
 class _Item(ListItem):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Hanging, paragraphs
+from sidecar.cli.console.streams import one_line
+from sidecar.cli.console.terminal import Hanging, paragraphs
 from sidecar.cli.views import code
 from sidecar.report import EntryPoint, GraphAnswer, Reference
 from sidecar.workspace.text import clip

@@ -7,7 +7,7 @@ from itertools import compress
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
-from sidecar.cli.streams import one_line
+from sidecar.cli.console.streams import one_line
 from sidecar.markdown import plain
 
 _GAP = "  "

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sidecar.cli.places import shown_path
-from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import paragraphs
+from sidecar.cli.console.streams import one_line
+from sidecar.cli.console.terminal import paragraphs
+from sidecar.cli.paths import shown_path
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
 from sidecar.markdown import plain

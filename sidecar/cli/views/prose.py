@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from sidecar.agents.citations import citations
-from sidecar.cli.places import shown_path
+from sidecar.cli.paths import shown_path
 from sidecar.cli.views.code import address
+from sidecar.grounding.citations import citations
 
 # While Markdown is parsed, one private-use character stands for each citation: `__init__.py` must not turn bold.
 _FIRST_MARK = 0xF0000

@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.style import Style
 from rich.text import Text
 
-from sidecar.cli.places import command_line, shown_path
-from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Folding, Hanging, paragraphs
+from sidecar.cli.console.streams import one_line
+from sidecar.cli.console.terminal import Folding, Hanging, paragraphs
+from sidecar.cli.paths import command_line, shown_path
 from sidecar.cli.views import code, figures
 from sidecar.cli.views.prose import prose
 from sidecar.report import SEVERITIES, Finding, Omission, Proof, Reference, Report, Source, Step

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sidecar.cli.streams import one_line
-from sidecar.cli.terminal import Tail
+from sidecar.cli.console.streams import one_line
+from sidecar.cli.console.terminal import Tail
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import STATE_MARKS

@@ -1,4 +1,4 @@
-"""The last step of a search: weighs the signals, and orders the passages. tests/bench/fit.py fits the weights."""
+"""The last step of a search: weighs the signals, and orders the passages. bench/fit.py fits the weights."""
 
 import heapq
 import json

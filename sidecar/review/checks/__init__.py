@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from itertools import filterfalse, islice
 from typing import NamedTuple
 
-from sidecar.agents.grounding import finding_at
 from sidecar.errors import SidecarError
+from sidecar.grounding.ground import finding_at
 from sidecar.index import Fault, Index, comparing, is_resolved, is_wired, language_of
 from sidecar.report import Finding, Omission
 from sidecar.review.checks.conflicts import conflicts

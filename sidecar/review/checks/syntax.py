@@ -4,8 +4,8 @@ import re
 import threading
 from collections.abc import Mapping
 
-from sidecar.agents.grounding import finding_at
 from sidecar.errors import SidecarError
+from sidecar.grounding.ground import finding_at
 from sidecar.index import Index, SyntaxFault, is_parsed, is_resolved, new_syntax_fault
 from sidecar.report import Finding
 from sidecar.workspace.secrets import is_masked

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import groupby
 
-from sidecar.agents.grounding import finding_at, reference_at
+from sidecar.grounding.ground import finding_at, reference_at
 from sidecar.index import Comparison, Declaration, Fault, Index, Position, Removed
 from sidecar.report import Finding, Fix, OtherUse, Reference
 from sidecar.review.checks.wording import Words, words_for

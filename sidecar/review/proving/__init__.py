@@ -6,7 +6,7 @@ Both happen in every review, also for findings from the cache, since any file or
 from collections.abc import Sequence
 
 from sidecar.report import Finding, Progress
-from sidecar.review.plan import Plan
+from sidecar.review.planning.plan import Plan
 from sidecar.review.proving.fixes import FixTrials
 from sidecar.review.proving.proofs import prove
 from sidecar.review.running.session import Session

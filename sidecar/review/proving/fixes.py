@@ -11,13 +11,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from sidecar.report import Finding
-from sidecar.review.changes import Change
 from sidecar.review.checks import run_checks
-from sidecar.review.inventory import Listed
 from sidecar.review.proving.sessions import masked_session
 from sidecar.review.running.session import Session, Version
 from sidecar.review.running.step import run_project
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.changes import Change
+from sidecar.review.scoping.inventory import Listed
+from sidecar.review.scoping.scope import Scope
 from sidecar.workspace.edits import edits_for_fixes
 from sidecar.workspace.snapshot import Snapshot
 

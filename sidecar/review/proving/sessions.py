@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sidecar.review.running.session import Session
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Copy, Runner
 from sidecar.runner.programs import Programs
 from sidecar.workspace.snapshot import Snapshot

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from sidecar.request import Diagnostic
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.scope import Scope
 from sidecar.workspace.diff import LineMap
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines

@@ -12,7 +12,7 @@ from typing import Literal
 from sidecar.findings.board import Covered
 from sidecar.report import Finding, Progress, Ran
 from sidecar.review.job import ReviewJob
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip

@@ -18,7 +18,7 @@ from sidecar.review.running.sketch import sketch
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
 from sidecar.review.running.verdicts import command_of
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Runner, installs, owner, sandbox
 from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.text import counted

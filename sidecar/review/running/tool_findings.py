@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sidecar.agents.grounding import finding_at
 from sidecar.errors import StoreError
 from sidecar.findings.board import Board, Covered
+from sidecar.grounding.ground import finding_at
 from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic
 from sidecar.review.running.novelty import Novelty

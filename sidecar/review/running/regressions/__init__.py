@@ -13,7 +13,6 @@ from sidecar.config.settings import RunSettings
 from sidecar.errors import Unreadable
 from sidecar.index import family_of, role_of
 from sidecar.report import Finding
-from sidecar.review.changes import Change
 from sidecar.review.job import Planned
 from sidecar.review.running.regressions import wording
 from sidecar.review.running.regressions.blame import blame, places_in
@@ -24,7 +23,8 @@ from sidecar.review.running.regressions.runs import Run, files_of, run_files, ru
 from sidecar.review.running.regressions.standing import Standing
 from sidecar.review.running.regressions.verdicts import Trial, Verdicts, judge
 from sidecar.review.running.session import Found, Session
-from sidecar.review.scope import Scope
+from sidecar.review.scoping.changes import Change
+from sidecar.review.scoping.scope import Scope
 from sidecar.runner.suites import Case, Suite, find_suites
 from sidecar.workspace.snapshot import Snapshot
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sidecar.review.changes import Change
+from sidecar.review.scoping.changes import Change
 from sidecar.workspace.diff import hunks
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import lines_with_ends

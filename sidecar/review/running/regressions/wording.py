@@ -5,7 +5,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from sidecar.agents.grounding import finding_at, reference_at
+from sidecar.grounding.ground import finding_at, reference_at
 from sidecar.index import Index
 from sidecar.report import Finding, Reference
 from sidecar.review.job import Planned

@@ -1,0 +1,64 @@
+"""Measures the shipped weights on applications that they were not fitted on, and what each signal adds there.
+
+    python -m bench.ablation --clones DIR NAME... [--cache DIR]
+
+A case is a commit's message, searched in the whole tree of its parent. The commits are the latest 30 of each
+application that have five words or more, change one to three source files, and are no chores. A signal adds what is
+lost when its weight is zero, with the same candidates and the other weights as they are. The 95% interval is of the
+paired differences, with the cases taken as independent.
+"""
+
+import argparse
+import math
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean, stdev
+
+from bench.ranking import METRICS, print_table, sample, scored, views
+from bench.search_cases import application_cases
+from sidecar.index.search import ranking
+
+SHIPPED = ranking.WEIGHTS["words"]
+DIGITS = {"NDCG@10": 3, "Function@5": 1}
+
+
+def without(names):
+    return ranking.Weights(*({name: part[name] for name in part if name not in names} for part in SHIPPED))
+
+
+def gains(better, worse):
+    """For each metric of `DIGITS`, the mean of the differences with half the width of its interval."""
+    for metric, digits in DIGITS.items():
+        column = METRICS.index(metric)
+        differences = [ours[column] - theirs[column] for ours, theirs in zip(better, worse, strict=True)]
+        margin = 1.96 * stdev(differences) / math.sqrt(len(differences))
+        yield f"{mean(differences):+.{digits}f} ± {margin:.{digits}f}"
+
+
+def report(samples):
+    scores = [scored(measured, SHIPPED) for measured in samples]
+    by_application = defaultdict(list)
+    for measured, score in zip(samples, scores, strict=True):
+        by_application[measured.title].append(score)
+    print_table("Application", {**by_application, "All": scores})
+    print(f"\n| Signal | {' | '.join(DIGITS)} |\n|---|{'---|' * len(DIGITS)}")
+    for name in SHIPPED.file | SHIPPED.passage:
+        weights = without([name])
+        print(f"| {name} | {' | '.join(gains(scores, [scored(measured, weights) for measured in samples]))} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="+", metavar="NAME", help="an application's folder under --clones")
+    parser.add_argument("--clones", type=Path, required=True, help="holds a git clone of each application")
+    parser.add_argument("--cache", type=Path, help="keep the index here between runs")
+    options = parser.parse_args()
+    cases = [case for name in options.names for case in application_cases(name, options.clones)]
+    with tempfile.TemporaryDirectory() as scratch:
+        searches = views(cases, options.clones, options.cache or Path(scratch))
+        report([sample(case.repository, view, case, False) for view, case in searches])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Writing to the standard streams, plainly or with styles."""

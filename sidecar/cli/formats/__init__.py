@@ -1,0 +1,1 @@
+"""The formats in which findings pass between Sidecar and other programs."""

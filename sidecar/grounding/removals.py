@@ -1,0 +1,50 @@
+"""Removed lines have no place in the new text, so a line that is still there stands in for them."""
+
+from collections.abc import Sequence
+
+from sidecar.grounding.quotes import Place, places, without_gutter
+from sidecar.workspace.diff import Hunk, hunks
+from sidecar.workspace.text import Span, span_of_lines, split_lines
+
+
+def stand_ins(old: Sequence[str], new: Sequence[str]) -> dict[Hunk, int]:
+    """For each hunk that removes lines, the line of `new` at which a finding about them is shown."""
+    return {hunk: _stand_in(hunk, old, new) for hunk in hunks(old, new) if hunk.old}
+
+
+def where_removed(old: str, new: str, quote: str) -> list[Place]:
+    """The stand-in of each place at which the quote touches lines that are gone."""
+    quoted = list(places(old, quote)) or list(places(old, without_gutter(quote)))
+    if not quoted:
+        return []
+    return [
+        _code_on(new, line)
+        for hunk, line in stand_ins(split_lines(old), split_lines(new)).items()
+        if any(place.distance(hunk.old[0], hunk.old[-1]) == 0 for place in quoted)
+    ]
+
+
+def _stand_in(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> int:
+    """It is the code that took their place or follows them. If they ended a block, it is that block's last line."""
+    above = _first_with_code(new, range(hunk.new.start - 1, 0, -1))
+    below = _first_with_code(new, range(hunk.new.start, len(new) + 1))
+    if not (above and below):
+        return above or below or 1
+    removed = _first_with_code(old, hunk.old)
+    ended_a_block = removed and below not in hunk.new and _indent(old[removed - 1]) > _indent(new[below - 1])
+    return above if ended_a_block else below
+
+
+def _first_with_code(lines: Sequence[str], numbers: range) -> int | None:
+    return next((number for number in numbers if lines[number - 1].strip()), None)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _code_on(text: str, line: int) -> Place:
+    whole = span_of_lines(text, line, line)
+    code = text[whole.start : whole.end]
+    start = whole.end - len(code.lstrip())
+    return Place(Span(start, start + len(code.strip())), line, line)

@@ -1,0 +1,105 @@
+"""Questions on why a line is as it is. The answer is the commit that last changed it, in its author's words."""
+
+import re
+
+from sidecar.errors import GitError, Unreadable
+from sidecar.grounding.citations import find_file
+from sidecar.grounding.ground import reference_at
+from sidecar.lookup import asking, subjects
+from sidecar.lookup.facts import Facts, code
+from sidecar.lookup.subjects import Focus
+from sidecar.report import Reference
+from sidecar.tools.tool import ToolContext
+from sidecar.workspace.blame import Origin, blame
+from sidecar.workspace.git import Repository
+from sidecar.workspace.secrets import mask
+from sidecar.workspace.text import clip, split_lines
+
+_COMMITS_SHOWN = 3
+_MESSAGE_CHARS = 1_200
+
+_CHANGED = r"chang|add|introduc|modif|touch|edit|wr[io]t|updat|put|set to|commit|creat|came from|come from"
+_ON_HISTORY = re.compile(
+    rf"\bblame\b|\bhistory\b|\b(?:which|what) commit\b|\b(?:why|when) (?:was|were|did|has|have)\b.*\b(?:{_CHANGED})"
+    r"|\bwho (?:last )?(?:changed|added|introduced|modified|touched|edited|wrote|committed|put)\b|\bwhat changed\b",
+    re.IGNORECASE,
+)
+_ON_REASONS = re.compile(r"\b(?:why|reason|story)\b", re.IGNORECASE)
+_PATH = r"`?(?P<path>[\w.@+$()\[\]/-]*(?:\.[A-Za-z]\w*|[A-Z][a-z]*file))`?"
+_NUMBERS = r"(?P<first>\d{1,9})(?: ?(?:-|–|to|and) ?(?P<last>\d{1,9}))?"
+_PLACES = (
+    rf"{_PATH}(?::|#L|,? \(?(?:at |on )?lines? ){_NUMBERS}",
+    rf"\blines? {_NUMBERS} (?:of|in|from) (?:the file )?{_PATH}",
+)
+
+
+def about_history(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts | None:
+    question = question[: asking.MAX_CHARS]
+    is_on_history = bool(_ON_HISTORY.search(question))
+    if not (is_on_history or _ON_REASONS.search(question)):
+        return None
+    if named := next(filter(None, (re.search(form, question) for form in _PLACES)), None):
+        first, last = sorted((int(named["first"]), int(named["last"] or named["first"])))
+        return _history_of(named["path"], (first, last), context)
+    if not is_on_history:
+        return None
+    if focus.path and focus.lines and (subjects.pronoun_in(question) or re.search(r"\bthis\b", question)):
+        return _history_of(focus.path, focus.lines, context)
+    for file in re.finditer(_PATH, question):
+        if find_file(context.snapshot, file["path"]):
+            return _history_of(file["path"], None, context)
+    with context.view.graph(context.stopped) as graph:
+        pronoun, about = subjects.pronoun_in(question), subjects.named(asking.code_words(question), graph)
+        if not (about := about or (subjects.meant_by(pronoun, focus, graph) if pronoun else [])):
+            return None
+        symbol, subject = graph.symbol(about[0]), subjects.subject_of(about[:1], graph)
+    return _history_of(about[0].path, (symbol.start_line, symbol.end_line), context)._replace(subject=subject)
+
+
+def _history_of(spelled: str, lines: tuple[int, int] | None, context: ToolContext) -> Facts:
+    snapshot = context.snapshot
+    if not (path := find_file(snapshot, spelled)):
+        return Facts(f"It is not clear which file {code(spelled)} is. Give its path from the root.", complete=True)
+    try:
+        text = snapshot.read(path)
+        length = len(split_lines(text))
+        first, last = lines or (1, length)
+        if not 1 <= first <= length:
+            return Facts(f"{code(path)} has no line {first}. It has {length:,}.", complete=True)
+        place = reference_at(path, text, first, min(last, length))
+        return Facts(_told(place, context), (place,), complete=True)
+    except (GitError, Unreadable) as error:
+        return Facts(f"The history of {code(path)} could not be read: {code(str(error))}", complete=True)
+
+
+def _told(place: Reference, context: ToolContext) -> str:
+    lines = range(place.start_line, place.end_line + 1)
+    where = f"`{place.path}:{place.start_line}" + (f"-{place.end_line}`" if len(lines) > 1 else "`")
+    with Repository(context.snapshot.root) as repository:
+        tip = repository.find("HEAD")
+        origins = blame(repository, context.snapshot, tip, place.path) if tip else {}
+        commits = sorted({origins[line] for line in lines if line in origins}, key=lambda origin: origin.age)
+        if not commits:
+            return f"{where} is not committed yet, so no commit says why."
+        is_shallow = repository.run("rev-parse", "--is-shallow-repository").strip() == "true"
+        openings = [f"{where} was last changed in", *["Before that, other lines there changed in"] * _COMMITS_SHOWN]
+        paragraphs = [
+            _commit(opening, origin, repository, is_shallow)
+            for opening, origin in zip(openings, commits[:_COMMITS_SHOWN], strict=False)
+        ]
+    if any(line not in origins for line in lines):
+        paragraphs.append("Some of those lines have changed since, and are not committed yet.")
+    return "\n\n".join(paragraphs)
+
+
+def _commit(opening: str, origin: Origin, repository: Repository, is_shallow: bool) -> str:
+    commit = code(origin.commit[:10])
+    if origin.is_oldest and is_shallow:
+        return (
+            f"It is not clear which commit made the oldest lines there: this clone's history stops at {commit}. "
+            "`git fetch --unshallow` gets the rest."
+        )
+    header_and_message = repository.output("cat-file", "commit", origin.commit).decode(errors="replace")
+    message = clip(mask(header_and_message.partition("\n\n")[2]).strip(), _MESSAGE_CHARS)
+    quoted = "\n".join(f"> {line}" for line in split_lines(message))
+    return f"{opening} commit {commit}, on {origin.day} by {code(origin.author)}:\n\n{quoted}"

@@ -1,0 +1,1 @@
+"""What the editor may ask for: requests, commands and code actions."""

@@ -1,0 +1,1 @@
+"""What goes to the editor: diagnostics, progress, pages and edits."""

@@ -1,0 +1,1 @@
+"""What the editor has open: its documents and its folders."""
