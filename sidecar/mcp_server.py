@@ -20,7 +20,7 @@ from sidecar.errors import SidecarError, UsageError
 from sidecar.markdown import report_markdown
 from sidecar.report import Question, Task
 from sidecar.request import MAX_TASK_CHARS, Request, Scope, Thoroughness
-from sidecar.review import GuestClaim
+from sidecar.review.guest_answers import GuestClaim
 from sidecar.threads import in_thread
 from sidecar.version import VERSION
 

@@ -24,7 +24,8 @@ from sidecar.errors import UsageError
 from sidecar.index import Stats
 from sidecar.report import GraphAnswer, Question, Reference, Report, Task
 from sidecar.request import MAX_TASK_CHARS, Request
-from sidecar.review import Preview, preview
+from sidecar.review.dry_run import preview
+from sidecar.review.job import Preview
 from sidecar.threads import in_thread
 from sidecar.tools import names
 from sidecar.tools.catalog import call_tool

@@ -10,7 +10,8 @@ from sidecar.engine.work import start
 from sidecar.errors import UsageError
 from sidecar.report import Record, Task
 from sidecar.request import Request
-from sidecar.review import GuestAnswers, GuestBrief, GuestClaim, hand_out
+from sidecar.review.examining.guest import GuestBrief, hand_out
+from sidecar.review.guest_answers import GuestAnswers, GuestClaim
 from sidecar.tasks import Job, new_task_id
 from sidecar.threads import in_thread
 

@@ -10,7 +10,7 @@ from sidecar.errors import UsageError
 from sidecar.findings.board import Board
 from sidecar.report import Finding
 from sidecar.request import Request
-from sidecar.review import review
+from sidecar.review.pipeline import review
 from sidecar.threads import in_thread
 from sidecar.workspace.snapshot import Snapshot
 

@@ -9,7 +9,8 @@ from sidecar.engine.notes import Notebook
 from sidecar.engine.run import MAX_RETAKES, Run
 from sidecar.errors import Outdated, StoreError
 from sidecar.report import Progress, Report
-from sidecar.review import Reviewed, ReviewJob, review
+from sidecar.review.job import Reviewed, ReviewJob
+from sidecar.review.pipeline import review
 from sidecar.threads import in_thread
 
 

@@ -13,7 +13,7 @@ from sidecar.engine.services import Services
 from sidecar.model.meter import Budget
 from sidecar.report import Finding
 from sidecar.request import Request
-from sidecar.review import GuestAnswers
+from sidecar.review.guest_answers import GuestAnswers
 from sidecar.workspace.snapshot import Snapshot
 
 # A child's deadline comes before its parent's, which leaves the parent time to sum up.

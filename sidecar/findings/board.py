@@ -12,7 +12,7 @@ from sidecar.findings.dismissals import Dismissal, Dismissals, seal_of
 from sidecar.findings.follow import follow
 from sidecar.findings.identity import with_own_ids
 from sidecar.findings.suppress import ignored
-from sidecar.findings.versions import Version, Versions
+from sidecar.findings.versions import FileFindings, Version
 from sidecar.ids import full_id
 from sidecar.report import Finding, Origin, Record
 from sidecar.store import Store
@@ -20,12 +20,10 @@ from sidecar.workspace.git import Repository
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
 
-__all__ = ["Board", "Covered", "Dismissal"]
-
 MAX_HELD_REVIEWS = 10
 
 
-class Held(Record):
+class HeldReview(Record):
     """The review of a commit that is not checked out, with the texts that it saw."""
 
     findings: tuple[Finding, ...]
@@ -39,9 +37,9 @@ class Board:
 
     def __init__(self, store: Store, root: Path) -> None:
         self._store = store
-        self._files = store.table("findings", Versions, str(root))
+        self._files = store.table("findings", FileFindings, str(root))
         self._dismissals = Dismissals(store, root)
-        self._held = store.table("held review", Held, str(root))
+        self._held = store.table("held review", HeldReview, str(root))
         self._root = root
 
     def identify(self, findings: Sequence[Finding], snapshot: Snapshot) -> list[Finding]:
@@ -67,7 +65,7 @@ class Board:
         paths = {finding.path for finding in findings} | {lines.path for lines in coverage}.intersection(self.paths())
         texts = {path: snapshot.text_or_none(path) for path in paths}
         covered = [lines for lines in coverage if lines.path in paths or lines.was]
-        self._held.put(head, Held(findings=findings, coverage=covered, texts=texts, seals=seals))
+        self._held.put(head, HeldReview(findings=findings, coverage=covered, texts=texts, seals=seals))
         self._held.trim(MAX_HELD_REVIEWS)
 
     def admit(self) -> bool:
@@ -171,7 +169,7 @@ class Board:
 
     def _put(self, path: str, versions: Iterable[Version]) -> None:
         if kept := tuple(version for version in versions if version.findings):
-            self._files.put(path, Versions(versions=kept))
+            self._files.put(path, FileFindings(versions=kept))
         else:
             self._files.delete(path)
 
@@ -227,7 +225,7 @@ class Board:
         return {finding.id: version.only(finding) for version in versions for finding in version.findings}
 
     def _versions(self, path: str) -> tuple[Version, ...]:
-        return (self._files.get(path) or Versions()).versions
+        return (self._files.get(path) or FileFindings()).versions
 
 
 def _followed(versions: Sequence[Version], text: str) -> list[Finding]:

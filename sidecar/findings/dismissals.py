@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sidecar.errors import Outdated, StoreError
 from sidecar.findings.identity import plain_ids
-from sidecar.findings.sameness import Outline, Places, is_same_fault
-from sidecar.findings.versions import Version, Versions
+from sidecar.findings.sameness import SameLines, is_same_fault
+from sidecar.findings.versions import FileFindings, Version
 from sidecar.findings.wording import share, stems
 from sidecar.report import Category, Finding, Record
 from sidecar.store import Store
@@ -42,7 +42,7 @@ class Dismissals:
     def __init__(self, store: Store, root: Path) -> None:
         self._store = store
         self._listed = store.table("dismissal", Dismissal, str(root))
-        self._anchors = store.table("dismissal anchors", Versions, str(root))
+        self._anchors = store.table("dismissal anchors", FileFindings, str(root))
 
     def all(self) -> dict[str, Dismissal]:
         """By id, oldest first."""
@@ -88,7 +88,7 @@ class Dismissals:
         for id, dismissal in dismissed.items():
             anchor = anchors.get(id)
             if anchor and anchor.text:
-                line = _places(anchor.text, text).line_of(anchor.findings[0])
+                line = _same_lines(anchor.text, text).line_of(anchor.findings[0])
                 fitting = [index for index in on_line.get(line or 0, []) if _fits(anchor, findings[index], snapshot)]
             else:
                 fitting = [index for index, finding in enumerate(findings) if _fits_by_id(dismissal, finding)]
@@ -108,7 +108,7 @@ class Dismissals:
             self._store.atomically(lambda: self._set_anchor(dismissal, anchor))
 
     def _anchored(self, path: str) -> tuple[Version, ...]:
-        return (self._anchors.get(path) or Versions()).versions
+        return (self._anchors.get(path) or FileFindings()).versions
 
     def _set_anchor(self, dismissal: Dismissal, anchor: Version | None) -> None:
         """The anchors of a file that were made against one text share one copy of it."""
@@ -122,7 +122,7 @@ class Dismissals:
                 version = version.but(findings=earlier.findings + version.findings, seals=seals)
             versions[key] = version
         if versions:
-            self._anchors.put(dismissal.path, Versions(versions=tuple(versions.values())))
+            self._anchors.put(dismissal.path, FileFindings(versions=tuple(versions.values())))
         else:
             self._anchors.delete(dismissal.path)
 
@@ -143,8 +143,9 @@ def _by_id(versions: Sequence[Version]) -> dict[str, Version]:
 
 
 @lru_cache(maxsize=8)
-def _places(old: str, new: str) -> Places:
-    return Places(Outline(old), Outline(new))
+def _same_lines(old: str, new: str) -> SameLines:
+    """The comparison is kept, as the dismissals of a file often share one old text."""
+    return SameLines(old, new)
 
 
 def _fits(anchor: Version, finding: Finding, snapshot: Snapshot) -> bool:

@@ -34,12 +34,12 @@ def is_same_fault(old: Finding, new: Finding) -> bool:
     return reworded or old.title == new.title
 
 
-class Places:
+class SameLines:
     """Tells where lines of an old text certainly are in a new one. White space does not count."""
 
-    def __init__(self, old: "Outline", new: "Outline") -> None:
-        self._old, self._new = old, new
-        self._lines = LineMap(old.lines, new.lines)
+    def __init__(self, old: str, new: str) -> None:
+        self._old, self._new = _IndentedLines(old), _IndentedLines(new)
+        self._lines = LineMap(self._old.lines, self._new.lines)
 
     def line_of(self, finding: Finding) -> int | None:
         """Where a finding in the old text starts now, if none of its lines has changed."""
@@ -62,7 +62,7 @@ class Places:
         return now if keeps_a_neighbour or self._new.address(now) == address else None
 
 
-class Outline:
+class _IndentedLines:
     """The lines of a text. A line's address stands for its code and that of the less indented lines that lead to it."""
 
     def __init__(self, text: str) -> None:

@@ -25,7 +25,7 @@ class Version(Record):
         return self.but(findings=(finding,), seals=seals, change={}, undone=frozenset())
 
 
-class Versions(Record):
+class FileFindings(Record):
     """What is stored for one file, oldest first."""
 
     versions: tuple[Version, ...] = ()

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from sidecar.errors import Unreadable
-from sidecar.grounding.citations import check_summary, citations, find_file
+from sidecar.grounding.citations import find_file
 from sidecar.grounding.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
-from sidecar.grounding.quotes import Place, locate, places, squeeze
+from sidecar.grounding.quotes import QuoteMatch, locate, matches, squeeze
 from sidecar.grounding.removals import where_removed
 from sidecar.grounding.shown import check_prose, known_files
 from sidecar.index import View, language_of
@@ -20,8 +20,6 @@ from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, clip, line_range, split_lines, text_of_lines, whole_lines
-
-__all__ = ["Grounded", "check_summary", "citations", "finding_at", "ground", "reference_at"]
 
 EXCERPT_LINES = 8
 
@@ -96,7 +94,7 @@ def _lines_by_code(text: str) -> dict[str, list[int]]:
 class _Anchor:
     path: str
     text: str
-    place: Place
+    place: QuoteMatch
     removed: bool
 
 
@@ -144,7 +142,7 @@ class _Grounder:
         snapshot = self.context.snapshot
 
         def holding_the_quote(paths: list[str]) -> list[str]:
-            return [path for path in paths if any(places(snapshot.text_or_none(path) or "", claim.quote))]
+            return [path for path in paths if any(matches(snapshot.text_or_none(path) or "", claim.quote))]
 
         narrowings = [holding_the_quote, *known_files(self.context, self.quoted)]
         path = find_file(snapshot, claim.path, narrowings) or claim.path

@@ -13,7 +13,7 @@ _GUTTER = re.compile(r"^ *[+-]? *(?:\d*(?:\t|: |\| ?)[+-]?)?", re.MULTILINE)
 _MAX_PLACES = 20_000
 
 
-class Place(NamedTuple):
+class QuoteMatch(NamedTuple):
     span: Span
     start_line: int
     end_line: int
@@ -30,22 +30,22 @@ def without_gutter(quote: str) -> str:
     return _GUTTER.sub("", quote)
 
 
-def locate(text: str, quote: str, first: int, last: int) -> Place | None:
+def locate(text: str, quote: str, first: int, last: int) -> QuoteMatch | None:
     """The place of the quote that is nearest to those lines. A whole word wins over a part of one."""
 
-    def rank(place: Place) -> tuple[int, bool, int]:
+    def rank(place: QuoteMatch) -> tuple[int, bool, int]:
         cuts_a_word = any(
             re.fullmatch(r"\w\w", text[max(at - 1, 0) : at + 1]) for at in (place.span.start, place.span.end)
         )
         return place.distance(first, last), cuts_a_word, abs(place.start_line - first)
 
     for wanted in (quote, without_gutter(quote)):
-        if best := min(islice(places(text, wanted), _MAX_PLACES), key=rank, default=None):
+        if best := min(islice(matches(text, wanted), _MAX_PLACES), key=rank, default=None):
             return best
     return None
 
 
-def places(text: str, quote: str) -> Iterator[Place]:
+def matches(text: str, quote: str) -> Iterator[QuoteMatch]:
     """Each place of the quote, at most a few on any one line."""
     wanted = squeeze(quote)
     lines = text.split("\n")
@@ -67,6 +67,6 @@ def places(text: str, quote: str) -> Iterator[Place]:
     at, previous, on_line = whole.find(wanted) if wanted else -1, 0, 0
     while at >= 0:
         (start_line, start), (end_line, end) = find(at), find(at + len(wanted) - 1)
-        yield Place(Span(start, end + 1), start_line, end_line)
+        yield QuoteMatch(Span(start, end + 1), start_line, end_line)
         previous, on_line = start_line, on_line + 1 if start_line == previous else 1
         at = whole.find(wanted, at + 1 if on_line < 8 else squeezed_starts[start_line])

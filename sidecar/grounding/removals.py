@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sidecar.grounding.quotes import Place, places, without_gutter
+from sidecar.grounding.quotes import QuoteMatch, matches, without_gutter
 from sidecar.workspace.diff import Hunk, hunks
 from sidecar.workspace.text import Span, span_of_lines, split_lines
 
@@ -12,9 +12,9 @@ def stand_ins(old: Sequence[str], new: Sequence[str]) -> dict[Hunk, int]:
     return {hunk: _stand_in(hunk, old, new) for hunk in hunks(old, new) if hunk.old}
 
 
-def where_removed(old: str, new: str, quote: str) -> list[Place]:
+def where_removed(old: str, new: str, quote: str) -> list[QuoteMatch]:
     """The stand-in of each place at which the quote touches lines that are gone."""
-    quoted = list(places(old, quote)) or list(places(old, without_gutter(quote)))
+    quoted = list(matches(old, quote)) or list(matches(old, without_gutter(quote)))
     if not quoted:
         return []
     return [
@@ -43,8 +43,8 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _code_on(text: str, line: int) -> Place:
+def _code_on(text: str, line: int) -> QuoteMatch:
     whole = span_of_lines(text, line, line)
     code = text[whole.start : whole.end]
     start = whole.end - len(code.lstrip())
-    return Place(Span(start, start + len(code.strip())), line, line)
+    return QuoteMatch(Span(start, start + len(code.strip())), line, line)

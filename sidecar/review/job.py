@@ -9,7 +9,8 @@ from pydantic import Field
 from sidecar.agents.loop import Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
-from sidecar.findings.board import Covered, Dismissal
+from sidecar.findings.coverage import Covered
+from sidecar.findings.dismissals import Dismissal
 from sidecar.index import Index
 from sidecar.report import Omission, Progress, Record, Report
 from sidecar.request import Request

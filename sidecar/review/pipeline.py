@@ -13,7 +13,7 @@ from sidecar.review.planning.plan import Plan, make_plan
 from sidecar.review.proving import put_to_the_test
 from sidecar.review.reporting.remarks import remarks
 from sidecar.review.reporting.report import Tally, write_report
-from sidecar.review.review_lock import turn
+from sidecar.review.review_lock import review_lock
 from sidecar.review.running import step
 from sidecar.review.scoping.scope import find_scope, with_reach
 from sidecar.threads import in_thread
@@ -52,7 +52,7 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
         for examined in await in_thread(examine_answers, plan, job.guest):
             tally.add(examined)
     elif job.runtime and not job.request.no_model:
-        async with turn(plan, job.runtime.limits.deadline) as waited:
+        async with review_lock(plan, job.runtime.limits.deadline) as waited:
             # What the same review has just found is fresh.
             job = replace(job, request=job.request.but(fresh=False)) if waited else job
             job.progress(Progress(message="gathering context"))

@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.1
 
 
 @asynccontextmanager
-async def turn(plan: Plan, deadline: float) -> AsyncIterator[bool]:
+async def review_lock(plan: Plan, deadline: float) -> AsyncIterator[bool]:
     """Gives whether it had to wait. With no lock to be had, or at the deadline, the review goes on without one."""
     from filelock import FileLock, Timeout
 

@@ -3,8 +3,8 @@
 import pytest
 
 from sidecar.errors import UsageError
-from sidecar.findings.board import Board, Covered
-from sidecar.findings.coverage import MAX_DORMANT_VERSIONS
+from sidecar.findings.board import Board
+from sidecar.findings.coverage import MAX_DORMANT_VERSIONS, Covered
 from sidecar.store import Store
 from tests.support.files import unmarked
 from tests.support.findings import finding_in

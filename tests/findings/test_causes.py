@@ -2,8 +2,8 @@
 
 import pytest
 
-from sidecar.findings.board import Covered
 from sidecar.findings.causes import fingerprint
+from sidecar.findings.coverage import Covered
 from tests.support.api import reviewer
 from tests.support.cli import run
 from tests.support.findings import finding_in

@@ -16,7 +16,7 @@ from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import finding_view, tally
 from sidecar.engine import Engine
 from sidecar.errors import UsageError
-from sidecar.findings.board import Dismissal
+from sidecar.findings.dismissals import Dismissal
 from sidecar.findings.reproductions import edit_for_test
 from sidecar.markdown import finding_markdown
 from sidecar.workspace.edits import apply_edits

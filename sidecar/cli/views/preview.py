@@ -14,7 +14,7 @@ from sidecar.markdown import plain
 from sidecar.workspace.text import counted
 
 if TYPE_CHECKING:
-    from sidecar.review import Preview
+    from sidecar.review.job import Preview
 
 
 def preview_view(preview: "Preview", root: str) -> Group:

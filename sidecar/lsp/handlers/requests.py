@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from sidecar import slash
 from sidecar.errors import AmbiguousId, UsageError
-from sidecar.findings.board import Dismissal
+from sidecar.findings.dismissals import Dismissal
 from sidecar.ids import full_id
 from sidecar.lsp.protocol import params as wire
 from sidecar.lsp.protocol.capabilities import Client

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sidecar.findings.board import Dismissal
+from sidecar.findings.dismissals import Dismissal
 from sidecar.lsp.state.roots import Root, answers_folder
 from sidecar.markdown import (
     Link,

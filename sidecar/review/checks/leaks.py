@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sidecar.findings.board import Covered
+from sidecar.findings.coverage import Covered
 from sidecar.grounding.ground import finding_at
 from sidecar.index import Index
 from sidecar.report import Finding

@@ -9,8 +9,9 @@ from itertools import groupby
 from operator import attrgetter
 
 from sidecar.errors import GitError, Outdated, StoreError
-from sidecar.findings.board import Board, Covered
+from sidecar.findings.board import Board
 from sidecar.findings.causes import fingerprint
+from sidecar.findings.coverage import Covered
 from sidecar.index import comparing
 from sidecar.report import Finding
 from sidecar.review.checks import CONFLICT, Checked, run_checks

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from sidecar.findings.board import Dismissal
+from sidecar.findings.dismissals import Dismissal
 from sidecar.report import Finding, Reference
 from sidecar.review.planning.marked_lines import marked
 from sidecar.review.planning.neighbours import Neighbours
-from sidecar.review.planning.rules import Rule
-from sidecar.review.planning.shards import Piece, Room, Shard
+from sidecar.review.planning.rules import RulesFile
+from sidecar.review.planning.shards import CharacterBudget, Piece, Shard
 from sidecar.review.scoping.evidence import label
 from sidecar.review.scoping.excerpts import Excerpt
 from sidecar.review.scoping.scope import Scope
@@ -148,8 +148,8 @@ def _fitting(rows: list[str], max_chars: int) -> list[str]:
     return rows if kept >= len(rows) else [*rows[:kept], f"({len(rows) - kept:,} more are not shown)"]
 
 
-def _room(scope: Scope) -> Room:
-    return Room.within(scope.config.settings.limits.context_tokens)
+def _room(scope: Scope) -> CharacterBudget:
+    return CharacterBudget.within(scope.config.settings.limits.context_tokens)
 
 
 def _shown(piece: Piece) -> str:
@@ -175,12 +175,12 @@ def _related(scope: Scope, shard: Shard, cited: Mapping[str, Sequence[Row]]) -> 
         yield _code(path, about, marked(scope, path, numbers))
 
 
-def _cites(finding: Finding, rules: Iterable[Rule]) -> bool:
+def _cites(finding: Finding, rules: Iterable[RulesFile]) -> bool:
     return any(rule.path.rpartition("/")[2] in finding.message for rule in rules)
 
 
-def _rules(rules: Iterable[Rule]) -> str:
-    def show(rule: Rule) -> str:
+def _rules(rules: Iterable[RulesFile]) -> str:
+    def show(rule: RulesFile) -> str:
         reach = "" if rule.folder == "." else f" (for {_name(rule.folder)}/)"
         return f"## {_name(rule.path)}{reach}\n{_quoted(rule.text)}"
 

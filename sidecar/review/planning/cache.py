@@ -8,7 +8,7 @@ from itertools import groupby
 from sidecar.errors import StoreError
 from sidecar.model.messages import ToolCall
 from sidecar.report import Finding, Omission, Record
-from sidecar.review.planning.shards import Piece, Slot
+from sidecar.review.planning.shards import CacheSlot, Piece
 from sidecar.store import Table
 from sidecar.tools.replay import Look, Replay, digest
 from sidecar.workspace.snapshot import Snapshot
@@ -17,7 +17,7 @@ from sidecar.workspace.text import split_lines
 MAX_RESULTS = 20_000
 
 
-class Passage(Record):
+class ShownLines(Record):
     """Consecutive lines of related code that a brief showed. `seen` is their digest, and `opening` starts the first."""
 
     path: str
@@ -26,7 +26,7 @@ class Passage(Record):
     seen: str
 
 
-class Result(Record):
+class CachedReview(Record):
     """A result rests on the `looks` of its tools, on the `related` code, and on being told what was `dismissed`.
 
     Findings may rest on more, so `evidence` has digests of whole files, and `neighbours` one of all related code.
@@ -39,30 +39,32 @@ class Result(Record):
     neighbours: str = ""
     summaries: tuple[str, ...] = ()
     looks: tuple[Look, ...] | None = None
-    related: tuple[Passage, ...] = ()
+    related: tuple[ShownLines, ...] = ()
     dismissed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Cache:
+class ReviewCache:
     """`reviewer` is a digest of all but the code that shapes an answer. A store that fails only costs a review.
 
     `changed` are the paths under review, and `dismissed` has the path of each dismissal by its id.
     """
 
-    table: Table[Result]
+    table: Table[CachedReview]
     snapshot: Snapshot
     reviewer: str
     replay: Replay
     changed: Collection[str]
     dismissed: dict[str, str]
 
-    def slot(self, whole: Piece, lines: frozenset[int], *basis: object) -> Slot:
+    def slot(self, whole: Piece, lines: frozenset[int], *basis: object) -> CacheSlot:
         """For some lines of a piece. `basis` is all that their review rests on."""
         shown = sorted([row.text for row in neighbour.rows] for neighbour in whole.surroundings.shown)
-        return Slot(digest(self.reviewer, whole.path, whole.excerpt.about, whole.rules, basis), lines, digest(shown))
+        return CacheSlot(
+            digest(self.reviewer, whole.path, whole.excerpt.about, whole.rules, basis), lines, digest(shown)
+        )
 
-    def get(self, slot: Slot) -> Result | None:
+    def get(self, slot: CacheSlot) -> CachedReview | None:
         with suppress(StoreError):
             result = self.table.get(slot.key)
             if result and self._still_stands(result, slot):
@@ -83,7 +85,7 @@ class Cache:
         Any slot of the piece may be the cause of a finding that lies in none, so each of them keeps it.
         """
         cited = {finding.path for finding in findings} | {place.path for each in findings for place in each.related}
-        common = Result(
+        common = CachedReview(
             rejected=tuple(rejected),
             evidence=tuple((path, self._digest_of(path)) for path in sorted({piece.path, *cited, *read})),
             summaries=tuple(summaries),
@@ -106,7 +108,7 @@ class Cache:
         with suppress(StoreError):
             self.table.trim(MAX_RESULTS)
 
-    def _still_stands(self, result: Result, slot: Slot) -> bool:
+    def _still_stands(self, result: CachedReview, slot: CacheSlot) -> bool:
         if result.looks is None or not all(id in self.dismissed for id in result.dismissed):
             return False
         unchanged = (self._digest_of(path) == known for path, known in result.evidence)
@@ -117,7 +119,7 @@ class Cache:
             return False
         return self.replay.shows_the_same(result.looks)
 
-    def _is_there(self, passage: Passage) -> bool:
+    def _is_there(self, passage: ShownLines) -> bool:
         lines = split_lines(self.snapshot.text_or_none(passage.path) or "")
         starts = (at for at, line in enumerate(lines) if line.startswith(passage.opening))
         return any(digest(lines[at : at + passage.count]) == passage.seen for at in starts)
@@ -126,9 +128,9 @@ class Cache:
         return digest(self.snapshot.text_or_none(path))
 
 
-def _passages(piece: Piece) -> Iterator[Passage]:
+def _passages(piece: Piece) -> Iterator[ShownLines]:
     for neighbour in piece.surroundings.shown:
         rows = enumerate(row for row in neighbour.rows if row.mark != "-")
         for _, run in groupby(rows, lambda numbered: numbered[1].line - numbered[0]):
             lines = [row.text for _, row in run]
-            yield Passage(path=neighbour.path, opening=lines[0][:40], count=len(lines), seen=digest(lines))
+            yield ShownLines(path=neighbour.path, opening=lines[0][:40], count=len(lines), seen=digest(lines))

@@ -11,14 +11,14 @@ from sidecar.workspace.diff import Row
 
 
 @dataclass(frozen=True)
-class Unit:
+class CacheUnit:
     """`text` is all of its file that its review rests on. It has no line numbers, so it outlives an edit elsewhere."""
 
     rows: frozenset[Row]
     text: tuple[object, ...]
 
 
-class Divided:
+class FileUnits:
     """One file's definitions and lines."""
 
     def __init__(self, definitions: Sequence[Definition], lines: Sequence[str]) -> None:
@@ -27,16 +27,16 @@ class Divided:
         # Imports, constants and fields can change what any function means.
         self._frame = digest([line for at, line in enumerate(lines, 1) if line.strip() and not self._owners[at]])
 
-    def units(self, excerpt: Excerpt) -> list[Unit]:
+    def units(self, excerpt: Excerpt) -> list[CacheUnit]:
         groups = defaultdict[Definition | None, list[Row]](list)
         for row in excerpt.rows:
             if row.mark == "-":
                 groups[self._owners[excerpt.stand_ins[row.line]]].append(row)
             elif row.line in excerpt.lines:
                 groups[self._owners[row.line]].append(row)
-        return [Unit(frozenset(rows), self._text(owner, rows)) for owner, rows in groups.items()]
+        return [CacheUnit(frozenset(rows), self._text(owner, rows)) for owner, rows in groups.items()]
 
-    def narrowed(self, excerpt: Excerpt, units: Sequence[Unit]) -> Excerpt:
+    def narrowed(self, excerpt: Excerpt, units: Sequence[CacheUnit]) -> Excerpt:
         """The excerpt with only these of its units under review."""
         own = {row for unit in units for row in unit.rows}
         lines = frozenset(row.line for row in own if row.mark != "-")

@@ -13,13 +13,13 @@ from sidecar.report import Finding, Omission, at_least
 from sidecar.request import Thoroughness
 from sidecar.review.job import ReviewJob
 from sidecar.review.planning.briefs import LENSES, finder_brief
-from sidecar.review.planning.cache import Cache, Result
-from sidecar.review.planning.cache_units import Divided, Unit
+from sidecar.review.planning.cache import CachedReview, ReviewCache
+from sidecar.review.planning.cache_units import CacheUnit, FileUnits
 from sidecar.review.planning.generated import generated
 from sidecar.review.planning.neighbours import Neighbours, Surroundings
 from sidecar.review.planning.reproducing import able_to_prove
 from sidecar.review.planning.rules import Rulebook
-from sidecar.review.planning.shards import Piece, Room, Shard, Slot, pack
+from sidecar.review.planning.shards import CacheSlot, CharacterBudget, Piece, Shard, pack
 from sidecar.review.running.session import Session
 from sidecar.review.scoping.changes import Change
 from sidecar.review.scoping.evidence import label
@@ -48,7 +48,7 @@ class Plan:
     job: ReviewJob
     scope: Scope
     shards: list[Shard] = field(default_factory=list)
-    cached: dict[Piece, Result] = field(default_factory=dict)
+    cached: dict[Piece, CachedReview] = field(default_factory=dict)
     skipped: list[Omission] = field(default_factory=list)
     too_large: list[Omission] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -76,12 +76,12 @@ class Plan:
         return Neighbours(self.scope.new, self.job.index.view(self.scope.new), changed)
 
     @cached_property
-    def cache(self) -> Cache:
+    def cache(self) -> ReviewCache:
         agents = [replace(spec, source="", notes=()) for spec in (self.finder, self.verifier) if spec]
         floor = self.scope.config.settings.review.min_severity
         reviewer = digest(VERSION, agents, self.thoroughness, self.job.request.task.strip(), floor)
-        return Cache(
-            self.job.store.table("review", Result, str(self.scope.new.root)),
+        return ReviewCache(
+            self.job.store.table("review", CachedReview, str(self.scope.new.root)),
             self.scope.new,
             reviewer,
             Replay(ToolContext(self.scope.new, self.job.index, self.job.notes)),
@@ -128,7 +128,7 @@ class Plan:
 def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = None) -> Plan:
     """Blocks, until it is done or `stopped` is set."""
     plan = Plan(job, scope)
-    room = Room.within(scope.config.settings.limits.context_tokens)
+    room = CharacterBudget.within(scope.config.settings.limits.context_tokens)
     rulebook = Rulebook(scope.trusted, room.rules)
     rules = rulebook.for_path if scope.config.settings.review.rules else lambda _: ()
     pending: list[Piece] = []
@@ -136,7 +136,7 @@ def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = No
         view = job.index.view(scope.new)
         for change in takewhile(lambda _: not (stopped and stopped.is_set()), changes):
             definitions = facts.definitions if (facts := view.facts(change.path)) else []
-            divided = Divided(definitions, split_lines(change.new_text or ""))
+            divided = FileUnits(definitions, split_lines(change.new_text or ""))
             parts = excerpts(change, definitions, scope.whole, scope.selection, room.excerpt)
             for part in _admitted(plan, change, parts):
                 whole = Piece(part, plan.neighbours.of(part, room.neighbours), rules(change.path))
@@ -154,7 +154,7 @@ def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = No
     return plan
 
 
-def _uncached(plan: Plan, whole: Piece, divided: Divided, room: Room) -> list[Piece]:
+def _uncached(plan: Plan, whole: Piece, divided: FileUnits, room: CharacterBudget) -> list[Piece]:
     """What is left of a piece to review, if anything. The rest joins `plan.cached`."""
     scope, neighbours, units = plan.scope, plan.neighbours, divided.units(whole.excerpt)
     fate = [each for each in scope.files if each.path == whole.path]
@@ -168,14 +168,14 @@ def _uncached(plan: Plan, whole: Piece, divided: Divided, room: Room) -> list[Pi
         if result := _recalled(plan, slots[unit]):
             results[unit] = result
 
-    def piece_of(some: list[Unit]) -> Piece:
+    def piece_of(some: list[CacheUnit]) -> Piece:
         return replace(whole, excerpt=divided.narrowed(whole.excerpt, some), slots=tuple(map(slots.__getitem__, some)))
 
     if results:
         findings = dict.fromkeys(finding for result in results.values() for finding in result.findings)
         rejected = dict.fromkeys(omission for result in results.values() for omission in result.rejected)
         summaries = dict.fromkeys(summary for result in results.values() for summary in result.summaries)
-        together = Result(findings=tuple(findings), rejected=tuple(rejected), summaries=tuple(summaries))
+        together = CachedReview(findings=tuple(findings), rejected=tuple(rejected), summaries=tuple(summaries))
         plan.cached[piece_of(list(results))] = together
     if not (left := [unit for unit in units if unit not in results]):
         return []
@@ -183,7 +183,7 @@ def _uncached(plan: Plan, whole: Piece, divided: Divided, room: Room) -> list[Pi
     return [replace(piece, surroundings=neighbours.of(piece.excerpt, room.neighbours)) if results else piece]
 
 
-def _recalled(plan: Plan, slot: Slot) -> Result | None:
+def _recalled(plan: Plan, slot: CacheSlot) -> CachedReview | None:
     """A finding that was silenced was not verified, and has to be once it is restored."""
     if plan.job.request.fresh or not (result := plan.cache.get(slot)):
         return None

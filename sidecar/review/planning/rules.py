@@ -17,7 +17,7 @@ _MAX_FILES = 20
 
 
 @dataclass(frozen=True)
-class Rule:
+class RulesFile:
     """The text of one rules file, which governs the files under `folder`."""
 
     path: str
@@ -32,18 +32,18 @@ class Rulebook:
         self.problems: dict[str, str] = {}
         self._snapshot = snapshot
         self._max_chars = max_chars
-        self._by_folder: dict[str, tuple[Rule, ...]] = {}
+        self._by_folder: dict[str, tuple[RulesFile, ...]] = {}
         self._spellings = {path.lower(): path for path in snapshot.tree.entries if path.lower().endswith(_NAMES)}
 
-    def for_path(self, path: str) -> tuple[Rule, ...]:
+    def for_path(self, path: str) -> tuple[RulesFile, ...]:
         folder = posixpath.dirname(path)
         if folder not in self._by_folder:
             self._by_folder[folder] = self._capped(self._gathered(path))
         return self._by_folder[folder]
 
-    def _gathered(self, path: str) -> list[Rule]:
+    def _gathered(self, path: str) -> list[RulesFile]:
         """Nearest first. A file is read once, however many names, links and imports lead to it."""
-        rules: list[Rule] = []
+        rules: list[RulesFile] = []
         for folder in PurePosixPath(path).parents:
             pending = list(self._names_in(folder))
             while pending and len(rules) < _MAX_FILES:
@@ -59,26 +59,26 @@ class Rulebook:
             usual = PurePosixPath(name).with_stem(PurePosixPath(name).stem.upper())
             yield self._spellings.get(str(folder / name).lower(), str(folder / usual))
 
-    def _read(self, name: str, folder: str) -> Rule | None:
+    def _read(self, name: str, folder: str) -> RulesFile | None:
         snapshot, tree = self._snapshot, self._snapshot.tree
         try:
             if not isinstance(tree, GitTree):
                 name = snapshot.resolve(name)
             elif tree.others.get(name, ("",))[0] == LINK:
                 name = _beside(name, decode(tree.repository.blob(tree.others[name][1]) or b"") or "")
-            return Rule(name, folder, snapshot.read(name).strip()) if snapshot.exists(name) else None
+            return RulesFile(name, folder, snapshot.read(name).strip()) if snapshot.exists(name) else None
         except Unreadable as error:
             if snapshot.exists(name):
                 self.problems[name] = f"The rules in {name} were not read: {error.reason}."
             return None
 
-    def _capped(self, rules: list[Rule]) -> tuple[Rule, ...]:
+    def _capped(self, rules: list[RulesFile]) -> tuple[RulesFile, ...]:
         """Short files are kept whole, and the long ones share what is left."""
         room, kept = self._max_chars, {}
         for at, rule in enumerate(sorted(rules, key=lambda rule: len(rule.text))):
             text = rule.text[: room // (len(rules) - at)]
             room -= len(text)
-            kept[rule] = Rule(rule.path, rule.folder, text)
+            kept[rule] = RulesFile(rule.path, rule.folder, text)
             if text != rule.text:
                 cut = f"were cut to the first {len(text):,} of {len(rule.text):,} characters"
                 self.problems[rule.path] = f"The rules in {rule.path} {cut}."

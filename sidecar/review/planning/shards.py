@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sidecar.model.messages import CHARS_A_TOKEN
 from sidecar.review.planning.neighbours import Surroundings
-from sidecar.review.planning.rules import Rule
+from sidecar.review.planning.rules import RulesFile
 from sidecar.review.scoping.excerpts import Excerpt
 
 _MAX_SHARD_TOKENS = 20_000
@@ -16,13 +16,13 @@ _MAX_NEIGHBOUR_CHARS = 4_000
 
 
 @dataclass(frozen=True)
-class Room:
+class CharacterBudget:
     """The characters that a shard may fill, and how one piece divides them."""
 
     shard: int
 
     @classmethod
-    def within(cls, context_tokens: int) -> "Room":
+    def within(cls, context_tokens: int) -> "CharacterBudget":
         """Three quarters of the context stay free for the prompt, the tools' results and the answer."""
         return cls(max(500, min(context_tokens // 4, _MAX_SHARD_TOKENS)) * CHARS_A_TOKEN)
 
@@ -52,7 +52,7 @@ class Room:
 
 
 @dataclass(frozen=True)
-class Slot:
+class CacheSlot:
     """Where the cache keeps the result for some lines. `neighbours` is a digest of the code shown around them."""
 
     key: str
@@ -66,8 +66,8 @@ class Piece:
 
     excerpt: Excerpt
     surroundings: Surroundings
-    rules: tuple[Rule, ...]
-    slots: tuple[Slot, ...] = ()
+    rules: tuple[RulesFile, ...]
+    slots: tuple[CacheSlot, ...] = ()
 
     @property
     def path(self) -> str:
@@ -82,7 +82,7 @@ class Piece:
 Shard = Sequence[Piece]
 
 
-def pack(pieces: Sequence[Piece], room: Room) -> list[Shard]:
+def pack(pieces: Sequence[Piece], room: CharacterBudget) -> list[Shard]:
     """Files that use each other share a shard where they fit, and otherwise those that lie side by side."""
     shards: list[Shard] = []
     for group in _related(pieces):
@@ -98,7 +98,7 @@ def pack(pieces: Sequence[Piece], room: Room) -> list[Shard]:
     return shards
 
 
-def _fits(shard: Shard, room: Room) -> bool:
+def _fits(shard: Shard, room: CharacterBudget) -> bool:
     rules = {rule for piece in shard for rule in piece.rules}
     size = sum(piece.size for piece in shard) + sum(len(rule.text) for rule in rules)
     return len(shard) <= _MAX_SHARD_PIECES and size <= room.shard

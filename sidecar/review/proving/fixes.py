@@ -16,7 +16,7 @@ from sidecar.review.proving.sessions import masked_session
 from sidecar.review.running.session import Session, Version
 from sidecar.review.running.step import run_project
 from sidecar.review.scoping.changes import Change
-from sidecar.review.scoping.inventory import Listed
+from sidecar.review.scoping.inventory import ListedFile
 from sidecar.review.scoping.scope import Scope
 from sidecar.workspace.edits import edits_for_fixes
 from sidecar.workspace.snapshot import Snapshot
@@ -102,7 +102,7 @@ class FixTrials:
             new=fixed,
             changes=[Change(path, path, before.read(path), fixed.read(path))],
             moves={path: path},
-            files=[Listed(path, "changed", displaced=False, old_path=path)],
+            files=[ListedFile(path, "changed", displaced=False, old_path=path)],
             elsewhere=(),
             whole=False,
             selection=None,

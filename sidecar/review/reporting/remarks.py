@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from sidecar.review.examining.passes import Examined
-from sidecar.review.planning.cache import Result
+from sidecar.review.planning.cache import CachedReview
 from sidecar.workspace.text import counted
 
 _MAX_REMARKS = 8
 
 
-def remarks(shards: Sequence[Examined], cached: Iterable[Result]) -> list[str]:
+def remarks(shards: Sequence[Examined], cached: Iterable[CachedReview]) -> list[str]:
     """Each is marked as the reviewer's, since no verifier has read it."""
     openings = {summary: _opening(examined, shards) for examined in shards for summary in examined.summaries}
     for summary in (summary for result in cached for summary in result.summaries):

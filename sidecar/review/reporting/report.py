@@ -5,11 +5,11 @@ from itertools import groupby
 
 from sidecar.agents.loop import Outcome
 from sidecar.agents.reporting import HURRIED
-from sidecar.findings.board import Covered
+from sidecar.findings.coverage import Covered
 from sidecar.report import Finding, Omission, Reference, Report, Status
 from sidecar.review.examining.merging import merge
 from sidecar.review.examining.passes import Examined
-from sidecar.review.planning.cache import Result
+from sidecar.review.planning.cache import CachedReview
 from sidecar.review.planning.plan import Plan
 from sidecar.review.planning.shards import Piece
 from sidecar.review.reporting.statement import statement
@@ -33,7 +33,7 @@ class Tally:
     prose: list[str] = field(default_factory=list)
     read: list[Reference] = field(default_factory=list)
 
-    def add_cached(self, piece: Piece, result: Result) -> None:
+    def add_cached(self, piece: Piece, result: CachedReview) -> None:
         self.findings += result.findings
         self.rejected += result.rejected
         self.reviewed.append(piece)

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from sidecar.findings.board import Covered
+from sidecar.findings.coverage import Covered
 from sidecar.report import Finding, Progress, Ran
 from sidecar.review.job import ReviewJob
 from sidecar.review.scoping.scope import Scope

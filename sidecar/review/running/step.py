@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sidecar.errors import RunError, StoreError
-from sidecar.findings.board import Board, Covered
+from sidecar.findings.board import Board
+from sidecar.findings.coverage import Covered
 from sidecar.index import family_of
 from sidecar.report import Finding, Origin, Progress
 from sidecar.request import Diagnostic

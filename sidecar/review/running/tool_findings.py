@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sidecar.errors import StoreError
-from sidecar.findings.board import Board, Covered
+from sidecar.findings.board import Board
+from sidecar.findings.coverage import Covered
 from sidecar.grounding.ground import finding_at
 from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic

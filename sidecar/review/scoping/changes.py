@@ -24,7 +24,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ChangedFiles:
     """`unreadable` and `unread_before` say why the new, or only the old version of a file may not be read."""
 
     changes: list[Change] = field(default_factory=list)
@@ -37,12 +37,12 @@ class Comparison:
         return {change.path: change.old_path for change in self.changes}
 
 
-def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> Comparison:
+def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> ChangedFiles:
     """Files whose text is the same are left out. Raises `GitError` if the clone lacks a version of one.
 
     A file whose old version the policy keeps back is compared as a new one.
     """
-    found = Comparison()
+    found = ChangedFiles()
     added: dict[str, str] = {}
     deleted: dict[str, str] = {}
     for path in sorted(paths):

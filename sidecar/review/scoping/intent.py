@@ -14,7 +14,7 @@ _MIN_MESSAGE_CHARS = 80
 
 
 @dataclass(frozen=True)
-class Claims:
+class AuthorClaims:
     """`commits` are the newest of the change, newest first."""
 
     stated: Intent

@@ -16,7 +16,7 @@ _LINE_CHARS = 200
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedFile:
     """A `displaced` file is renamed, deleted or changed in mode, which can break things with no line changed."""
 
     path: str
@@ -27,7 +27,7 @@ class Listed:
 
 def inventory(
     old: Snapshot, new: Snapshot, changes: Iterable[Change], unread: Mapping[str, str], modes: tuple[Set[str], Set[str]]
-) -> list[Listed]:
+) -> list[ListedFile]:
     """`modes` holds the executable files of each side. What the workspace ignores is not even named."""
     were, are = modes
     texts = {change.path: change for change in changes}
@@ -55,11 +55,11 @@ def inventory(
     for path in sorted(path for path in {*texts, *unread, *remoded} if unread.get(path) != "ignored"):
         old_path = (path in texts and texts[path].old_path) or path
         told = dict(words(path, old_path))
-        listed.append(Listed(path, ", ".join(told) or "changed", any(told.values()), old_path))
+        listed.append(ListedFile(path, ", ".join(told) or "changed", any(told.values()), old_path))
     return listed
 
 
-def opening(listed: Listed, text: str, *, deleted: bool) -> Excerpt:
+def opening(listed: ListedFile, text: str, *, deleted: bool) -> Excerpt:
     """The first lines of a displaced file, which show what it is and give a finding something to quote."""
     numbered = enumerate(split_lines(text)[:_OPENING_LINES], 1)
     rows = [Row(1, "-", line) if deleted else Row(at, " ", line) for at, line in numbered]

@@ -12,8 +12,8 @@ from sidecar.review.job import ReviewJob
 from sidecar.review.scoping.changes import Change, compare
 from sidecar.review.scoping.entry_points import Reach, reach_of
 from sidecar.review.scoping.evidence import Evidence, gather
-from sidecar.review.scoping.intent import MAX_COMMITS, Claims
-from sidecar.review.scoping.inventory import Listed, inventory
+from sidecar.review.scoping.intent import MAX_COMMITS, AuthorClaims
+from sidecar.review.scoping.inventory import ListedFile, inventory
 from sidecar.workspace.git import BAD_NAME, Commit, GitTree, Repository, legible
 from sidecar.workspace.globs import matcher
 from sidecar.workspace.policy import SECRET
@@ -49,9 +49,9 @@ class Scope:
     left_out: dict[str, str]
     whole: bool = False
     selection: range | None = None
-    claims: Claims = field(default_factory=lambda: Claims(Intent()))
-    files: Sequence[Listed] = ()
-    elsewhere: Sequence[Listed] = ()
+    claims: AuthorClaims = field(default_factory=lambda: AuthorClaims(Intent()))
+    files: Sequence[ListedFile] = ()
+    elsewhere: Sequence[ListedFile] = ()
     evidence: Evidence = field(default_factory=Evidence)
     unread_before: dict[str, str] = field(default_factory=dict)
     absent: Set[str] = frozenset()
@@ -84,7 +84,7 @@ def find_scope(job: ReviewJob, repository: Repository) -> Scope:
     # A linter sees the disk, unless the head is one that need not be checked out.
     linted = scope.new if request.head else job.snapshot
     evidence = gather(request.diagnostics, linted, scope.new, {change.path for change in scope.changes})
-    return replace(scope, claims=Claims(stated, tuple(commits)), evidence=evidence)
+    return replace(scope, claims=AuthorClaims(stated, tuple(commits)), evidence=evidence)
 
 
 def with_reach(job: ReviewJob, scope: Scope, stopped: threading.Event) -> Scope:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sidecar.errors import StoreError
-from sidecar.findings.board import Board, Covered
+from sidecar.findings.board import Board
+from sidecar.findings.coverage import Covered
 from sidecar.report import Finding
 from sidecar.review.running.regressions.wording import names
 from sidecar.review.running.session import Session, base_commit
