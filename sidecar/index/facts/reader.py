@@ -8,6 +8,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
+from sidecar.index.facts.outline import Import
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Symbol, Term, Unit, Use
 
@@ -72,6 +73,7 @@ class Reader:
         self.language = language
         self.symbols: list[Symbol] = []
         self.terms: list[Term] = [("unknown",)]
+        self.imports: list[Import] = []
         self.exports = FILE
         self.place = Place(FILE, ({},), UNKNOWN, UNKNOWN, [], False, 0)
         self._parse = parse
@@ -281,6 +283,11 @@ class Reader:
             self.unhide(symbol.name)
         self.symbols.append(symbol)
         return len(self.symbols) - 1
+
+    def add_import(self, node: Node, module: str, name: str = "", alias: str = "") -> None:
+        """Notes an import as the source spells it, at the line of `node`."""
+        if module:
+            self.imports.append(Import(module, name, alias, self.line(node)))
 
     def update(self, symbol: int, **details: Any) -> None:
         self.symbols[symbol] = self.symbols[symbol]._replace(**details)

@@ -157,6 +157,7 @@ class Declarations(Reader):
 
     def on_using_declaration(self, node: Node) -> None:
         name = target = parts(node)[-1]
+        self.add_import(target, text_of(target))
         while inner := field(name, "name"):
             name = inner
         if has(node, "namespace"):

@@ -21,7 +21,9 @@ class CReader(Declarations):
     # The preprocessor
 
     def on_preproc_include(self, node: Node) -> None:
-        if (path := field(node, "path")) and path.type == "string_literal":
+        path = field(node, "path")
+        self.add_import(node, text_of(path).strip('"<>'))
+        if path and path.type == "string_literal":
             self.use(MODULES, path, "import", self.term("module", text_of(path)))
 
     def on_preproc_ifdef(self, node: Node) -> None:

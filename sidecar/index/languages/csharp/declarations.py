@@ -27,6 +27,7 @@ class Declarations(Reader):
 
     def on_using_directive(self, node: Node) -> None:
         target, alias = parts(node)[-1], field(node, "name")
+        self.add_import(target, text_of(target), alias=text_of(alias))
         if not (alias or has(node, "static")):
             term = self._namespace(text_of(target))
         elif target.type == "qualified_name":

@@ -37,6 +37,7 @@ class GoReader(Reader):
         if not (path := field(node, "path")):
             return
         spelling, alias = text_of(path)[1:-1], text_of(field(node, "name"))
+        self.add_import(path, spelling, alias=alias if alias not in (".", "_") else "")
         module = self.use(MODULES, path, "import", self.term("module", spelling))
         usual = re.sub(r"[./]v\d+$|[.-]go$", "", spelling).rpartition("/")[2].removeprefix("go-")
         self.define(STAR if alias == "." else alias or usual, "import", node, type=module)

@@ -26,6 +26,7 @@ class Declarations(Reader):
         for step in steps[package:]:
             term = self.member(term, step, "import")
         self.define(STAR if has(node, "asterisk") else steps[-1], "import", node, type=term)
+        self.add_import(node, ".".join(map(text_of, steps[:last])), text_of(steps[last]) if steps[last:] else STAR)
 
     # Types
 

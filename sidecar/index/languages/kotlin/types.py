@@ -28,6 +28,8 @@ class Types(Reader):
         for step in steps[package:]:
             term = self.member(term, step, "import")
         self.define(STAR if is_star else alias[0] if alias else steps[-1], "import", node, type=term)
+        name = STAR if is_star else text_of(steps[-1])
+        self.add_import(node, ".".join(map(text_of, steps[:last])), name, text_of(alias[0]) if alias else "")
 
     def type(self, node: Node | None, kind: str = "read") -> int:
         if node is None:

@@ -42,6 +42,8 @@ class Names(Reader):
             package, name = ".".join(steps[:-1]), text_of(alias or last)
             term = self.term("member", self.term("module", package), text_of(last), "")
             self._imported[name] = steps
+            module = "\\".join(steps[:-1])
+            self.add_import(last, module or text_of(last), text_of(last) if module else "", text_of(alias))
             falls_back = not package and (has(node, "function", "const") or has(clause, "function", "const"))
             if alias or not (falls_back or package == self.symbols[self.namespace].name):
                 self.define(alias or last, "import", node, type=term)

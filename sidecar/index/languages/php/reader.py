@@ -29,6 +29,16 @@ class PhpReader(Declarations):
             if tag.kind == "var" and tag.name:
                 self.bind(f"${tag.name}", self.documented(tag.type))
 
+    def on_require_expression(self, node: Node) -> None:
+        """A path such as `__DIR__ . '/setup.php'` is known by its last part."""
+        self.visit_all(node.named_children)
+        operand = first(node)
+        for path in [operand, *parts(operand)[-1:]]:
+            if path and path.type in ("string", "encapsed_string"):
+                self.add_import(path, text_of(path).strip("\"'"))
+
+    on_require_once_expression = on_include_expression = on_include_once_expression = on_require_expression
+
     def on_return_statement(self, node: Node) -> None:
         self.place.returned.append(self.visit(first(node)) if first(node) else self.library("null"))
 

@@ -17,7 +17,7 @@ class Expressions(Reader):
     MEMBERS: ClassVar = {"attribute": ("object", "attribute")}
     LITERALS: ClassVar = {"integer": "int", "float": "float", "true": "bool", "false": "bool", "none": "null"}
     WRAPPERS = words("parenthesized_expression")
-    SKIPPED = words("comment future_import_statement nonlocal_statement")
+    SKIPPED = words("comment nonlocal_statement")
     CONTEXTUAL = words("lambda")
 
     # Types

@@ -30,6 +30,7 @@ class PythonReader(Expressions):
         for one in parts(node):
             dotted, alias = field(one, "name") or one, field(one, "alias")
             module = self.use(MODULES, dotted, "import", self.term("module", text_of(dotted)))
+            self.add_import(dotted, text_of(dotted), alias=text_of(alias))
             top = text_of(dotted).partition(".")[0]
             self.define(alias or top, "import", one, type=module if alias else self.term("module", top))
 
@@ -46,6 +47,15 @@ class PythonReader(Expressions):
             self.define(field(one, "alias") or one, "import", one, type=term)
         if first(node, "wildcard_import"):
             self.define(STAR, "import", node, type=module)
+        self._add_imported_names(node, text_of(source))
+
+    def on_future_import_statement(self, node: Node) -> None:
+        self._add_imported_names(node, "__future__")
+
+    def _add_imported_names(self, statement: Node, module: str) -> None:
+        names = statement.children_by_field_name("name") or parts(statement, "wildcard_import")
+        for name in names:
+            self.add_import(name, module, text_of(field(name, "name") or name), text_of(field(name, "alias")))
 
     # Definitions
 

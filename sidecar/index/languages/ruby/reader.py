@@ -15,6 +15,7 @@ _CONSTANTS = ("constant", "scope_resolution")
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
 _SENDS = words("send public_send __send__ method")
 _TRIES = words("try try! respond_to?")
+_LOADS_A_FILE = words("require require_relative load autoload")
 _REBINDS = words("instance_eval instance_exec class_eval class_exec module_eval")
 _COPIES = words("dup clone freeze tap itself reload presence")
 
@@ -179,6 +180,8 @@ class RubyReader(Macros):
     def on_call(self, node: Node) -> int:
         receiver, method = field(node, "receiver"), field(node, "method")
         name, arguments, block = text_of(method), field(node, "arguments"), field(node, "block")
+        for path in parts(arguments, "string") if name in _LOADS_A_FILE else ():
+            self.add_import(path, text_of(path)[1:-1])
         is_in_body = self.inside.owner and self.place.scope == self.inside.owner
         if not receiver and is_in_body and self.macro(name, node):
             return UNKNOWN

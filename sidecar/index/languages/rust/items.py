@@ -56,6 +56,19 @@ class Items(Reader):
     def on_use_declaration(self, node: Node) -> None:
         with self.at(guarded=self.place.guarded or node.has_error):
             self._use(field(node, "argument"), UNKNOWN, None, _visibility(node))
+        if tree := field(node, "argument"):
+            self._add_imports(tree, "")
+
+    def _add_imports(self, tree: Node, outer: str) -> None:
+        """`outer` is the path before the braces that hold this part of a `use`, with its last `::`."""
+        if tree.type in ("scoped_use_list", "use_list"):
+            prefix = f"{outer}{text_of(path)}::" if (path := field(tree, "path")) else outer
+            for branch in parts(field(tree, "list") or tree):
+                self._add_imports(branch, prefix)
+            return
+        spelling = outer + text_of(field(tree, "path") if tree.type == "use_as_clause" else tree)
+        module, _, name = spelling.removeprefix("::").rpartition("::")
+        self.add_import(tree, module or name, name if module else "", text_of(field(tree, "alias")))
 
     def _use(self, node: Node | None, start: int, last: Node | None, marks: tuple[str, ...]) -> None:
         if node is None:
@@ -73,8 +86,9 @@ class Items(Reader):
             self.define(name, "import", node, type=self.path(target, "import", "", start), marks=marks)
 
     def on_extern_crate_declaration(self, node: Node) -> None:
-        if alias := field(node, "alias"):
-            name = text_of(field(node, "name"))
+        name, alias = text_of(field(node, "name")), field(node, "alias")
+        self.add_import(node, name, alias=text_of(alias))
+        if alias:
             self.define(
                 alias, "import", node, type=self.term("module", "crate" if name == "self" else f"extern {name}")
             )

@@ -181,6 +181,7 @@ class Expressions(Declarations):
             # A bundle hands each of its modules a `require` of its own, which reads no file.
             with self.at(guarded=self.place.guarded or self.local(text_of(function)) is not None):
                 module = self.module(arguments[0])
+            self._add_required(node, arguments[0])
             return self.library("Promise", module) if text_of(function) == "import" and _is_promise(node) else module
         types = [self.type(one) for one in parts(field(node, "type_arguments"))]
         if function and function.type == "super":
@@ -196,6 +197,16 @@ class Expressions(Declarations):
         return call
 
     on_new_expression = on_call_expression
+
+    def _add_required(self, call: Node, source: Node) -> None:
+        """Notes a `require` or an `import()`, with the names that a declaration takes straight from it."""
+        is_declared = call.parent and call.parent.type == "variable_declarator"
+        target = field(call.parent, "name") if is_declared and text_of(field(call, "function")) == "require" else None
+        module, taken = text_of(source)[1:-1], parts(target, "shorthand_property_identifier_pattern", "pair_pattern")
+        for name in taken:
+            self.add_import(name, module, text_of(field(name, "key") or name), _identifier(field(name, "value")))
+        if not taken:
+            self.add_import(source, module, alias=_identifier(target))
 
     def module(self, source: Node) -> int:
         return self.use(MODULES, source, "import", self.term("module", text_of(source)[1:-1]))
@@ -308,6 +319,10 @@ class Expressions(Declarations):
                 self.visit(value, wanted)
 
     on_jsx_self_closing_element = on_jsx_opening_element
+
+
+def _identifier(pattern: Node | None) -> str:
+    return text_of(pattern) if pattern and pattern.type == "identifier" else ""
 
 
 def _is_promise(dynamic_import: Node) -> bool:

@@ -39,6 +39,7 @@ class ScriptReader(Expressions):
         required = first(node, "import_require_clause")
         if not (source := field(required or node, "source")):
             return
+        self._add_imports(source, [required] if required else parts(first(node, "import_clause")))
         with self.at(guarded=node.has_error):
             module = self.module(source)
             if required:
@@ -58,6 +59,9 @@ class ScriptReader(Expressions):
     def on_export_statement(self, node: Node) -> None:
         source, declaration = field(node, "source"), field(node, "declaration")
         module = self.module(source) if source else None
+        if source:
+            clauses = [child for child in node.children if child.type in ("*", "namespace_export", "export_clause")]
+            self._add_imports(source, clauses)
         self.visit_all(parts(node, "decorator"))
         if declaration:
             start = len(self.symbols)
@@ -76,6 +80,22 @@ class ScriptReader(Expressions):
             if name := field(one, "name"):
                 term = self.member(module, name, "import") if module else self.name(name, "import")
                 self._export(text_of(field(one, "alias") or name), one, term)
+
+    def _add_imports(self, source: Node, clauses: list[Node]) -> None:
+        """Notes what an `import` or an `export ... from` takes."""
+        module, count = text_of(source)[1:-1], len(self.imports)
+        for clause in clauses:
+            if clause.type == "identifier":
+                self.add_import(clause, module, "default", text_of(clause))
+            elif clause.type == "*":
+                self.add_import(clause, module, STAR)
+            elif clause.type in ("named_imports", "export_clause"):
+                for name in parts(clause):
+                    self.add_import(name, module, text_of(field(name, "name")), text_of(field(name, "alias")))
+            else:
+                self.add_import(clause, module, alias=text_of(first(clause)))
+        if len(self.imports) == count:
+            self.add_import(source, module)
 
     def _exported(self, value: Node, name: Node | None = None) -> int:
         if value.type in FUNCTION_VALUES:
