@@ -1,4 +1,17 @@
-"""Definitions, uses and imports from what a query captured. docs/languages.md says what each capture means."""
+"""Definitions, uses and imports from what a query captured.
+
+The queries in index/languages/queries/ use these captures:
+
+  @definition        The whole of a definition.
+  one of KINDS       The definition's name, which also gives its kind. A @function in a type becomes a method. A
+                     @variable becomes a constant if it is in capitals, and else a field if it is in a type. A @member
+                     is a field that a constructor's parameter declares.
+  @owner             A type that qualifies the name, such as a receiver.
+  @scope             The name of a block that qualifies what it holds but defines nothing, such as `impl`.
+  @doc, @decorator   A docstring, and an annotation, which is in the definition's lines but not in its signature.
+  @import            An import, with its parts @import.module, @import.name and @import.alias.
+  @comment, @text    Code that holds no uses. @named is a @text that holds uses all the same.
+"""
 
 import re
 from functools import cache

@@ -1,4 +1,28 @@
-"""The second step of a search: reads the best files, and measures each signal. docs/search.md explains them."""
+"""The second step of a search: reads the best files, and measures each signal.
+
+A passage is a definition with the comment above it and without its inner definitions, or a run of lines outside every
+definition. A file's score is the weighted sum of its signals. The weights are in weights.json, and bench.fit fits them.
+
+  text, body          BM25 of the query's words, in the file and in the passage.
+  title               The same for a report's first line. In a bare Python traceback that is the last line.
+  passages            How well the file's three best passages match.
+  coverage, phrase    How many of the words meet in one passage, and whether they follow one another as in the query.
+  name, owner         The words are the definition's name, or its class's.
+  named               The query writes the name as code, as in `parse_args`, `.send` or `run()`.
+  file_name, folder   The words are in the path. An index.ts or __init__.py takes its folder's name.
+  mention, frame      The query names the file, or a stack trace passes through it.
+  tests               A test that is named after the file matches. Tests speak the user's language.
+  central             How many source files import the file.
+  called              The best passages use this function.
+  entry_point         This function uses the best passages.
+  commits             The messages of the file's commits match.
+  changed_together    Commits changed the file together with one of the best files.
+  functions, function, size
+                      The code has behaviour. Tables of data and lists of exports hold many words, and little of that.
+  source, not_test    The code is no test, document, example, benchmark, data, or vendored or deprecated code.
+
+Imports and calls are taken by name from the index, so that a search never waits for the graph.
+"""
 
 import heapq
 import math
