@@ -46,7 +46,7 @@ async def admit(
         spec=spec,
         config=config,
         load_config=load,
-        take_snapshot=partial(take_snapshot, services.root, config.policy, buffers),
+        take_snapshot=partial(take_snapshot, services.root, config.policy, buffers, services.listing),
         budget=Budget(limits.max_cost_usd, limits.max_tokens, config.settings.prices, daily),
         earlier=earlier,
         finding=await _finding_discussed(request, spec, services),

@@ -117,11 +117,10 @@ class Engine:
 
     async def graph(self, question: Question, symbol: str | None = None, limit: int | None = None) -> GraphAnswer:
         """`symbol` is `name`, `Type.member`, `path:line` or `path:line:column`. With none, impact is the change's."""
-        context = ToolContext(await self.snapshot(), self.index)
-        try:
-            return await in_thread(ask, context, question, symbol, limit)
-        finally:
-            context.stopped.set()
+        answer = await self._ask_graph(question, symbol, limit)
+        cited = {line.path for line in (*answer.symbols, *answer.references)}
+        is_current = await in_thread(self._services.listing.confirms, cited)
+        return answer if is_current else await self._ask_graph(question, symbol, limit)
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
         """What one of the reading tools gives."""
@@ -146,7 +145,7 @@ class Engine:
         buffers = dict(self.buffers)
         config = await in_thread(self.config)
         config.check()
-        return await in_thread(take_snapshot, self.root, config.policy, buffers)
+        return await in_thread(take_snapshot, self.root, config.policy, buffers, self._services.listing)
 
     def config(self) -> Config:
         """The settings and agents as their files now stand."""
@@ -195,6 +194,13 @@ class Engine:
         config.check()
         specs = {**config.agents, **self._services.agents}.values()
         return [prepare(spec, Request(agent=spec.name), config) for spec in specs]
+
+    async def _ask_graph(self, question: Question, symbol: str | None, limit: int | None) -> GraphAnswer:
+        context = ToolContext(await self.snapshot(), self.index)
+        try:
+            return await in_thread(ask, context, question, symbol, limit)
+        finally:
+            context.stopped.set()
 
     async def _admit(self, request: Request) -> Run:
         return await admit(request, self._services, dict(self.buffers), self.editor_settings)

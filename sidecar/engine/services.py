@@ -17,6 +17,7 @@ from sidecar.store import Store
 from sidecar.tasks import Conversations, Tasks
 from sidecar.threads import in_thread
 from sidecar.tools.servers.pool import ServerPool
+from sidecar.workspace.listing import Listing
 
 
 class Services:
@@ -27,6 +28,7 @@ class Services:
         self.agents = {spec.name: spec for spec in agents}
         self.store = Store(state_folder() / "store.sqlite")
         self.index = Index(root, cache_folder())
+        self.listing = Listing(root)
         self.board = Board(self.store, root)
         self.tasks = Tasks(self.store, str(root))
         self.conversations = Conversations(self.store, str(root), self.tasks)
@@ -44,4 +46,5 @@ class Services:
         await self.servers.close()
         await self.models.close()
         await in_thread(self.index.close)
+        await in_thread(self.listing.close)
         await in_thread(self.store.close)

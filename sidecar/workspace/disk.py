@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,11 +18,15 @@ from sidecar.workspace.walks import CLOCK_STEP_NS, RULE_FILES, SECOND_NS, walk, 
 
 @dataclass(frozen=True)
 class Disk:
-    """`outdated` collects the files that were asked for after they had changed."""
+    """One listing of a root. The files that are `hard_linked` have a second name, perhaps outside the root.
+
+    `outdated` collects the files that were asked for after they had changed.
+    """
 
     root: Path
     entries: dict[str, Entry]
     folders: frozenset[str]
+    hard_linked: frozenset[str] = frozenset()
     outdated: set[str] = field(default_factory=set, compare=False)
 
     def data(self, path: str) -> bytes:
@@ -31,15 +36,20 @@ class Disk:
             data = _read_regular(file)
             if data is None:
                 raise Unreadable(path, "no longer a regular file")
-            is_as_listed = path not in self.entries or self.entries[path].stamp.startswith(_writing(os.lstat(file)))
         except FileNotFoundError:
-            data, is_as_listed = b"", False
+            self.outdated.add(path)
+            raise Outdated(path, b"") from None
         except OSError as error:
             raise Unreadable(path, str(error.strerror)) from error
-        if not is_as_listed:
-            self.outdated.add(path)
+        if not self.is_as_listed([path]):
             raise Outdated(path, data)
         return data
+
+    def is_as_listed(self, paths: Iterable[str]) -> bool:
+        """Whether those of the files that were listed still have their stamps. The others become `outdated`."""
+        changed = [path for path in paths if path in self.entries and not self._has_its_stamp(path)]
+        self.outdated.update(changed)
+        return not changed
 
     def ignores(self, path: str) -> bool:
         place = PurePosixPath(path)
@@ -52,6 +62,12 @@ class Disk:
         """The paths that only one listing has, or that changed between the two."""
         return {path for path, _ in self.entries.items() ^ other.entries.items()}
 
+    def _has_its_stamp(self, path: str) -> bool:
+        try:
+            return self.entries[path].stamp.startswith(_writing(os.lstat(f"{self.root}/{path}")))
+        except OSError:
+            return False
+
 
 def list_disk(root: Path, max_files: int) -> Disk:
     """Walks `root`, which has no links in it. Raises `UsageError` for a folder that is not one project."""
@@ -60,7 +76,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
     if not root.is_dir():
         raise UsageError(f"{root} is no longer a folder.")
     entries: dict[str, Entry] = {}
-    folders = {"."}
+    folders, hard_linked = {"."}, set()
     prefix, latest = len(str(root / "_")) - 1, 0
     for name, status in walk(root):
         path = name[prefix:].replace(os.sep, "/") or "."
@@ -75,6 +91,8 @@ def list_disk(root: Path, max_files: int) -> Disk:
             if latest < written <= now:
                 latest = written
             entries[path] = Entry(status.st_size, stamp)
+            if status.st_nlink > 1:
+                hard_linked.add(path)
             if path.endswith(RULE_FILES):
                 _check_rules(name, stamp)
         if len(entries) > max_files:
@@ -84,7 +102,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
             )
     # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
     time.sleep(max(0, latest + CLOCK_STEP_NS - time.time_ns()) / SECOND_NS)
-    return Disk(root, entries, frozenset(folders))
+    return Disk(root, entries, frozenset(folders), frozenset(hard_linked))
 
 
 def _writing(status: os.stat_result) -> str:

@@ -42,25 +42,26 @@ class _Stamp(NamedTuple):
     inode: int
 
 
-class _Walk(NamedTuple):
+class Walk(NamedTuple):
     """`guards` has the stamp of each folder and each file that decided its `names`, or None if that did not exist."""
 
     names: list[str]
+    folders: list[str]
     guards: dict[str, _Stamp | None]
     repository: Path | None
     expires: float
 
 
 # A command lists its root once, so the first walk of a root is not worth keeping. It leaves None here.
-_latest: dict[Path, _Walk | None] = {}
+_latest: dict[Path, Walk | None] = {}
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Absolute names with their statuses. No link is followed."""
-    repository, last = enclosing_repository(root), _latest.get(root)
-    if last and last.repository == repository and _still_holds(last):
+    """Yields the absolute name and the status of each file and folder. No link is followed."""
+    if last := reusable_walk(root):
         yield from _statuses(last.names)
         return
+    repository = enclosing_repository(root)
     started, names, folders = time.time_ns(), [], []
     for name, status in _walk_afresh(root, bool(repository)):
         names.append(name)
@@ -71,16 +72,20 @@ def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     guards = _guards(root, repository, folders, started) if root in _latest and sys.platform != "win32" else None
     if len(_latest) >= _ROOTS_KEPT:
         _latest.clear()
-    _latest[root] = _Walk(names, guards, repository, time.monotonic() + _TRUSTED_SECONDS) if guards else None
+    _latest[root] = Walk(names, folders, guards, repository, time.monotonic() + _TRUSTED_SECONDS) if guards else None
+
+
+def reusable_walk(root: Path) -> Walk | None:
+    """The last walk of a root, if a new one would find the same names."""
+    last = _latest.get(root)
+    if not last or last.repository != enclosing_repository(root) or time.monotonic() >= last.expires:
+        return None
+    return last if all(_stamp(name) == stamp for name, stamp in last.guards.items()) else None
 
 
 @cache
 def warn_once(message: str) -> None:
     log.warning("%s", message)
-
-
-def _still_holds(last: _Walk) -> bool:
-    return time.monotonic() < last.expires and all(_stamp(name) == stamp for name, stamp in last.guards.items())
 
 
 def _statuses(names: list[str]) -> Iterator[tuple[str, os.stat_result]]:

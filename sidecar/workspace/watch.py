@@ -1,4 +1,4 @@
-"""Tells which files change on disk. Answers never depend on it: each snapshot checks the disk itself."""
+"""Tells which files change on disk, so that background work can start. No answer depends on it: see listing.py."""
 
 import asyncio
 import logging
