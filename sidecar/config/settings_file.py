@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from sidecar.config.jsontext import parse_json
+from sidecar.config.key_lines import find_key_lines
 from sidecar.config.layer import Change, Layer
-from sidecar.config.problems import Key, Malformed, Origin, Problem
+from sidecar.config.problems import Key, Origin, Problem
 from sidecar.config.settings import AgentSettings, Settings
-from sidecar.config.spelling import fold, nearest
+from sidecar.config.spelling import fold, nearest, shown
+from sidecar.workspace.jsonc import parse_jsonc
 
 VARIABLE = "SIDECAR_SETTINGS"
 
@@ -28,23 +30,26 @@ class Format:
 
 def read_settings(file: Path, text: str, shape: Format) -> Layer:
     try:
-        value, lines, repeated = parse_json(text)
-    except Malformed as error:
-        return Layer(Origin(file), problems=(Problem(file, error.line, str(error)),))
+        value = parse_jsonc(text)
+    except JSONDecodeError as error:
+        if error.msg == "The document is empty":  # A file of nothing but comments sets nothing.
+            return Layer(Origin(file))
+        problem = Problem(file, error.lineno, f"Not valid JSON: {error.msg} (column {error.colno}).")
+        return Layer(Origin(file), problems=(problem,))
+    lines = find_key_lines(text)
 
     def locate(key: Key) -> tuple[int, Key]:
-        key = shape.spelling(key)
-        folded = tuple(map(fold, key))
-        return next((lines[folded[:end]] for end in range(len(key), 0, -1) if folded[:end] in lines), 1), key
+        spelled = shape.spelling(key)
+        return lines.line_of(spelled), spelled
 
     origin = Origin(file, locate)
     if not isinstance(value, dict):
         return Layer(origin, problems=(origin.problem((), "The settings should be an object, in braces."),))
     # The second of two keys would silently undo the first, which may be a list of denied tools.
-    twice = [
-        Problem(file, line, f"{key[-1]}: is given twice.") for key, line in repeated if shape.section in (None, key[0])
-    ]
-    return Layer(origin, problems=tuple(twice[:20])) if twice else _validated(origin, shape.translate(value))
+    if repeated := [key for key in lines.repeated if shape.section in (None, key.path[0])]:
+        problems = (Problem(file, key.line, f"{shown(key.name)}: is given twice.") for key in repeated[:20])
+        return Layer(origin, problems=tuple(problems))
+    return _validated(origin, shape.translate(value))
 
 
 def read_editor(section: Mapping[str, Any]) -> Layer:

@@ -8,12 +8,12 @@ import jsonschema
 import pytest
 
 from sidecar.config.fields import Section
-from sidecar.config.jsontext import parse_json
 from sidecar.config.load import load_config
 from sidecar.config.schema import schema_text
 from sidecar.config.settings import AgentSettings, Settings
 from sidecar.config.tools import allowed_by
 from sidecar.config.trust import PROJECT_KEYS
+from sidecar.workspace.jsonc import parse_jsonc
 from tests.support.config import user_folder, write_settings
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
@@ -65,7 +65,7 @@ def test_a_settings_example_takes_effect_where_it_says_that_it_lies(project, exa
     assert (config.problems, [note for spec in config.agents.values() for note in spec.notes]) == ([], [])
     assert (config.settings, config.agents) != (before.settings, before.agents)
     if "sidecar" in path:
-        jsonschema.validate(parse_json(example)[0], json.loads(schema_text()))
+        jsonschema.validate(parse_jsonc(example), json.loads(schema_text()))
 
 
 def test_the_agent_example(project):

@@ -2,15 +2,15 @@ import json
 
 import jsonschema
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sidecar.config.jsontext import parse_json
 from sidecar.config.load import load_config
 from sidecar.config.schema import SCHEMA_FILE, schema_text
 from sidecar.config.settings import AgentSettings, LimitSettings, Settings
 from sidecar.config.settings_file import BIKE4MIND, CLAUDE, SIDECAR, read_editor, read_settings
 from sidecar.errors import SettingsError
+from sidecar.workspace.jsonc import parse_jsonc
 from tests.support.config import messages
 
 PROMPT = "Répondez en français, s'il vous plaît: voir http://a/b /* déjà */, ]"
@@ -81,11 +81,15 @@ def test_an_empty_file_sets_nothing(project, content):
         ),
         ('{"limits": {},\n«"Limits"»: {}}', "Limits: is given twice."),
         ('{«"\\u001b[2J"»: 1}', "\ufffd[2J: no such setting."),
-        ('// one\n{"model": "a"\n«"limits"»: {}}', "Not valid JSON: Expecting ',' delimiter (column 1)."),
-        ("{}\n«/*» open", "Not valid JSON: this comment is never closed."),
+        (
+            '/* é\n*/{"model": "é"\n«"limits"»: {}}',
+            "Not valid JSON: Missing a comma or '}' after an object member (column 1).",
+        ),
+        ("{}\n«/*» open", "Not valid JSON: Unspecific syntax error (column 8)."),
         ("«[]»", "The settings should be an object, in braces."),
-        ('{"model": «' + "9" * 5000 + "»}", "Not valid JSON: a number has too many digits."),
-        ("«[»" + "[" * 200_000, "Nested more than 40 levels deep."),
+        ('{"model": «' + "9" * 5000 + "»}", "Not valid JSON: Invalid integer value (column 11)."),
+        ("«[»" + "[" * 200_000, "Not valid JSON: Maximum parse recursion depth exceeded"),
+        ('{«"model"»: ' + "[" * 900 + "]" * 900 + "}", "model: should be a valid string."),
         ("«{}»" + " " * 600_000, "Not read: larger than 500,000 bytes."),
     ],
     ids=lambda text: text[:30],
@@ -142,8 +146,9 @@ VALUES = st.recursive(
 
 @given(VALUES)
 def test_comments_and_trailing_commas_change_no_value(value):
+    assume("\\ud800" not in json.dumps(value))  # Half of a surrogate pair is refused.
     commented = json.dumps([value], indent=1).replace("\n", ' // "]\n/* , */').removesuffix("]") + ",]"
-    assert parse_json(commented)[0] == [value]
+    assert parse_jsonc(commented) == [value]
 
 
 @given(st.dictionaries(KEYS, VALUES, max_size=2))

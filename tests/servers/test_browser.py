@@ -7,10 +7,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import jsonc
 import psutil
 import pytest
 
+from sidecar.workspace.jsonc import parse_jsonc
 from tests.support import cli
 from tests.support.api import call, submit
 from tests.support.editors import find_editor, wait_until
@@ -33,7 +33,7 @@ def url(tmp_path):
 @pytest.fixture(autouse=True)
 def browser(tmp_path, user_settings):
     """The manual's settings, with programs that are installed already, and a browser that reaches no other host."""
-    settings = jsonc.loads(re.search(r"## A browser.*?```jsonc\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
+    settings = parse_jsonc(re.search(r"## A browser.*?```jsonc\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
     launch = {"executablePath": str(find_editor("chromium", "chromium")), "args": OFFLINE}
     (tmp_path / "browser.json").write_text(json.dumps({"browser": {"launchOptions": launch}}))
     entry = settings["mcpServers"]["browser"]

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import jsonc
-
 from sidecar.errors import Unreadable
 from sidecar.runner.checkers.checker import CACHE, Check, Checker, Reading, Target
 from sidecar.runner.process import Result
 from sidecar.runner.projects import owner
 from sidecar.runner.results.lines import diagnostic_at, read_lines
+from sidecar.workspace.jsonc import parse_jsonc
 
 _SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte")
 _INPUTS = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|json)$|(?:^|/)(?:\.eslint[\w.]*|pnpm-lock\.yaml|yarn\.lock)$")
@@ -99,7 +98,7 @@ def _is_read_as_built(target: Target, settings: dict[str, Any]) -> bool:
 
 def _settings(target: Target, tsconfig: str) -> dict[str, Any]:
     with suppress(ValueError):
-        if isinstance(settings := jsonc.loads(target.text(tsconfig)), dict):
+        if isinstance(settings := parse_jsonc(target.text(tsconfig)), dict):
             return settings
     return {}
 

@@ -5,14 +5,13 @@ import re
 from functools import cache, cached_property
 from typing import Any
 
-import jsonc
-
 from sidecar.index.catalog import family_of
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.rules import Rules, folders_above
 from sidecar.index.graph.values import NOWHERE, Found, Namespace, Outcome, module_at
 from sidecar.index.languages.script.patterns import targets_of
 from sidecar.index.languages.script.tsconfig import Configs, split_package
+from sidecar.workspace.jsonc import parse_jsonc
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
 
@@ -138,8 +137,8 @@ class Modules(Rules):
         if not self.snapshot.exists(path):
             return {}
         try:
-            found = jsonc.loads(self.snapshot.text_or_none(path) or "{}")
-        except (ValueError, RecursionError):
+            found = parse_jsonc(self.snapshot.text_or_none(path) or "{}")
+        except ValueError:
             return {}
         return found if isinstance(found, dict) else {}
 
