@@ -9,11 +9,14 @@ from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import Reader, field, first, has, parts, text_of
 from sidecar.index.facts.unit import CONSTRUCTOR, FUNCTIONS, STAR, TYPES, UNKNOWN, Parameter
 
+# The endings of the types of the nodes that are names.
 _NAMES = ("identifier", "_name", "template_function", "template_method", "operator_cast", "primitive_type")
+# These hold their inner declarator as a child with no field name.
+_WRAPPING = ("reference_declarator", "parenthesized_declarator", "attributed_declarator", "variadic_declarator")
 
 
 class Declarator(NamedTuple):
-    """`function` holds its parameters. With `pointer`, it only points to such a function."""
+    """What a declaration declares. `function` holds the parameters, and `pointer` says that it only points to one."""
 
     name: Node | None
     function: Node | None = None
@@ -26,29 +29,22 @@ def declarator_of(node: Node | None) -> Declarator:
         if node.type.endswith("function_declarator"):
             function, pointer = node, False
         pointer |= bool(function) and node.type.endswith("pointer_declarator")
-        wraps = node.type in (
-            "reference_declarator",
-            "parenthesized_declarator",
-            "attributed_declarator",
-            "variadic_declarator",
-        )
-        node = (
-            next((one for one in parts(node) if not one.type.startswith("ms_")), None)
-            if wraps
-            else field(node, "declarator")
-        )
+        if node.type in _WRAPPING:
+            node = next((child for child in parts(node) if not child.type.startswith("ms_")), None)
+        else:
+            node = field(node, "declarator")
     return Declarator(node, function, pointer)
 
 
 class Declarations(Reader):
-    _template: Node | None = None
+    _template: Node | None = None  # the template parameters that wait for the next definition
 
     # Names and types
 
     def path(
         self, node: Node | None, kind: str = "read", want: str = "", owner: int | None = None
     ) -> tuple[int, list[int]]:
-        """What a name refers to, and its template arguments."""
+        """Visits a name that may be qualified. Gives what it refers to, and its template arguments."""
         if node is None:
             return UNKNOWN, []
         if node.type == "qualified_identifier":
@@ -97,17 +93,18 @@ class Declarations(Reader):
         kind = {"enum_specifier": "enum", "class_specifier": "class"}.get(node.type, "struct") if name else "object"
         symbol = self.define(name, kind, node, marks=("open",) if body.has_error else ())
         this = self.instance(self.term("symbol", symbol))
-        bases = [one for one in parts(first(node, "base_class_clause")) if not one.type.endswith("specifier")]
-        self.update(symbol, bases=tuple(self.type(one, "implements") for one in bases))
+        bases = [base for base in parts(first(node, "base_class_clause")) if not base.type.endswith("specifier")]
+        self.update(symbol, bases=tuple(self.type(base, "implements") for base in bases))
         self._take_template(symbol)
         outer = self.place.scope
         with self.at(scope=symbol, this=this):
             self.visit_all(parts(body))
         if node.type == "enum_specifier" and not has(node, "class", "struct"):
+            # The values of an unscoped enum belong to the scope around it, and the enum only imports them.
             for number in range(symbol + 1, len(self.symbols)):
-                one = self.symbols[number]
-                self.symbols[number] = one._replace(parent=outer, kind="variable")
-                self.symbols.append(one._replace(kind="import", type=self.term("symbol", number)))
+                value = self.symbols[number]
+                self.symbols[number] = value._replace(parent=outer, kind="variable")
+                self.symbols.append(value._replace(kind="import", type=self.term("symbol", number)))
         return this
 
     on_class_specifier = on_union_specifier = on_enum_specifier = on_struct_specifier
@@ -122,8 +119,8 @@ class Declarations(Reader):
             declared = self.on_struct_specifier(given, declarators.pop(0).name)
         else:
             declared = self.type(given)
-        for one in declarators:
-            self.define(one.name, "alias", node, type=self._pointed(one, declared))
+        for declarator in declarators:
+            self.define(declarator.name, "alias", node, type=self._pointed(declarator, declared))
 
     def on_alias_declaration(self, node: Node) -> None:
         self._take_template(self.define(field(node, "name"), "alias", node, type=self.visit(field(node, "type"))))
@@ -137,7 +134,8 @@ class Declarations(Reader):
             self._template = None
 
     def _template_names(self, parameters: Node | None) -> tuple[str, ...]:
-        return tuple(text_of(field(one, "declarator") or first(one, "type_identifier")) for one in parts(parameters))
+        names = (field(declared, "declarator") or first(declared, "type_identifier") for declared in parts(parameters))
+        return tuple(map(text_of, names))
 
     def _take_template(self, symbol: int) -> None:
         self.update(symbol, generics=self._template_names(self._template))
@@ -152,8 +150,9 @@ class Declarations(Reader):
         start = len(self.symbols)
         with self.at(scope=scope):
             self.visit_all(parts(field(node, "body")))
-        for number in range(start, len(self.symbols)) if not field(node, "name") else ():
-            self.mark(number, "static")
+        if not field(node, "name"):  # What an anonymous namespace holds is private to the file.
+            for number in range(start, len(self.symbols)):
+                self.mark(number, "static")
 
     def on_using_declaration(self, node: Node) -> None:
         name = target = parts(node)[-1]
@@ -173,24 +172,23 @@ class Declarations(Reader):
     def on_declaration(self, node: Node) -> None:
         declared, given = self.type(field(node, "type")), node.children_by_field_name("declarator")
         anonymous = self.terms[declared][0] == "instance" and not given and not field(field(node, "type"), "name")
-        if anonymous and self.holder in TYPES:  # such a union lends its members
+        if anonymous and self.holder in TYPES:  # An anonymous union or struct gives its members to the type around it.
             self.update(self.place.scope, bases=(*self.symbols[self.place.scope].bases, declared))
-        for one in given:
-            declarator, local = declarator_of(one), self.holder in FUNCTIONS
-            if declarator.function and not declarator.pointer and not local:
+        for written in given:
+            declarator, is_local = declarator_of(written), self.holder in FUNCTIONS
+            if declarator.function and not declarator.pointer and not is_local:
                 self._function(node, declarator, declared)
                 continue
             if body := field(node, "body"):
                 self._macro_function(node, declarator.name, body)
                 continue
             term = self._pointed(declarator, declared) if declarator.pointer else declared
-            self.visit_all(
-                [field(one, "size"), None if declarator.pointer else field(declarator.function, "parameters")]
-            )
-            value = self._initial(
-                field(one, "value") or field(node, "value") or field(node, "default_value"), term, one
-            )
-            if local:
+            self.visit(field(written, "size"))
+            if not declarator.pointer:
+                self.visit(field(declarator.function, "parameters"))
+            initializer = field(written, "value") or field(node, "value") or field(node, "default_value")
+            value = self._initial(initializer, term, written)
+            if is_local:
                 self.bind_declarator(declarator.name, term or value)
             elif declarator.name and declarator.name.type == "qualified_identifier":
                 self.path(declarator.name, "write")
@@ -201,7 +199,7 @@ class Declarations(Reader):
     on_field_declaration = on_function_definition = on_declaration
 
     def _macro_function(self, node: Node, name: Node | None, body: Node) -> None:
-        """`TEST(name) { ... }`, whose true name and parameters only the macro knows."""
+        """Reads `TEST(name) { ... }`, a function whose true name and parameters only the macro knows."""
         symbol = self.define(name, "function", node, marks=("static", "opaque"))
         with self.at(scope=symbol, guarded=True):
             self.body(symbol, body, [], UNKNOWN)
@@ -213,11 +211,12 @@ class Declarations(Reader):
         return self.visit(value, declared)
 
     def bind_declarator(self, name: Node | None, value: int) -> None:
-        for position, one in enumerate(parts(name, "identifier")):
-            self.bind(text_of(one), self.item(value, position))
+        for position, binding in enumerate(parts(name, "identifier")):
+            self.bind(text_of(binding), self.item(value, position))
         self.bind(text_of(name), value)
 
     def _pointed(self, declarator: Declarator, declared: int) -> int:
+        """Gives the declared type or, for a pointer to a function, a function that returns that type."""
         if not declarator.function:
             return declared
         with self.at():
@@ -227,14 +226,14 @@ class Declarations(Reader):
         )
 
     def parameters(self, function: Node | None) -> Iterator[Parameter]:
-        """Binds them too."""
+        """Yields a function's parameters, and binds their names."""
         given = field(function, "parameters")
-        for one in parts(given) if text_of(first(given)) != "void" else ():
-            declarator, default = declarator_of(field(one, "declarator")), field(one, "default_value")
-            declared = self._pointed(declarator, self.type(field(one, "type")))
+        for parameter in parts(given) if text_of(first(given)) != "void" else ():
+            declarator, default = declarator_of(field(parameter, "declarator")), field(parameter, "default_value")
+            declared = self._pointed(declarator, self.type(field(parameter, "type")))
             self.visit(default)
             self.bind(text_of(declarator.name), declared)
-            rest = one.type.startswith("variadic")
+            rest = parameter.type.startswith("variadic")
             yield Parameter(text_of(declarator.name), declared, rest or bool(default), "rest" if rest else "positional")
         if has(given, "..."):
             yield Parameter("", UNKNOWN, True, "rest")
@@ -248,26 +247,34 @@ class Declarations(Reader):
         if owner:
             this = self.instance(owner)
             scope = self.define(field(holder, "name") or holder, "extension", node, type=this)
-        member = self.symbols[scope].kind in TYPES or owner
-        kind = "function" if not member else "constructor" if text_of(name) == self.symbols[scope].name else "method"
+        is_member = self.symbols[scope].kind in TYPES or owner
+        kind = "function"
+        if is_member:
+            kind = "constructor" if text_of(name) == self.symbols[scope].name else "method"
         symbol = self.define(name, kind, node, parent=scope, marks=_marks(node, declarator.function))
         self._take_template(symbol)
-        is_macro = text_of(name).isupper() and not (member or field(node, "type"))  # `TEST(Suite, name)` names no types
+        # The arguments in `TEST(Suite, name)` look like types, and are none.
+        is_macro = text_of(name).isupper() and not (is_member or field(node, "type"))
         with self.at(scope=symbol, this=this):
             with self.at(guarded=True) if is_macro else nullcontext():
                 parameters = list(self.parameters(declarator.function))
-            if not (parameters or self.language == "cpp" or member or "void" in text_of(declarator.function)):
-                self.mark(symbol, "opaque")  # in C, `f()` says nothing of the parameters
-            for one in parts(first(node, "field_initializer_list")):
-                self.path(first(one), "write", "", this)
-                self.visit(parts(one)[-1])
+            # In C, `f()` says nothing of the parameters.
+            is_c_function = self.language != "cpp" and not is_member
+            if is_c_function and not parameters and "void" not in text_of(declarator.function):
+                self.mark(symbol, "opaque")
+            for initializer in parts(first(node, "field_initializer_list")):
+                self.path(first(initializer), "write", "", this)
+                self.visit(parts(initializer)[-1])
             result = self.visit(first(first(declarator.function, "trailing_return_type"))) or result
             self.body(symbol, field(node, "body") or first(node, "try_statement"), parameters, result)
 
 
 def _marks(node: Node, function: Node | None) -> tuple[str, ...]:
     marks = [*map(text_of, parts(node, "storage_class_specifier") + parts(function, "virtual_specifier"))]
-    if function and not field(node, "body"):
-        pure = field(node, "default_value") or first(node, "pure_virtual_clause")
-        marks += ["abstract"] if pure else [] if node.type == "function_definition" else ["declared"]
-    return (*marks, "opaque") if node.has_error and not field(node, "body") else tuple(marks)
+    if field(node, "body"):
+        return tuple(marks)
+    if function and (field(node, "default_value") or first(node, "pure_virtual_clause")):
+        marks.append("abstract")
+    elif function and node.type != "function_definition":
+        marks.append("declared")
+    return (*marks, "opaque") if node.has_error else tuple(marks)

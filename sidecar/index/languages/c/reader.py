@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import field, first, parts, text_of, words
-from sidecar.index.facts.unit import FUNCTIONS, MODULES, UNKNOWN, Parameter
+from sidecar.index.facts.unit import FILE, FUNCTIONS, MODULES, UNKNOWN, Parameter
 from sidecar.index.languages.c.declarations import Declarations, declarator_of
 
-_WORD = re.compile(rb'"(?:\\.|[^"\\])*"|/\*.*?\*/|//[^\n]*|\b([A-Za-z_]\w*)(\s*\()?', re.DOTALL)
+# A word in a macro's body. Strings and comments match too, so that the words in them are passed over.
+_WORD = re.compile(rb'"(?:\\.|[^"\\])*"|/\*.*?\*/|//[^\n]*|\b(?P<word>[A-Za-z_]\w*)(?P<call>\s*\()?', re.DOTALL)
 
 
 class CReader(Declarations):
@@ -30,28 +31,28 @@ class CReader(Declarations):
         condition = field(node, "name") or field(node, "condition")
         with self.at(guarded=True):
             self.visit(condition)
-        self.visit_all(one for one in parts(node) if one != condition)
+        self.visit_all(child for child in parts(node) if child != condition)
 
     on_preproc_if = on_preproc_elif = on_preproc_elifdef = on_preproc_ifdef
 
     def on_preproc_def(self, node: Node) -> None:
         given, value = field(node, "parameters"), field(node, "value")
-        names = [text_of(one) for one in parts(given)]
+        names = [text_of(parameter) for parameter in parts(given)]
         parameters = [Parameter(name, kind="positional") for name in names]
         if "..." in text_of(given):
             parameters.append(Parameter("", UNKNOWN, True, "rest"))
         symbol = self.define(
-            field(node, "name"), "macro", node, parent=0, parameters=tuple(parameters) if given else None
+            field(node, "name"), "macro", node, parent=FILE, parameters=tuple(parameters) if given else None
         )
         if not value:
             return
         text = value.text or b""
         with self.at(scope=symbol):
             for found in _WORD.finditer(text):
-                if found[1] and (word := found[1].decode()) not in names:
+                if found["word"] and (word := found["word"].decode()) not in names:
                     rows, start = text.count(b"\n", 0, found.start()), text.rfind(b"\n", 0, found.start())
-                    column = found.start() - start - 1 if rows else value.start_point[1] + found.start()
-                    kind = "call" if found[2] else "read"
+                    column = found.start() - start - 1 if rows else value.start_point.column + found.start()
+                    kind = "call" if found["call"] else "read"
                     self.use_at(word, self.line(value) + rows, column, len(word), kind, self.term("word", word))
 
     on_preproc_function_def = on_preproc_def
@@ -60,8 +61,10 @@ class CReader(Declarations):
 
     def on_for_range_loop(self, node: Node) -> None:
         with self.at():
-            each = self.item(self.visit(field(node, "right")), "each")
-            self.bind_declarator(declarator_of(field(node, "declarator")).name, self.type(field(node, "type")) or each)
+            element = self.item(self.visit(field(node, "right")), "each")
+            self.bind_declarator(
+                declarator_of(field(node, "declarator")).name, self.type(field(node, "type")) or element
+            )
             self.visit(field(node, "body"))
 
     def on_catch_clause(self, node: Node) -> None:
@@ -104,7 +107,8 @@ class CReader(Declarations):
             return types[0]
         # A macro among the arguments may stand for several.
         spread = any(
-            one.type == "parameter_pack_expansion" or text_of(one).endswith(("ARGS", "_CC")) for one in arguments
+            argument.type == "parameter_pack_expansion" or text_of(argument).endswith(("ARGS", "_CC"))
+            for argument in arguments
         )
         with self.at(guarded=self.place.guarded or self.holder not in FUNCTIONS):
             return self.call(callee, arguments, spread=spread, types=types)
@@ -137,14 +141,14 @@ class CReader(Declarations):
 
     def on_initializer_list(self, node: Node) -> int:
         whole = self.expected(node)
-        for one in parts(node):
+        for element in parts(node):
             part = whole
-            for designator in one.children_by_field_name("designator"):
+            for designator in element.children_by_field_name("designator"):
                 if designator.type == "field_designator":
                     part = self.member(part, first(designator), "write")
                 else:
                     self.visit(designator)
-            self.visit((field(one, "value") or one) if one.type == "initializer_pair" else one, part)
+            self.visit((field(element, "value") or element) if element.type == "initializer_pair" else element, part)
         return whole
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from sidecar.index.facts.unit import MODULES
+from sidecar.index.facts.unit import MODULES, Symbol
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.rules import Rules, table, words
 from sidecar.index.graph.values import Namespace, Outcome, Ref, module_at
@@ -40,11 +40,10 @@ class CRules(Rules):
         return module_at(found) if found else None
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
-        """What the file or its headers declare, with the definitions that other files give it."""
+        """Keeps what the file or its headers declare, and the definitions that other files give to that."""
         seen = self._includes(file)
         near = [ref for ref in refs if ref.path in seen]
-        symbols = [self.files.symbol(ref) for ref in near]
-        if near and not any({"declared", "extern"} & {*one.marks} and "static" not in one.marks for one in symbols):
+        if near and not any(_is_defined_elsewhere(self.files.symbol(ref)) for ref in near):
             return near
         shared = [ref for ref in refs if ref.path not in seen and not self._is_private(ref)]
         return near + [ref for ref in shared if not near or ref.path.endswith(_SOURCES)]
@@ -53,19 +52,20 @@ class CRules(Rules):
         return () if file.path.endswith(".c") else self.files.matching(name, "c", after=r"\s*(?:<[^;{}()]*>)?::")
 
     def _is_private(self, ref: Ref) -> bool:
+        """Whether only its own source file sees a symbol."""
         symbol = self.files.symbol(ref)
         linked = symbol.kind in ("function", "variable") and not {"static", "declared", "extern"} & {*symbol.marks}
         return ref.path.endswith(_SOURCES) and not linked
 
     def _includes(self, file: File) -> set[str]:
+        """Gives the path of a file, and those of all that it includes, directly or not."""
         if file.path not in self._included:
             paths = [file.path]
             for path in paths:
                 unit = self.files[path].unit
-                found = [self.locate(path, unit.terms[use.term][1]) for use in unit.uses(MODULES)]
-                paths += dict.fromkeys(
-                    ref.path for one in found for ref in getattr(one, "refs", ()) if ref.path not in paths
-                )
+                modules = [self.locate(path, unit.last_name(use.term)) for use in unit.uses(MODULES)]
+                included = [ref.path for module in modules for ref in getattr(module, "refs", ())]
+                paths += dict.fromkeys(header for header in included if header not in paths)
             self._included[file.path] = set(paths)
         return self._included[file.path]
 
@@ -75,6 +75,10 @@ class CRules(Rules):
         for path in self.snapshot.paths:
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
+
+
+def _is_defined_elsewhere(symbol: Symbol) -> bool:
+    return ("declared" in symbol.marks or "extern" in symbol.marks) and "static" not in symbol.marks
 
 
 RULES = CRules

@@ -27,9 +27,9 @@ class CSharpConventions(Conventions):
         match file.unit.terms[use.term]:
             case ("member", int(receiver), *_):
                 value = self.graph.resolver.value(file, receiver)
-                return isinstance(value, Object) and not (
-                    value.side == "instance" and self.graph.lineages.of(value.ref).outside
-                )
+                if not isinstance(value, Object):
+                    return False
+                return value.side != "instance" or not self.graph.lineages.of(value.ref).outside
         return True
 
 

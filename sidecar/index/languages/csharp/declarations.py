@@ -19,7 +19,7 @@ class Declarations(Reader):
         for step in text_of(name).split("."):
             scope = self.define(step, "namespace", whole, parent=scope)
         outer, self.place = self.place, self.place._replace(scope=scope)
-        self.visit_all(one for one in parts(node) if one != name)
+        self.visit_all(child for child in parts(node) if child != name)
         if field(node, "body"):
             self.place = outer
 
@@ -37,21 +37,21 @@ class Declarations(Reader):
         self.define(alias or STAR, "import", node, type=term, marks=("global",) if has(node, "global") else ())
 
     def _namespace(self, dotted: str) -> int:
-        """It may go on from any namespace around it."""
-        names, scope = [dotted.removeprefix("global::")], self.place.scope
+        """Gives the term of a namespace, whose name may go on from any namespace around it, innermost first."""
+        name, scope = dotted.removeprefix("global::"), self.place.scope
         steps: list[str] = []
         while scope != FILE:
             steps.insert(0, self.symbols[scope].name)
             scope = self.symbols[scope].parent
-        names = [".".join([*steps[:depth], names[0]]) for depth in range(len(steps), -1, -1)]
-        return self.term("module", " ".join(names))
+        full_names = [".".join([*steps[:depth], name]) for depth in range(len(steps), -1, -1)]
+        return self.term("module", " ".join(full_names))
 
     # Types
 
     def named(
         self, node: Node | None, owner: int | None, kind: str = "read", want: str = "type"
     ) -> tuple[int, list[int]]:
-        """What a name refers to, and its type arguments."""
+        """Visits a name that may be qualified. Gives what it refers to, and its type arguments."""
         if node is None:
             return UNKNOWN, []
         if node.type == "qualified_name":
@@ -69,12 +69,11 @@ class Declarations(Reader):
     def type(self, node: Node | None, kind: str = "read") -> int:
         if node is None or node.type == "implicit_type" or text_of(node) in ("var", "dynamic"):
             return UNKNOWN
-        match node.type:
-            case "identifier" if self.terms[known := self.local(text_of(node)) or UNKNOWN][:2] == (
-                "variable",
-                text_of(node),
-            ):
+        if node.type == "identifier":
+            known = self.local(text_of(node)) or UNKNOWN
+            if self.terms[known][:2] == ("variable", text_of(node)):
                 return known
+        match node.type:
             case "identifier" | "generic_name" | "qualified_name" | "alias_qualified_name":
                 return self.instance(*self.named(node, None, kind))
             case "predefined_type":
@@ -91,22 +90,27 @@ class Declarations(Reader):
             if name.type == "identifier":
                 full = f"{text_of(name)}Attribute"
                 self.use(full, name, "read", self.term("name", full, self.place.scope, "type"))
-        self.visit_all(parts(one)[-1] for one in parts(first(node, "attribute_argument_list")))
+        self.visit_all(parts(argument)[-1] for argument in parts(first(node, "attribute_argument_list")))
 
     def _marks(self, node: Node) -> tuple[str, ...]:
         self.visit_all(lists := parts(node, "attribute_list"))
-        attributes = [f"@{text_of(field(one, 'name'))}" for listed in lists for one in parts(listed, "attribute")]
+        attributes = [
+            f"@{text_of(field(attribute, 'name'))}" for listed in lists for attribute in parts(listed, "attribute")
+        ]
         explicit = first(first(node, "explicit_interface_specifier"))
         self.type(explicit)
         return (*map(text_of, parts(node, "modifier")), *attributes, *(["override"] if explicit else []))
 
     def _type_parameters(self, symbol: int, node: Node) -> None:
         clauses = parts(node, "type_parameter_constraints_clause")
-        bounds = {text_of(first(one)): parts(one, "type_parameter_constraint") for one in clauses}
-        names = [field(one, "name") for one in parts(first(node, "type_parameter_list"))]
-        self.generics(
-            symbol, [(name, [one for one in bounds.get(text_of(name), ()) if field(one, "type")]) for name in names]
-        )
+        bounds = {
+            text_of(first(clause)): [
+                bound for bound in parts(clause, "type_parameter_constraint") if field(bound, "type")
+            ]
+            for clause in clauses
+        }
+        names = [field(generic, "name") for generic in parts(first(node, "type_parameter_list"))]
+        self.generics(symbol, [(name, bounds.get(text_of(name), [])) for name in names])
 
     # Declarations
 
@@ -115,16 +119,15 @@ class Declarations(Reader):
         symbol = self.define(field(node, "name"), kind, node, marks=self._marks(node))
         with self.at():
             self._type_parameters(symbol, node)
-            bases = [one for one in parts(first(node, "base_list")) if one.type != "argument_list"]
-            self.update(symbol, bases=tuple(self.type(one, "implements") for one in bases))
+            bases = [base for base in parts(first(node, "base_list")) if base.type != "argument_list"]
+            self.update(symbol, bases=tuple(self.type(base, "implements") for base in bases))
             variables = [self.local(name) or UNKNOWN for name in self.symbols[symbol].generics]
             with self.at(scope=symbol, this=self.instance(self.term("symbol", symbol), variables)):
                 if primary := first(node, "parameter_list"):
                     self.update(symbol, parameters=tuple(self.parameters(primary)))
-                    for one in parts(primary, "parameter") if node.type == "record_declaration" else ():
-                        self.define(
-                            name := field(one, "name"), "property", one, type=self.local(text_of(name)) or UNKNOWN
-                        )
+                    for parameter in parts(primary, "parameter") if node.type == "record_declaration" else ():
+                        name = field(parameter, "name")
+                        self.define(name, "property", parameter, type=self.local(text_of(name)) or UNKNOWN)
                 for base in [*parts(node, "base_list"), *bases[:1]]:
                     if given := first(base, "argument_list"):
                         self._construct(base, given, "super")
@@ -163,37 +166,35 @@ class Declarations(Reader):
     def on_field_declaration(self, node: Node) -> None:
         marks, variables = self._marks(node), first(node, "variable_declaration")
         declared = self.type(field(variables, "type"))
-        for one in parts(variables, "variable_declarator"):
-            self.define(field(one, "name"), "field", node, type=declared, marks=marks)
-            for value in parts(one)[1:]:
+        for declarator in parts(variables, "variable_declarator"):
+            self.define(field(declarator, "name"), "field", node, type=declared, marks=marks)
+            for value in parts(declarator)[1:]:
                 self.visit(value, declared)
 
     on_event_field_declaration = on_field_declaration
 
     def on_property_declaration(self, node: Node) -> None:
         declared, accessors, marks = self.type(field(node, "type")), parts(field(node, "accessors")), self._marks(node)
-        if self.holder == "interface" and not field(node, "value") and not any(field(one, "body") for one in accessors):
+        has_code = field(node, "value") or any(field(accessor, "body") for accessor in accessors)
+        if self.holder == "interface" and not has_code:
             marks = (*marks, "abstract")
         symbol = self.define(field(node, "name") or INDEXER, "property", node, type=declared, marks=marks)
         with self.at(scope=symbol, result=declared):
             self.parameters(field(node, "parameters"))
             self.visit(field(node, "value"), declared)
             self.bind("value", declared)
-            self.visit_all(field(one, "body") for one in accessors)
+            self.visit_all(field(accessor, "body") for accessor in accessors)
 
     on_indexer_declaration = on_event_declaration = on_property_declaration
 
     def on_method_declaration(self, node: Node) -> None:
         marks, body = self._marks(node), field(node, "body")
-        kind = (
-            "constructor"
-            if node.type == "constructor_declaration"
-            else "method"
-            if self.holder in TYPES
-            else "function"
-        )
+        kind = "method" if self.holder in TYPES else "function"
+        if node.type == "constructor_declaration":
+            kind = "constructor"
         if self.holder == "interface" and not body:
             marks = (*marks, "abstract")
+        # No code can call a destructor or a static constructor.
         unnamed = node.type == "destructor_declaration" or (kind == "constructor" and "static" in marks)
         symbol = self.define(None if unnamed else field(node, "name"), "method" if unnamed else kind, node, marks=marks)
         with self.at(scope=symbol):
@@ -213,13 +214,13 @@ class Declarations(Reader):
         self.invoke(self.use(CONSTRUCTOR, node, "call", self.term("member", built, CONSTRUCTOR, "")), given)
 
     def parameters(self, node: Node | None) -> list[Parameter]:
-        """Binds them too."""
+        """Reads parameters, and binds their names. The list's own name is that of its `params` array."""
         found = []
-        for one in parts(node, "parameter"):
-            self._marks(one)
-            declared = self.type(field(one, "type"))
-            self.visit_all(parts(one)[-1:] if has(one, "=") else ())
-            found.append(Parameter(text_of(field(one, "name")), declared, has(one, "=")))
+        for parameter in parts(node, "parameter"):
+            self._marks(parameter)
+            declared = self.type(field(parameter, "type"))
+            self.visit_all(parts(parameter)[-1:] if has(parameter, "=") else ())
+            found.append(Parameter(text_of(field(parameter, "name")), declared, has(parameter, "=")))
             self.bind(found[-1].name, declared)
         if rest := field(node, "name"):
             self.bind(text_of(rest), declared := self.type(field(node, "type")))

@@ -29,7 +29,7 @@ class CSharpReader(Declarations):
     _receiver = UNKNOWN  # what stands before `?.`
 
     def on_preproc_if(self, node: Node) -> None:
-        self.visit_all(one for one in parts(node) if one != field(node, "condition"))
+        self.visit_all(child for child in parts(node) if child != field(node, "condition"))
 
     on_preproc_elif = on_preproc_if
 
@@ -37,8 +37,8 @@ class CSharpReader(Declarations):
 
     def on_variable_declaration(self, node: Node) -> None:
         declared = self.type(field(node, "type"))
-        for one in parts(node, "variable_declarator"):
-            name, *values = parts(one)
+        for declarator in parts(node, "variable_declarator"):
+            name, *values = parts(declarator)
             value = self.visit(values[-1], declared) if values else UNKNOWN
             self._bind(name, declared or value)
 
@@ -48,16 +48,16 @@ class CSharpReader(Declarations):
         elif name and name.type == "declaration_expression":
             self._bind(parts(name)[-1], self.type(field(name, "type")) or value)
         else:
-            for position, one in enumerate(parts(name)):
-                self._bind(one, self.item(value, position))
+            for position, element in enumerate(parts(name)):
+                self._bind(element, self.item(value, position))
 
     def on_declaration_expression(self, node: Node) -> int:
         declared = self.type(field(node, "type"))
         self._bind(field(node, "name") or first(node, "parenthesized_variable_designation"), declared)
-        for one in parts(first(node, "property_pattern_clause")):
-            if (name := first(one)) and name.type == "identifier":
+        for subpattern in parts(first(node, "property_pattern_clause")):
+            if (name := first(subpattern)) and name.type == "identifier":
                 self.member(declared, name)
-            self.visit(parts(one)[-1])
+            self.visit(parts(subpattern)[-1])
         return declared
 
     on_declaration_pattern = on_recursive_pattern = on_var_pattern = on_type_pattern = on_declaration_expression
@@ -65,8 +65,8 @@ class CSharpReader(Declarations):
 
     def on_foreach_statement(self, node: Node) -> None:
         with self.at():
-            each = self.item(self.visit(field(node, "right")), "each")
-            self._bind(field(node, "left"), self.type(field(node, "type")) or each)
+            element = self.item(self.visit(field(node, "right")), "each")
+            self._bind(field(node, "left"), self.type(field(node, "type")) or element)
             self.visit(field(node, "body"))
 
     def on_from_clause(self, node: Node) -> None:
@@ -84,8 +84,8 @@ class CSharpReader(Declarations):
         with self.at(scope=symbol, result=self.given(expected, -1)):
             alone = given and given.type == "implicit_parameter"
             parameters = [Parameter(text_of(given))] if alone else self.parameters(given)
-            for position, one in enumerate(parameters):
-                self.bind(one.name, one.type or self.given(expected, position))
+            for position, parameter in enumerate(parameters):
+                self.bind(parameter.name, parameter.type or self.given(expected, position))
             self.update(symbol, parameters=tuple(parameters), type=self.visit(parts(node)[-1]))
         return self.term("symbol", symbol)
 
@@ -130,9 +130,11 @@ class CSharpReader(Declarations):
 
     def invoke(self, callee: int, given: Node | None, types: list[int] | None = None) -> int:
         arguments = parts(given, "argument")
-        last = max((at for at, one in enumerate(arguments) if not field(one, "name")), default=-1)
-        keywords = [text_of(field(one, "name")) for one in arguments[last + 1 :]]
-        return self.call(callee, [one.children[-1] for one in arguments], keywords, types=types or ())
+        last_unnamed = max(
+            (position for position, argument in enumerate(arguments) if not field(argument, "name")), default=-1
+        )
+        keywords = [text_of(field(argument, "name")) for argument in arguments[last_unnamed + 1 :]]
+        return self.call(callee, [argument.children[-1] for argument in arguments], keywords, types=types or ())
 
     def on_object_creation_expression(self, node: Node) -> int:
         declared, given = field(node, "type"), first(node, "argument_list")
@@ -155,20 +157,20 @@ class CSharpReader(Declarations):
 
     def on_initializer_expression(self, node: Node) -> None:
         built = self.expected(node)
-        for one in parts(node):
-            if (name := field(one, "left")) and one.type == "assignment_expression" and name.type == "identifier":
-                self.visit(field(one, "right"), self.member(built, name, "write"))
+        for entry in parts(node):
+            if (name := field(entry, "left")) and entry.type == "assignment_expression" and name.type == "identifier":
+                self.visit(field(entry, "right"), self.member(built, name, "write"))
             else:
-                self.visit(one, self.item(built, "each"))
+                self.visit(entry, self.item(built, "each"))
 
     def on_with_expression(self, node: Node) -> int:
         value = self.visit(first(node))
-        for one in parts(node, "with_initializer"):
-            self.visit(parts(one)[-1], self.member(value, first(one), "write"))
+        for initializer in parts(node, "with_initializer"):
+            self.visit(parts(initializer)[-1], self.member(value, first(initializer), "write"))
         return value
 
     def on_anonymous_object_creation_expression(self, node: Node) -> None:
-        self.visit_all(one for one in parts(node) if text_of(one.next_sibling) != "=")
+        self.visit_all(child for child in parts(node) if text_of(child.next_sibling) != "=")
 
     def on_array_creation_expression(self, node: Node) -> int:
         declared = self.type(field(node, "type"))
@@ -215,7 +217,7 @@ class CSharpReader(Declarations):
         return self.library("string")
 
     def on_tuple_expression(self, node: Node) -> int:
-        return self.library("tuple", *self.visit_all(parts(one)[-1] for one in parts(node) if parts(one)))
+        return self.library("tuple", *self.visit_all(parts(element)[-1] for element in parts(node) if parts(element)))
 
 
 READER = CSharpReader

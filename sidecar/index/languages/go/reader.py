@@ -39,8 +39,8 @@ class GoReader(Reader):
         spelling, alias = text_of(path)[1:-1], text_of(field(node, "name"))
         self.add_import(path, spelling, alias=alias if alias not in (".", "_") else "")
         module = self.use(MODULES, path, "import", self.term("module", spelling))
-        usual = re.sub(r"[./]v\d+$|[.-]go$", "", spelling).rpartition("/")[2].removeprefix("go-")
-        self.define(STAR if alias == "." else alias or usual, "import", node, type=module)
+        default_name = re.sub(r"[./]v\d+$|[.-]go$", "", spelling).rpartition("/")[2].removeprefix("go-")
+        self.define(STAR if alias == "." else alias or default_name, "import", node, type=module)
 
     # Types
 
@@ -59,7 +59,10 @@ class GoReader(Reader):
     def on_generic_type(self, node: Node) -> int:
         named = self.terms[self.visit(field(node, "type"))]
         arguments = self.visit_all(parts(field(node, "type_arguments")))
-        return self.instance(named[1], arguments) if named[0] == "instance" else UNKNOWN
+        match named:
+            case ("instance", generic, _):
+                return self.instance(generic, arguments)
+        return UNKNOWN
 
     def on_slice_type(self, node: Node) -> int:
         self.visit(field(node, "length"))
@@ -69,7 +72,8 @@ class GoReader(Reader):
 
     def on_channel_type(self, node: Node) -> int:
         element = self.visit(field(node, "value"))
-        return self.library("map", element, element)  # a loop over either gives its first argument first
+        # A loop over a channel binds its first variable to the element, as a loop over a map binds it to the key.
+        return self.library("map", element, element)
 
     def on_map_type(self, node: Node) -> int:
         return self.library("map", self.visit(field(node, "key")), self.visit(field(node, "value")))
@@ -84,7 +88,9 @@ class GoReader(Reader):
     def on_type_spec(self, node: Node) -> None:
         underlying = field(node, "type")
         form = underlying.type if underlying else ""
-        kind = "alias" if node.type == "type_alias" else "interface" if form == "interface_type" else "struct"
+        kind = "interface" if form == "interface_type" else "struct"
+        if node.type == "type_alias":
+            kind = "alias"
         symbol = self.define(field(node, "name"), kind, node)
         with self.at():
             self._type_parameters(symbol, node)
@@ -100,19 +106,19 @@ class GoReader(Reader):
     def _members(self, symbol: int, node: Node) -> None:
         bases = []
         with self.at(scope=symbol):
-            for one in parts(first(node, "field_declaration_list") or node):
-                declared, names = field(one, "type") or first(one), one.children_by_field_name("name")
-                if one.type == "method_elem":
-                    self._function(one, "method", ("abstract",))
+            for member in parts(first(node, "field_declaration_list") or node):
+                declared, names = field(member, "type") or first(member), member.children_by_field_name("name")
+                if member.type == "method_elem":
+                    self._function(member, "method", ("abstract",))
                 elif names:
                     term = self.visit(declared)
                     for name in names:
-                        self.define(name, "field", one, type=term)
+                        self.define(name, "field", member, type=term)
                 elif declared:
                     bases.append(term := self._embedded(declared))
-                    if one.type == "field_declaration":
+                    if member.type == "field_declaration":
                         named = field(declared, "type") or declared
-                        self.define(field(named, "name") or named, "field", one, type=term, marks=("embedded",))
+                        self.define(field(named, "name") or named, "field", member, type=term, marks=("embedded",))
         self.update(symbol, bases=tuple(bases))
 
     def _embedded(self, node: Node) -> int:
@@ -122,7 +128,9 @@ class GoReader(Reader):
 
     def _type_parameters(self, symbol: int, node: Node) -> None:
         declared = parts(field(node, "type_parameters"))
-        pairs = [(name, parts(one)[-1:]) for one in declared for name in one.children_by_field_name("name")]
+        pairs = [
+            (name, parts(parameter)[-1:]) for parameter in declared for name in parameter.children_by_field_name("name")
+        ]
         self.generics(symbol, pairs)
 
     # Functions
@@ -152,34 +160,38 @@ class GoReader(Reader):
             parameters, result = [*self._parameters(field(node, "parameters"))], field(node, "result")
             listed = result and result.type == "parameter_list"
             results = [*self._parameters(result)] if listed else [Parameter("", self.visit(result))]
-            types = [one.type for one in results]
+            types = [parameter.type for parameter in results]
             with self.at(scope=symbol):
-                for one in parameters + results:
-                    self.bind(one.name, self.library("list", one.type) if one.kind == "rest" else one.type)
+                for parameter in parameters + results:
+                    self.bind(
+                        parameter.name,
+                        self.library("list", parameter.type) if parameter.kind == "rest" else parameter.type,
+                    )
                 returns = types[0] if len(types) == 1 else self.library("tuple", *types)
                 self.body(symbol, field(node, "body"), parameters, returns)
         return symbol
 
     def _parameters(self, node: Node | None) -> Iterator[Parameter]:
-        for one in parts(node):
-            declared, rest = self.visit(field(one, "type")), one.type.startswith("variadic")
-            for name in [*map(text_of, one.children_by_field_name("name"))] or [""]:
+        for parameter in parts(node):
+            declared, rest = self.visit(field(parameter, "type")), parameter.type.startswith("variadic")
+            for name in [*map(text_of, parameter.children_by_field_name("name"))] or [""]:
                 yield Parameter(name, declared, rest, "rest" if rest else "positional")
 
     def on_return_statement(self, node: Node) -> None:
         values, result = parts(first(node)), self.place.result
-        for position, one in enumerate(values):
-            self._converted(one, result if len(values) == 1 else self.item(result, position))
+        for position, value in enumerate(values):
+            self._converted(value, result if len(values) == 1 else self.item(result, position))
 
     # Variables
 
     def on_const_declaration(self, node: Node) -> None:
+        """A constant with no value repeats the type of the one before it."""
         latest = UNKNOWN
-        for one in parts(node):
-            latest = self.on_var_spec(one, UNKNOWN if field(one, "value") else latest)
+        for spec in parts(node):
+            latest = self.on_var_spec(spec, UNKNOWN if field(spec, "value") else latest)
 
     def on_var_spec(self, node: Node, repeated: int = UNKNOWN) -> int:
-        names = [one for one in node.children_by_field_name("name") if one.is_named]
+        names = [name for name in node.children_by_field_name("name") if name.is_named]
         declared = self.visit(field(node, "type")) or repeated
         for name, value in zip(names, self._values(field(node, "value"), len(names), declared), strict=True):
             if self.place.scope == FILE and text_of(name) != "_":
@@ -196,14 +208,15 @@ class GoReader(Reader):
     on_receive_statement = on_short_var_declaration
 
     def _values(self, node: Node | None, count: int, expected: int = UNKNOWN) -> list[int]:
+        """Gives the terms that a right-hand side assigns to `count` names."""
         given = parts(node) if not node or node.type == "expression_list" else [node]
-        values = [self._converted(one, expected) for one in given]
+        values = [self._converted(value, expected) for value in given]
         if len(given) == 1 and count > 1 and given[0].type == "call_expression":
             return [self.item(values[0], position) for position in range(count)]
         return (values + [UNKNOWN] * count)[:count]
 
     def on_assignment_statement(self, node: Node) -> None:
-        targets = [self.reference(self._pointee(one), "write") for one in parts(field(node, "left"))]
+        targets = [self.reference(self._pointee(target), "write") for target in parts(field(node, "left"))]
         self._values(field(node, "right"), len(targets), targets[0] if len(targets) == 1 else UNKNOWN)
 
     def _pointee(self, node: Node) -> Node | None:
@@ -225,7 +238,9 @@ class GoReader(Reader):
             value = self.visit(field(node, "value"))
             for case in parts(node, "type_case", "default_case"):
                 with self.at():
-                    types = self.visit_all(one for one in case.children_by_field_name("type") if one.is_named)
+                    types = self.visit_all(
+                        case_type for case_type in case.children_by_field_name("type") if case_type.is_named
+                    )
                     self.bind(text_of(field(node, "alias")), types[0] if len(types) == 1 else value)
                     self.visit(first(case, "statement_list"))
 
@@ -241,17 +256,16 @@ class GoReader(Reader):
             return self.library(text_of(function))
         types = self.visit_all(parts(field(node, "type_arguments")))
         callee = self.reference(function, "call")
-        many = len(arguments) == 1 and arguments[0].type == "call_expression"  # it may give several values
-        return self.call(
-            callee, arguments, spread=many or has(field(node, "arguments"), "variadic_argument"), types=types
-        )
+        may_give_several = len(arguments) == 1 and arguments[0].type == "call_expression"
+        spread = may_give_several or has(field(node, "arguments"), "variadic_argument")
+        return self.call(callee, arguments, spread=spread, types=types)
 
     def argument(self, callee: int, node: Node, position: int | str, count: int) -> int:
         wanted = callee and node.type in self.CONTEXTUAL
         return self._converted(node, self.term("argument", callee, position, count) if wanted else UNKNOWN)
 
     def _converted(self, node: Node, expected: int) -> int:
-        """Where a value meets an interface, its type must have the interface's methods."""
+        """Visits a value and records its conversion, since a type that meets an interface must have its methods."""
         value = self.visit(node, expected if node.type == "literal_value" else UNKNOWN)
         if value and expected and "library" not in (self.terms[value][0], self.terms[expected][0]):
             row, column = node.start_point
@@ -260,7 +274,7 @@ class GoReader(Reader):
         return value
 
     def on_type_conversion_expression(self, node: Node) -> int:
-        """`f[T](x)` is parsed as one too."""
+        """The grammar takes the generic call `f[T](x)` for a conversion too."""
         named, operand = field(node, "type"), field(node, "operand")
         if named and named.type == "generic_type" and operand and (inner := field(named, "type")):
             types = self.visit_all(parts(field(named, "type_arguments")))
@@ -270,7 +284,8 @@ class GoReader(Reader):
         return self.visit(named)
 
     def on_type_assertion_expression(self, node: Node) -> int:
-        return self.visit_all([field(node, "operand"), field(node, "type")])[1]
+        self.visit(field(node, "operand"))
+        return self.visit(field(node, "type"))
 
     def on_unary_expression(self, node: Node) -> int:
         value = self.visit(field(node, "operand"))
@@ -289,8 +304,8 @@ class GoReader(Reader):
 
     def on_literal_value(self, node: Node) -> int:
         whole = self.expected(node)
-        for one in parts(node):
-            key, value = first(field(one, "key")), first(field(one, "value") or one)
+        for element in parts(node):
+            key, value = first(field(element, "key")), first(field(element, "value") or element)
             if key and key.type == "identifier" and self.terms[whole][0] != "library":
                 expected = self.member(whole, key, "write", "field")
             else:

@@ -1,4 +1,7 @@
-"""Go's packages: each is a folder, found through the go.mod files."""
+"""Go's packages: each is a folder, found through the go.mod files.
+
+The namespace of one of the project's packages is its folder after a slash. That of any other is its import path.
+"""
 
 import posixpath
 import re
@@ -12,6 +15,7 @@ from sidecar.index.graph.rules import Rules, words
 from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 
 _BUILTINS = words("any append cap clear close comparable copy delete error len make max min new panic print")
+_MODULE = re.compile(r'^\s*module\s+"?(?P<module>[^\s"]+)', re.MULTILINE)
 
 
 class GoRules(Rules):
@@ -22,7 +26,7 @@ class GoRules(Rules):
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._mentions: dict[str, dict[str, list[str]]] = {}
+        self._mentions: dict[str, dict[str, list[str]]] = {}  # the files that hold a name, by name and folder
 
     def locate(self, importer: str, spelling: str) -> Outcome:
         """With no go.mod, an import that ends in a folder's path means that folder."""
@@ -39,14 +43,17 @@ class GoRules(Rules):
         return Namespace((spelling,))
 
     def outermost(self, file: File, name: str, want: str) -> Outcome:
-        """A package may have another name than its folder."""
-        for symbol in file.unit.symbols if not want else ():
-            if symbol.kind == "import" and isinstance(
-                space := self.locate("", file.unit.last_name(symbol.type)), Namespace
-            ):
-                paths = self._folders.get(space.names[0][1:], ()) if space.names[0].startswith("/") else ()
-                if any(_package(self.files[path]) == name for path in paths[:1]):
-                    return space
+        """An unknown name may be an imported package that is not named after its folder."""
+        if want:
+            return NOWHERE
+        for symbol in file.unit.symbols:
+            if symbol.kind != "import":
+                continue
+            package = self.locate("", file.unit.last_name(symbol.type))
+            if isinstance(package, Namespace) and package.names[0].startswith("/"):
+                paths = self._folders.get(package.names[0].removeprefix("/"))
+                if paths and _package(self.files[paths[0]]) == name:
+                    return package
         return NOWHERE
 
     def is_builtin(self, name: str) -> bool:
@@ -66,8 +73,8 @@ class GoRules(Rules):
             self._mentions[name] = defaultdict(list)
             for path in self.files.mentioning(name, "go"):
                 self._mentions[name][posixpath.dirname(path)].append(path)
-        folders = self._mentions[name]
-        return folders.get(namespace[1:]) or folders.get(namespace[1:].removesuffix("_test"), ())
+        paths_in, folder = self._mentions[name], namespace.removeprefix("/")
+        return paths_in.get(folder) or paths_in.get(folder.removesuffix("_test"), ())
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """A folder may hold programs of their own beside its package, and only tests see what tests define."""
@@ -82,16 +89,17 @@ class GoRules(Rules):
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
         """The path of each module with its folder, longest first."""
-        manifests = [path for path in self.snapshot.paths if posixpath.basename(path) == "go.mod"]
-        found = [
-            (named[1], posixpath.dirname(path))
-            for path in manifests
-            if (named := re.search(r'^\s*module\s+"?([^\s"]+)', self.snapshot.text_or_none(path) or "", re.MULTILINE))
-        ]
-        return sorted(found, key=lambda pair: -len(pair[0]))
+        folders = []
+        for path in self.snapshot.paths:
+            if posixpath.basename(path) == "go.mod" and (
+                line := _MODULE.search(self.snapshot.text_or_none(path) or "")
+            ):
+                folders.append((line["module"], posixpath.dirname(path)))
+        return sorted(folders, key=lambda pair: -len(pair[0]))
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
+        """The Go files of each folder, with the tests last."""
         folders = defaultdict(list)
         for path in sorted(self.snapshot.paths, key=lambda path: path.endswith("_test.go")):
             if path.endswith(".go"):
@@ -100,7 +108,8 @@ class GoRules(Rules):
 
 
 def _package(file: File) -> str:
-    return next((mark[8:] for mark in file.unit.symbols[FILE].marks if mark.startswith("package ")), "")
+    marks = file.unit.symbols[FILE].marks
+    return next((mark.removeprefix("package ") for mark in marks if mark.startswith("package ")), "")
 
 
 RULES = GoRules

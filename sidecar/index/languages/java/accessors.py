@@ -18,8 +18,9 @@ def setter_of(name: str) -> str:
 
 
 def properties_of(method: str) -> list[str]:
-    """Those that a method may be the accessor of."""
+    """Lists the properties that a method may be the accessor of."""
     if not (found := _ACCESSOR.fullmatch(method)):
         return [method] if re.match(r"is[A-Z]", method) else []
     verb, stem = found.groups()
-    return [stem[0].lower() + stem[1:], *[f"is{stem}"] * (verb == "set")]
+    name = stem[0].lower() + stem[1:]
+    return [name, f"is{stem}"] if verb == "set" else [name]

@@ -21,7 +21,7 @@ class JavaConventions(Conventions):
     PLATFORM_NAMESPACES = ("java", "javax")
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
-        """Only for calls of methods. A build may write a type, and an import of all names may bring anything."""
+        """Only calls of methods are judged. A build may write a type, and a star import may bring anything."""
         if is_kotlin(file.path):
             return False
         is_bare_call = use.kind == "call" and name[:1].islower() and file.unit.terms[use.term][0] == "name"
@@ -53,6 +53,7 @@ class JavaConventions(Conventions):
         return not star_imports(file) and not any(map(self._has_unseen_receiver, [*refs, *around]))
 
     def _has_unseen_receiver(self, ref: Ref) -> bool:
+        """Whether a function has a receiver that may have members which the project does not define."""
         symbol = self.graph.files.symbol(ref)
         if RECEIVES not in symbol.marks:
             return False
@@ -77,14 +78,15 @@ class JavaConventions(Conventions):
         """Kotlin's grammar may take an annotated declaration for an expression, with no error."""
         if not is_kotlin(file.path) or name in file.unit.by_name:
             return False
-        keywords = "class|object|interface|fun" + "|val|var" * bool(file.unit.errors)
+        keywords = "class|object|interface|fun|val|var" if file.unit.errors else "class|object|interface|fun"
         code = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", text)
         return bool(re.search(rf"(?<!:)\b(?:{keywords}) +{re.escape(name)}\b(?![.<?])", code))
 
     def respelled(self, file: File, use: Use, before: str, after: str, old: str, new: str) -> str:
-        """An accessor is renamed to an accessor."""
+        """Where a use spells a member as the other language's accessor or property, the new name is spelled so too."""
         if is_kotlin(file.path):
-            return next(iter(properties_of(new)), new) if use.kind != "call" and not properties_of(old) else new
+            is_property_syntax = use.kind != "call" and not properties_of(old)
+            return next(iter(properties_of(new)), new) if is_property_syntax else new
         homes = self.graph.naming.named(new)
         if properties_of(old) and any(is_kotlin(ref.path) and self._is_property(ref) for ref in homes):
             return setter_of(new) if old.startswith("set") else getter_of(new)

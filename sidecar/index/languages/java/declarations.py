@@ -21,7 +21,7 @@ class Declarations(Reader):
             steps.insert(0, field(path, "name") or path)
             path = field(path, "scope")
         last = len(steps) if has(node, "asterisk") else len(steps) - 1
-        package = next((at for at, step in enumerate(steps) if text_of(step)[:1].isupper()), last)
+        package = next((position for position, step in enumerate(steps) if text_of(step)[:1].isupper()), last)
         term = self.term("module", ".".join(map(text_of, steps[:package])))
         for step in steps[package:]:
             term = self.member(term, step, "import")
@@ -38,11 +38,9 @@ class Declarations(Reader):
             return self.instance(self._named(named, kind), [*map(self.type, arguments)])
         if node.type in ("type_identifier", "scoped_type_identifier", "identifier", "scoped_identifier"):
             known = self.local(text_of(node)) or UNKNOWN
-            return (
-                known
-                if self.terms[known][:2] == ("variable", text_of(node))
-                else self.instance(self._named(node, kind))
-            )
+            if self.terms[known][:2] == ("variable", text_of(node)):
+                return known
+            return self.instance(self._named(node, kind))
         return self.visit(node)
 
     def _named(self, node: Node, kind: str) -> int:
@@ -72,23 +70,25 @@ class Declarations(Reader):
 
     def on_annotation(self, node: Node) -> None:
         annotation = self.type(field(node, "name"))
-        for one in parts(field(node, "arguments")):
-            self.member(annotation, field(one, "key"), "write")
-            self.visit(field(one, "value") or one)
+        for argument in parts(field(node, "arguments")):
+            self.member(annotation, field(argument, "key"), "write")
+            self.visit(field(argument, "value") or argument)
 
     on_marker_annotation = on_annotation
 
     def _marks(self, node: Node) -> tuple[str, ...]:
         self.visit(modifiers := first(node, "modifiers"))
         marks = [
-            f"@{text_of(field(one, 'name'))}" if one.is_named else one.type
-            for one in (modifiers.children if modifiers else ())
+            f"@{text_of(field(modifier, 'name'))}" if modifier.is_named else modifier.type
+            for modifier in (modifiers.children if modifiers else ())
         ]
         return tuple("override" if mark == "@Override" else mark for mark in marks)
 
     def _type_parameters(self, symbol: int, node: Node) -> None:
         declared = parts(field(node, "type_parameters"))
-        self.generics(symbol, [(first(one, "type_identifier"), parts(first(one, "type_bound"))) for one in declared])
+        self.generics(
+            symbol, [(first(generic, "type_identifier"), parts(first(generic, "type_bound"))) for generic in declared]
+        )
 
     # Declarations
 
@@ -101,7 +101,7 @@ class Declarations(Reader):
         with self.at():
             self._type_parameters(symbol, node)
             listed = first(first(node, "super_interfaces", "extends_interfaces"))
-            bases = [self.type(one, "implements") for one in [*parts(field(node, "superclass")), *parts(listed)]]
+            bases = [self.type(base, "implements") for base in [*parts(field(node, "superclass")), *parts(listed)]]
             self.update(
                 symbol, bases=(*bases, self.library("Enum")) if node.type == "enum_declaration" else tuple(bases)
             )
@@ -117,7 +117,7 @@ class Declarations(Reader):
     on_annotation_type_declaration = on_class_declaration
 
     def _generated_methods(self, node: Node) -> None:
-        """Lombok's, unless the class has its own."""
+        """Defines the methods that Lombok writes for a class, except those that the class has itself."""
         owner, this = self.place.scope, self.place.this
         members = {
             (symbol.name, symbol.kind, len(symbol.parameters or ())): number
@@ -134,7 +134,7 @@ class Declarations(Reader):
                         self._accessor(owner, number, accessor, this)
                 if builder and "static" not in self.symbols[number].marks:
                     itself = self.instance(self.term("symbol", builder))
-                    self._accessor(builder, number, lombok.Accessor(name, True), itself)
+                    self._accessor(builder, number, lombok.GeneratedAccessor(name, True), itself)
 
     def _builder(self) -> int:
         owner = self.place.scope
@@ -145,17 +145,18 @@ class Declarations(Reader):
         self._generated(owner, builder, "build", "method", type=self.place.this, parameters=())
         return builder
 
-    def _accessor(self, holder: int, number: int, accessor: lombok.Accessor, receiver: int) -> None:
-        """Its name stands for the method and for the field, which thereby is a property: a call is a use of both."""
+    def _accessor(self, holder: int, number: int, accessor: lombok.GeneratedAccessor, receiver: int) -> None:
+        """Defines a field's accessor, and makes it a property. A call is a use of the method and of the field."""
         declared = self.symbols[number].type
-        parameters = (Parameter(self.symbols[number].name, declared, False, "positional"),) * accessor.takes_value
+        value = Parameter(self.symbols[number].name, declared, False, "positional")
+        parameters = (value,) if accessor.takes_value else ()
         result = receiver if accessor.takes_value else declared
         self.update(number, kind="property")
         self._generated(number, holder, accessor.name, "method", type=result, parameters=parameters)
         self._generated(number, holder, accessor.name, "import", type=self.term("symbol", number))
 
     def _generated(self, source: int, holder: int, name: str, kind: str, **details: Any) -> int:
-        """It stands at the name of the symbol that it is written for, and has no lines of its own."""
+        """Adds a symbol that stands at the name of the one that it is written for, and has no lines of its own."""
         line, column = self.symbols[source].line, self.symbols[source].column
         self.symbols.append(Symbol(name, kind, holder, line, column, line, line - 1, **details))
         return len(self.symbols) - 1
@@ -163,9 +164,9 @@ class Declarations(Reader):
     def _record(self, symbol: int, components: Node) -> None:
         parameters = tuple(map(self._parameter, parts(components)))
         self.update(symbol, parameters=parameters)
-        for node, one in zip(parts(components), parameters, strict=True):
-            self.define(field(node, "name"), "method", node, type=one.type, parameters=())
-            self.define(field(node, "name"), "field", node, type=one.type)
+        for node, component in zip(parts(components), parameters, strict=True):
+            self.define(field(node, "name"), "method", node, type=component.type, parameters=())
+            self.define(field(node, "name"), "field", node, type=component.type)
 
     def on_enum_constant(self, node: Node) -> None:
         name = field(node, "name")
@@ -182,13 +183,13 @@ class Declarations(Reader):
 
     def on_field_declaration(self, node: Node) -> None:
         marks, declared = self._marks(node), self.type(field(node, "type"))
-        for one in node.children_by_field_name("declarator") or [node]:
-            name, term = field(one, "name"), self._array(declared, one)
+        for declarator in node.children_by_field_name("declarator") or [node]:
+            name, term = field(declarator, "name"), self._array(declared, declarator)
             if node.type.startswith(("field", "constant")) and self.holder in TYPES:
                 self.define(name, "field", node, type=term, marks=marks)
-                self.visit(field(one, "value"), term)
+                self.visit(field(declarator, "value"), term)
             else:
-                value = self.visit(field(one, "value"), term)
+                value = self.visit(field(declarator, "value"), term)
                 self.bind(text_of(name), term or value)
 
     on_constant_declaration = on_local_variable_declaration = on_field_declaration
@@ -210,8 +211,10 @@ class Declarations(Reader):
             parameters = [
                 *map(self._parameter, parts(field(node, "parameters"), "formal_parameter", "spread_parameter"))
             ]
-            for one in parameters:
-                self.bind(one.name, self.library("list", one.type) if one.kind == "rest" else one.type)
+            for parameter in parameters:
+                self.bind(
+                    parameter.name, self.library("list", parameter.type) if parameter.kind == "rest" else parameter.type
+                )
             self.visit(first(node, "throws"))
             self.body(symbol, body, parameters, self.type(field(node, "type")))
 
@@ -223,7 +226,7 @@ class Declarations(Reader):
     def _parameter(self, node: Node) -> Parameter:
         self._marks(node)
         if node.type == "spread_parameter":
-            *_, declared, declarator = [one for one in parts(node) if "annotation" not in one.type]
+            *_, declared, declarator = [child for child in parts(node) if "annotation" not in child.type]
             return Parameter(text_of(field(declarator, "name")), self.type(declared), True, "rest")
         declared_type = self._array(self.type(field(node, "type")), node)
         return Parameter(text_of(field(node, "name") or node), declared_type, False, "positional")

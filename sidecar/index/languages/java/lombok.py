@@ -11,15 +11,15 @@ from sidecar.index.facts.reader import field, first, has, parts, text_of
 GENERATING = re.compile(r"@[\w.]*\b(?:Data|Value|[GS]etter|\w*Builder|With|\w+ArgsConstructor|Slf4j|Log\w*|Delegate)\b")
 
 
-class Accessor(NamedTuple):
-    """One that `takes_value` returns its receiver or a copy of it, if anything. Any other returns the field."""
+class GeneratedAccessor(NamedTuple):
+    """An accessor that `takes_value` returns its receiver or a copy of it, if anything. Others return the field."""
 
     name: str
     takes_value: bool
 
 
-def accessors(declaration: Node, name: str) -> Iterator[Accessor]:
-    """For one field of a declaration, by its own annotations and those of its class."""
+def accessors(declaration: Node, name: str) -> Iterator[GeneratedAccessor]:
+    """Yields the accessors that a field's annotations, and those of its class, ask for."""
     own, modifiers = _annotations(declaration), first(declaration, "modifiers")
     shared = {} if has(modifiers, "static") else _annotations(declaration.parent and declaration.parent.parent)
 
@@ -33,11 +33,11 @@ def accessors(declaration: Node, name: str) -> Iterator[Accessor]:
     name = _without_prefix(name, re.findall(r'"(\w+)"', options))
     stem = name[2:] if is_boolean and re.match(r"is[A-Z]", name) else name[:1].upper() + name[1:]
     if is_asked("Getter", "Data", "Value"):
-        yield Accessor(name if is_fluent else f"{'is' if is_boolean else 'get'}{stem}", False)
+        yield GeneratedAccessor(name if is_fluent else f"{'is' if is_boolean else 'get'}{stem}", False)
     if is_asked("Setter", "Data") and not has(modifiers, "final"):
-        yield Accessor(name if is_fluent else f"set{stem}", True)
+        yield GeneratedAccessor(name if is_fluent else f"set{stem}", True)
     if is_asked("With"):
-        yield Accessor(f"with{stem}", True)
+        yield GeneratedAccessor(f"with{stem}", True)
 
 
 def has_builder(declaration: Node) -> bool:
@@ -48,7 +48,7 @@ def has_builder(declaration: Node) -> bool:
 
 
 def _annotations(declaration: Node | None) -> dict[str, str]:
-    """The text of each one's arguments, by its simple name."""
+    """Gives the text of each annotation's arguments, by the annotation's simple name."""
     found = parts(first(declaration, "modifiers"), "annotation", "marker_annotation")
     return {text_of(field(node, "name")).rpartition(".")[2]: text_of(field(node, "arguments")) for node in found}
 

@@ -23,15 +23,15 @@ class JavaReader(Declarations):
     SKIPPED = words("line_comment block_comment module_declaration break_statement continue_statement")
     CONTEXTUAL = words("lambda_expression")
 
-    _switched = UNKNOWN
+    _switched = UNKNOWN  # the value that the innermost `switch` tests
 
     def on_lambda_expression(self, node: Node) -> int:
         expected, given = self.expected(node), field(node, "parameters")
         parameters = [*map(self._parameter, [given] if given and given.type == "identifier" else parts(given))]
         symbol = self.define(None, "function", node, parameters=tuple(parameters))
         with self.at(scope=symbol, result=self.given(expected, -1)):
-            for position, one in enumerate(parameters):
-                self.bind(one.name, one.type or self.given(expected, position))
+            for position, parameter in enumerate(parameters):
+                self.bind(parameter.name, parameter.type or self.given(expected, position))
             self.update(symbol, type=self.visit(field(node, "body")))
         return self.term("symbol", symbol)
 
@@ -45,8 +45,8 @@ class JavaReader(Declarations):
 
     def on_enhanced_for_statement(self, node: Node) -> None:
         with self.at():
-            each = self.item(self.visit(field(node, "value")), "each")
-            self.bind(text_of(field(node, "name")), self.type(field(node, "type")) or each)
+            element = self.item(self.visit(field(node, "value")), "each")
+            self.bind(text_of(field(node, "name")), self.type(field(node, "type")) or element)
             self.visit(field(node, "body"))
 
     def on_catch_formal_parameter(self, node: Node) -> None:
@@ -69,11 +69,11 @@ class JavaReader(Declarations):
         self._switched = outer
 
     def on_switch_label(self, node: Node) -> None:
-        """A name there is a constant of the enum, or one in scope."""
-        for one in parts(node):
-            if one.type == "identifier":
-                self.member(self._switched, one, "read", "field")
-            self.visit(one)
+        """A name in a label is a constant of the tested enum, or a name in scope."""
+        for label in parts(node):
+            if label.type == "identifier":
+                self.member(self._switched, label, "read", "field")
+            self.visit(label)
 
     # Expressions
 

@@ -74,18 +74,15 @@ class JavaRules(Rules):
         return [*sorted(types, key=lambda ref: -len(posixpath.commonpath([ref.path, file.path])))[:1], *others]
 
     def extensions(self, file: File, name: str) -> Sequence[str]:
-        """Those of the file itself, of its package, and of the packages from which it imports the name."""
+        """A Kotlin file sees its own extensions, its package's, and those of the packages that it imports from."""
         if not is_kotlin(file.path):
             return ()
         unit, packages = file.unit, {_package_of(file)}
         for number in (*unit.by_name.get(name, ()), *unit.by_name.get(STAR, ())):
             if unit.symbols[number].kind == "import":
-                term = unit.terms[unit.symbols[number].type]
-                while term[0] == "member":
-                    term = unit.terms[term[1]]
-                packages.add(term[1])
+                packages.add(_imported_package(file, unit.symbols[number].type))
         homes = self.files.each(filter(is_kotlin, self.files.defining(name, "java")))
-        return [home.path for home in homes if home.path == file.path or _shares(home, name, packages)]
+        return [home.path for home in homes if home.path == file.path or _shares_extension(home, name, packages)]
 
     def providers(self, importer: str, space: Namespace) -> list[Ref]:
         """To Java, what stands at the top of `Cart.kt` is a static member of the class `CartKt`."""
@@ -120,6 +117,7 @@ class JavaRules(Rules):
 
     @cached_property
     def _file_classes(self) -> dict[str, list[str]]:
+        """The Kotlin files that Java knows by each class name, such as `CartKt` for `Cart.kt`."""
         classes: dict[str, list[str]] = {}
         for path in self._kotlin_paths:
             stem = posixpath.basename(path).removesuffix(".kt")
@@ -128,7 +126,7 @@ class JavaRules(Rules):
 
     @cached_property
     def _renamed_classes(self) -> dict[str, list[str]]:
-        """Those that `@file:JvmName` names."""
+        """The Kotlin files that `@file:JvmName` gives another class name, by that name."""
         classes: dict[str, list[str]] = {}
         for home in self.files.each(self.files.mentioning("JvmName", "java")):
             for mark in home.unit.symbols[_package_symbol(home)].marks:
@@ -137,6 +135,7 @@ class JavaRules(Rules):
 
 
 def _package_symbol(file: File) -> int:
+    """Gives the number of the file's package, which is the first symbol after the file's own, or else `FILE`."""
     return next((number for number, symbol in enumerate(file.unit.symbols[:2]) if symbol.kind == "namespace"), FILE)
 
 
@@ -144,11 +143,18 @@ def _package_of(file: File) -> str:
     return file.unit.symbols[_package_symbol(file)].name
 
 
-def _shares(file: File, name: str, packages: set[str]) -> bool:
+def _imported_package(file: File, term: int) -> str:
+    match file.unit.terms[term]:
+        case ("member", owner, *_):
+            return _imported_package(file, owner)
+    return file.unit.last_name(term)
+
+
+def _shares_extension(file: File, name: str, packages: set[str]) -> bool:
+    """Whether a file lies in one of the packages, and has an extension of this name that is not private."""
     symbols = (file.unit.symbols[number] for number in file.unit.by_name.get(name, ()))
-    return _package_of(file) in packages and any(
-        "extends" in symbol.marks and "private" not in symbol.marks for symbol in symbols
-    )
+    is_shared = any("extends" in symbol.marks and "private" not in symbol.marks for symbol in symbols)
+    return is_shared and _package_of(file) in packages
 
 
 RULES = JavaRules

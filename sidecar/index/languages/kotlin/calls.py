@@ -7,14 +7,15 @@ from sidecar.index.facts.reader import first, has, parts, text_of, words
 from sidecar.index.facts.unit import RECEIVER, RECEIVES, TRAILING, UNKNOWN
 from sidecar.index.languages.kotlin.types import TYPE_NODES, Types
 
-_AS_ARGUMENT = words("let also takeIf takeUnless use")  # Their lambda is given the receiver as `it`,
-_AS_RECEIVER = words("run apply")  # or as `this`.
+# These scope functions give their lambda the receiver as `it`, and the next ones give it as `this`.
+_AS_ARGUMENT = words("let also takeIf takeUnless use")
+_AS_RECEIVER = words("run apply")
 _KEEP_RECEIVER = words("also apply takeIf takeUnless")
 _LISTS = words("listOf mutableListOf setOf mutableSetOf arrayOf listOfNotNull sequenceOf emptyList")
 _MAKERS = words("mock mockk spyk get inject")  # These give a value of their type argument.
 
 
-class Calls(Types):
+class CallsAndLambdas(Types):
     def on_call_expression(self, node: Node) -> int:
         """The grammar makes a call of a call out of `f(a) { ... }`."""
         trailing = first(first(node, "annotated_lambda"), "lambda_literal")
@@ -41,7 +42,7 @@ class Calls(Types):
         if trailing and name == "with" and listed:
             return self._scope_function("run", self.visit(first(first(listed))), trailing)
         call = self.arguments(self.name(callee, "call", "call"), listed, trailing, types)
-        given = self.terms[call][2]
+        _, _, given, *_ = self.terms[call]
         if name in _LISTS:
             return self.library("List", *(types or given)[:1])
         if name in ("requireNotNull", "checkNotNull") and given:
@@ -60,11 +61,16 @@ class Calls(Types):
     def arguments(
         self, callee: int, listed: Node | None, trailing: Node | None = None, types: Sequence[int] = ()
     ) -> int:
-        """Call it right after the callee is visited. A named argument before an unnamed one is in its own place."""
+        """Reads a call's arguments, right after its callee is visited, and gives the call's term."""
         given = [argument for argument in parts(listed, "value_argument") if parts(argument)]
-        named = given[max((at + 1 for at, argument in enumerate(given) if not has(argument, "=")), default=0) :]
-        values = [*(parts(argument)[-1] for argument in given), *filter(None, [trailing])]
-        keywords = [*(text_of(first(argument)) for argument in named), *[TRAILING] * bool(trailing)]
+        # A named argument before an unnamed one stands in its own position, and so counts as positional.
+        unnamed_end = max((count for count, argument in enumerate(given, 1) if not has(argument, "=")), default=0)
+        named = given[unnamed_end:]
+        values = [parts(argument)[-1] for argument in given]
+        keywords = [text_of(first(argument)) for argument in named]
+        if trailing:
+            values.append(trailing)
+            keywords.append(TRAILING)
         is_spread = any(value.type == "spread_expression" for value in values)
         call = self.call(callee, values, keywords, is_spread, types)
         match self.terms[callee]:
@@ -97,11 +103,12 @@ class Calls(Types):
 
     def on_lambda_literal(self, node: Node) -> int:
         expected = self.expected(node)
-        given = [self.given(expected, at) for at in range(len(parts(first(node, "lambda_parameters"))) or 1)]
+        count = len(parts(first(node, "lambda_parameters"))) or 1  # A lambda that lists no parameter has `it`.
+        given = [self.given(expected, position) for position in range(count)]
         return self.term("symbol", self.read_lambda(node, given, self.given(expected, RECEIVER)))
 
     def read_lambda(self, node: Node, given: list[int], receiver: int | None) -> int:
-        """`given` has the values of its parameters. `receiver` is None if it is known to have none."""
+        """Defines a lambda whose parameters have the `given` values. `receiver` is None if it surely has none."""
         listed, symbol = first(node, "lambda_parameters"), self.define(None, "function", node)
         this = self.place.this
         if receiver is not None:

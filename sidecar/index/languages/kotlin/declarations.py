@@ -6,24 +6,26 @@ from typing import Any
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import field, first, has, parts, text_of
 from sidecar.index.facts.unit import CONSTRUCTOR, RECEIVES, TYPES, UNKNOWN, Parameter, Symbol
-from sidecar.index.languages.kotlin.calls import Calls
+from sidecar.index.languages.kotlin.calls import CallsAndLambdas
 from sidecar.index.languages.kotlin.types import TYPE_NODES
 
 _BODIES = ("class_body", "enum_class_body")
+# The marks for the modifiers that the graph knows by other words. Kotlin's `open` is not the graph's, and has none.
+_MARK_OF_MODIFIER = {"sealed": "abstract", "open": "", "expect": "open"}
 
 
-class Declarations(Calls):
+class Declarations(CallsAndLambdas):
     _in_companion = False
 
     def marks(self, node: Node) -> tuple[str, ...]:
-        """`open` means something else to the graph, and is left out."""
+        """Visits a declaration's annotations, and gives them and its modifiers as marks."""
         found = []
         for modifier in parts(first(node, "modifiers")):
             if modifier.type == "annotation":
                 self.visit(modifier)
                 found.append(text_of(modifier).partition("(")[0])
             else:
-                found.append({"sealed": "abstract", "open": "", "expect": "open"}.get(word := text_of(modifier), word))
+                found.append(_MARK_OF_MODIFIER.get(text_of(modifier), text_of(modifier)))
         if self._in_companion and self.holder in TYPES:
             found = ["@override" if mark == "override" else mark for mark in (*found, "static")]
         return tuple(filter(None, found))
@@ -32,8 +34,10 @@ class Declarations(Calls):
 
     def on_class_declaration(self, node: Node) -> int:
         marks, name = self.marks(node), field(node, "name")
-        kind = "interface" if has(node, "interface") else "enum" if "enum" in marks else "class"
-        symbol = self.define(name, kind, node, marks=(*marks, *["abstract"] * (kind == "enum")))
+        kind = "enum" if "enum" in marks else "class"
+        if has(node, "interface"):
+            kind = "interface"
+        symbol = self.define(name, kind, node, marks=(*marks, "abstract") if kind == "enum" else marks)
         this = self.term("instance", self.term("symbol", symbol), ())
         was_in_companion, self._in_companion = self._in_companion, False
         with self.at():
@@ -56,7 +60,7 @@ class Declarations(Calls):
     on_object_declaration = on_object_literal = on_class_declaration
 
     def _primary_constructor(self, symbol: int, node: Node) -> list[Parameter]:
-        """Gives the parameters that are no properties."""
+        """Reads a class's primary constructor, and gives those of its parameters that are not properties."""
         constructor, body = first(node, "primary_constructor"), first(node, *_BODIES)
         self.visit(first(constructor, "modifiers"))
         parameters, plain = [], []
@@ -147,7 +151,7 @@ class Declarations(Calls):
         )
 
     def generated(self, owner: int, name: str, kind: str, **details: Any) -> None:
-        """A member that the compiler writes. It stands at the name of its class, and has no lines of its own."""
+        """Adds a member that the compiler writes. It stands at its class's name, and has no lines of its own."""
         line, column = self.symbols[owner].line, self.symbols[owner].column
         self.symbols.append(Symbol(name, kind, owner, line, column, line, line - 1, **details))
 
@@ -159,7 +163,8 @@ class Declarations(Calls):
             symbol = self.define(self.symbols[self.place.scope].name, "constructor", node, marks=marks)
         else:
             is_method = self.holder in TYPES and node.type == "function_declaration"
-            marks = (*marks, *["abstract"] * (self.holder == "interface" and not body))
+            if self.holder == "interface" and not body:
+                marks = (*marks, "abstract")
             symbol = self.define(field(node, "name"), "method" if is_method else "function", node, marks=marks)
         listed, returned = first(node, "function_value_parameters"), list[int]()
         with self.at():
@@ -183,7 +188,7 @@ class Declarations(Calls):
         return value if has(node, "=") else UNKNOWN
 
     def _receiver(self, symbol: int, node: Node, following: Node | None) -> int:
-        """What `this` is in a definition. An extension names its type before `following`."""
+        """Gives what `this` is in a definition. An extension names that type before the node `following`."""
         before = [
             written for written in parts(node, *TYPE_NODES) if following and written.end_byte <= following.start_byte
         ]
@@ -195,7 +200,7 @@ class Declarations(Calls):
         return receiver
 
     def _parameters(self, listed: Node | None, inherits_defaults: bool) -> tuple[Parameter, ...]:
-        """Binds them too. A modifier stands before its parameter, and a default after it."""
+        """Reads parameters and binds their names. A modifier's node stands before its parameter, a default's after."""
         parameters, is_rest = list[Parameter](), False
         for node in parts(listed):
             if node.type == "parameter_modifiers":
@@ -235,7 +240,7 @@ class Declarations(Calls):
         self.update(symbol, type=written or value or getter)
 
     def _property_marks(self, node: Node) -> tuple[str, ...]:
-        """Java meets an abstract property with methods, so the mark would ask too much of it."""
+        """No property is marked abstract, because a Java class implements one with methods, which have other names."""
         return tuple(mark for mark in self.marks(node) if mark != "abstract")
 
     def initial_value(self, node: Node, written: int) -> int:
@@ -251,15 +256,15 @@ class Declarations(Calls):
         match self.terms[self.visit(delegate)]:
             case ("call", _, _, _, _, (int(written),)):
                 return written
-            case ("call", callee, (*_, int(function)), *_) if self.terms[callee][1] == "lazy":
+            case ("call", callee, (*_, int(function)), *_) if self.terms[callee][1:2] == ("lazy",):
                 return self.term("call", function, (), (), False, ())
         return UNKNOWN
 
 
 def _with_rest(parameters: list[Parameter]) -> tuple[Parameter, ...]:
-    """A `vararg` may be given by its name, and those after it can only be."""
-    for at, parameter in enumerate(parameters):
+    """A `vararg` may also be given by its name, and the parameters after it only by theirs."""
+    for position, parameter in enumerate(parameters):
         if parameter.kind == "rest":
-            named = [later._replace(kind="keyword") for later in parameters[at + 1 :]]
-            return (*parameters[: at + 1], parameter._replace(kind="keyword"), *named)
+            named = [later._replace(kind="keyword") for later in parameters[position + 1 :]]
+            return (*parameters[: position + 1], parameter._replace(kind="keyword"), *named)
     return tuple(parameters)

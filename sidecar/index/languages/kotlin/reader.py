@@ -12,7 +12,7 @@ from sidecar.index.languages.kotlin.types import TYPE_NODES
 _KEYWORDS = {"null": "null", "true": "boolean", "false": "boolean", "break": "null", "continue": "null"}
 _COMPARISONS = ("==", "!=", "===", "!==", "<", ">", "<=", ">=", "&&", "||")
 _VARIABLES = ("variable_declaration", "multi_variable_declaration")
-_LONGEST_CAST = 80
+_LONGEST_CAST = 80  # bytes; a longer expression is not looked up as the subject of a smart cast
 
 
 class KotlinReader(Declarations):
@@ -116,6 +116,7 @@ class KotlinReader(Declarations):
         return values[-1] if values else UNKNOWN
 
     def _cast(self, node: Node, value: int) -> int:
+        """Gives the type to which a smart cast has narrowed an expression, or else its `value`."""
         is_short = node.end_byte - node.start_byte < _LONGEST_CAST
         return (self.local(f"is {text_of(node)}") if is_short else None) or value
 
@@ -168,7 +169,7 @@ class KotlinReader(Declarations):
         else:
             function = self.reference(callee, "call", "call")
         is_whole = rest.type == "parenthesized_expression"
-        call = self.call(function, [rest] * is_whole, spread=True, types=types)
+        call = self.call(function, [rest] if is_whole else [], spread=True, types=types)
         self.visit(None if is_whole else rest)
         return call if is_whole else UNKNOWN
 
@@ -186,7 +187,7 @@ class KotlinReader(Declarations):
                 self.visit(piece)
             elif word and word[0] != "this" and self.local(word[0]) is None:
                 term = self.term("name", word[0], self.place.scope, "field")
-                self.use_at(word[0], self.line(piece), piece.start_point[1], len(word[0].encode()), "read", term)
+                self.use_at(word[0], self.line(piece), piece.start_point.column, len(word[0].encode()), "read", term)
         return self.library("String")
 
     on_multiline_string_literal = on_string_literal

@@ -17,17 +17,19 @@ class Types(Reader):
         self.place = self.place._replace(scope=self.define(name, "namespace", node.parent or node))
         for annotation in parts(node.parent, "file_annotation"):
             if "JvmName(" in (text := text_of(annotation)) and text.count('"') == 2:
-                self.mark(self.place.scope, "JvmName " + text.split('"')[1])
+                _, class_name, _ = text.split('"')
+                self.mark(self.place.scope, f"JvmName {class_name}")
 
     def on_import(self, node: Node) -> None:
         path, *alias = parts(node)
         steps, is_star = parts(path) or [path], has(node, "*")
         last = len(steps) if is_star else len(steps) - 1
-        package = next((at for at, step in enumerate(steps[:last]) if text_of(step)[:1].isupper()), last)
+        package = next((position for position, step in enumerate(steps[:last]) if text_of(step)[:1].isupper()), last)
         term = self.term("module", ".".join(map(text_of, steps[:package])))
         for step in steps[package:]:
             term = self.member(term, step, "import")
-        self.define(STAR if is_star else alias[0] if alias else steps[-1], "import", node, type=term)
+        bound = alias[0] if alias else steps[-1]
+        self.define(STAR if is_star else bound, "import", node, type=term)
         name = STAR if is_star else text_of(steps[-1])
         self.add_import(node, ".".join(map(text_of, steps[:last])), name, text_of(alias[0]) if alias else "")
 
@@ -53,7 +55,7 @@ class Types(Reader):
     on_nullable_type = on_function_type = on_user_type
 
     def named_type(self, node: Node, kind: str) -> int:
-        """`kind` is that of the use of its last name."""
+        """Records the uses in a dotted type name, and gives its term. The last name's use has the given `kind`."""
         term, steps = UNKNOWN, parts(node, "identifier")
         for step in steps:
             name, step_kind = text_of(step), kind if step == steps[-1] else "read"

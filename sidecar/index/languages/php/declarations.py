@@ -33,7 +33,7 @@ class Declarations(Names):
     on_interface_declaration = on_trait_declaration = on_enum_declaration = on_class_declaration
 
     def _bases(self, symbol: int, node: Node, tags: list[Tag]) -> None:
-        """A trait's member comes before an inherited one."""
+        """Lists a class's traits first among its bases, because a trait's member hides an inherited one."""
 
         def listed(*clauses: Node | None) -> list[int]:
             return [self.type(name, "implements") for clause in clauses for name in parts(clause, *CLASS_NAMES)]
@@ -47,7 +47,11 @@ class Declarations(Names):
         self.update(symbol, bases=(*traits, *parents, *listed(first(node, "class_interface_clause"))))
         if self.symbols[symbol].kind == "class" and not (traits or parents):
             self.mark(symbol, "root", "rooted")
-        self.parent = UNKNOWN if not parents else parents[0] if traits else self.term("super", self.place.this)
+        # `parent::` passes over the traits, so with any of those it cannot be the usual `super`.
+        if not parents:
+            self.parent = UNKNOWN
+        else:
+            self.parent = parents[0] if traits else self.term("super", self.place.this)
 
     def _documented_members(self, owner: int, tags: list[Tag]) -> None:
         own = {(symbol.name, symbol.kind) for symbol in self.symbols[owner:] if symbol.parent == owner}
@@ -59,7 +63,7 @@ class Declarations(Names):
                 self.symbols.append(member)
 
     def on_use_declaration(self, node: Node) -> None:
-        """The traits are bases already. What is left is the new names that it gives to their methods."""
+        """Defines the new names that a `use` gives to the methods of traits. The traits are bases already."""
         for clause in parts(first(node, "use_list"), "use_as_clause"):
             if (alias := parts(clause)[-1]).type == "name" and len(parts(clause)) > 1:
                 self.define(alias, "method", clause)
@@ -68,7 +72,8 @@ class Declarations(Names):
         self.visit(attributes := field(node, "attributes"))
         names = [text_of(first(attribute)) for group in parts(attributes) for attribute in parts(group)]
         marks = ["override" if name == "\\Override" else f"@{name}" for name in names]
-        marks += ["fallback"] * self.place.guarded
+        if self.place.guarded:
+            marks.append("fallback")
         return (*marks, *map(text_of, parts(node, *_MODIFIERS)))
 
     def on_property_declaration(self, node: Node) -> None:
@@ -93,7 +98,7 @@ class Declarations(Names):
             symbol = self.define(name, "function", node, parent=self.namespace, marks=marks)
         else:
             kind = "constructor" if text_of(name) == "__construct" else "method"
-            symbol = self.define(name, kind, node, marks=(*marks, *["abstract"] * (self.holder == "interface")))
+            symbol = self.define(name, kind, node, marks=(*marks, "abstract") if self.holder == "interface" else marks)
         # A function sees none of the variables around it, but it does see the type parameters of its class.
         outer = self.place
         types = {name: term for block in outer.blocks for name, term in block.items() if not name.startswith("$")}
@@ -106,14 +111,14 @@ class Declarations(Names):
     on_function_definition = on_method_declaration
 
     def _query_scope(self, method: int, name: str) -> None:
-        """Its name stands for the method too, so that a call of it is a use of both. It has no lines of its own."""
+        """Defines a query scope's short name. It has no lines of its own, and a call of it also uses the method."""
         self.mark(method, "opaque")
         source = self.symbols[method]
         scope = source._replace(name=name, start_line=source.line, end_line=source.line - 1, type=UNKNOWN)
         self.symbols += [scope, scope._replace(kind="import", type=self.term("symbol", method), parameters=None)]
 
     def function(self, symbol: int, node: Node, tags: list[Tag], expected: int = UNKNOWN) -> None:
-        """`expected` is the type that is expected of a closure."""
+        """Reads a function's parameters and body. `expected` is the type that is expected of a closure."""
         returned: list[int] = []
         with self.at(scope=symbol, returned=returned):
             self.templates(symbol, tags)
@@ -143,7 +148,7 @@ class Declarations(Names):
         return Parameter(name, declared, bool(default))
 
     def infer_property(self, name: str, value: int) -> None:
-        """A property with no type has that of what its constructor gives it."""
+        """A property with no declared type takes the type of the value that its constructor gives it."""
         owner = self.symbols[self.place.scope].parent
         for number in range(owner, self.place.scope) if self.holder == "constructor" else ():
             symbol = self.symbols[number]

@@ -7,14 +7,16 @@ from typing import NamedTuple
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import text_of
 
-_TAG = re.compile(r"@(?:phpstan-|psalm-)?(param|return|var|property|method|template|extends|mixin)[\w-]*[ \t]+(.*)")
-_METHOD = re.compile(r"(?:static\s+(?=\S+\s+\w+\s*\())?(?:(.*?)\s+)?(\w+)\s*\(")
-_VARIABLE = re.compile(r"\$(\w+)")
-_LONGEST_TAG = 400
+_TAG = re.compile(
+    r"@(?:phpstan-|psalm-)?(?P<kind>param|return|var|property|method|template|extends|mixin)[\w-]*[ \t]+(?P<rest>.*)"
+)
+_METHOD = re.compile(r"(?:static\s+(?=\S+\s+\w+\s*\())?(?:(?P<type>.*?)\s+)?(?P<name>\w+)\s*\(")
+_VARIABLE = re.compile(r"\$(?P<name>\w+)")
+_LONGEST_TAG = 400  # characters; this bounds the time that the patterns take
 
 
 class Tag(NamedTuple):
-    """`name` is that of the variable, method or type parameter that it describes. `row` and `column` are the name's."""
+    """A tag describes the variable, method or type parameter `name`, which stands at `row` and `column`."""
 
     kind: str
     type: str
@@ -34,12 +36,12 @@ def tags_in(comment: Node) -> list[Tag]:
 
 
 def type_in(tags: list[Tag], kind: str, *names: str) -> str:
-    """The last tag wins, since one for an analyser follows the plain one."""
+    """Gives the type in a tag of this kind. The last one wins, since a tag for an analyser follows the plain one."""
     return next((tag.type for tag in reversed(tags) if tag.kind == kind and (not names or tag.name in names)), "")
 
 
 def split(text: str, separators: str) -> list[str]:
-    """At the separators that stand outside all brackets."""
+    """Splits a text at the separators that stand outside all brackets."""
     pieces, depth = [""], 0
     for letter in text:
         depth += (letter in "<({[") - (letter in ">)}]")
@@ -52,18 +54,23 @@ def split(text: str, separators: str) -> list[str]:
 
 def _tags(text: str, first_row: int, first_column: int) -> Iterator[Tag]:
     for row, line in enumerate(text.removesuffix("*/").split("\n"), first_row):
-        if not (found := _TAG.search(line[:_LONGEST_TAG])) or not (words := split(found[2], " \t")):
+        if not (found := _TAG.search(line[:_LONGEST_TAG])) or not (words := split(found["rest"], " \t")):
             continue
         kind, rest = found.groups()
-        if kind == "method":
+        if kind == "template":
+            has_bound = len(words) > 2 and words[1] == "of"
+            written, name, offset = words[2] if has_bound else "", words[0], 0
+        elif kind == "return":
+            written, name, offset = words[0], "", 0
+        elif kind == "method":
             method = _METHOD.match(rest)
-            written, name, offset = (method[1] or "", method[2], method.start(2)) if method else ("", "", 0)
-        elif kind == "template":
-            written, name, offset = words[2] if words[1:2] == ["of"] and words[2:] else "", words[0], 0
+            written, name, offset = (
+                (method["type"] or "", method["name"], method.start("name")) if method else ("", "", 0)
+            )
         else:
-            variable = _VARIABLE.search(rest) if kind != "return" else None
-            types = [word for word in words[:2] if not word.startswith("$") or kind == "return"]
-            name, offset = (variable[1], variable.start(1)) if variable else ("", 0)
-            written = types[0] if types else ""
-        column = len(line[: found.start(2) + offset].encode()) + (first_column if row == first_row else 0)
+            variable = _VARIABLE.search(rest)
+            name, offset = (variable["name"], variable.start("name")) if variable else ("", 0)
+            # The type stands before the variable, or right after it.
+            written = next((word for word in words[:2] if not word.startswith("$")), "")
+        column = len(line[: found.start("rest") + offset].encode()) + (first_column if row == first_row else 0)
         yield Tag(kind, written, name, row, column)

@@ -11,6 +11,6 @@ MAKERS = words("app resolve make get")
 
 
 def scope_of(method: str) -> str:
-    """`active` for `scopeActive`, which is how queries call it. Empty for any other method."""
-    found = re.fullmatch(r"scope([A-Z])(\w*)", method)
-    return found[1].lower() + found[2] if found else ""
+    """Gives the name by which queries call a scope: `active` for `scopeActive`. Any other method has none."""
+    found = re.fullmatch(r"scope(?P<initial>[A-Z])(?P<rest>\w*)", method)
+    return found["initial"].lower() + found["rest"] if found else ""

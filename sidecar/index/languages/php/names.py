@@ -15,7 +15,7 @@ _SCALARS = words("int integer float string bool boolean true false resource")
 _NOTHING = words("null void never")
 _LISTS = words("array list iterable non-empty-array non-empty-list")
 _ANYTHING = words("mixed object callable")
-_DOCUMENTED = re.compile(r"([\w\\$-]+)(?:<(.*)>)?")
+_DOCUMENTED = re.compile(r"(?P<name>[\w\\$-]+)(?:<(?P<arguments>.*)>)?")
 
 
 class Names(Reader):
@@ -23,8 +23,8 @@ class Names(Reader):
         super().__init__(language, parse)
         self.namespace = FILE
         self.parent = UNKNOWN  # what `parent::` stands for
-        self._imported: dict[str, list[str]] = {}
-        self._spelled: set[str] = set()
+        self._imported: dict[str, list[str]] = {}  # the steps of each imported name
+        self._spelled: set[str] = set()  # the names that the code uses
 
     def on_namespace_definition(self, node: Node) -> None:
         name, body = ".".join(_steps(text_of(field(node, "name")))), field(node, "body")
@@ -55,20 +55,21 @@ class Names(Reader):
             self.use(text_of(node), node, "import", term)
 
     def named(self, node: Node, kind: str, want: str) -> int:
-        """A use of a class, a function or a constant."""
+        """Records a use of a class, a function or a constant."""
         spelling = text_of(node)
         if (own := self._own_class(spelling)) is not None:
             return own
         self._spelled.add(spelling)
         last = (parts(node, "name") or [node])[-1]
-        return self.use(text_of(last), last, kind, self._spelt(spelling, want))
+        return self.use(text_of(last), last, kind, self._term_of(spelling, want))
 
     def _own_class(self, spelling: str) -> int | None:
         if spelling.lower() in ("self", "static"):
             return self.place.this and self.term("class", self.place.this)
         return self.parent if spelling.lower() == "parent" else None
 
-    def _spelt(self, spelling: str, want: str) -> int:
+    def _term_of(self, spelling: str, want: str) -> int:
+        """Gives the term of a name, which may be plain, relative to a namespace or an import, or absolute."""
         *outer, name = _steps(spelling) or [""]
         if "\\" not in spelling:
             return self.term("name", name, self.namespace, want)
@@ -88,7 +89,7 @@ class Names(Reader):
         return self.either(*[self.type(inner, kind) for inner in parts(node)])
 
     def declared(self, node: Node | None, documented: str) -> int:
-        """A docblock counts where it says more than the code can."""
+        """Gives the type that the code declares, or the docblock's where that says more than the code can."""
         written = self.type(node)
         says_more = (
             not node or text_of(node).lstrip("?") in _LISTS | _ANYTHING or re.search(r"[<\[$]|static", documented)
@@ -96,15 +97,15 @@ class Names(Reader):
         return (self.documented(documented) if says_more else UNKNOWN) or written
 
     def documented(self, text: str) -> int:
-        """A type in a docblock. Its names are no uses, since nothing breaks with them."""
+        """Gives the term of a type in a docblock. Its names are not uses, since nothing breaks with them."""
         text = text.lstrip("?")
         if len(options := docblocks.split(text, "|&")) > 1:
             return self.either(*map(self.documented, options))
         if text.endswith("[]"):
             return self.library("list", self.documented(text[:-2].removeprefix("(").removesuffix(")")))
-        if not (found := _DOCUMENTED.fullmatch(text)) or found[1] in _ANYTHING:
+        if not (found := _DOCUMENTED.fullmatch(text)) or found["name"] in _ANYTHING:
             return UNKNOWN
-        name, arguments = found[1], [*map(self.documented, docblocks.split(found[2] or "", ","))]
+        name, arguments = found["name"], [*map(self.documented, docblocks.split(found["arguments"] or "", ","))]
         if name in ("static", "$this"):
             return self.place.this
         if name == "self":
@@ -119,7 +120,7 @@ class Names(Reader):
             return parameter
         # A collection's first argument is its key, where it has two.
         is_keyed = len(arguments) == 2 and name.endswith(("Collection", "Iterator", "Traversable", "Paginator"))
-        return self.instance(self._spelt(name, "type"), arguments[is_keyed:])
+        return self.instance(self._term_of(name, "type"), arguments[1:] if is_keyed else arguments)
 
     def templates(self, symbol: int, tags: list[docblocks.Tag]) -> None:
         declared = [tag for tag in tags if tag.kind == "template"]

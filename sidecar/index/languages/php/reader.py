@@ -11,6 +11,7 @@ from sidecar.index.languages.php.declarations import Declarations
 from sidecar.index.languages.php.docblocks import tags_in
 from sidecar.index.languages.php.names import CLASS_NAMES
 
+# Code behind one of these calls has asked whether a name exists.
 _ASKS_FIRST = re.compile(r"\b(?:(?:method|function|class|interface|property)_exists|is_callable|defined)\s*\(")
 _PROPERTIES = ("member_access_expression", "nullsafe_member_access_expression", "scoped_property_access_expression")
 
@@ -164,6 +165,7 @@ class PhpReader(Declarations):
         return UNKNOWN
 
     def _narrow(self, subject: Node, tested: int, test: Node) -> None:
+        """After `$x instanceof Cart`, the variable is a cart, or may be one if the code also runs when it is not."""
         value, around = self.visit(subject), test.parent
         while around and around.type == "parenthesized_expression":
             around = around.parent
@@ -206,11 +208,15 @@ class PhpReader(Declarations):
     on_nullsafe_member_call_expression = on_scoped_call_expression = on_member_call_expression
 
     def _made(self, callee: Node | None, call: int) -> int:
-        """What a container gives for the name of a class."""
-        if text_of(callee) not in laravel.MAKERS or not call or not (arguments := self.terms[call][2]):
+        """Gives the instance that a container makes in a call such as `app(Cart::class)`, or else `UNKNOWN`."""
+        if text_of(callee) not in laravel.MAKERS:
             return UNKNOWN
-        names_class = self.terms[arguments[0]][0] in ("name", "member") and self.terms[arguments[0]][-1] == "type"
-        return self.instance(arguments[0]) if names_class else UNKNOWN
+        match self.terms[call]:
+            case ("call", _, (int(argument), *_), *_):
+                match self.terms[argument]:
+                    case ("name" | "member", _, _, "type"):
+                        return self.instance(argument)
+        return UNKNOWN
 
     def on_object_creation_expression(self, node: Node) -> int:
         made, arguments = parts(node)[0], first(node, "arguments")
@@ -229,7 +235,7 @@ class PhpReader(Declarations):
         return self.instance(named)
 
     def on_attribute(self, node: Node) -> None:
-        """Its class is only loaded if something asks for it."""
+        """An attribute's arguments are not checked, since its class is only loaded if something asks for it."""
         self.type(first(node))
         self._call(UNKNOWN, field(node, "parameters"))
 

@@ -66,6 +66,7 @@ class PythonConventions(Conventions):
         return any(_plugins(new) - _plugins(old) for old, new in manifests) or self._is_given_elsewhere(fixture)
 
     def _find_fixture(self, fixture: str) -> bool:
+        """Whether any Python file seems to define, import or parametrize a name, so that a test may receive it."""
         files, word = self.graph.files, re.escape(fixture)
         defined_or_quoted = rf"""\bdef {word}\b|["'](?:\w+, *)*{word}["',]|\b(?:import|as) .*\b{word}\b|^{word} ="""
         paths = {*files.mentioning(fixture, "python"), *files.mentioning("pytest", "python")}
@@ -88,11 +89,14 @@ class PythonConventions(Conventions):
 
     def sees_all_modules(self, file: File, spelling: str) -> bool:
         """A package without `__init__.py` may have other parts in libraries, or be hidden by one of its name."""
-        top = spelling.partition(".")[0]
-        if spelling.rpartition(".")[2].endswith(("version", "_pb2", "_pb2_grpc")):  # A build writes these.
+        top_package = spelling.partition(".")[0]
+        is_written_by_build = spelling.rpartition(".")[2].endswith(("version", "_pb2", "_pb2_grpc"))
+        if is_written_by_build:
             return False
-        package = self.graph.rules(file).locate(file.path, top) if top else None
-        return not top or any(self.graph.files[ref.path].readable for ref in getattr(package, "refs", ()))
+        if not top_package:  # The import is relative.
+            return True
+        package = self.graph.rules(file).locate(file.path, top_package)
+        return any(self.graph.files[ref.path].readable for ref in getattr(package, "refs", ()))
 
     def _text(self, path: str) -> str:
         return self.graph.files.snapshot.text_or_none(path) or ""

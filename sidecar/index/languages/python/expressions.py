@@ -10,6 +10,7 @@ from sidecar.index.facts.reader import Reader, field, first, parts, text_of, wor
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter
 from sidecar.index.languages.python import idioms
 
+# A value of one of these types is a value of one of its arguments.
 _TRANSPARENT_TYPES = words("Optional Union Final ClassVar Required NotRequired InitVar ReadOnly Mapped")
 
 
@@ -36,12 +37,20 @@ class Expressions(Reader):
             case "generic_type" | "subscript":
                 head, *rest = parts(node)
                 return self._generic(head, parts(rest[0]) if node.type == "generic_type" else rest, kind)
-            case "string" if (inner := first(node, "string_content")) and (
-                root := self.parsed(inner, inner.text or b"")
-            ):
-                with self.at(rows=self.line(inner) - 1):
-                    return self.type(first(first(root)))
-        return self.visit(node) if node.type == "none" else self.visit(node) and UNKNOWN
+            case "string":
+                return self._quoted_type(node)
+            case "none":
+                return self.visit(node)
+        self.visit(node)
+        return UNKNOWN
+
+    def _quoted_type(self, string: Node) -> int:
+        content = first(string, "string_content")
+        if content and (root := self.parsed(content, content.text or b"")):
+            with self.at(rows=self.line(content) - 1):
+                return self.type(first(first(root)))
+        self.visit(string)
+        return UNKNOWN
 
     def _generic(self, head: Node, given: list[Node], kind: str) -> int:
         name, named = idioms.last_name(head), self.reference(head, kind, "type")
@@ -53,18 +62,17 @@ class Expressions(Reader):
             return self.type(given[0])
         if name == "Callable":
             inputs = first(given[0], "list") or (given[0] if given[0].type == "list" else None)
-            parameters = tuple(Parameter("", self.type(one)) for one in parts(inputs))
+            parameters = tuple(Parameter("", self.type(argument)) for argument in parts(inputs))
             function = self.define(
                 None, "function", head, type=self.type(given[-1]), parameters=parameters, marks=("opaque",)
             )
             return self.term("symbol", function)
-        arguments = [self.type(one) for one in given]
+        arguments = [self.type(argument) for argument in given]
         if name in _TRANSPARENT_TYPES:
             return self.either(*arguments)
         if name in ("tuple", "Tuple"):
-            return (
-                self.library("list", arguments[0]) if text_of(given[-1]) == "..." else self.library("tuple", *arguments)
-            )
+            has_any_length = text_of(given[-1]) == "..."
+            return self.library("list", arguments[0]) if has_any_length else self.library("tuple", *arguments)
         return self.term("class", arguments[0]) if name in ("type", "Type") else self.instance(named, arguments)
 
     # Expressions
@@ -73,11 +81,15 @@ class Expressions(Reader):
         function, given = field(node, "function"), field(node, "arguments")
         name = idioms.last_name(function)
         arguments = [given] if given and given.type == "generator_expression" else parts(given)
-        plain = [one for one in arguments if one.type not in ("keyword_argument", "list_splat", "dictionary_splat")]
+        plain = [
+            argument
+            for argument in arguments
+            if argument.type not in ("keyword_argument", "list_splat", "dictionary_splat")
+        ]
         named = [
-            (field(one, "name"), value)
-            for one in arguments
-            if one.type == "keyword_argument" and (value := field(one, "value"))
+            (field(argument, "name"), value)
+            for argument in arguments
+            if argument.type == "keyword_argument" and (value := field(argument, "value"))
         ]
         if name == "super" and function and function.type == "identifier":
             self.visit_all(arguments)
@@ -86,71 +98,87 @@ class Expressions(Reader):
             return self._maybe_guarded(node, True)
         callee = self.reference(function, "call", "call")
         if name == "cast" and len(plain) == 2:
-            self.visit(plain[1])
-            return self.type(plain[0])
-        spread = [one for one in arguments if one.type.endswith("_splat")]
+            target_type, cast_value = plain
+            self.visit(cast_value)
+            return self.type(target_type)
+        spread = [argument for argument in arguments if argument.type.endswith("_splat")]
         keywords = [text_of(keyword) for keyword, _ in named]
         call = self.call(callee, [*plain, *(value for _, value in named)], keywords, bool(spread))
         self.visit_all(spread)
         if name[:1].isupper():
-            with self.at(guarded=True):  # it is a field only if the class has one of that name
+            with self.at(guarded=True):  # A keyword is a field only if the class has one of that name.
                 for keyword, _ in named:
                     self.member(self.instance(callee), keyword, "write", "declared")
         elif name == "patch" and "create" not in keywords:
-            self._named_in_strings(plain[:1], UNKNOWN)
-        elif name == "isinstance" and len(plain) == 2 and (known := self.local(text_of(plain[0]))) is not None:
-            classes = self.terms[call][2][1]
-            options = self.terms[classes][2] if self.terms[classes][:2] == ("library", "tuple") else [classes]
-            self.bind(text_of(plain[0]), self.either(known, *map(self.instance, options)))
+            self._named_in_strings(plain[:1], starts_with_module=True)
+        elif name == "isinstance" and len(plain) == 2:
+            self._widen_by_isinstance(text_of(plain[0]), call)
         return call
 
-    def _named_in_strings(self, strings: Sequence[Node], owner: int | None) -> None:
-        """Dotted names that start with a module or, with no `owner`, with a name of this file."""
-        for content in [content for one in strings if (content := first(one, "string_content"))]:
-            steps, term = list(re.finditer(r"[^.]+", text_of(content))), owner
-            if all(step[0].isidentifier() and not hasattr(builtins, step[0]) for step in steps):
-                for step in steps:
-                    if term == UNKNOWN:
-                        term = self.term("module", step[0])
-                        continue
-                    term = self.term("member", term, step[0], "") if term else self.term("name", step[0], FILE, "")
-                    column = content.start_point[1] + len(step.string[: step.start()].encode())
-                    self.use_at(step[0], self.line(content), column, len(step[0].encode()), "import", term)
+    def _widen_by_isinstance(self, variable: str, call: int) -> None:
+        """After `isinstance(variable, classes)`, a local variable may also be an instance of those classes."""
+        if (known := self.local(variable)) is None:
+            return
+        _, _, (_, classes, *_), *_ = self.terms[call]
+        match self.terms[classes]:
+            case ("library", "tuple", options):
+                self.bind(variable, self.either(known, *map(self.instance, options)))
+            case _:
+                self.bind(variable, self.either(known, self.instance(classes)))
+
+    def _named_in_strings(self, strings: Sequence[Node], *, starts_with_module: bool) -> None:
+        """Records uses of the dotted names in strings. Each starts with a module, or else with a name of this file."""
+        for string in strings:
+            if not (content := first(string, "string_content")):
+                continue
+            steps = list(re.finditer(r"[^.]+", text_of(content)))
+            if not all(step[0].isidentifier() and not hasattr(builtins, step[0]) for step in steps):
+                continue
+            term = self.term("module", steps.pop(0)[0]) if starts_with_module and steps else UNKNOWN
+            for step in steps:
+                name = step[0]
+                term = self.term("member", term, name, "") if term else self.term("name", name, FILE, "")
+                column = content.start_point.column + len(step.string[: step.start()].encode())
+                self.use_at(name, self.line(content), column, len(name.encode()), "import", term)
 
     def on_keyword_argument(self, node: Node) -> None:
         self.visit(field(node, "value"))
 
     def on_subscript(self, node: Node) -> int:
         owner, *indices = self.visit_all(parts(node))
-        index = text_of(field(node, "subscript"))
-        if ":" in index and (one := field(node, "subscript")) and one.type == "slice":
+        subscript = field(node, "subscript")
+        index = text_of(subscript)
+        if subscript and subscript.type == "slice":
             return owner
-        return self.item(
-            owner, int(index) if len(indices) == 1 and len(index) == 1 and index in "0123456789" else "index"
-        )
+        is_position = len(indices) == 1 and len(index) == 1 and index in "0123456789"
+        return self.item(owner, int(index) if is_position else "index")
 
     def on_await(self, node: Node) -> int:
         return self.item(self.visit(first(node)), "await")
 
     def on_boolean_operator(self, node: Node) -> int:
         guarded = idioms.probes(field(node, "left"))
-        return self.either(*(self._maybe_guarded(one, guarded) for one in parts(node)))
+        return self.either(*(self._maybe_guarded(operand, guarded) for operand in parts(node)))
 
     def on_conditional_expression(self, node: Node) -> int:
-        given = parts(node)
-        guarded = any(map(idioms.probes, given[1:2]))
-        self.visit_all(given[1:2])
-        return self.either(*(self._maybe_guarded(one, guarded) for one in given[::2]))
+        children = parts(node)
+        conditions, branches = children[1:2], children[::2]
+        guarded = any(map(idioms.probes, conditions))
+        self.visit_all(conditions)
+        return self.either(*(self._maybe_guarded(branch, guarded) for branch in branches))
 
     def on_binary_operator(self, node: Node) -> None:
+        """Loops and does not recurse, because a sum may have thousands of terms."""
         operands = []
-        while (left := field(node, "left")) and left.type == "binary_operator":  # a sum may have thousands of terms
+        while (left := field(node, "left")) and left.type == "binary_operator":
             operands.append(field(node, "right"))
             node = left
         self.visit_all([left, field(node, "right"), *reversed(operands)])
 
     def on_string(self, node: Node) -> int:
-        if node.named_child_count > 3 or (node.named_child_count == 3 and node.named_children[1].named_child_count):
+        # Most strings are two quotes around plain content, and their children need no walk.
+        count = node.named_child_count
+        if count > 3 or (count == 3 and node.named_children[1].named_child_count):
             self.visit_all(parts(node, "interpolation"))
         return self.library("str")
 
@@ -165,7 +193,7 @@ class Expressions(Reader):
     on_set = on_list
 
     def on_dictionary(self, node: Node) -> int:
-        values = [self.visit_all(parts(one))[-1:] for one in parts(node)]
+        values = [self.visit_all(parts(entry))[-1:] for entry in parts(node)]
         return self.library("map", UNKNOWN, self.either(*(value[0] for value in values if value)))
 
     def on_list_comprehension(self, node: Node) -> int:
@@ -184,10 +212,11 @@ class Expressions(Reader):
     def _bind_pattern(self, target: Node | None, value: int) -> None:
         if target and target.type == "identifier":
             self.bind(text_of(target), value)
-        for position, one in enumerate(parts(target)):
-            self._bind_pattern(one, self.item(value, position))
+        for position, element in enumerate(parts(target)):
+            self._bind_pattern(element, self.item(value, position))
 
     def _maybe_guarded(self, node: Node, guarded: bool) -> int:
+        """Visits a node, as code that expects to fail if `guarded`. Names that it binds stay in the present block."""
         outer = self.place.guarded
         self.place = self.place._replace(guarded=outer or guarded)
         term = self.visit(node)

@@ -22,13 +22,13 @@ _PRELOADED = words(
 )
 
 
-class Modules(Rules):
+class ImportRules(Rules):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._modules: dict[str, Found] = {}
+        self._modules: dict[str, Found] = {}  # by stem
 
     def locate(self, importer: str, spelling: str) -> Outcome:
-        """A package without `__init__.py` is given as if it had one."""
+        """Finds the module that an import names. A package without `__init__.py` is given as if it had one."""
         dotted = spelling.lstrip(".")
         if spelling == FIXTURES:
             return Namespace((FIXTURES,))
@@ -37,22 +37,31 @@ class Modules(Rules):
         top = dotted.partition(".")[0]
         if top in sys.stdlib_module_names and not self._hides_standard_module(importer, top):
             return Namespace((dotted,))
-        own = next(folder for folder in folders_above(importer) if not folder or not self._is_package(folder))
-        holders = [folder for folder in self._holders.get(top, ()) if not folder or not self._is_package(folder)]
-        regular = [folder for folder in holders if self._is_package(posixpath.join(folder, top))]
-        likely = [folder for folder in (own, "", "src") if folder in holders]
-        roots = [folder for folder in likely if folder in regular] or (regular if len(regular) == 1 else []) or likely
-        if not roots and not regular:
-            roots = self._portions(importer, top)
-        if roots:
+        script_folder = next(folder for folder in folders_above(importer) if self._may_be_root(folder))
+        usual_roots = (script_folder, "", "src")
+        holders = [folder for folder in self._holders.get(top, ()) if self._may_be_root(folder)]
+        if roots := self._roots_for(importer, top, holders, usual_roots):
             return self._module(posixpath.join(roots[0], *dotted.split(".")))
-        if holders or any(posixpath.join(folder, top) in self.stems for folder in (own, "", "src")):
+        if holders or any(posixpath.join(folder, top) in self.stems for folder in usual_roots):
             return None
         return Gap(None, top.lower() in self._dependencies, Namespace((dotted,)))
 
     def submodule(self, module: Ref, name: str) -> Outcome:
         folder, file = posixpath.split(module.path)
         return self._module(posixpath.join(folder, name)) if file.startswith("__init__.") else NOWHERE
+
+    def _roots_for(self, importer: str, top: str, holders: list[str], usual_roots: tuple[str, ...]) -> list[str]:
+        """Chooses among the folders that hold something named `top`, best first. A regular package wins."""
+        with_package = [folder for folder in holders if self._is_package(posixpath.join(folder, top))]
+        usual = [folder for folder in usual_roots if folder in holders]
+        if usual_with_package := [folder for folder in usual if folder in with_package]:
+            return usual_with_package
+        if len(with_package) == 1:
+            return with_package
+        return usual if usual or with_package else self._portions(importer, top)
+
+    def _may_be_root(self, folder: str) -> bool:
+        return not folder or not self._is_package(folder)
 
     def _hides_standard_module(self, importer: str, name: str) -> bool:
         """Whether the importer is a script with a module of that name beside it."""
@@ -68,7 +77,7 @@ class Modules(Rules):
         return not imports_relatively and not is_imported
 
     def _module(self, stem: str) -> Outcome:
-        """`stem` is a path with no ending. In a namespace package, another project may hold the module."""
+        """Finds the module at a path with no ending. In a namespace package, another project may hold it."""
         if stem in self._modules:
             return self._modules[stem]
         stems = [stem, *self._in_other_portions(stem)]
@@ -110,7 +119,7 @@ class Modules(Rules):
 
     @cached_property
     def _source_roots(self) -> set[str]:
-        """The folders whose modules are installed: of each project, its own, its `src`, and the one that uv is told."""
+        """The folders whose modules are installed: each project's own, its `src`, and its `module-root` for uv."""
         roots = set()
         for manifest in self._manifests:
             project, name = posixpath.split(manifest)
@@ -142,7 +151,7 @@ def _holders_among(paths: tuple[str, ...]) -> dict[str, set[str]]:
     holders: dict[str, set[str]] = defaultdict(set)
     for path in paths:
         if path.endswith(".py"):
-            folder, _, name = path[:-3].rpartition("/")
+            folder, _, name = path.removesuffix(".py").rpartition("/")
             while name and folder not in holders[name]:
                 holders[name].add(folder)
                 folder, _, name = folder.rpartition("/")

@@ -9,14 +9,19 @@ from sidecar.index.languages.python import FIXTURES, idioms
 from sidecar.index.languages.python.expressions import Expressions
 
 _SEQUENCES = words("pattern_list tuple_pattern list_pattern tuple list expression_list")
+# These bases give a class no member that matters here.
 _EMPTY_BASES = words("object ABC Generic Protocol NamedTuple")
+_IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
+# The kind of the parameters that follow `/`, `*` and `*args`.
+_KIND_AFTER = {"positional_separator": "plain", "keyword_separator": "keyword", "list_splat_pattern": "keyword"}
 
 
 class PythonReader(Expressions):
     def file(self, root: Node, text: str) -> None:
-        self._declared: set[tuple[int, str]] = set()  # the annotated names, each with its scope
+        # Each of these is keyed by a scope and a name in it.
+        self._declared: set[tuple[int, str]] = set()  # the annotated names
         self._globals: set[tuple[int, str]] = set()
-        self._values: dict[tuple[int, str], int] = {}
+        self._values: dict[tuple[int, str], int] = {}  # the symbols of variables and fields
         super().file(root, text)
         served = idioms.served_by_getattr(root)
         if served is None or idioms.DYNAMIC_MODULE.search(text):
@@ -27,12 +32,12 @@ class PythonReader(Expressions):
     # Imports
 
     def on_import_statement(self, node: Node) -> None:
-        for one in parts(node):
-            dotted, alias = field(one, "name") or one, field(one, "alias")
+        for imported in parts(node):
+            dotted, alias = field(imported, "name") or imported, field(imported, "alias")
             module = self.use(MODULES, dotted, "import", self.term("module", text_of(dotted)))
             self.add_import(dotted, text_of(dotted), alias=text_of(alias))
             top = text_of(dotted).partition(".")[0]
-            self.define(alias or top, "import", one, type=module if alias else self.term("module", top))
+            self.define(alias or top, "import", imported, type=module if alias else self.term("module", top))
 
     def on_import_from_statement(self, node: Node) -> None:
         if not (source := field(node, "module_name")):
@@ -40,11 +45,11 @@ class PythonReader(Expressions):
         with self.at(guarded=self.place.guarded or node.has_error):
             module = self.use(MODULES, source, "import", self.term("module", text_of(source)))
             taken = [
-                (one, self.member(module, field(one, "name") or one, "import"))
-                for one in node.children_by_field_name("name")
+                (imported, self.member(module, field(imported, "name") or imported, "import"))
+                for imported in node.children_by_field_name("name")
             ]
-        for one, term in taken:
-            self.define(field(one, "alias") or one, "import", one, type=term)
+        for imported, term in taken:
+            self.define(field(imported, "alias") or imported, "import", imported, type=term)
         if first(node, "wildcard_import"):
             self.define(STAR, "import", node, type=module)
         self._add_imported_names(node, text_of(source))
@@ -60,28 +65,29 @@ class PythonReader(Expressions):
     # Definitions
 
     def on_decorated_definition(self, node: Node) -> None:
-        decorators = [part for one in parts(node, "decorator") if (part := first(one))]
-        for one in decorators:
-            applied = self.reference(one, "call")
-            if one.type in ("identifier", "attribute"):
+        decorators = [expression for decorator in parts(node, "decorator") if (expression := first(decorator))]
+        for decorator in decorators:
+            applied = self.reference(decorator, "call")
+            if decorator.type in ("identifier", "attribute"):
                 self.applied(applied)
         if definition := field(node, "definition"):
             read = self.on_class_definition if definition.type == "class_definition" else self.on_function_definition
             self.update(read(definition, decorators), start_line=self.line(node))
 
     def on_class_definition(self, node: Node, decorators: Sequence[Node] = ()) -> int:
-        symbol = self.define(
-            field(node, "name"), "class", node, marks=tuple(f"@{idioms.last_name(one)}" for one in decorators)
-        )
+        decorator_marks = tuple(f"@{idioms.last_name(decorator)}" for decorator in decorators)
+        symbol = self.define(field(node, "name"), "class", node, marks=decorator_marks)
         given = parts(field(node, "superclasses"))
         with self.at():
             self._type_parameters(symbol, node)
             bases = [
-                (idioms.last_name(one), self.type(one, "implements")) for one in given if one.type != "keyword_argument"
+                (idioms.last_name(base), self.type(base, "implements"))
+                for base in given
+                if base.type != "keyword_argument"
             ]
-            self.visit_all(one for one in given if one.type == "keyword_argument")
+            self.visit_all(option for option in given if option.type == "keyword_argument")
             self.update(symbol, bases=tuple(base for name, base in bases if name not in _EMPTY_BASES))
-            if variables := [text_of(part) for one in given for part in one.children_by_field_name("subscript")]:
+            if variables := [text_of(part) for base in given for part in base.children_by_field_name("subscript")]:
                 self.update(symbol, generics=self.symbols[symbol].generics or tuple(dict.fromkeys(variables)))
             with self.at(scope=symbol, this=self.self_of(symbol)):
                 self.visit_all(parts(field(node, "body")))
@@ -91,23 +97,23 @@ class PythonReader(Expressions):
         return symbol
 
     def on_function_definition(self, node: Node, decorators: Sequence[Node] = ()) -> int:
-        name, names = text_of(field(node, "name")), [idioms.last_name(one) for one in decorators]
-        member = self.holder == "class"
-        kind = "function" if not member else "constructor" if name == "__init__" else "method"
-        kind = "property" if member and any(map(idioms.makes_property, names)) else kind
+        name, names = text_of(field(node, "name")), [idioms.last_name(decorator) for decorator in decorators]
+        is_member = self.holder == "class"
+        kind = _kind_of_member(name, names) if is_member else "function"
         symbol = self.define(field(node, "name"), kind, node, marks=idioms.marks_of_function(names))
         with self.at():
             self._type_parameters(symbol, node)
             parameters = list(self._parameters(field(node, "parameters")))
             result = self.type(field(node, "return_type"))
-            local = {one.name: self._inside(one) for one in parameters}
+            local = {parameter.name: self._term_in_body(parameter) for parameter in parameters}
             self._declared.update((symbol, name) for name, term in local.items() if term)
-            if member and "staticmethod" not in names and parameters and parameters[0].kind in ("plain", "positional"):
+            takes_receiver = is_member and "staticmethod" not in names
+            if takes_receiver and parameters and parameters[0].kind in ("plain", "positional"):
                 receiver = parameters.pop(0).name
-                on_class = "classmethod" in names or name in ("__new__", "__init_subclass__", "__class_getitem__")
+                on_class = "classmethod" in names or name in _IMPLICIT_CLASS_METHODS
                 local[receiver] = self.term("class", self.place.this) if on_class else self.place.this
                 self.mark(symbol, "static" if on_class else "receiver")
-            elif member and "staticmethod" not in names:
+            elif takes_receiver:
                 self.mark(symbol, "opaque")
             self.update(symbol, parameters=tuple(parameters), type=result)
             with self.at(scope=symbol, returned=[]):
@@ -120,8 +126,8 @@ class PythonReader(Expressions):
         expected, parameters = self.expected(node), tuple(self._parameters(field(node, "parameters")))
         symbol = self.define(None, "function", node, parameters=parameters)
         with self.at(scope=symbol):
-            for position, one in enumerate(parameters):
-                self.bind(one.name, self.given(expected, position))
+            for position, parameter in enumerate(parameters):
+                self.bind(parameter.name, self.given(expected, position))
             self.later(lambda: self.update(symbol, type=self.visit(field(node, "body"))))
         return self.term("symbol", symbol)
 
@@ -140,33 +146,36 @@ class PythonReader(Expressions):
             self.update(symbol, type=self.either(*self.place.returned))
 
     def _type_parameters(self, symbol: int, node: Node) -> None:
-        declared = [parts(first(one, "constrained_type")) or [one] for one in parts(field(node, "type_parameters"))]
+        listed = parts(field(node, "type_parameters"))
+        declared = [parts(first(parameter, "constrained_type")) or [parameter] for parameter in listed]
         self.generics(symbol, [(name, bounds) for name, *bounds in declared])
 
     def _parameters(self, node: Node | None) -> Iterator[Parameter]:
         given = parts(node)
-        kind = "positional" if any(one.type == "positional_separator" for one in given) else "plain"
-        for one in given:
-            name = field(one, "name") or (first(one) if one.type == "typed_parameter" else None) or one
-            declared = self.type(field(one, "type"))
-            self.visit(field(one, "value"))
+        kind = "positional" if any(parameter.type == "positional_separator" for parameter in given) else "plain"
+        for parameter in given:
+            name = (
+                field(parameter, "name")
+                or (first(parameter) if parameter.type == "typed_parameter" else None)
+                or parameter
+            )
+            declared = self.type(field(parameter, "type"))
+            self.visit(field(parameter, "value"))
             if name.type == "identifier":
-                yield Parameter(text_of(name), declared, bool(field(one, "value")), kind)
+                yield Parameter(text_of(name), declared, bool(field(parameter, "value")), kind)
             elif name.type.endswith("splat_pattern"):
-                yield Parameter(text_of(first(name)), declared, True, "rest" if name.type[0] == "l" else "options")
-            kind = {
-                "positional_separator": "plain",
-                "keyword_separator": "keyword",
-                "list_splat_pattern": "keyword",
-            }.get(name.type, kind)
+                splat_kind = "rest" if name.type == "list_splat_pattern" else "options"
+                yield Parameter(text_of(first(name)), declared, True, splat_kind)
+            kind = _KIND_AFTER.get(name.type, kind)
 
-    def _inside(self, parameter: Parameter) -> int:
+    def _term_in_body(self, parameter: Parameter) -> int:
+        """Gives the term that a parameter has in its function's body."""
         if parameter.kind == "options":
             return self.library("map", self.library("str"), parameter.type)
         return self.library("list", parameter.type) if parameter.kind == "rest" else parameter.type
 
     def _request_fixtures(self, node: Node, decorators: Sequence[Node]) -> None:
-        if not any(self.symbols[one].kind in FUNCTIONS for one in self._outer_symbols()):
+        if not any(self.symbols[outer].kind in FUNCTIONS for outer in self._outer_symbols()):
             for name in idioms.fixtures_requested(node, decorators):
                 self.member(self.term("module", FIXTURES), name, "call")
 
@@ -185,7 +194,7 @@ class PythonReader(Expressions):
         declared = self.type(annotation)
         value = self.visit(right)
         if text_of(left) == "__all__" and self.place.scope == FILE:
-            self._named_in_strings(parts(right), None)
+            self._named_in_strings(parts(right), starts_with_module=False)
         self._assign(left, declared or value, node, declared=bool(declared), written=bool(right))
         return value
 
@@ -204,21 +213,20 @@ class PythonReader(Expressions):
             self.unhide(name)
 
     def _alias(self, left: Node, right: Node, annotation: Node | None) -> int:
+        """Gives the type that an assignment names, or `UNKNOWN` if it assigns a value."""
         if idioms.last_name(first(annotation)) == "TypeAlias":
             return self.type(right)
         if right.type == "call" and idioms.last_name(right) == "TypeVar":
             self.visit(field(right, "function"))
             bounds = [
-                field(one, "value")
-                for one in parts(field(right, "arguments"))
-                if text_of(field(one, "name")) == "bound"
+                field(argument, "value")
+                for argument in parts(field(right, "arguments"))
+                if text_of(field(argument, "name")) == "bound"
             ]
             return self.term("variable", text_of(left), self.either(*map(self.type, bounds)))
-        return (
-            self.type(right)
-            if right.type == "subscript" and idioms.last_name(right) in ("Union", "Optional", "Callable")
-            else UNKNOWN
-        )
+        if right.type == "subscript" and idioms.last_name(right) in ("Union", "Optional", "Callable"):
+            return self.type(right)
+        return UNKNOWN
 
     def _assign(
         self, target: Node | None, value: int, node: Node, declared: bool = False, written: bool = True
@@ -227,22 +235,22 @@ class PythonReader(Expressions):
             return
         name, scope = text_of(target), self.place.scope
         if target.type in _SEQUENCES:
-            for position, one in enumerate(parts(target)):
-                self._assign(one, self.item(value, position), node)
+            for position, element in enumerate(parts(target)):
+                self._assign(element, self.item(value, position), node)
         elif target.type in ("as_pattern_target", "parenthesized_expression", "list_splat_pattern", "list_splat"):
             self._assign(first(target), UNKNOWN if "splat" in target.type else value, node)
         elif target.type == "attribute":
             owner, attribute = self.visit(field(target, "object")), field(target, "attribute")
             self.member(owner, attribute, "write")
             if attribute and self.place.this and owner in (self.place.this, self.term("class", self.place.this)):
-                home = next((one for one in self._outer_symbols() if self.symbols[one].kind == "class"), scope)
-                self._value(attribute, "field", home, value, node, declared, () if declared else ("assigned",))
+                home = next((outer for outer in self._outer_symbols() if self.symbols[outer].kind == "class"), scope)
+                self._define_value(attribute, "field", home, value, node, declared, () if declared else ("assigned",))
         elif target.type != "identifier":
             self.visit(target)
         elif (scope, name) in self._globals or self.holder in ("module", "class"):
             kind, home = ("field", scope) if self.holder == "class" else ("variable", FILE)
             is_unpacked = bool(target.parent and target.parent.type in _SEQUENCES)
-            self._value(target, kind, home, value, node, declared, ("unpacked",) if is_unpacked else ())
+            self._define_value(target, kind, home, value, node, declared, ("unpacked",) if is_unpacked else ())
             if written:
                 self.name(target, "write")
         elif declared or (scope, name) not in self._declared:
@@ -251,10 +259,10 @@ class PythonReader(Expressions):
             self.retract(name)
             self.bind(name, value)
 
-    def _value(
+    def _define_value(
         self, name: Node, kind: str, home: int, value: int, node: Node, declared: bool, marks: tuple[str, ...]
     ) -> None:
-        """One symbol stands for all the assignments to a name."""
+        """Defines a variable or a field, or widens its type. One symbol stands for all the assignments to a name."""
         key = (home, text_of(name))
         if (symbol := self._values.get(key)) is None:
             self._values[key] = self.define(name, kind, node, parent=home, type=value, marks=marks)
@@ -266,7 +274,7 @@ class PythonReader(Expressions):
     # Statements
 
     def on_block(self, node: Node, guarded: bool = False) -> None:
-        """It may not run, so afterwards a local has either its value from before or the one from here."""
+        """A block may not run, so afterwards a local has either its value from before or the one from here."""
         with self.at(guarded=guarded or self.place.guarded or node.has_error):
             self.visit_all(node.named_children)
             bound = self.place.blocks[-1]
@@ -275,9 +283,8 @@ class PythonReader(Expressions):
             self.bind(name, term if before is None or term < 0 else self.either(before, term))
 
     def on_for_statement(self, node: Node) -> None:
-        self._assign(
-            field(node, "left"), self.item(self.visit(field(node, "right")), "each"), field(node, "left") or node
-        )
+        target, element = field(node, "left"), self.item(self.visit(field(node, "right")), "each")
+        self._assign(target, element, target or node)
         self.visit_all([field(node, "body"), field(node, "alternative")])
 
     def on_as_pattern(self, node: Node) -> None:
@@ -311,16 +318,23 @@ class PythonReader(Expressions):
 
     def on_case_pattern(self, node: Node) -> None:
         pending = [node]
-        for one in pending:
-            steps = parts(one)
-            if one.type == "dotted_name" and (len(steps) > 1 or (one.parent and one.parent.type == "class_pattern")):
+        for pattern in pending:
+            steps = parts(pattern)
+            names_class = pattern.parent and pattern.parent.type == "class_pattern"
+            if pattern.type == "dotted_name" and (len(steps) > 1 or names_class):
                 term = self.name(steps[0])
                 for step in steps[1:]:
                     term = self.member(term, step)
-            elif one.type == "identifier":
-                self._assign(one, UNKNOWN, one)
+            elif pattern.type == "identifier":
+                self._assign(pattern, UNKNOWN, pattern)
             else:
-                pending += steps[1:] if one.type == "keyword_pattern" else steps
+                pending += steps[1:] if pattern.type == "keyword_pattern" else steps
+
+
+def _kind_of_member(name: str, decorators: Sequence[str]) -> str:
+    if any(map(idioms.makes_property, decorators)):
+        return "property"
+    return "constructor" if name == "__init__" else "method"
 
 
 READER = PythonReader

@@ -10,12 +10,12 @@ from sidecar.index.facts.unit import FILE, Symbol
 from sidecar.index.graph.rules import folders_above, table, words
 from sidecar.index.graph.values import Namespace, Ref
 from sidecar.index.languages.python import FIXTURES
-from sidecar.index.languages.python.modules import Modules
+from sidecar.index.languages.python.modules import ImportRules
 
 _BUILTINS = frozenset(dir(builtins)) | {"_", "reveal_type", "WindowsError"}
 
 
-class PythonRules(Modules):
+class PythonRules(ImportRules):
     DYNAMIC = True
     CLASS_SCOPE = "body"
     ANY = frozenset({"Any", "object", "Protocol", "Callable", "type"})
@@ -56,6 +56,7 @@ class PythonRules(Modules):
         return not symbol.name.startswith("_") or bool(self.files[ref.path].unit.members(FILE, "__all__"))
 
     def quoting(self, name: str) -> Sequence[str]:
+        """Python spells names in strings in `__all__`, and in the targets of `patch`."""
         paths = [*self.files.mentioning("patch", "python"), *self.files.mentioning("__all__", "python")]
         quoted = re.compile(rf"""[."']{re.escape(name)}[."']""")
         texts = ((path, self.snapshot.text_or_none(path) or "") for path in paths if self.files.may_quote(path, name))

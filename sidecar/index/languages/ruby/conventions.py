@@ -37,11 +37,13 @@ class RubyConventions(Conventions):
         return is_model and rails.is_column(name, self._schema)
 
     def may_only_reopen(self, path: str, removed: Symbol) -> bool:
-        if "fallback" in removed.marks or removed.kind not in TYPES:
-            return "fallback" in removed.marks
-        is_defined_here = bool(removed.bases) or (
-            is_named_after(path, removed.name) and "declared" not in removed.marks
-        )
+        """A class that has no superclass, in a file that is not named after it, may only add to another's class."""
+        if "fallback" in removed.marks:
+            return True
+        if removed.kind not in TYPES:
+            return False
+        is_in_own_file = is_named_after(path, removed.name) and "declared" not in removed.marks
+        is_defined_here = bool(removed.bases) or is_in_own_file
         return removed.name in CORE_CLASSES or not is_defined_here
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
@@ -54,7 +56,7 @@ class RubyConventions(Conventions):
 
     @cached_property
     def _folders(self) -> set[str]:
-        """Those that Rails loads from, which lie two steps or more below `app`."""
+        """The folders that Rails makes modules of, without underscores. They lie two steps or more below `app`."""
         paths = (path.split("/") for path in self.graph.files.snapshot.paths if path.endswith(".rb"))
         return {step.replace("_", "") for steps in paths if steps[0] == "app" for step in steps[2:-1]}
 

@@ -55,7 +55,7 @@ class Declarations(Reader):
 
     def constant(self, node: Node, kind: str = "read") -> int:
         if node.type == "constant":
-            return self.use(text_of(node), node, kind, self.spelt(text_of(node)))
+            return self.use(text_of(node), node, kind, self.constant_named(text_of(node)))
         scope = field(node, "scope")
         return self.member(
             self.visit(scope) if scope else self.term("module", ""), field(node, "name"), kind, "constant"
@@ -63,8 +63,8 @@ class Declarations(Reader):
 
     on_constant = on_scope_resolution = constant
 
-    def spelt(self, spelling: str) -> int:
-        """A constant such as `Shop::Cart`, sought around the code and then in the ancestors of its class."""
+    def constant_named(self, spelling: str) -> int:
+        """Gives the term of a constant such as `Shop::Cart`. It is sought around the code, then in the ancestors."""
         owner = self.term("module", "" if spelling.startswith("::") else " ".join(self.inside.nesting))
         if self.inside.owner and "declared" not in self.symbols[self.inside.owner].marks:
             owner = self.either(owner, self.term("symbol", self.inside.owner))
@@ -73,7 +73,7 @@ class Declarations(Reader):
         return owner
 
     def define_constant(self, name: Node, kind: str, node: Node) -> tuple[int, str]:
-        """Its symbol and its full name."""
+        """Defines a constant in its namespace, and gives its symbol and its full name."""
         spelling = text_of(name)
         around = "" if spelling.startswith("::") else self.inside.nesting[0]
         steps = [step for step in (around, *spelling.split("::")) if step]
@@ -130,7 +130,7 @@ class Declarations(Reader):
         self.inside = outer
 
     def foreign_body(self, node: Node, members: list[Node]) -> int:
-        """Methods for an object or a class that has no name here."""
+        """Reads methods for an object or a class that has no name here, and gives a symbol that holds them."""
         symbol = self.define(None, "class", node, bases=(UNKNOWN,), marks=("open",))
         outer, self.inside = self.inside, Body(symbol, self.inside.nesting)
         with self.at(scope=symbol, this=UNKNOWN):
@@ -143,15 +143,18 @@ class Declarations(Reader):
     def define_method(self, name: Node | str, node: Node, *marks: str) -> int:
         owner = self.inside.owner
         if not owner:
-            # One at the top of a file is a method of every object. One in a block is, at most, in that file.
-            marks = ("extends", *marks, *["local"] * (len(self.place.blocks) > 1))
+            # A method at the top of a file belongs to every object. One in a block there is seen only in that file.
+            is_in_block = len(self.place.blocks) > 1
+            marks = ("extends", *marks, "local") if is_in_block else ("extends", *marks)
             return self.define(name, "function", node, parent=FILE, marks=marks, bases=(self._anything(),))
         if self.inside.static:
             marks = (*marks, "static")
         elif self.symbols[owner].kind == "trait" and "static" not in marks:
             marks = (*marks, "mixed")
         spelling = name if isinstance(name, str) else text_of(name)
-        kind = "property" if "setter" in marks else "constructor" if spelling == "initialize" else "method"
+        kind = "constructor" if spelling == "initialize" else "method"
+        if "setter" in marks:
+            kind = "property"
         if spelling == "new":
             self.mark(owner, "opaque")
         return self.define(name, kind, node, parent=owner, marks=marks)
@@ -166,8 +169,10 @@ class Declarations(Reader):
             outer, self.inside = self.inside, self.inside._replace(owner=self.foreign_body(node, []))
             self._method(node)
             self.inside = outer
+        elif target:
+            self._method(node, "static")
         else:
-            self._method(node, *["static"] * bool(target))
+            self._method(node)
 
     on_singleton_method = on_method
 
@@ -184,6 +189,7 @@ class Declarations(Reader):
         self.update(symbol, parameters=parameters, type=UNKNOWN if "setter" in marks else self.either(*returned))
 
     def this_in(self, method: int) -> int:
+        """Gives what `self` is in a method's body."""
         owner, marks = self.inside.owner, self.symbols[method].marks
         if not owner:
             return self.either(self.term("symbol", FILE), UNKNOWN) if "local" in marks else self.term("symbol", FILE)
@@ -192,7 +198,7 @@ class Declarations(Reader):
         return self.term("symbol", owner) if "static" in marks else self.self_of(owner)
 
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
-        """Binds them too. Where none is a keyword, a call's keywords arrive as one hash."""
+        """Reads parameters and binds their names. If none is a keyword, a call's keywords arrive as one hash."""
         found = []
         for parameter in parts(node):
             name, default = text_of(field(parameter, "name") or parameter), field(parameter, "value")
@@ -206,7 +212,7 @@ class Declarations(Reader):
         if kinds & {"keyword", "options"}:
             return tuple(found)
         found = [parameter._replace(kind="packed") if parameter.kind != "rest" else parameter for parameter in found]
-        return (*found, *[Parameter("", UNKNOWN, True, "options")] * ("rest" in kinds))
+        return (*found, Parameter("", UNKNOWN, True, "options")) if "rest" in kinds else tuple(found)
 
     # Instance variables only carry types. They have no uses, since reading one that is not set is no error.
 

@@ -7,13 +7,13 @@ from sidecar.index.languages.ruby import rails
 from sidecar.index.languages.ruby.declarations import Declarations
 
 _ACCESSORS = {"attr": (), "attr_reader": (), "attr_accessor": ("writer",), "attr_writer": ("writer", "setter")}
-_NAMING = ("private", "protected", "public", "module_function")
+_VISIBILITIES = ("private", "protected", "public", "module_function")
 _CLASS_MAKERS = ("Struct.new", "Data.define", "Class.new", "Module.new")
 
 
 class Macros(Declarations):
     def macro(self, name: str, node: Node) -> bool:
-        """Reads a call with no receiver in the body of a class. False if its arguments and block are still unread."""
+        """Reads a call with no receiver in a class's body. Says whether its arguments and block were read too."""
         arguments, block = parts(field(node, "arguments")), field(node, "block")
         symbols = [symbol for argument in arguments for symbol in symbols_in(argument)]
         owner = self.inside.owner
@@ -31,14 +31,14 @@ class Macros(Declarations):
                 self.accessor(symbol, node, *_ACCESSORS[name])
             if len(symbols) < len(arguments):
                 self.mark(owner, "open")
-        elif name in ("define_method", "alias_method") and arguments[:1] == symbols[:1] != []:
+        elif name in ("define_method", "alias_method") and symbols and symbols[0] == arguments[0]:
             self.generate(symbols[0], node)
             for original in symbols[1:]:
                 self.named_method(self.own_side(), original)
         elif name in ("def_delegators", "def_delegator"):
             for symbol in symbols[1:] if name.endswith("s") else symbols[-1:]:
                 self.generate(symbol, node)
-        elif name in _NAMING:
+        elif name in _VISIBILITIES:
             for symbol in symbols:
                 self.named_method(self.own_side(), symbol, "read")
         else:
@@ -60,12 +60,12 @@ class Macros(Declarations):
             for method in rails.generated(name, position, name_of(symbol), options):
                 number = self.generate(symbol, node, *method.marks)
                 if method.model:
-                    model = (
-                        self.term("symbol", self.inside.owner) if method.model == "self" else self.spelt(method.model)
-                    )
+                    is_own = method.model == "self"
+                    model = self.term("symbol", self.inside.owner) if is_own else self.constant_named(method.model)
                     self.update(number, type=self.either(model if method.many else self.instance(model), UNKNOWN))
 
     def own_side(self) -> int:
+        """Gives the class or its instance, whichever a `def` here defines a method for."""
         return self.term("symbol", self.inside.owner) if self.inside.static else self.self_of(self.inside.owner)
 
     def on_alias(self, node: Node) -> None:
@@ -74,7 +74,7 @@ class Macros(Declarations):
             self.named_method(self.own_side() if self.inside.owner else self.place.this, original)
 
     def generate(self, symbol: Node, node: Node, *marks: str) -> int:
-        """A method that a symbol names. It may take any arguments."""
+        """Defines a method that a symbol names. It may take any arguments."""
         name = name_of(symbol)
         if name.endswith("=") and name[:-1].isidentifier():
             name, marks = name[:-1], (*marks, "writer", "setter")
@@ -88,14 +88,14 @@ class Macros(Declarations):
         self.update(number, parameters=(), type=self.variable(f"@{name_of(symbol)}"))
 
     def named_method(self, owner: int, symbol: Node, kind: str = "call") -> None:
-        """A use of the method that a symbol names."""
+        """Records a use of the method that a symbol names."""
         name = name_of(symbol)
         term = self.term("member", owner, name, "call")
         self.use_at(name, self.line(symbol), _column_of(symbol), len(name.encode()), kind, term)
         self.understood.add(symbol.id)
 
     def on_simple_symbol(self, node: Node) -> int:
-        """It may name any method, or none."""
+        """A symbol that no known call explains may name any method, or none."""
         if node.id not in self.understood:
             name = name_of(node)
             with self.at(guarded=True):
@@ -107,7 +107,7 @@ class Macros(Declarations):
     on_bare_symbol = on_simple_symbol
 
     def made_class(self, name: Node, value: Node, node: Node) -> None:
-        """`Point = Struct.new(:x, :y) do ... end`."""
+        """Defines the class in an assignment such as `Point = Struct.new(:x, :y) do ... end`."""
         symbol, _ = self.define_constant(name, "class", node)
         arguments = parts(field(value, "arguments"))
         is_subclass = text_of(field(value, "receiver")) == "Class" and arguments
@@ -124,7 +124,7 @@ def makes_class(node: Node | None) -> bool:
 
 
 def symbols_in(node: Node | None) -> list[Node]:
-    """A symbol itself, or those of a list."""
+    """Gives a node that is a symbol, or the symbols in a node that is a list."""
     if node and node.type in ("array", "symbol_array"):
         return [symbol for symbol in parts(node, "simple_symbol", "bare_symbol") if not first(symbol, "interpolation")]
     return [node] if node and node.type == "simple_symbol" else []
@@ -135,4 +135,4 @@ def name_of(symbol: Node) -> str:
 
 
 def _column_of(symbol: Node) -> int:
-    return symbol.start_point[1] + text_of(symbol).startswith(":")
+    return symbol.start_point.column + text_of(symbol).startswith(":")

@@ -24,7 +24,7 @@ _CLASS_ATTRIBUTES = words("class_attribute cattr_accessor mattr_accessor cattr_r
 
 
 class Generated(NamedTuple):
-    """A method. It gives a record of the `model`, if it names one, or with `many` a query for them."""
+    """A method that a macro writes. It gives a record of `model`, if there is one, or with `many` a query."""
 
     name: str
     marks: tuple[str, ...] = ("writer",)
@@ -33,7 +33,7 @@ class Generated(NamedTuple):
 
 
 def generated(macro: str, position: int, name: str, options: Mapping[str, str]) -> Iterator[Generated]:
-    """For the symbol at one position among the arguments of a macro."""
+    """Yields the method that a macro writes for the symbol at one position among its arguments."""
     if macro == "delegate" and "prefix" not in options:
         yield Generated(name, ())
     elif macro in _CLASS_ATTRIBUTES:

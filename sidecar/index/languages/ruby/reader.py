@@ -17,7 +17,9 @@ _SENDS = words("send public_send __send__ method")
 _TRIES = words("try try! respond_to?")
 _LOADS_A_FILE = words("require require_relative load autoload")
 _REBINDS = words("instance_eval instance_exec class_eval class_exec module_eval")
+# These give their receiver, or a copy of it.
 _COPIES = words("dup clone freeze tap itself reload presence")
+_MATCHER_CHARS = 200  # A matcher such as `raise_error` stands at the end of its statement.
 
 
 class RubyReader(Macros):
@@ -77,7 +79,10 @@ class RubyReader(Macros):
 
     def on_return(self, node: Node) -> None:
         values = self.visit_all(parts(first(node)))
-        self.place.returned.append(values[0] if len(values) == 1 else UNKNOWN if values else self.library("null"))
+        if len(values) > 1:
+            self.place.returned.append(UNKNOWN)
+        else:
+            self.place.returned.append(values[0] if values else self.library("null"))
 
     # Assignments
 
@@ -167,10 +172,12 @@ class RubyReader(Macros):
     # Calls
 
     def on_super(self, node: Node, arguments: Node | None = None) -> int:
-        """It calls the method of the same name in a base. No name stands there to be renamed, so it is guarded."""
+        """`super` calls a base's method of the same name. The use is guarded, as no name stands there to rename."""
         method = self.symbols[self.place.scope]
         if method.kind in FUNCTIONS | {"property"} and self.inside.owner:
-            want = "static call" if "static" in method.marks else "setter" if "setter" in method.marks else "call"
+            want = "setter" if "setter" in method.marks else "call"
+            if "static" in method.marks:
+                want = "static call"
             term = self.term("member", self.term("super", self.self_of(self.inside.owner)), method.name, want)
             with self.at(guarded=True):
                 self.use(method.name, node, "call", term)
@@ -227,10 +234,7 @@ class RubyReader(Macros):
 
     def _call(self, callee: int, arguments: Node | None) -> int:
         given = parts(arguments)
-        pairs = [
-            node for node in given if node.type == "pair" and text_of(field(node, "key")).strip(":").isidentifier()
-        ]
-        pairs = [pair for pair in pairs if (key := field(pair, "key")) and key.type.endswith("symbol")]
+        pairs = [node for node in given if _is_keyword_argument(node)]
         others = [node for node in given if node.type in (*_SPREADS, "pair", "block_argument") and node not in pairs]
         plain = [node for node in given if node.type != "pair" and node not in others]
         keywords = [text_of(field(pair, "key")).strip(":") for pair in pairs]
@@ -250,14 +254,14 @@ class RubyReader(Macros):
     on_do_block = on_block
 
     def _block_of(self, block: Node | None, given: int, call: Node | None = None) -> int:
-        """`given` is its first parameter. Outside a method, the class, an instance or anything else may run it."""
+        """Reads a block whose first parameter is `given`. Outside a method, any object may be the one that runs it."""
         if block is None:
             return UNKNOWN
         this, owner = self.place.this, self.inside.owner
         if self.place.scope == owner and this:
             this = self.either(self.self_of(owner) if owner else this, this, UNKNOWN)
         expects_failure = call is not None and text_of(field(call, "method")) in ("assert_raises", "assert_raise")
-        expects_failure |= call is not None and "raise_error" in text_of(call.parent)[-200:]
+        expects_failure |= call is not None and "raise_error" in text_of(call.parent)[-_MATCHER_CHARS:]
         with self.branch(this=this, guarded=self.place.guarded or expects_failure):
             with self.at():
                 parameters = self.parameters(field(block, "parameters"))
@@ -270,6 +274,11 @@ class RubyReader(Macros):
                 if self.local(name) is not None:
                     self.bind(name, term)
         return value
+
+
+def _is_keyword_argument(node: Node) -> bool:
+    key = field(node, "key") if node.type == "pair" else None
+    return bool(key and key.type.endswith("symbol") and text_of(key).strip(":").isidentifier())
 
 
 READER = RubyReader

@@ -28,7 +28,7 @@ class RubyRules(Rules):
         return Namespace(tuple(spelling.split(" ")))
 
     def submodule(self, module: Ref, name: str) -> Outcome:
-        """A method at the top of another file. It is sure if this file requires that one."""
+        """Finds a method at the top of another file. That is sure if this file requires the other one."""
         refs = [
             Ref(file.path, number)
             for file in self.files.each(self.files.defining(name, "ruby"))
@@ -36,7 +36,9 @@ class RubyRules(Rules):
             if file.unit.symbols[number].kind == "function" and "local" not in file.unit.symbols[number].marks
         ]
         required = [ref for ref in refs if module.path in self.files.importing(module_of(ref.path), "ruby")]
-        return Found(tuple(required)) if required else Found(tuple(refs), sure=False) if refs else NOWHERE
+        if required:
+            return Found(tuple(required))
+        return Found(tuple(refs), sure=False) if refs else NOWHERE
 
     def offers(self, symbol: Symbol, want: str) -> bool:
         side, _, use = want.rpartition(" ")
@@ -44,9 +46,8 @@ class RubyRules(Rules):
         if use not in ("call", "setter"):
             return not (use == "constant" and is_method)
         is_on_side = "mixed" in symbol.marks or ("static" in symbol.marks) == bool(side) or symbol.kind == "function"
-        return (
-            is_method and is_on_side and ("writer" in symbol.marks if use == "setter" else "setter" not in symbol.marks)
-        )
+        fits_use = "writer" in symbol.marks if use == "setter" else "setter" not in symbol.marks
+        return is_method and is_on_side and fits_use
 
     def is_inherent(self, name: str) -> bool:
         return name in _OF_EVERY_OBJECT
@@ -76,7 +77,7 @@ class RubyRules(Rules):
 
 
 def is_named_after(path: str, constant: str) -> bool:
-    """As `line_item.rb` is after `LineItem`."""
+    """Whether a file is named after a constant, as `line_item.rb` is after `LineItem`."""
     return module_of(path).replace("_", "") == constant.lower()
 
 

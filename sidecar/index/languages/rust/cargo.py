@@ -23,7 +23,7 @@ class Crates:
         self._dependencies = cache(self._read_dependencies)
 
     def root_of(self, importer: str, name: str) -> str | None:
-        """None for a crate that is downloaded, and for a name that is no crate."""
+        """Finds the root file of the crate that a name means. A downloaded crate, or a name of no crate, gives None."""
         package = next((folder for folder in folders_above(importer) if "package" in self._manifest(folder)), None)
         if package is not None and name in (dependencies := self._dependencies(package)):
             return dependencies[name]
@@ -52,7 +52,7 @@ class Crates:
         return roots
 
     def _patch(self, workspace: str, key: str, dependency: Table) -> Table:
-        """A dependency on a release, with the path that the workspace's `[patch]` puts in its place."""
+        """Gives a dependency the path that the workspace's `[patch]` puts in the place of its release, if any."""
         patches = _table(self._manifest(workspace), "patch")
         for source in patches:
             if patch := _table(patches, source, str(dependency.get("package", key))):
@@ -87,7 +87,7 @@ class Crates:
 
 
 def _listed_dependencies(manifest: Table) -> Iterator[tuple[str, Table]]:
-    """For every platform. One that is only a version has an empty table."""
+    """Yields the dependencies for every platform. One that is only a version has an empty table."""
     platforms = _table(manifest, "target")
     for section in [manifest, *(_table(platforms, platform) for platform in platforms)]:
         for kind in _DEPENDENCY_TABLES:

@@ -14,7 +14,7 @@ class RustConventions(Conventions):
     IMPORT_ALIAS = "{new} as {old}"
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
-        """Only for calls of functions. A derive may write a type, and a bare word may be a crate."""
+        """Only a bare call of a function is judged, as a derive may write a type, and a bare word may be a crate."""
         return use.kind == "call" and bool(use.call) and name.islower() and file.unit.terms[use.term][0] == "name"
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:

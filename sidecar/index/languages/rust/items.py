@@ -15,7 +15,7 @@ class Items(Reader):
     # Paths
 
     def path(self, node: Node | None, kind: str = "read", want: str = "", start: int = UNKNOWN) -> int:
-        """What a path names. In a list of a `use`, it goes on from `start`."""
+        """Visits a path, and gives what it names. In the list of a `use`, a path goes on from `start`."""
         if node is None:
             return start
         name = text_of(node)
@@ -71,13 +71,14 @@ class Items(Reader):
         self.add_import(tree, module or name, name if module else "", text_of(field(tree, "alias")))
 
     def _use(self, node: Node | None, start: int, last: Node | None, marks: tuple[str, ...]) -> None:
+        """Defines what one tree of a `use` imports. `last` is the step before its list, which `self` stands for."""
         if node is None:
             return
         if node.type in ("scoped_use_list", "use_list"):
             prefix = field(node, "path")
             start = self.path(prefix, "import", "type", start)
-            for one in parts(field(node, "list") or node):
-                self._use(one, start, field(prefix, "name") or prefix or last, marks)
+            for tree in parts(field(node, "list") or node):
+                self._use(tree, start, field(prefix, "name") or prefix or last, marks)
         elif node.type == "use_wildcard":
             self.define(STAR, "import", node, type=self.path(first(node), "import", "type", start), marks=marks)
         else:
@@ -103,8 +104,8 @@ class Items(Reader):
             while scope != FILE:
                 steps.insert(0, self.symbols[scope].name)
                 scope = self.symbols[scope].parent
-            given = re.search(r'\bpath\s*=\s*"([^"]+)"', attributes(node))
-            module = self.term("module", f"path {given[1]}" if given else f"mod {'/'.join(steps)}")
+            given = re.search(r'\bpath\s*=\s*"(?P<path>[^"]+)"', attributes(node))
+            module = self.term("module", f"path {given['path']}" if given else f"mod {'/'.join(steps)}")
             self.define(name, "import", node, type=self.use(MODULES, name, "import", module), marks=marks)
 
     # Types
@@ -121,7 +122,7 @@ class Items(Reader):
             case "type_identifier" | "identifier" | "scoped_type_identifier" | "scoped_identifier":
                 return self.instance(self.path(node, kind, "type"))
             case "generic_type" | "generic_type_with_turbofish":
-                given = [one for one in parts(field(node, "type_arguments")) if one.type != "lifetime"]
+                given = [argument for argument in parts(field(node, "type_arguments")) if argument.type != "lifetime"]
                 return self.instance(self.path(field(node, "type"), kind, "type"), [*map(self.type, given)])
             case "primitive_type":
                 return self.library(name)
@@ -131,10 +132,11 @@ class Items(Reader):
             case "tuple_type":
                 return self.library("tuple", *map(self.type, parts(node)))
             case "bounded_type" | "trait_bounds":
-                return self.either(*(self.type(one) for one in parts(node) if one.type != "lifetime"))
+                return self.either(*(self.type(bound) for bound in parts(node) if bound.type != "lifetime"))
             case "function_type":
                 parameters = tuple(
-                    Parameter("", self.type(field(one, "type") or one)) for one in parts(field(node, "parameters"))
+                    Parameter("", self.type(field(parameter, "type") or parameter))
+                    for parameter in parts(field(node, "parameters"))
                 )
                 result = self.type(field(node, "return_type"))
                 return self.term("symbol", self.define(None, "function", node, parameters=parameters, type=result))
@@ -148,14 +150,17 @@ class Items(Reader):
     def _type_parameters(self, symbol: int, node: Node) -> None:
         bounds: dict[str, list[Node]] = defaultdict(list)
         declared = parts(field(node, "type_parameters"), "type_parameter", "const_parameter")
-        for one in declared + parts(first(node, "where_clause")):
-            bounds[text_of(field(one, "name") or field(one, "left"))] += parts(one, "trait_bounds")
-            self.type(field(one, "default_type"))
-        self.generics(symbol, [(field(one, "name"), bounds.pop(text_of(field(one, "name")))) for one in declared])
+        for parameter in declared + parts(first(node, "where_clause")):
+            bounds[text_of(field(parameter, "name") or field(parameter, "left"))] += parts(parameter, "trait_bounds")
+            self.type(field(parameter, "default_type"))
+        self.generics(
+            symbol,
+            [(field(parameter, "name"), bounds.pop(text_of(field(parameter, "name")))) for parameter in declared],
+        )
         for name, more in bounds.items():
             bound = self.either(*map(self.type, more))
             if self._is_generic(name):
-                known = self.terms[self.local(name) or UNKNOWN][2]
+                _, _, known = self.terms[self.local(name) or UNKNOWN]
                 self.bind(name, self.term("variable", name, self.either(known, bound) if known else bound))
 
     # Items
@@ -174,28 +179,30 @@ class Items(Reader):
 
     def _fields(self, symbol: int, body: Node | None) -> None:
         if body and body.type == "ordered_field_declaration_list":
-            types = [(one, self.type(one)) for one in body.children_by_field_name("type")]
-            for position, (one, term) in enumerate(types):
-                self.define(str(position), "field", one, type=term)
-            self.update(symbol, parameters=tuple(Parameter(str(at), term) for at, (_, term) in enumerate(types)))
-        for one in parts(body, "field_declaration"):
-            self.define(field(one, "name"), "field", one, type=self.type(field(one, "type")))
-        for one in parts(body, "enum_variant"):
-            self.visit(field(one, "value"))
-            if not field(one, "body"):
-                self.define(field(one, "name"), "field", one, type=self.place.this)
+            types = [(written, self.type(written)) for written in body.children_by_field_name("type")]
+            for position, (written, term) in enumerate(types):
+                self.define(str(position), "field", written, type=term)
+            self.update(
+                symbol, parameters=tuple(Parameter(str(position), term) for position, (_, term) in enumerate(types))
+            )
+        for declaration in parts(body, "field_declaration"):
+            self.define(field(declaration, "name"), "field", declaration, type=self.type(field(declaration, "type")))
+        for case in parts(body, "enum_variant"):
+            self.visit(field(case, "value"))
+            if not field(case, "body"):
+                self.define(field(case, "name"), "field", case, type=self.place.this)
                 continue
             generics = self.symbols[symbol].generics
-            variant = self.define(field(one, "name"), "variant", one, bases=(self.place.this,), generics=generics)
+            variant = self.define(field(case, "name"), "variant", case, bases=(self.place.this,), generics=generics)
             with self.at(scope=variant):
-                self._fields(variant, field(one, "body"))
+                self._fields(variant, field(case, "body"))
 
     def on_trait_item(self, node: Node) -> None:
         symbol = self.define(field(node, "name"), "trait", node, marks=_visibility(node))
         with self.at(this=self.self_of(symbol)):
             self._type_parameters(symbol, node)
-            bases = [one for one in parts(field(node, "bounds")) if one.type != "lifetime"]
-            self.update(symbol, bases=tuple(self.type(one, "implements") for one in bases))
+            bases = [base for base in parts(field(node, "bounds")) if base.type != "lifetime"]
+            self.update(symbol, bases=tuple(self.type(base, "implements") for base in bases))
             with self.at(scope=symbol):
                 self.visit_all(parts(field(node, "body")))
 
@@ -214,11 +221,11 @@ class Items(Reader):
                     self.visit_all(parts(field(node, "body")))
 
     def _item_marks(self, node: Node, given: Node | None) -> tuple[str, ...]:
+        """Gives the marks of an item. `given` is its body or value, without which an item of a trait is abstract."""
         if self.holder == "trait":
             return () if given or "cfg" in attributes(node) else ("abstract",)
-        return (
-            ("override",) if self.holder == "extension" and self.symbols[self.place.scope].bases else _visibility(node)
-        )
+        implements_trait = self.holder == "extension" and self.symbols[self.place.scope].bases
+        return ("override",) if implements_trait else _visibility(node)
 
     def on_type_item(self, node: Node) -> None:
         symbol = self.define(field(node, "name"), "alias", node, marks=self._item_marks(node, field(node, "type")))
@@ -241,17 +248,17 @@ class Items(Reader):
         written = attributes(node)
         if re.search(r"\btest\]|\btest\(|#\[(?:rstest|bench)", re.sub(r"#\[cfg.*", "", written)):
             self.mark(symbol, "@test")
-        if "proc_macro" in written or "attribute_item" in [one.type for one in parts(field(node, "parameters"))]:
+        if "proc_macro" in written or first(field(node, "parameters"), "attribute_item"):
             self.mark(symbol, "opaque")
         with self.at(scope=symbol):
             self._type_parameters(symbol, node)
             parameters = []
-            for one in parts(field(node, "parameters"), "self_parameter", "parameter", "variadic_parameter"):
-                pattern, declared = field(one, "pattern"), self.type(field(one, "type"))
-                if one.type == "self_parameter" or text_of(pattern) == "self":
+            for parameter in parts(field(node, "parameters"), "self_parameter", "parameter", "variadic_parameter"):
+                pattern, declared = field(parameter, "pattern"), self.type(field(parameter, "type"))
+                if parameter.type == "self_parameter" or text_of(pattern) == "self":
                     self.mark(symbol, "receiver")
                 else:
-                    rest = one.type == "variadic_parameter"
+                    rest = parameter.type == "variadic_parameter"
                     parameters.append(Parameter(text_of(pattern), declared, rest, "rest" if rest else "positional"))
                     self.bind_pattern(pattern, declared)
             result = self.type(field(node, "return_type"))
@@ -263,6 +270,7 @@ class Items(Reader):
 
 
 def attributes(item: Node) -> str:
+    """Gives the text of the attributes above an item."""
     found, before = [], item.prev_named_sibling
     while before and (before.is_extra or before.type == "attribute_item"):
         found += [] if before.is_extra else [text_of(before)]

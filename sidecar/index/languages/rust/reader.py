@@ -60,28 +60,28 @@ class RustReader(Items):
             case "identifier" | "scoped_identifier" | "macro_invocation":
                 self.visit(pattern)
             case "tuple_pattern" | "slice_pattern":
-                for position, one in enumerate(parts(pattern)):
-                    self.bind_pattern(one, self.item(value, position))
+                for position, element in enumerate(parts(pattern)):
+                    self.bind_pattern(element, self.item(value, position))
             case "tuple_struct_pattern":
                 named, *inner = parts(pattern)
                 holder = self.type(named)
-                for position, one in enumerate(inner):
+                for position, element in enumerate(inner):
                     wrapped = text_of(named) in ("Some", "Ok")
-                    self.bind_pattern(one, self.item(value, "unwrap") if wrapped else self.item(holder, position))
+                    self.bind_pattern(element, self.item(value, "unwrap") if wrapped else self.item(holder, position))
             case "struct_pattern":
                 holder = self.type(field(pattern, "type"))
-                for one in parts(pattern, "field_pattern"):
-                    part = self.member(holder, field(one, "name"), "read", "field")
-                    if inner_pattern := field(one, "pattern"):
+                for entry in parts(pattern, "field_pattern"):
+                    part = self.member(holder, field(entry, "name"), "read", "field")
+                    if inner_pattern := field(entry, "pattern"):
                         self.bind_pattern(inner_pattern, part)
                     else:
-                        self.bind(text_of(field(one, "name")), part)
+                        self.bind(text_of(field(entry, "name")), part)
             case _:
-                for one in parts(pattern):
-                    if one == field(pattern, "condition"):
-                        self.visit(one)
+                for child in parts(pattern):
+                    if child == field(pattern, "condition"):
+                        self.visit(child)
                     else:
-                        self.bind_pattern(one, value)
+                        self.bind_pattern(child, value)
 
     def on_let_declaration(self, node: Node) -> None:
         declared, value = self.type(field(node, "type")), self.visit(field(node, "value"))
@@ -111,13 +111,13 @@ class RustReader(Items):
 
     def on_closure_expression(self, node: Node) -> int:
         expected, given = self.expected(node), field(node, "parameters")
-        patterns = [one for one in (given.children if given else ()) if one.is_named or one.type == "_"]
+        patterns = [child for child in (given.children if given else ()) if child.is_named or child.type == "_"]
         symbol = self.define(None, "function", node, parameters=(Parameter(""),) * len(patterns))
         with self.at(scope=symbol):
-            for position, one in enumerate(patterns):
-                typed = one.type == "parameter"
-                declared = self.type(field(one, "type")) if typed else self.given(expected, position)
-                self.bind_pattern(field(one, "pattern") if typed else one, declared)
+            for position, pattern in enumerate(patterns):
+                typed = pattern.type == "parameter"
+                declared = self.type(field(pattern, "type")) if typed else self.given(expected, position)
+                self.bind_pattern(field(pattern, "pattern") if typed else pattern, declared)
             result, value = self.type(field(node, "return_type")), self.visit(field(node, "body"))
             self.update(symbol, type=result or value)
         return self.term("symbol", symbol)
@@ -127,7 +127,11 @@ class RustReader(Items):
     def on_call_expression(self, node: Node) -> int:
         function, types = field(node, "function"), []
         if function and function.type == "generic_function":
-            types = [self.type(one) for one in parts(field(function, "type_arguments")) if one.type != "lifetime"]
+            types = [
+                self.type(argument)
+                for argument in parts(field(function, "type_arguments"))
+                if argument.type != "lifetime"
+            ]
             function = field(function, "function")
         if function and function.type == "field_expression":
             callee = self.on_field_expression(function, "call")
@@ -136,15 +140,20 @@ class RustReader(Items):
         else:
             callee = self.visit(function)
         given = parts(field(node, "arguments"))
-        arguments = [one for one in given if one.type != "attribute_item"]
+        arguments = [argument for argument in given if argument.type != "attribute_item"]
         call = self.call(callee, arguments, spread=len(arguments) < len(given), types=types)
-        match self.terms[callee]:  # these are mostly derived, and so are nowhere to be found
+        # These functions are mostly derived, and so have no definition that tells their result.
+        match self.terms[callee]:
             case ("member", owner, "clone" | "to_owned", _) if function and function.type == "field_expression":
                 return int(owner)
             case ("member", _, "clone", _) if arguments:
-                return int(self.terms[call][2][0])
+                _, _, (cloned, *_), *_ = self.terms[call]
+                return int(cloned)
             case ("member", owner, "default" | "from", _) if function and function.type == "scoped_identifier":
-                return int(self.terms[owner][1]) if self.terms[owner][0] == "class" else self.instance(owner)
+                match self.terms[owner]:
+                    case ("class", instance):
+                        return int(instance)
+                return self.instance(owner)
         return call
 
     def on_generic_function(self, node: Node) -> int:
@@ -152,10 +161,12 @@ class RustReader(Items):
 
     def on_struct_expression(self, node: Node) -> int:
         built = self.type(field(node, "name"))
-        for one in parts(field(node, "body")):
-            name = first(one) if one.type == "shorthand_field_initializer" else field(one, "field")
+        for initializer in parts(field(node, "body")):
+            name = (
+                first(initializer) if initializer.type == "shorthand_field_initializer" else field(initializer, "field")
+            )
             self.member(built, name, "write", "field")
-            self.visit(field(one, "value") or one)
+            self.visit(field(initializer, "value") or initializer)
         return built
 
     def on_assignment_expression(self, node: Node) -> None:
@@ -212,14 +223,16 @@ class RustReader(Items):
         if not tree or not tree.named_child_count:
             return self.library("list") if text_of(name) == "vec" else UNKNOWN
         text = tree.text or b""
-        bare = text.startswith(b"{") and self.holder not in FUNCTIONS
-        if not (root := self.parsed(tree, b" " + text[1:-1] if bare else text + b";")):
+        holds_items = text.startswith(b"{") and self.holder not in FUNCTIONS
+        if not (root := self.parsed(tree, b" " + text[1:-1] if holds_items else text + b";")):
             with self.at():
                 self._own_syntax(tree)
             return UNKNOWN
         with self.at(rows=self.line(tree) - 1):
-            value = self.visit_all(parts(root))
-        return value[0] if text_of(name) == "vec" else self.library("String") if text_of(name) == "format" else UNKNOWN
+            values = self.visit_all(parts(root))
+        if text_of(name) == "vec":
+            return values[0]
+        return self.library("String") if text_of(name) == "format" else UNKNOWN
 
     def on_token_tree(self, tree: Node | None) -> None:
         for token in parts(tree):
@@ -229,7 +242,7 @@ class RustReader(Items):
                 self.on_token_tree(token)
 
     def _own_syntax(self, tree: Node) -> None:
-        """The tokens of a macro such as `select!`. Its blocks are plain code, and its other words may bind names."""
+        """Reads the tokens of a macro such as `select!`. Its blocks are code, and its other words may bind names."""
         for token in parts(tree):
             if token.type == "identifier":
                 self._word(token)
@@ -239,7 +252,7 @@ class RustReader(Items):
                 self._own_syntax(token)
 
     def _read_as_block(self, tree: Node) -> bool:
-        """A block of items is left alone: where the macro puts them is not known."""
+        """Visits tokens that are a valid block, and says if it did. It leaves items: the macro may move them."""
         text = tree.text or b""
         root = self.parsed(tree, text + b";") if tree.type == "token_tree" and text.startswith(b"{") else None
         if not root or any(statement.type.endswith("_item") for statement in parts(first(first(root)))):
@@ -249,6 +262,7 @@ class RustReader(Items):
         return True
 
     def _word(self, token: Node) -> None:
+        """Records a word in a macro as a call, a write or a read, going by the token after it."""
         name, after = text_of(token), token.next_sibling
         if self.local(name) is not None and text_of(token.prev_sibling) != ".":
             return

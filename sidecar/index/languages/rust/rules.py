@@ -51,6 +51,7 @@ class RustRules(Rules):
         self._parents: dict[str, str | None] = {}
 
     def locate(self, importer: str, spelling: str) -> Outcome:
+        """The reader spells a module as "crate", "super/super", "mod a/b", "path FILE" or "extern NAME"."""
         form, _, name = spelling.partition(" ")
         folder = posixpath.dirname(importer)
         if form == "extern":
@@ -59,7 +60,7 @@ class RustRules(Rules):
             path = posixpath.normpath(posixpath.join(folder, name))
             return module_at(path) if self.snapshot.exists(path) else None
         if form == "mod":
-            stems = [posixpath.join(one, name) for one in (_folder_of(importer), folder)]
+            stems = [posixpath.join(home, name) for home in (_folder_of(importer), folder)]
             paths = (stem + ending for stem in stems for ending in (".rs", "/mod.rs"))
             found = next((path for path in paths if path != importer and self.snapshot.exists(path)), None)
             return module_at(found) if found else self.absent(stems[0], f"{stems[0]}.rs")
@@ -110,20 +111,25 @@ class RustRules(Rules):
         return module_at(root) if root else None
 
     def _parent(self, path: str) -> str | None:
-        """The file that declares a file as a module. None for the root of a crate."""
+        """Finds the file that declares a file as a module. The root of a crate has none."""
         if path not in self._parents:
-            self._parents[path] = None
-            above = posixpath.dirname(_folder_of(path))
-            folders = [above, *folders_above(above)][:2] if not path.endswith(("/lib.rs", "/main.rs")) else []
-            usual = [one for at in folders for one in (f"{at}.rs", *(posixpath.join(at, own) for own in _OWN_FOLDER))]
-            others = self.files.defining(posixpath.basename(_folder_of(path)), "rust") if folders else []
-            candidates = (one for one in [*usual, *others] if self.snapshot.exists(one))
-            self._parents[path] = next((one for one in candidates if one != path and self._declares(one, path)), None)
+            self._parents[path] = self._find_parent(path)
         return self._parents[path]
 
+    def _find_parent(self, path: str) -> str | None:
+        if path.endswith(("/lib.rs", "/main.rs")):
+            return None
+        above, name = posixpath.split(_folder_of(path))
+        candidates = []
+        for folder in [above, *folders_above(above)][:2]:
+            candidates += [f"{folder}.rs", *(posixpath.join(folder, file) for file in _OWN_FOLDER)]
+        candidates += self.files.defining(name, "rust")
+        others = (candidate for candidate in candidates if self.snapshot.exists(candidate) and candidate != path)
+        return next((other for other in others if self._declares(other, path)), None)
+
     def _declares(self, parent: str, path: str) -> bool:
-        terms = self.files[parent].unit.terms
-        spellings = (term[1] for term in terms if term[0] == "module" and term[1].startswith(("mod ", "path ")))
+        modules = (term for term in self.files[parent].unit.terms if term[0] == "module")
+        spellings = (spelling for _, spelling in modules if spelling.startswith(("mod ", "path ")))
         return any(self.locate(parent, spelling) == module_at(path) for spelling in spellings)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.changes.reading import receiver_of
-from sidecar.index.facts.unit import Use
+from sidecar.index.facts.unit import FILE, UNKNOWN, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Gap, Ref
@@ -32,22 +32,28 @@ class ScriptConventions(Conventions):
         """In a type such as `React.Node`, a module may use the global namespace that a library declares."""
         return use.term in self._qualifiers(file.path)
 
-    def _find_qualifiers(self, path: str) -> set[object]:
-        return {term[1] for term in self.graph.files[path].unit.terms if term[0] == "member" and term[-1] == "type"}
+    def _find_qualifiers(self, path: str) -> set[int]:
+        """Gives the terms that stand before the dot of a qualified type in a file."""
+        qualifiers = set()
+        for term in self.graph.files[path].unit.terms:
+            match term:
+                case ("member", qualifier, _, "type"):
+                    qualifiers.add(qualifier)
+        return qualifiers
 
     def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """A bare name also finds what its file assigns to the global object."""
         writes = (other for other in file.unit.uses(name) if other.kind == "write")
-        owners = (file.unit.last_name(receiver_of(file, write) or 0) for write in writes)
+        owners = (file.unit.last_name(receiver_of(file, write) or UNKNOWN) for write in writes)
         return receiver_of(file, use) is None and any(owner in _GLOBAL_OBJECTS for owner in owners)
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A declaration file may leave names out, and a file with no exports may be given them by a bundler."""
-        is_module = self.graph.files[holder.path].unit.exports != 0
+        is_module = self.graph.files[holder.path].unit.exports != FILE
         return is_module and not re.search(r"\.d\.[cm]?ts$|\.vue$|\.svelte$", holder.path)
 
     def sees_all_modules(self, file: File, spelling: str) -> bool:
-        ending = posixpath.splitext(spelling)[1]
+        _, ending = posixpath.splitext(spelling)
         return bool(_SOURCE_ENDING.fullmatch(ending)) and not _NOT_A_SOURCE.search(spelling)
 
     def respelled(self, file: File, use: Use, before: str, after: str, old: str, new: str) -> str:

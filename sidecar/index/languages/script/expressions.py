@@ -25,7 +25,7 @@ class Expressions(Declarations):
     SKIPPED = words("comment jsx_closing_element jsx_text")
     CONTEXTUAL = FUNCTION_VALUES | words("object array ternary_expression parenthesized_expression")
 
-    _assigned: dict[tuple[int, str], int]
+    _assigned: dict[tuple[int, str], int]  # the symbols of the fields that assignments define, by class and name
 
     # Bindings
 
@@ -44,32 +44,34 @@ class Expressions(Declarations):
 
     def on_variable_declarator(self, node: Node) -> None:
         name, value, annotation = field(node, "name"), field(node, "value"), field(node, "type")
-        declared, simple = self.type(annotation), bool(name and name.type == "identifier")
-        if simple and value and value.type in FUNCTION_VALUES:
+        declared, is_identifier = self.type(annotation), bool(name and name.type == "identifier")
+        if is_identifier and value and value.type in FUNCTION_VALUES:
             self._expected[value.id] = declared
             symbol = self.function(value, name, "function", whole=node)
             if annotation:
                 self.mark(symbol, "opaque")
-            self._hide(name, symbol)
-        elif simple and value and value.type == "class":
+            self._bind_inner_function(name, symbol)
+        elif is_identifier and value and value.type == "class":
             self.on_class_declaration(value, name)
         else:
             given = self.visit(value, declared)
             self.bind_pattern(name, declared if annotation else given, node)
 
-    def _hide(self, name: Node | None, symbol: int) -> None:
-        """Each block of a function may have a function of this name."""
+    def _bind_inner_function(self, name: Node | None, symbol: int) -> None:
+        """Binds the name like a local, because each block of a function may have its own function of this name."""
         if self.holder != "module":
             self.bind(text_of(name), self.term("symbol", symbol))
 
     def name(self, node: Node, kind: str = "read", want: str = "") -> int:
-        local = self.local(text_of(node))
-        if local and self.terms[local][0] == "symbol" and self.symbols[self.terms[local][1]].name == text_of(node):
-            return self.use(text_of(node), node, kind, local)
+        """The name of an inner function is bound like a local, but its uses are recorded."""
+        local = self.local(text_of(node)) or UNKNOWN
+        match self.terms[local]:
+            case ("symbol", symbol) if self.symbols[symbol].name == text_of(node):
+                return self.use(text_of(node), node, kind, local)
         return super().name(node, kind, want)
 
     def bind_pattern(self, pattern: Node | None, value: int, declaration: Node | None = None) -> None:
-        """With a `declaration`, at the top of a module, the names become symbols."""
+        """Binds the names in a pattern. Those of a `declaration` at the top of a module become symbols."""
         if pattern is None:
             return
         match pattern.type:
@@ -82,16 +84,18 @@ class Expressions(Declarations):
             case "rest_pattern":
                 self.bind_pattern(first(pattern), value, declaration)
             case "array_pattern":
-                for position, one in enumerate(parts(pattern)):
-                    part = value if one.type == "rest_pattern" else self.item(value, position)
-                    self.bind_pattern(one, part, declaration)
+                for position, element in enumerate(parts(pattern)):
+                    part = value if element.type == "rest_pattern" else self.item(value, position)
+                    self.bind_pattern(element, part, declaration)
             case "object_pattern":
                 kind = "import" if self._is_imported(value) else "read"
-                for one in parts(pattern):
-                    key = self.key(field(one, "key")) if one.type == "pair_pattern" else field(one, "left") or one
-                    with self.at(guarded=self.place.guarded or one.type == "object_assignment_pattern"):
-                        part = value if one.type == "rest_pattern" else self.member(value, key, kind)
-                    self.bind_pattern(field(one, "value") or one, part, declaration)
+                for entry in parts(pattern):
+                    key = (
+                        self.key(field(entry, "key")) if entry.type == "pair_pattern" else field(entry, "left") or entry
+                    )
+                    with self.at(guarded=self.place.guarded or entry.type == "object_assignment_pattern"):
+                        part = value if entry.type == "rest_pattern" else self.member(value, key, kind)
+                    self.bind_pattern(field(entry, "value") or entry, part, declaration)
 
     def _bind_name(self, name: Node, value: int, declaration: Node | None) -> None:
         at_top = self.holder == "module" and declaration and self.is_top_level(declaration)
@@ -107,8 +111,13 @@ class Expressions(Declarations):
         raise NotImplementedError
 
     def _is_imported(self, value: int) -> bool:
-        term = self.terms[value]
-        return "module" in (term[0], term[0] == "member" and self.terms[term[1]][0])
+        """Whether a term is a module, or a member of one."""
+        match self.terms[value]:
+            case ("module", _):
+                return True
+            case ("member", owner, _, _):
+                return bool(self.terms[owner][0] == "module")
+        return False
 
     def on_for_in_statement(self, node: Node) -> None:
         with self.at():
@@ -128,10 +137,9 @@ class Expressions(Declarations):
         left, right = field(node, "left"), field(node, "right")
         target = self.reference(left, "write")
         value = self.visit(right, target)
-        term = self.terms[target]
         if left and left.type == "identifier":
             self._reassign(text_of(left), value)
-        elif term[0] == "member" and self.place.this and term[1] == self.place.this:
+        elif self.place.this and self.terms[target][:2] == ("member", self.place.this):
             self._assign_field(field(left, "property"), value, node)
         return value
 
@@ -146,14 +154,17 @@ class Expressions(Declarations):
         """In TypeScript a variable keeps the first type that it has. In JavaScript it may hold any of its values."""
         if (held := self.local(name)) is not None:
             block = next(block for block in reversed(self.place.blocks) if name in block)
-            block[name] = value if held == UNKNOWN else held if self.typed else self.either(held, value)
+            if held == UNKNOWN:
+                block[name] = value
+            elif not self.typed:
+                block[name] = self.either(held, value)
         elif not self.typed:
             for number, symbol in enumerate(self.symbols):
                 if symbol.name == name and symbol.kind == "variable":
                     self.update(number, type=self.either(symbol.type, value))
 
     def _assign_field(self, name: Node | None, value: int, node: Node) -> None:
-        """In JavaScript, that is how a class gets its fields."""
+        """In JavaScript, an assignment to a member of `this` defines a field of the class."""
         home = self.place.scope
         while home != FILE and self.symbols[home].kind != "class":
             home = self.symbols[home].parent
@@ -183,14 +194,14 @@ class Expressions(Declarations):
                 module = self.module(arguments[0])
             self._add_required(node, arguments[0])
             return self.library("Promise", module) if text_of(function) == "import" and _is_promise(node) else module
-        types = [self.type(one) for one in parts(field(node, "type_arguments"))]
+        types = [self.type(argument) for argument in parts(field(node, "type_arguments"))]
         if function and function.type == "super":
             callee = self.use(
                 "constructor", function, "call", self.term("member", self.on_super(node), CONSTRUCTOR, "")
             )
         else:
             callee = self.reference(function, "call")
-        plain = [one for one in arguments if one.type != "spread_element"]
+        plain = [argument for argument in arguments if argument.type != "spread_element"]
         is_template = bool(given and given.type != "arguments")
         call = self.call(callee, plain, spread=is_template or len(plain) < len(arguments), types=types)
         self.visit_all([given] if is_template else parts(given, "spread_element"))
@@ -257,14 +268,16 @@ class Expressions(Declarations):
     def on_ternary_expression(self, node: Node) -> int:
         expected = self.expected(node)
         self.visit(field(node, "condition"))
-        return self.either(*(self.visit(field(node, one), expected) for one in ("consequence", "alternative")))
+        return self.either(*(self.visit(field(node, branch), expected) for branch in ("consequence", "alternative")))
 
     def on_binary_expression(self, node: Node) -> int:
         left, right = field(node, "left"), field(node, "right")
-        values = self.visit_all([left, right])
+        left_value, right_value = self.visit_all([left, right])
         if has(node, "instanceof") and (known := self.local(text_of(left))) is not None:
-            self.bind(text_of(left), self.either(known, self.instance(values[1])))
-        return self.either(*values) if has(node, "||", "??") else values[1] if has(node, "&&") else UNKNOWN
+            self.bind(text_of(left), self.either(known, self.instance(right_value)))
+        if has(node, "||", "??"):
+            return self.either(left_value, right_value)
+        return right_value if has(node, "&&") else UNKNOWN
 
     def on_template_string(self, node: Node) -> int:
         self.visit_all(parts(node, "template_substitution"))
@@ -272,38 +285,40 @@ class Expressions(Declarations):
 
     def on_array(self, node: Node) -> int:
         expected = self.item(self.expected(node), "each")
-        return self.library("list", self.either(*(self._element(one, expected) for one in parts(node))))
+        return self.library("list", self.either(*(self._element(element, expected) for element in parts(node))))
 
     def _element(self, node: Node, expected: int) -> int:
-        return (
-            self.item(self.visit(first(node)), "each") if node.type == "spread_element" else self.visit(node, expected)
-        )
+        if node.type == "spread_element":
+            return self.item(self.visit(first(node)), "each")
+        return self.visit(node, expected)
 
     def on_object(self, node: Node) -> int:
-        """Its keys set the members of the type that is expected of it. It is open: code may add to it."""
+        """An object's keys write the members of the type that is expected of it. It is open, as code may add to it."""
         expected = self.expected(node)
         symbol = self.define(None, "object", node, marks=("open",))
-        for one in parts(node):
-            if one.type == "spread_element":
-                self.update(symbol, bases=(*self.symbols[symbol].bases, self.visit(first(one))))
+        for entry in parts(node):
+            if entry.type == "spread_element":
+                self.update(symbol, bases=(*self.symbols[symbol].bases, self.visit(first(entry))))
                 continue
-            key = self.key(field(one, "key") or field(one, "name")) if one.named_child_count else one
+            key = self.key(field(entry, "key") or field(entry, "name")) if entry.named_child_count else entry
             with self.at(guarded=self.place.guarded or not self.typed):
                 wanted = self.member(expected, key, "write") if expected else UNKNOWN
-            value = field(one, "value") or one
+            value = field(entry, "value") or entry
             if value.type == "method_definition" or value.type in FUNCTION_VALUES:
                 self._expected[value.id] = wanted
                 this = self.place.this if value.type == "arrow_function" else expected or self.term("symbol", symbol)
                 with self.at(this=this):
-                    kind = "property" if has(one, "get", "set") else "method"
-                    self.update(self.function(value, key, kind, whole=one), parent=symbol)
-            elif key and one.type == "shorthand_property_identifier":
-                self.define(key, "import", one, parent=symbol, type=self.visit(value))
-            elif (given := self.visit(value, wanted)) is not None and key:
-                self.define(key, "field", one, parent=symbol, type=given)
+                    kind = "property" if has(entry, "get", "set") else "method"
+                    self.update(self.function(value, key, kind, whole=entry), parent=symbol)
+            elif key and entry.type == "shorthand_property_identifier":
+                self.define(key, "import", entry, parent=symbol, type=self.visit(value))
+            else:
+                given = self.visit(value, wanted)
+                if key:
+                    self.define(key, "field", entry, parent=symbol, type=given)
         if expected and self.typed and not self.symbols[symbol].bases:
             literal = self.term("symbol", symbol)
-            self.use_at(CONVERSIONS, self.line(node), node.start_point[1], 1, "read", literal, expected)
+            self.use_at(CONVERSIONS, self.line(node), node.start_point.column, 1, "read", literal, expected)
         return self.term("symbol", symbol)
 
     def on_jsx_opening_element(self, node: Node) -> None:
@@ -311,8 +326,8 @@ class Expressions(Declarations):
         is_component = name and (name.type != "identifier" or text_of(name)[:1].isupper())
         component = self.reference(name, "call") if is_component else UNKNOWN
         properties = component and self.term("argument", component, 0, 1)
-        for one in node.children_by_field_name("attribute"):
-            key, *values = parts(one) if one.type == "jsx_attribute" else (None, one)
+        for attribute in node.children_by_field_name("attribute"):
+            key, *values = parts(attribute) if attribute.type == "jsx_attribute" else (None, attribute)
             with self.at(guarded=True):
                 wanted = self.member(properties, key, "write") if properties else UNKNOWN
             for value in values:

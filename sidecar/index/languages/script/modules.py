@@ -10,7 +10,7 @@ from sidecar.index.graph.files import Files
 from sidecar.index.graph.rules import Rules, folders_above
 from sidecar.index.graph.values import NOWHERE, Found, Namespace, Outcome, module_at
 from sidecar.index.languages.script.patterns import targets_of
-from sidecar.index.languages.script.tsconfig import Configs, split_package
+from sidecar.index.languages.script.tsconfig import TsConfigs, split_package
 from sidecar.workspace.jsonc import parse_jsonc
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
@@ -23,11 +23,11 @@ _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|types
 _BUILT_ENDING = re.compile(r"(?:\.d)?\.[cm]?[jt]s$")
 
 
-class Modules(Rules):
+class ImportRules(Rules):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self._json = cache(self._read_json)
-        self._config_of = cache(Configs(self._json, lambda name: self._packages.get(name)).governing)
+        self._config_of = cache(TsConfigs(self._json, lambda name: self._packages.get(name)).governing)
 
     def locate(self, importer: str, spelling: str) -> Outcome:
         if _RELATIVE.match(spelling):
@@ -39,12 +39,13 @@ class Modules(Rules):
         return self._in_package(importer, spelling)
 
     def _file(self, importer: str, spelled: str) -> Outcome:
+        """Finds the module at a path, which may leave out its ending or name a folder."""
         path = posixpath.normpath(spelled)
         stem, ending = posixpath.splitext(path)
         stem = stem if ending in _PLAIN + TYPED else path
         endings: tuple[str, ...] = _PLAIN + TYPED if importer.endswith(_PLAIN) else TYPED + _DECLARING + _PLAIN
         if ending in (".cjs", ".mjs"):
-            endings = (f".{ending[1]}ts", f".d.{ending[1]}ts")
+            endings = (".cts", ".d.cts") if ending == ".cjs" else (".mts", ".d.mts")
         index = posixpath.normpath(f"{path}/index")
         files = [] if spelled.endswith(("/", ".")) else [path, *(stem + ending for ending in endings)]
         if found := next(filter(self.snapshot.exists, files), None):
@@ -56,7 +57,7 @@ class Modules(Rules):
         return None if index in self.stems or path.startswith(("..", "/")) else self.absent(stem, f"{stem}.js")
 
     def _aliased(self, importer: str, spelling: str) -> Outcome:
-        """None if the config does not settle it, so that a package may be meant."""
+        """Follows the aliases of the importer's config. If they do not settle it, a package may be meant."""
         if not (config := self._config_of(importer)):
             return None
         targets = targets_of(config.paths, spelling)
@@ -69,7 +70,7 @@ class Modules(Rules):
         return NOWHERE if is_folder_alias and None not in tried else None
 
     def _own_import(self, importer: str, spelling: str) -> Outcome:
-        """Through the `imports` of the nearest package.json."""
+        """Follows a spelling such as `#lib/tax` through the `imports` of the nearest package.json."""
         manifests = (posixpath.join(folder, "package.json") for folder in folders_above(importer))
         manifest = next(filter(self.snapshot.exists, manifests), None)
         if not manifest or not isinstance(imports := self._json(manifest).get("imports"), dict):
@@ -89,16 +90,15 @@ class Modules(Rules):
         """Outside a workspace, a package that asks for a version gets a release, though the source lies beside it."""
         folders = list(folders_above(importer))
         manifests = [self._json(posixpath.join(folder, "package.json")) for folder in folders]
-        if any("workspaces" in manifest for manifest in manifests) or any(
-            self.snapshot.exists(posixpath.join(folder, file)) for folder in folders for file in _WORKSPACE_FILES
-        ):
+        workspace_files = (posixpath.join(folder, file) for folder in folders for file in _WORKSPACE_FILES)
+        if any("workspaces" in manifest for manifest in manifests) or any(map(self.snapshot.exists, workspace_files)):
             return False
         tables = (manifest.get(kind) for manifest in manifests for kind in ("dependencies", "devDependencies"))
         wanted = next((table[name] for table in tables if isinstance(table, dict) and name in table), "")
         return bool(re.match(r"[\d^~<>=]|latest", str(wanted)))
 
     def _entry(self, importer: str, manifest: str, subpath: str) -> Outcome:
-        """The source of what a package exports, which is seldom the file that its manifest names."""
+        """Finds the source of what a package exports, which is seldom the file that its manifest names."""
         folder, package = posixpath.dirname(manifest), self._json(manifest)
         exports = package.get("exports")
         if not (isinstance(exports, dict) and all(key.startswith(".") for key in exports)):
@@ -112,7 +112,7 @@ class Modules(Rules):
         return self._first_file(importer, folder, guesses)
 
     def _source(self, importer: str, folder: str, targets: list[str]) -> Outcome:
-        """The file that a manifest's targets are, or are built from."""
+        """Finds the file that a manifest's targets name, or that they are built from."""
         built = [target for target in targets if _BUILD_FOLDER.match(target)]
         if found := self._first_file(importer, folder, [*map(_in_src, built), *targets, *map(_in_src, targets)]):
             return found
@@ -129,7 +129,7 @@ class Modules(Rules):
 
     @cached_property
     def _packages(self) -> dict[str, str]:
-        """The manifest of each, by its name. Of namesakes, the outermost."""
+        """The path of each package's manifest, by the package's name. Of two with one name, the outer one counts."""
         manifests = [path for path in self.snapshot.paths if posixpath.basename(path) == "package.json"]
         return {str(self._json(path).get("name")): path for path in sorted(manifests, key=len, reverse=True)}
 

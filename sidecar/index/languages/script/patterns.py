@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 
 def targets_of(table: Mapping[str, object], spelling: str) -> list[str] | None:
-    """What the most specific key gives for a spelling, with the star filled in. None if no key fits.
+    """Gives the targets of the most specific key that fits a spelling, with the star filled in, or None if none fits.
 
     Node and TypeScript agree on the order: the exact key, then the longest text before a star, then the longest key.
     """

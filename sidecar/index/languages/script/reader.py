@@ -8,14 +8,17 @@ from sidecar.index.facts.unit import FILE, STAR, WHOLE, Use
 from sidecar.index.languages.script.expressions import FUNCTION_VALUES, Expressions
 
 _EXCUSED = re.compile(r"@ts-(?:ignore|expect-error)")
-_COMMON_JS = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
+_COMMON_JS = re.compile(r"(?:module\.)?exports(?:\.(?P<name>[\w$]+))?")
+# `exports` in any other place than these assignments, which may add names that the reader does not see.
 _OTHER_EXPORTS = re.compile(r"(?<![\w$.])(?:module\.)?exports\b(?!\.[\w$]+|\s*=[^=])")
 
 
 class ScriptReader(Expressions):
     def file(self, root: Node, text: str) -> None:
         self._assigned = {}
-        self._excused = {at + 2 for at, line in enumerate(text.split("\n")) if "@ts-" in line and _EXCUSED.search(line)}
+        # A comment excuses the line below it.
+        lines = enumerate(text.split("\n"), 1)
+        self._excused = {number + 1 for number, line in lines if "@ts-" in line and _EXCUSED.search(line)}
         self._unchecked = "@ts-nocheck" in text
         self._top = root
         self._exports = self.define(None, "exports", root)
@@ -44,13 +47,13 @@ class ScriptReader(Expressions):
             module = self.module(source)
             if required:
                 self.define(first(required), "import", node, type=module)
-            for one in parts(first(node, "import_clause")):
-                if one.type == "identifier":
-                    default = self.use("default", one, "import", self.term("member", module, "default", ""))
-                    self.define(one, "import", node, type=default)
-                elif one.type == "namespace_import":
-                    self.define(first(one), "import", node, type=module)
-                for taken in parts(one, "import_specifier"):
+            for clause in parts(first(node, "import_clause")):
+                if clause.type == "identifier":
+                    default = self.use("default", clause, "import", self.term("member", module, "default", ""))
+                    self.define(clause, "import", node, type=default)
+                elif clause.type == "namespace_import":
+                    self.define(first(clause), "import", node, type=module)
+                for taken in parts(clause, "import_specifier"):
                     name = self.key(field(taken, "name"))
                     self.define(
                         field(taken, "alias") or name, "import", taken, type=self.member(module, name, "import")
@@ -76,10 +79,10 @@ class ScriptReader(Expressions):
             self._export(text_of(space), node, module)
         elif module and has(node, "*"):
             self._export(STAR, node, module)
-        for one in parts(first(node, "export_clause")):
-            if name := field(one, "name"):
+        for specifier in parts(first(node, "export_clause")):
+            if name := field(specifier, "name"):
                 term = self.member(module, name, "import") if module else self.name(name, "import")
-                self._export(text_of(field(one, "alias") or name), one, term)
+                self._export(text_of(field(specifier, "alias") or name), specifier, term)
 
     def _add_imports(self, source: Node, clauses: list[Node]) -> None:
         """Notes what an `import` or an `export ... from` takes."""
@@ -102,11 +105,16 @@ class ScriptReader(Expressions):
             return self.term("symbol", self.function(value, field(value, "name") or name, "function"))
         term = self.reference(value, "import")
         if value.type == "object" and not parts(value, "spread_element"):
-            self.update(self.terms[term][1], marks=())  # its module has no name for it, and so cannot add to it
+            # The module has no name for the object, and so cannot add to it: it is not open.
+            self.update(self._symbol_in(term), marks=())
         return term
 
+    def _symbol_in(self, term: int) -> int:
+        _, symbol = self.terms[term]
+        return int(symbol)
+
     def _export(self, name: str, node: Node, term: int) -> None:
-        """What a namespace holds is all seen from outside."""
+        """All that a namespace holds is seen from outside, so there only a new name needs a symbol."""
         if self.place.scope == FILE:
             self.define(name, "import", node, parent=self._exports, type=term)
         elif node.type == "export_specifier" and field(node, "alias"):
@@ -118,18 +126,18 @@ class ScriptReader(Expressions):
             return super().on_assignment_expression(node)
         if self.place.scope != FILE:
             self.mark(FILE, "open")
-        if found[1] and right.type in FUNCTION_VALUES:
+        if found["name"] and right.type in FUNCTION_VALUES:
             symbol = self.function(right, field(left, "property"), "function", whole=node)
             self.update(symbol, parent=self._exports)
             return self.term("symbol", symbol)
         value = self._exported(right)
-        if not found[1] and right.type == "object" and not parts(right, "spread_element"):
-            literal = self.terms[value][1]
+        if not found["name"] and right.type == "object" and not parts(right, "spread_element"):
+            literal = self._symbol_in(value)
             for number in range(literal, len(self.symbols)):
                 if self.symbols[number].parent == literal:
                     self.update(number, parent=self._exports)
         else:
-            self.define(found[1] or WHOLE, "import", node, parent=self._exports, type=value)
+            self.define(found["name"] or WHOLE, "import", node, parent=self._exports, type=value)
         return value
 
     def on_internal_module(self, node: Node) -> None:

@@ -7,7 +7,7 @@ from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.files import File
 from sidecar.index.graph.rules import table, words
 from sidecar.index.graph.values import NOWHERE, Found, Outcome, Ref
-from sidecar.index.languages.script.modules import TYPED, Modules
+from sidecar.index.languages.script.modules import TYPED, ImportRules
 
 # A file that drops its own version of one of these falls back on the platform's.
 _GLOBALS = re.compile(
@@ -20,9 +20,10 @@ _GLOBALS = re.compile(
     r"|describe|it|test|expect|(?:before|after)(?:Each|All)?|vi|jest"
 )
 _OF_OBJECTS = words("constructor hasOwnProperty toLocaleString toString valueOf")
+_MOST_SHARING_FILES = 20  # Each of them is read, and a common name is defined in thousands.
 
 
-class ScriptRules(Modules):
+class ScriptRules(ImportRules):
     DYNAMIC = True
     ANY = frozenset({"Function", "Object", "ReturnType", "InstanceType", "Parameters", "Exclude", "Extract"})
     TRANSPARENT = frozenset({"Readonly", "Partial", "Required", "NonNullable", "Omit", "Pick", "NoInfer"})
@@ -51,7 +52,8 @@ class ScriptRules(Modules):
 
     def outermost(self, file: File, name: str, want: str) -> Outcome:
         """Files with no import or export share their names."""
-        homes = self.files.each(self.files.defining(name, file.family)[:20] if not self.is_builtin(name) else ())
+        paths = () if self.is_builtin(name) else self.files.defining(name, file.family)[:_MOST_SHARING_FILES]
+        homes = self.files.each(paths)
         refs = [
             Ref(home.path, number)
             for home in homes

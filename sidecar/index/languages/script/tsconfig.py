@@ -12,11 +12,12 @@ from sidecar.index.graph.rules import folders_above
 from sidecar.index.languages.script.patterns import strings_in
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json")
-_OWN_FOLDER = "${configDir}"  # the folder of the config that is in use, even where a config that it extends says it
+# This stands for the folder of the config that is in use, even inside a config that it extends.
+_OWN_FOLDER = "${configDir}"
 
 
 @dataclass(frozen=True)
-class Config:
+class TsConfig:
     """One config with all that it extends. Every path in it starts from the workspace's root."""
 
     base_url: str | None
@@ -33,7 +34,7 @@ class Config:
         return path in self.files or (_matches(path, self.include) and not _matches(path, self.exclude))
 
 
-class Configs:
+class TsConfigs:
     """`read` gives a JSON file's object, and `manifest_of` the package.json of a package of the workspace."""
 
     def __init__(self, read: Callable[[str], dict[str, Any]], manifest_of: Callable[[str], str | None]) -> None:
@@ -41,8 +42,8 @@ class Configs:
         self._manifest_of = manifest_of
         self._config = cache(self._load)
 
-    def governing(self, path: str) -> Config | None:
-        """The nearest config with aliases. Of a config and those that it references, one that covers the file."""
+    def governing(self, path: str) -> TsConfig | None:
+        """Finds the nearest config with aliases. Among a config and its references, one that covers the file wins."""
         for folder in folders_above(path):
             starts = [file for name in _NAMES if self._read(file := posixpath.join(folder, name))]
             configs = [self._config(file) for file in self._with_references(starts)]
@@ -66,7 +67,7 @@ class Configs:
                     files.append(referenced)
         return files
 
-    def _load(self, file: str) -> Config:
+    def _load(self, file: str) -> TsConfig:
         # Each setting comes whole from the nearest config that has it, and starts from that config's folder.
         settings: dict[str, tuple[str, Any]] = {}
         for layer in self._layers(file, set()):
@@ -90,10 +91,10 @@ class Configs:
         aliases = table if isinstance(table, dict) else {}
         paths = {pattern: placed(base_url or home, targets) for pattern, targets in aliases.items()}
         include = listed("include") if "include" in settings or "files" in settings else [_joined(own, "**/*")]
-        return Config(base_url, paths, listed("files"), include, listed("exclude"))
+        return TsConfig(base_url, paths, listed("files"), include, listed("exclude"))
 
     def _layers(self, file: str, seen: set[str]) -> Iterator[str]:
-        """A config, then those that it extends. Of several, the last counts most."""
+        """Yields a config, then those that it extends. Of several that it extends, the last comes first."""
         if file in seen:
             return
         seen.add(file)

@@ -45,7 +45,7 @@ class Declarations(Reader):
             case "array_type":
                 return self.library("list", self.type(first(node)))
             case "tuple_type":
-                return self.library("tuple", *(self.type(field(one, "type") or one) for one in parts(node)))
+                return self.library("tuple", *(self.type(field(element, "type") or element) for element in parts(node)))
             case "predefined_type":
                 return UNKNOWN if text_of(node) in ("any", "unknown", "object") else self.library(text_of(node))
             case "literal_type":
@@ -60,8 +60,9 @@ class Declarations(Reader):
                 return self.term("symbol", symbol)
             case "function_type" | "constructor_type":
                 return self.term("symbol", self.function(node, None, "function"))
-        options = [self.type(one) for one in parts(node)]
-        return self.either(*options[2:]) if node.type == "conditional_type" else UNKNOWN
+        inner = [self.type(child) for child in parts(node)]
+        # The parts of `A extends B ? C : D` after the first two are its branches.
+        return self.either(*inner[2:]) if node.type == "conditional_type" else UNKNOWN
 
     def on_type_identifier(self, node: Node) -> int:
         return self.type(node)
@@ -69,8 +70,8 @@ class Declarations(Reader):
     on_generic_type = on_object_type = on_function_type = on_type_annotation = on_type_identifier
 
     def _options(self, node: Node) -> Iterator[int]:
-        for one in parts(node):
-            yield from self._options(one) if one.type == node.type else [self.type(one)]
+        for option in parts(node):
+            yield from self._options(option) if option.type == node.type else [self.type(option)]
 
     def _named(self, name: Node | None, kind: str, arguments: Node | None) -> int:
         if name is None:
@@ -82,13 +83,13 @@ class Declarations(Reader):
             named = self.use(text_of(name), name, kind, self.term("name", text_of(name), self.place.scope, "type"))
         else:
             named = self.reference(name, kind, "type")
-        return self.instance(named, [self.type(one) for one in parts(arguments)])
+        return self.instance(named, [self.type(argument) for argument in parts(arguments)])
 
     def _type_parameters(self, symbol: int, node: Node) -> None:
         declared = parts(field(node, "type_parameters"))
-        self.generics(symbol, [(field(one, "name"), parts(one, "constraint")) for one in declared])
-        for one in declared:
-            self.type(first(field(one, "value")))
+        self.generics(symbol, [(field(parameter, "name"), parts(parameter, "constraint")) for parameter in declared])
+        for parameter in declared:
+            self.type(first(field(parameter, "value")))
 
     # Declarations of types
 
@@ -109,16 +110,16 @@ class Declarations(Reader):
         with self.at():
             self._type_parameters(symbol, node)
             bases = parts(first(node, "extends_type_clause"))
-            self.update(symbol, bases=tuple(self.type(one, "implements") for one in bases))
+            self.update(symbol, bases=tuple(self.type(base, "implements") for base in bases))
             self._members(symbol, field(node, "body"), self.self_of(symbol))
         return self.term("symbol", symbol)
 
     def on_enum_declaration(self, node: Node) -> int:
         symbol = self.define(field(node, "name"), "enum", node)
         with self.at(scope=symbol):
-            for one in parts(field(node, "body")):
-                self.define(field(one, "name") or one, "field", one)
-                self.visit(field(one, "value"))
+            for member in parts(field(node, "body")):
+                self.define(field(member, "name") or member, "field", member)
+                self.visit(field(member, "value"))
         return self.term("symbol", symbol)
 
     def on_class_declaration(self, node: Node, name: Node | None = None) -> int:
@@ -126,7 +127,7 @@ class Declarations(Reader):
         if parts(node, "decorator") or (not self.typed and _DYNAMIC_CLASS.search(node.text or b"")):
             marks.append("open")
         if self.typed and not first(first(node, "class_heritage"), "extends_clause"):
-            marks.append("rooted")  # its bases, if any, give it nothing
+            marks.append("rooted")  # It extends nothing, so its bases are interfaces and give it no members.
         self.visit_all(parts(node, "decorator"))
         symbol = self.define(name or field(node, "name"), "class", node, marks=tuple(marks))
         with self.at():
@@ -140,27 +141,27 @@ class Declarations(Reader):
     def _bases(self, heritage: Node | None) -> Iterator[int]:
         for clause in parts(heritage):
             if clause.type == "implements_clause":
-                yield from (self.type(one, "implements") for one in parts(clause))
+                yield from (self.type(interface, "implements") for interface in parts(clause))
             elif (base := field(clause, "value") or clause).type in ("identifier", "member_expression"):
-                arguments = [self.type(one) for one in parts(field(clause, "type_arguments"))]
+                arguments = [self.type(argument) for argument in parts(field(clause, "type_arguments"))]
                 yield self.instance(self.reference(base, "implements"), arguments)
             else:
                 yield self.instance(self.visit(base))
 
     def _members(self, symbol: int, body: Node | None, this: int) -> None:
         with self.at(scope=symbol, this=this):
-            for one in parts(body):
-                if one.type.endswith(("field_definition", "property_signature")):
-                    self._field(one)
-                elif one.type in ("call_signature", "construct_signature"):
-                    self.function(one, CALL if one.type == "call_signature" else CONSTRUCTOR, "method")
-                elif one.type in ("method_definition", "method_signature", "abstract_method_signature"):
-                    self.method(one)
-                elif one.type == "index_signature":
+            for member in parts(body):
+                if member.type.endswith(("field_definition", "property_signature")):
+                    self._field(member)
+                elif member.type in ("call_signature", "construct_signature"):
+                    self.function(member, CALL if member.type == "call_signature" else CONSTRUCTOR, "method")
+                elif member.type in ("method_definition", "method_signature", "abstract_method_signature"):
+                    self.method(member)
+                elif member.type == "index_signature":
                     self.mark(symbol, "open")
-                    self.update(symbol, type=self.library("map", UNKNOWN, self.type(field(one, "type"))))
+                    self.update(symbol, type=self.library("map", UNKNOWN, self.type(field(member, "type"))))
                 else:
-                    self.visit(one)
+                    self.visit(member)
 
     def _marks(self, member: Node) -> tuple[str, ...]:
         marks = [child.type.removesuffix("_modifier") for child in member.children]
@@ -168,7 +169,7 @@ class Declarations(Reader):
         return (*_MODIFIERS.intersection(marks), *(["abstract"] if required else []))
 
     def key(self, node: Node | None) -> Node | None:
-        """The name of a member, unless it is computed."""
+        """Gives the node that names a member. A computed name is visited, and gives None."""
         if node and node.type == "string":
             return first(node, "string_fragment")
         if node and node.type in _KEYS:
@@ -191,13 +192,17 @@ class Declarations(Reader):
 
     def method(self, node: Node) -> int:
         name = self.key(field(node, "name"))
-        kind = "property" if has(node, "get", "set") else "constructor" if text_of(name) == "constructor" else "method"
+        kind = "constructor" if text_of(name) == "constructor" else "method"
+        if has(node, "get", "set"):
+            kind = "property"
         self.visit_all(parts(node, "decorator"))
         marks = self._marks(node)
         with self.at(this=self.term("class", self.place.this) if "static" in marks else self.place.this):
             symbol = self.function(node, name, kind)
         if has(node, "set"):
-            self.update(symbol, type=next((one.type for one in self.symbols[symbol].parameters or ()), UNKNOWN))
+            self.update(
+                symbol, type=next((parameter.type for parameter in self.symbols[symbol].parameters or ()), UNKNOWN)
+            )
         self.mark(symbol, *marks)
         return symbol
 
@@ -218,9 +223,9 @@ class Declarations(Reader):
             if not field(node, "body") and node.type in ("function_signature", "method_signature"):
                 self.mark(symbol, "declared")
             with self.at(scope=symbol, result=result or self.given(expected, -1)):
-                for position, (one, parameter) in enumerate(zip(given, parameters, strict=True)):
+                for position, (written, parameter) in enumerate(zip(given, parameters, strict=True)):
                     inside = self.library("list", parameter.type) if parameter.kind == "rest" else parameter.type
-                    self.bind_pattern(field(one, "pattern") or one, inside or self.given(expected, position))
+                    self.bind_pattern(field(written, "pattern") or written, inside or self.given(expected, position))
                 if body := field(node, "body"):
                     self.later(lambda: self._function_body(symbol, node, body))
         return symbol
@@ -233,19 +238,29 @@ class Declarations(Reader):
         if pattern.type == "rest_pattern":
             return Parameter(text_of(first(pattern)), self.item(declared, "each"), True, "rest")
         optional = bool(value) or node.type in ("optional_parameter", "assignment_pattern")
-        optional |= bool(re.search(r"\bvoid\s*(\||$)", text_of(field(node, "type")))) and "=>" not in text_of(node)
+        accepts_void = re.search(r"\bvoid\s*(\||$)", text_of(field(node, "type"))) and "=>" not in text_of(node)
+        optional |= bool(accepts_void)
         name = text_of(pattern) if pattern.type == "identifier" else "{…}"
         return Parameter(name, declared if field(node, "type") else default, optional, "positional")
 
     def _spread(self, parameters: tuple[Parameter, ...]) -> Iterator[Parameter]:
         """A rest parameter whose type is a tuple stands for one of each of its types."""
         for parameter in parameters:
-            term = self.terms[parameter.type]
-            if parameter.kind == "rest" and term[0] == "item" and self.terms[term[1]][:2] == ("library", "tuple"):
-                *leading, last = self.terms[term[1]][2] or [UNKNOWN]
-                yield from (Parameter("", one, True, "positional") for one in leading)
-                parameter = parameter._replace(type=last)
-            yield parameter
+            elements = self._tuple_behind(parameter.type) if parameter.kind == "rest" else None
+            if elements is None:
+                yield parameter
+                continue
+            *leading, last = elements or [UNKNOWN]
+            yield from (Parameter("", element, True, "positional") for element in leading)
+            yield parameter._replace(type=last)
+
+    def _tuple_behind(self, item: int) -> tuple[int, ...] | None:
+        """If a term is an item of a tuple, gives the types of that tuple's elements."""
+        match self.terms[item]:
+            case ("item", container, _) if self.terms[container][:2] == ("library", "tuple"):
+                _, _, elements = self.terms[container]
+                return tuple(elements)
+        return None
 
     def _parameter_fields(self, given: list[Node], parameters: tuple[Parameter, ...]) -> None:
         for node, parameter in zip(given, parameters, strict=True):
@@ -254,10 +269,7 @@ class Declarations(Reader):
 
     def _function_body(self, symbol: int, node: Node, body: Node) -> None:
         value = self.visit(body, self.place.result)
-        if (
-            not field(node, "return_type")
-            and self.symbols[symbol].kind in FUNCTIONS | {"property"}
-            and not has(node, "set")
-        ):
+        gives_value = self.symbols[symbol].kind in FUNCTIONS | {"property"} and not has(node, "set")
+        if gives_value and not field(node, "return_type"):
             result = self.either(*self.place.returned) if body.type == "statement_block" else value
             self.update(symbol, type=self.library("Promise", result) if has(node, "async") else result)
