@@ -6,6 +6,12 @@ A case is a commit's message, searched in the whole tree of its parent. The comm
 application that have five words or more, change one to three source files, and are no chores. A signal adds what is
 lost when its weight is zero, with the same candidates and the other weights as they are. The 95% interval is of the
 paired differences, with the cases taken as independent.
+
+The manual's figures are of BookStackApp/BookStack 6f1c54d, dotnet/eShop 5624ad5, fastapi/full-stack-fastapi-template
+68adb40, gothinkster/golang-gin-realworld-example-app 728cb04, spiral-project/ihatemoney 52e5720, sissbruecker/linkding
+65813a7, lobsters/lobsters 57268d7, lujakob/nestjs-realworld-example-app c1c2cc4, hagopj13/node-express-boilerplate
+179ae84, android/nowinandroid d6abd6d, launchbadge/realworld-axum-sqlx f1b2565 and spring-projects/spring-petclinic
+edf4db2. Their cases have no stack trace and rarely name a file, so they cannot judge `frame`, `mention` and `named`.
 """
 
 import argparse

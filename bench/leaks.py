@@ -7,6 +7,10 @@ false one, so it prints the place of each, with any secret masked, to be read. W
 
 Masked lines are counted in all text files of the newest commit. For a break, a seeded line of source loses the bracket,
 colon or semicolon that ends it. No compiler confirms the error, so the share caught is a lower bound.
+
+The manual's figures are of full-stack-fastapi-template 68adb40d, umami c0ea3aef, miniflux 106cdd09, vaultwarden
+46d71107, cryptomator e1d4d3e8, nowinandroid 357ec5ae, eShop 5624ad56, BookStack 6f1c54d0, maybe 77b54698 and fmt
+60ccad51.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """The manual matches the tree, and its examples run. Pages that belong to one package are tested with it."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -14,7 +15,8 @@ from tests.support.cli import run
 from tests.support.runs import AUTH
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 
 
 def page(name):
@@ -36,7 +38,26 @@ def test_links_lead_somewhere(file):
 
 
 def test_the_readme_lists_every_page():
-    assert [file.name for file in PAGES[1:] if f"](docs/{file.name}) |" not in page("README.md")] == []
+    assert [file.name for file in MANUAL if f"](docs/{file.name}) |" not in page("README.md")] == []
+
+
+def test_the_source_names_only_pages_that_exist():
+    sources = ["sidecar", "editors", "bench", "scripts", "action.yml", ".ci"]
+    named = subprocess.check_output(["git", "grep", "-ohE", r"docs/[a-z-]+\.md", "--", *sources], cwd=ROOT, text=True)
+    assert [name for name in named.split() if not (ROOT / name).exists()] == []
+
+
+def test_the_extensions_page_stands_alone_and_has_its_commands_and_settings():
+    text = page("editors/vscode/README.md")
+    offered = json.loads(page("editors/vscode/package.json"))["contributes"]
+    hidden = {entry["command"] for entry in offered["menus"]["commandPalette"] if entry["when"] == "false"}
+    commands = {entry["command"] for entry in offered["commands"]} - hidden
+    words = [
+        *(command.removeprefix("sidecar.editor.") for command in commands),
+        *offered["configuration"]["properties"],
+    ]
+    assert [name for name in words if f"`{name}`" not in text] == []
+    assert not re.search(r"\]\((?!https:)", text)
 
 
 def test_the_map_is_the_tree():

@@ -51,9 +51,10 @@ def test_the_agent_table_is_the_model():
     assert [(key, meaning) for key, _, meaning in table("Key")] == fields
 
 
-def test_the_table_of_tool_names():
-    for theirs, ours in table("Other products' name"):
-        assert {allowed_by(name.strip("`")) for name in theirs.split(", ")} == {(ours.strip("`"),)}
+def test_other_products_names_each_mean_one_tool():
+    sentence = PAGE.partition("other products' names:")[2].partition(".")[0]
+    theirs = re.findall(r"`(\w+)`", sentence)
+    assert theirs and [name for name in theirs if len(allowed_by(name)) != 1] == []
 
 
 @pytest.mark.parametrize("example", blocks("jsonc"), ids=lambda example: example.split()[1])

@@ -17,7 +17,7 @@ from tests.support.editors import find_editor, wait_until
 from tests.support.runs import result_of
 from tests.support.vscode import OFFLINE
 
-MANUAL = Path(__file__).parents[2] / "docs" / "tool-servers.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "mcp.md"
 PAGE = "<title>Releases</title><h1 id=x>Loading</h1><script>x.textContent = 'Version ' + 6 * 7 + ' is out'</script>"
 
 
