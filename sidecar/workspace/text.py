@@ -45,7 +45,7 @@ def normalize(text: str) -> str:
 
 def whole_characters(text: str) -> str:
     """Half a surrogate pair cannot be stored or sent. Its stand-in is as wide in every encoding."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def line_end_of(raw: str) -> str:

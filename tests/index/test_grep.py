@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sidecar.errors import ToolError
 from sidecar.index.search import grep
-from sidecar.index.search.prefilter import may_match, needs_of
+from sidecar.index.search.prefilter import Vocabularies, needs_of
 from sidecar.index.terms import vocabulary
 from sidecar.workspace.disk import Disk
 from sidecar.workspace.text import split_lines
@@ -105,6 +105,16 @@ def test_with_an_index_only_the_files_that_it_lacks_are_read(project, open_index
     assert read == ["c.txt"]
 
 
+def test_the_words_kept_of_a_tree_serve_any_buffers_and_take_in_what_is_indexed_later(project, index, monkeypatch):
+    saved = project.write("#- a.txt\nword\n#- b.txt\nother\n").snapshot()
+    edited = saved.with_texts({"a.txt": None, "b.txt": "word", "c.txt": "word"})
+    assert lines(index, edited, "word") == [("b.txt", 1), ("c.txt", 1)]
+    index.view(saved)
+    monkeypatch.delattr(Disk, "data")
+    assert lines(index, saved, "word") == [("a.txt", 1)]
+    assert lines(index, edited, "word") == [("b.txt", 1), ("c.txt", 1)]
+
+
 def test_the_indexed_text_is_masked_unless_the_file_is_exposed(project, index, cache):
     password = "hunter2" + "Zq81xw"
     project.write(f"#- a.txt\npostgres://admin:{password}@db/shop\n")
@@ -158,4 +168,10 @@ def test_the_prefilter_never_rules_out_a_match(pattern, texts):
     except re2.error:
         assume(False)
     for text in filter(regex.search, [*texts, "", "a", "ab", "AB", "1", "12", "ks"]):
-        assert may_match(needs_of(pattern), vocabulary(text))
+        files = Vocabularies({"before": b"zz", "file": vocabulary(text), "after": b"zz"})
+        assert "file" in files.meeting(needs_of(pattern))
+
+
+def test_a_file_needs_all_the_words_of_one_choice_by_itself():
+    files = Vocabularies({"a": b"get _items", "b": b"get", "c": b"_item", "d": b"x_item reset"})
+    assert files.meeting(needs_of(r"(get|set)_item")) == {"a", "d"}

@@ -1,24 +1,24 @@
 """Searches the text of a snapshot for a regular expression, in linear time. An index only makes it quicker."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import re2
 
 from sidecar.errors import ToolError, Unreadable
-from sidecar.index.search.prefilter import may_match, needs_of
+from sidecar.index.search.prefilter import Vocabularies, needs_of
 from sidecar.index.store.digest import read_checksummed
-from sidecar.index.store.storage import Storage, Version
-from sidecar.workspace.snapshot import Snapshot
+from sidecar.index.store.storage import Storage
+from sidecar.workspace.policy import Policy
+from sidecar.workspace.snapshot import Entry, Snapshot
 
 MAX_PATTERN = 10_000
 WINDOW = 300
 
-_FILES_AT_ONCE = 16
+_FILES_AT_ONCE = 16  # Their texts are read in one transaction.
 
 
 class Match(NamedTuple):
@@ -37,13 +37,21 @@ class Matches(NamedTuple):
     more: bool
 
 
+class _Indexed(NamedTuple):
+    """What the index has of some saved files. It lacks the `missing` ones, and has no words of the refused ones."""
+
+    entries: Mapping[str, Entry]
+    policy: Policy
+    vocabularies: Vocabularies
+    missing: set[str]
+
+
 class Grep:
     """Keeps the words of the files that are indexed, and scans only those that may match, and those that are not."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._words: dict[Version, bytes] = {}
-        self._listings: WeakKeyDictionary[Snapshot, dict[str, bytes | None]] = WeakKeyDictionary()
+        self._latest: _Indexed | None = None
 
     def search(
         self,
@@ -55,21 +63,16 @@ class Grep:
         among: Sequence[str] | None = None,
     ) -> Matches:
         """`among` are the only paths to search. Unlike `accept`, they spare it reading the words of all others."""
-        regex, needs = _compile(pattern), needs_of(pattern)
-        # A long word rules out more files, and is quicker to look for.
-        needs = [sorted(words, key=len, reverse=True) for words in needs]
-        if among is not None:
-            listing = self._storage.recovering(lambda: self._list(snapshot, among))
-        elif snapshot in self._listings:
-            listing = self._listings[snapshot]
-        else:
-            listing = self._listings[snapshot] = self._storage.recovering(lambda: self._list(snapshot, snapshot.paths))
-        candidates = (path for path, words in listing.items() if words is None or (words and may_match(needs, words)))
+        regex = _compile(pattern)
+        indexed = self._storage.recovering(lambda: self._indexed(snapshot, among))
+        stored = indexed.vocabularies.meeting(needs_of(pattern)) - snapshot.overlay.keys()
+        candidates = stored.union(indexed.missing, snapshot.overlay)
+        paths = filter(candidates.__contains__, snapshot.paths if among is None else among)
         matches: list[Match] = []
-        for path, text in self._texts(snapshot, listing, filter(accept, candidates)):
+        for path, text in self._texts(snapshot, filter(accept, paths), stored):
             if stopped and stopped.is_set():
                 return Matches(matches, True)
-            for match in _scan(regex, path, _text(snapshot, path, regex) if text is None else text):
+            for match in _scan(regex, path, _unindexed_text(snapshot, path, regex) if text is None else text):
                 if len(matches) >= limit:
                     return Matches(matches, True)
                 matches.append(match)
@@ -85,31 +88,46 @@ class Grep:
 
         return self._storage.recovering(read)
 
-    def _list(self, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, bytes | None]:
-        """Each path with its words: none if it is refused, and None if the index does not have it as it now reads."""
-        entries, listing, kept = snapshot.tree.entries, dict.fromkeys(paths), {}
+    def _indexed(self, snapshot: Snapshot, among: Sequence[str] | None) -> _Indexed:
+        """Covers at least those paths. What covers a whole tree is kept, and serves whatever buffers lie over it."""
+        entries, policy = snapshot.tree.entries, snapshot.policy
+        latest = self._latest if self._latest and self._latest.policy == policy else None
+        if latest and latest.entries is entries:
+            lacking = latest.missing if among is None else latest.missing.intersection(among)
+            if not self._stored_words(snapshot, lacking):
+                return latest
+        paths = entries.keys() if among is None else entries.keys() & among
+        words = _unchanged_words(latest, entries, paths) if latest else {}
+        words |= self._stored_words(snapshot, paths - words.keys())
+        missing = {path for path in paths - words.keys() if not policy.refusal(path, entries[path].size)}
+        indexed = _Indexed(entries, policy, Vocabularies({path: held for path, held in words.items() if held}), missing)
+        if among is None:
+            self._latest = indexed
+        return indexed
+
+    def _stored_words(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, bytes]:
+        """The words of those files that the index has as they now read. They are empty only for a refused file."""
+        words = {}
         with self._storage.transaction():
-            for path in filterfalse(snapshot.policy.exposes, listing.keys() - snapshot.overlay.keys()):
-                version = path, entries[path].stamp
-                if (words := self._words.get(version)) is None and (part := self._storage.part_of(version, "words")):
-                    words = read_checksummed(part) + b" "
-                if words is not None:
-                    listing[path] = kept[version] = words
+            for path in paths:
+                version = path, snapshot.tree.entries[path].stamp
+                if snapshot.policy.exposes(path):  # The index has it masked, or not at all.
+                    continue
+                if part := self._storage.part_of(version, "words"):
+                    words[path] = read_checksummed(part) + b" "
                 elif self._storage.is_refused(version):
-                    listing[path] = kept[version] = b""
-        if len(paths) == len(snapshot.paths):
-            self._words = kept
-        return listing
+                    words[path] = b""
+        return words
 
     def _texts(
-        self, snapshot: Snapshot, listing: dict[str, bytes | None], paths: Iterator[str]
+        self, snapshot: Snapshot, paths: Iterator[str], stored: Collection[str]
     ) -> Iterator[tuple[str, bytes | None]]:
-        """Each path with its text, if that is stored."""
+        """Yields each path with its text, if it is one of the `stored` and the index still has it."""
 
         def read(batch: list[str]) -> dict[str, bytes]:
-            versions = [(path, snapshot.tree.entries[path].stamp) for path in batch if listing[path]]
+            versions = {path: (path, snapshot.tree.entries[path].stamp) for path in batch if path in stored}
             with self._storage.transaction():
-                parts = {version[0]: self._storage.part_of(version, "text") for version in versions}
+                parts = {path: self._storage.part_of(version, "text") for path, version in versions.items()}
             return {path: read_checksummed(part) for path, part in parts.items() if part}
 
         while batch := list(islice(paths, _FILES_AT_ONCE)):
@@ -117,14 +135,20 @@ class Grep:
             yield from ((path, texts.get(path)) for path in batch)
 
 
-def _text(snapshot: Snapshot, path: str, regex: Any) -> bytes:
-    """As UTF-8. Empty if the policy refuses it, and perhaps if nothing in it matches."""
+def _unchanged_words(earlier: _Indexed, entries: Mapping[str, Entry], paths: Iterable[str]) -> dict[str, bytes]:
+    unchanged = (path for path in paths if earlier.entries.get(path) == entries[path])
+    return {path: words for path in unchanged if (words := earlier.vocabularies.of(path))}
+
+
+def _unindexed_text(snapshot: Snapshot, path: str, regex: Any) -> bytes:
+    """A file's masked text as UTF-8. It is empty if the policy refuses the file, and perhaps if nothing matches."""
     if path in snapshot.overlay:
         return (snapshot.text_or_none(path) or "").encode(errors="replace")
     try:
         data = snapshot.tree.data(path)
         # Most files are their own text, and need no decoding and no look for keys unless they match.
-        if data.isascii() and b"\r" not in data and b"\0" not in data and not regex.search(data):
+        is_its_own_text = data.isascii() and b"\r" not in data and b"\0" not in data
+        if is_its_own_text and not regex.search(data):
             return b""
         return snapshot.policy.admit(path, data).encode(errors="replace")
     except Unreadable:
@@ -141,7 +165,8 @@ def _compile(pattern: str) -> Any:
     try:
         return re2.compile(b"(?m)" + pattern.encode(errors="replace"), options)
     except re2.error as error:
-        reason = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
+        [message] = error.args
+        reason = message.decode(errors="replace").replace("(?m)", "", 1)
         raise ToolError(
             f"Bad pattern: {reason}. The syntax is RE2's: there is no look-around or back-reference, "
             "and a literal bracket needs a backslash."
@@ -149,6 +174,7 @@ def _compile(pattern: str) -> Any:
 
 
 def _scan(regex: Any, path: str, text: bytes) -> Iterator[Match]:
+    """Yields the first match of each line. `start` and `end` are the offsets of the latest line that had one."""
     line, start, end = 1, 0, -1
     while end + 1 < len(text) and (found := regex.search(text, end + 1)):
         at = found.start()

@@ -47,6 +47,7 @@ class Framework(NamedTuple):
     read: Callable[[Program, str], Iterable[Entry]] | None = None
     join: Callable[[Sequence[str]], str] = lambda pieces: trimmed(*pieces)
     holds: Callable[[str], bool] | None = None
+    has_routes: bool = True
 
 
 class Call:

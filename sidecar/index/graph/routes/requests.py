@@ -41,8 +41,7 @@ class Requests:
 
     def _find(self, handler: Ref) -> list[Edge]:
         """One is resolved if no other handler could answer it."""
-        entries = self._table.in_language_of(handler.path)
-        routes = [entry for entry in entries if entry.kind == "route"]
+        routes = self._table.routes_in_language_of(handler.path)
         own = [route for route in routes if handler in (route.handler, route.view)]
         if not own:
             return []

@@ -59,12 +59,21 @@ class Table:
         groups = (framework.languages for framework in _frameworks())
         return next((self._of_languages(group) for group in groups if language and language.name in group), [])
 
+    def routes_in_language_of(self, path: str) -> list[Entry]:
+        """Every question on a symbol asks this, so a project with only commands and jobs is not searched for them."""
+        language = language_of(path)
+        serving = (framework for framework in _frameworks() if framework.has_routes)
+        if not any(
+            language and language.name in framework.languages and self._uses(framework) for framework in serving
+        ):
+            return []
+        return [entry for entry in self.in_language_of(path) if entry.kind == "route"]
+
+    def _uses(self, framework: Framework) -> bool:
+        return any(map(self.project.spells, framework.signs.split()))
+
     def _find(self, languages: tuple[str, ...]) -> list[Entry]:
-        used = [
-            framework
-            for framework in _frameworks()
-            if framework.languages == languages and any(map(self.project.spells, framework.signs.split()))
-        ]
+        used = [framework for framework in _frameworks() if framework.languages == languages and self._uses(framework)]
         files = {framework.name: self._mark(framework) for framework in used}
         used = [framework for framework in used if files[framework.name]]
         entries: list[Entry] = []

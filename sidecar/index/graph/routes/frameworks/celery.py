@@ -22,4 +22,5 @@ FRAMEWORK = Framework(
     signs="celery huey djhuey dramatiq rq django_rq",
     marker=rf"@(?:[\w.]+\.)?(?:{'|'.join(_DECORATORS)})\b",
     read=_read,
+    has_routes=False,
 )

@@ -15,4 +15,6 @@ def _read(program: Program, path: str) -> Iterator[Entry]:
             yield declared("command", name, program.project.defined(path, function), path, decorator)
 
 
-FRAMEWORK = Framework("Click", PYTHON, signs="click typer flask", marker=r"@[\w.]+\.command\b", read=_read)
+FRAMEWORK = Framework(
+    "Click", PYTHON, signs="click typer flask", marker=r"@[\w.]+\.command\b", read=_read, has_routes=False
+)

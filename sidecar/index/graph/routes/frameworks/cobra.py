@@ -15,4 +15,4 @@ def _read(program: Program, path: str) -> Iterator[Entry]:
             yield declared("command", name, program.handler(program.value(path, run)), path, usage)
 
 
-FRAMEWORK = Framework("Cobra", GO, signs="cobra", marker=r"cobra\.Command\{", read=_read)
+FRAMEWORK = Framework("Cobra", GO, signs="cobra", marker=r"cobra\.Command\{", read=_read, has_routes=False)
