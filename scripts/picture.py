@@ -15,7 +15,7 @@ from tests.support.vscode import SIDECAR, Window, open_vscode
 PICTURE = ROOT / "docs" / "images" / "vscode.png"
 # A function gains a parameter, and its callers are forgotten.
 FILE, BEFORE, AFTER = "sidecar/ids.py", "field: str)", "field: str, noun: str)"
-QUESTIONS = "Who calls this?", "How does Requests.dismiss reach it?"
+QUESTION, FOLLOW_UP = "Who calls this?", "How does Requests.dismiss reach it?"
 SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "sidecar.serverPath": SIDECAR,
@@ -46,9 +46,9 @@ def _arrange(window: Window) -> None:
     window.page.keyboard.press("Home")
     window.show("Sidecar")
     _widen_side_bar(window, 200)
-    window.ask("Explore", QUESTIONS[0])
+    window.ask("Explore", QUESTION)
     expect(window.answer).to_contain_text("No model was used")
-    window.say(QUESTIONS[1])
+    window.say(FOLLOW_UP)
     expect(window.answer.locator(".flow")).to_be_visible()
     window.command("Sidecar: Review Changes")
     window.problems.filter(has_text="no longer fits").first.dblclick()

@@ -24,7 +24,7 @@ def main() -> None:
 
 
 def build_wheel(folder: Path, *options: str) -> Path:
-    """`options` are pip's."""
+    """Builds the wheel in `folder`, with `options` passed on to pip, and returns its path."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as stage:
         _run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", stage, *options, ROOT)
@@ -33,8 +33,8 @@ def build_wheel(folder: Path, *options: str) -> Path:
 
 
 def build_extension(wheel: Path, folder: Path) -> Path:
-    """It is built in a copy, so that nothing that an earlier build left can get into it."""
-    version = wheel.name.split("-")[1]
+    """Packages the extension with the wheel inside. It works in a copy, so that no earlier build can get into it."""
+    _name, version, *_tags = wheel.name.split("-")
     package = folder / f"sidecar-{version}.vsix"
     with TemporaryDirectory() as stage:
         ignore = shutil.ignore_patterns("node_modules", "dist", "*.vsix")
@@ -47,7 +47,7 @@ def build_extension(wheel: Path, folder: Path) -> Path:
 
 
 def _run(program: str, *arguments: str | Path) -> None:
-    """Standard output is kept for the names of the two files."""
+    """Runs a program with its output on standard error, since standard output is for the names of the two files."""
     subprocess.run([program, *arguments], stdin=subprocess.DEVNULL, stdout=sys.__stderr__, check=True)
 
 

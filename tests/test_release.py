@@ -15,6 +15,8 @@ from sidecar.version import VERSION
 from tests.support.api import reviewer, submit
 from tests.support.cli import SHOP
 from tests.support.files import Project
+from tests.support.proofs import needs_sandbox
+from tests.test_tutorial import Reader, follow_the_tutorial
 
 # Read before a test gets its clean environment: pip and npm need the user's mirrors, proxies and certificates.
 INSTALLER = dict(os.environ)
@@ -57,6 +59,7 @@ def test_every_part_has_the_same_version():
 
 
 @installs
+@needs_sandbox
 def test_one_command_makes_a_wheel_that_works_and_an_extension_that_holds_it(tmp_path, project, api):
     made = output(sys.executable, ROOT / "scripts/release.py", "release", cwd=tmp_path, env=INSTALLER)
     extension, wheel = sorted((tmp_path / "release").iterdir())
@@ -65,7 +68,9 @@ def test_one_command_makes_a_wheel_that_works_and_an_extension_that_holds_it(tmp
         assert package.read(f"extension/dist/{wheel.name}") == wheel.read_bytes()
         sources = output("git", "ls-files", "sidecar", cwd=ROOT).splitlines()
         assert {name for name in sources if (ROOT / name).exists()} <= set(contents.namelist())
-    does_the_main_job(install(wheel, tmp_path / "venv"), project, api)
+    sidecar = install(wheel, tmp_path / "venv")
+    does_the_main_job(sidecar, project, api)
+    follow_the_tutorial(Reader(tmp_path, programs=sidecar.parent), api)
 
 
 @installs

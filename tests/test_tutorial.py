@@ -72,10 +72,10 @@ class Reader:
             stderr=subprocess.PIPE if is_sidecar else subprocess.STDOUT,
             encoding="utf-8",
         )
-        finding = re.search(r" · id (\w+)", done.stdout)
+        finding = re.search(r" · id (?P<id>\w+)", done.stdout)
         assert done.returncode == (1 if finding and " review" in command else 0), (command, done.stdout, done.stderr)
         if finding:
-            self.finding_id = finding[1]
+            self.finding_id = finding["id"]
         return done.stdout
 
 
