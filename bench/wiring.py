@@ -5,8 +5,8 @@
 
 A seed is a definition that a plain search finds, and whose name another file spells as a use would. These searches
 share nothing with the product's rules. Each edit changes the definition alone, in memory. It is caught if a finding
-stands on a line of another file that spells the name, and named if `unjudged` has it. Nothing is run, so a seed whose
-use has a default counts like any other.
+stands on a line of another file that spells the name, and named if `unjudged` has it. A name of a component's script is
+used in the same file. Nothing is run, so a seed whose use has a default counts like any other.
 
 With `--commits`, the checks judge each clone's newest commits to code, templates or settings against their parents.
 The program cannot tell whether an alarm is false, and prints each one to be read.
@@ -34,6 +34,15 @@ from tests.support.home import clean_home
 
 CODE = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".vue", ".svelte", ".java", ".kt", ".rb", ".php", ".go")
 MARKUP = (".html", ".erb", ".j2")
+COMPONENTS = (".vue", ".svelte")
+# Each pattern's group holds a component's props, with commas, semicolons or line breaks between them.
+PROP_LISTS = (
+    r"(?s)defineProps<\{(.*?)\}>",
+    r"(?s)interface I?Props \{(.*?)\n\s?\}",
+    r"(?s)(?:props: |defineProps\()[\[{](.*?)(?:\],|\n {0,4}\}[,)])",
+    r"let \{([^{}]*)\}[^=]*= \$props\(",
+    r"export let (\w+)",
+)
 HISTORY = re.compile(r"(?:^|/)(?:migrations?|migrate|db|vendor|dist|static)/")
 # For files with these endings: what opens a model, and a line that defines one of its fields.
 MODELS = {
@@ -140,8 +149,6 @@ def props(texts):
     for path, text in texts.items():
         headers = re.finditer(r"(?:function|const) ([A-Z]\w*)[^({;]*\((?:\s*\()?\{([^{}]*)\}", text)
         components = [(found[1], found[2]) for found in headers] if path.endswith((".jsx", ".tsx")) else []
-        if path.endswith(".vue") and (found := re.search(r"(?s)props: \{(.*?)\n    ?\}", text)):
-            components = [(PurePosixPath(path).stem, ",".join(re.findall(r"(\w+): \{", found[1])))]
         for component, taken in components:
             for name in re.findall(r"(?:^|,)\s*(\w+)", taken):
                 module = re.escape(PurePosixPath(path).stem)
@@ -158,13 +165,43 @@ def props(texts):
                     yield Seed("prop", name, {path: renamed}, removed, {})
 
 
+def component_props(texts):
+    """The props of Vue and Svelte components that another file passes. Each is renamed throughout its own file."""
+    for path in (path for path in texts if path.endswith(COMPONENTS)):
+        component, text = PurePosixPath(path).stem, texts[path]
+        tag = "-?".join(re.findall(r"[A-Z][a-z0-9]*", component)) or re.escape(component)
+        importers = [code for other, code in texts.items() if other != path and f"/{PurePosixPath(path).name}" in code]
+        declarations = "\n".join(found[1] for pattern in PROP_LISTS for found in re.finditer(pattern, text))
+        for name in dict.fromkeys(re.findall(r"""(?m)(?:^|[,;])\s*["']?(\w+)""", declarations)):
+            attribute = re.sub(r"([A-Z])", r"-?\1", name)
+            use = rf"(?si)<{tag}\s(?:[^<>]|=>)*?(?:(?<![\w@-]){attribute}=|(?<!=)\{{{name}\}})"
+            if name not in ("class", "style") and any(re.search(use, code) for code in importers):
+                renamed = re.sub(rf"(?:(?<![\w.-])|(?<=props\.)|(?<=this\.)){name}\b(?![=-])", f"{name}2", text)
+                yield Seed("component's prop", name, {path: renamed}, {}, {})
+
+
+def script_names(texts):
+    """The functions and variables of a component that its markup spells. Each is renamed in the script alone."""
+    for path in (path for path in texts if path.endswith(COMPONENTS)):
+        text = texts[path]
+        for script in re.findall(r"(?s)<script\b.*?</script>", text):
+            markup = re.sub(r"(?s)<(script|style)\b.*?</\1>|<!--.*?-->", "", text)
+            declared = r"(?m)^(?:\t?(?:async )?(?:const|let|function) |    (?:async )?(?=\w+(?:\(.*\) \{|: function)))(\w+)"
+            for name in dict.fromkeys(re.findall(declared, script)):
+                if re.search(rf"""(?:[@:][\w.-]+="|v-(?:if|model)="|\{{(?:\{{ |#if )?)!?{name}\b""", markup):
+                    renamed = text.replace(script, re.sub(rf"\b{name}\b", f"{name}2", script))
+                    yield Seed("script's name", name, {path: renamed}, {}, {})
+
+
 def outcome(seed, edits, snapshot, index):
     moves = seed.moves if edits is seed.renamed else {}
     changed = {path: path for path in edits if path not in moves.values()} | moves
     checked = run_checks(snapshot, snapshot.with_texts(edits), changed, index)
     word = re.split(r"[/.]", re.sub(r"\.(?:html|j2)$", "", seed.name))[-1].lower()
-    findings = [finding for finding in checked.findings if finding.path not in edits]
-    severities = {found.severity for found in findings if word in (found.before + found.quote + found.after).lower()}
+    is_used_at_home = seed.kind == "script's name"
+    findings = [finding for finding in checked.findings if (finding.path in edits) == is_used_at_home]
+    quoted = [(found, (found.before + found.quote + found.after).lower()) for found in findings]
+    severities = {found.severity for found, text in quoted if word in text or word in text.replace("-", "")}
     if severities:
         return min(severities)
     return "named" if any(word in omission.reason.lower() for omission in checked.unjudged) else "silent"
@@ -175,7 +212,7 @@ def score(root, each, show, cache):
     texts = {path: text for path in snapshot.paths if (text := snapshot.text_or_none(path)) and len(text) < 200_000}
     texts = {path: text for path, text in texts.items() if not re.search(r"(?:^|/)(?:lang|locale)/", path)}
     with closing(Index(root, cache)) as index:
-        for find in (props, fields, settings, templates):
+        for find in (props, component_props, script_names, fields, settings, templates):
             seeds = list(find(texts))
             for number, seed in enumerate(random.Random(0).sample(seeds, min(each, len(seeds)))):
                 edits = seed.removed if number % 2 and seed.removed else seed.renamed
