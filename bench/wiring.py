@@ -186,7 +186,9 @@ def script_names(texts):
         text = texts[path]
         for script in re.findall(r"(?s)<script\b.*?</script>", text):
             markup = re.sub(r"(?s)<(script|style)\b.*?</\1>|<!--.*?-->", "", text)
-            declared = r"(?m)^(?:\t?(?:async )?(?:const|let|function) |    (?:async )?(?=\w+(?:\(.*\) \{|: function)))(\w+)"
+            declared = (
+                r"(?m)^(?:\t?(?:async )?(?:const|let|function) |    (?:async )?(?=\w+(?:\(.*\) \{|: function)))(\w+)"
+            )
             for name in dict.fromkeys(re.findall(declared, script)):
                 if re.search(rf"""(?:[@:][\w.-]+="|v-(?:if|model)="|\{{(?:\{{ |#if )?)!?{name}\b""", markup):
                     renamed = text.replace(script, re.sub(rf"\b{name}\b", f"{name}2", script))

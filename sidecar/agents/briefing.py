@@ -1,7 +1,9 @@
 """The first message to an agent: the task, and what the index already knows about it. All of it blocks."""
 
 from sidecar.errors import Unreadable
-from sidecar.lookup import Facts, Focus, search_words
+from sidecar.lookup.answer import IndexAnswer
+from sidecar.lookup.explore import search_words
+from sidecar.lookup.focus import Focus
 from sidecar.report import Finding, Reference
 from sidecar.tools.files import numbered
 from sidecar.tools.search import show_hits
@@ -28,7 +30,7 @@ def overview(context: ToolContext) -> str:
     return section("repository_map", context.view.repo_map(MAP_CHARS))
 
 
-def leads(task: str, facts: Facts, focus: Focus, context: ToolContext) -> str:
+def leads(task: str, facts: IndexAnswer, focus: Focus, context: ToolContext) -> str:
     """What the graph knows of the question, the best search hits, and what the user is looking at."""
     hits = show_hits(context.view.search(search_words(task, facts), HITS), context, bodies=2, body_lines=20)
     in_view = _in_view(focus.path, focus.lines, context) if focus.path else ""

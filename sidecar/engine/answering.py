@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sidecar import lookup
 from sidecar.agents.loop import Runtime, run_agent
 from sidecar.agents.reporting import report_of
 from sidecar.agents.small_models import fit_brief
@@ -13,6 +12,8 @@ from sidecar.engine.notes import Notebook
 from sidecar.engine.run import MAX_RETAKES, Run
 from sidecar.errors import StaleEdit, StoreError
 from sidecar.findings.board import Board
+from sidecar.lookup.answer import IndexAnswer
+from sidecar.lookup.explore import about_finding, answer_from_index
 from sidecar.report import Progress, Report
 from sidecar.threads import in_thread
 from sidecar.tools import names
@@ -57,7 +58,7 @@ async def answer_without_model(run: Run, spec: AgentSpec, progress: Callable[[Pr
         summary = f"**Failed.** The {spec.name} agent needs a model.{advice} Explore and search work without one."
         return Report(summary=summary, status="failed", stop_reason="no_model")
     context = await in_thread(tool_context, run, spec, progress)
-    facts = await in_thread(_look_up, run, context) if spec.may_use(names.READING) else lookup.Facts()
+    facts = await in_thread(_look_up, run, context) if spec.may_use(names.READING) else IndexAnswer()
     # An editor's server says once how to get a model, and not with every answer.
     offer = "" if run.services.has_offered_a_model else advice.strip()
     run.services.has_offered_a_model |= bool(offer)
@@ -93,11 +94,11 @@ def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]
     return ToolContext(snapshot, index, notes=Notebook(run.services.notes, spec.name))
 
 
-def _look_up(run: Run, context: ToolContext) -> lookup.Facts:
+def _look_up(run: Run, context: ToolContext) -> IndexAnswer:
     finding = finding_in_view(run, context.snapshot)
     if finding and not run.request.task.strip():
-        return lookup.about_finding(finding, context)
-    return lookup.answer_from_index(run.request.task, focus_of(run, finding), context)
+        return about_finding(finding, context)
+    return answer_from_index(run.request.task, focus_of(run, finding), context)
 
 
 def _post_findings(board: Board, report: Report, snapshot: Snapshot) -> Report:

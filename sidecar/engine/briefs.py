@@ -8,7 +8,9 @@ from sidecar.agents.spec import AgentSpec
 from sidecar.engine.recollection import recollect
 from sidecar.engine.run import Run
 from sidecar.errors import StoreError
-from sidecar.lookup import Facts, Focus, facts_for
+from sidecar.lookup.answer import IndexAnswer
+from sidecar.lookup.explore import look_up
+from sidecar.lookup.focus import Focus
 from sidecar.report import Finding
 from sidecar.tools import names
 from sidecar.tools.tool import ToolContext
@@ -20,16 +22,16 @@ class Brief(NamedTuple):
     """`facts` are what the `text` says of the graph."""
 
     text: str
-    facts: Facts
+    facts: IndexAnswer
 
 
 def write_brief(run: Run, spec: AgentSpec, context: ToolContext) -> Brief:
-    task, facts, parts = run.request.task, Facts(), []
+    task, facts, parts = run.request.task, IndexAnswer(), []
     finding = finding_in_view(run, context.snapshot)
     if spec.may_use(names.READING):
         focus = focus_of(run, finding)
         parts.append(briefing.overview(context))
-        facts = facts_for(task, focus, context, briefing.FACTS)
+        facts = look_up(task, focus, context, briefing.FACTS)
         parts.append(briefing.leads(f"{finding.title} {task}" if finding else task, facts, focus, context))
     elif run.request.paths and spec.may_use(names.DELEGATING):
         parts.append("The user is looking at some code. Agents that read the repository are shown it.\n\n")

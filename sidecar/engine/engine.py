@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from sidecar import lookup
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config, load_config
 from sidecar.engine.admission import admit
@@ -22,6 +21,7 @@ from sidecar.engine.services import Services
 from sidecar.engine.work import start
 from sidecar.errors import UsageError
 from sidecar.index import Stats
+from sidecar.lookup import hits
 from sidecar.report import GraphAnswer, Question, Reference, Report, Task
 from sidecar.request import MAX_TASK_CHARS, Request
 from sidecar.review.dry_run import preview
@@ -113,7 +113,7 @@ class Engine:
     async def search(self, query: str, limit: int = 10) -> list[Reference]:
         if not query.strip() or len(query) > MAX_TASK_CHARS:
             raise UsageError(f"A query has between 1 and {MAX_TASK_CHARS:,} characters.", "query")
-        return await in_thread(lookup.search, query, limit, ToolContext(await self.snapshot(), self.index))
+        return await in_thread(hits.search, query, limit, ToolContext(await self.snapshot(), self.index))
 
     async def graph(self, question: Question, symbol: str | None = None, limit: int | None = None) -> GraphAnswer:
         """`symbol` is `name`, `Type.member`, `path:line` or `path:line:column`. With none, impact is the change's."""

@@ -4,20 +4,26 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from sidecar.index import Entry, Graph, count_terms, fixed_parts, module_of, plain_words
-from sidecar.lookup import asking, subjects
-from sidecar.lookup.facts import Facts, code
+from sidecar.index import Entry, Graph, Ref, count_terms, fixed_parts, module_of, plain_words
+from sidecar.lookup.answer import IndexAnswer, paragraphs
 from sidecar.lookup.flows import flow_from
-from sidecar.lookup.subjects import Focus
+from sidecar.lookup.focus import Focus, first_defined
+from sidecar.lookup.phrasing import MAX_CHARS, code_words, one_line
+from sidecar.markdown import code
 from sidecar.tools.tool import ToolContext
 
-_ACTOR = r"(?:(?:an?|the) )?(?:new )?(?:user|visitor|customer|client|person|admin|member|someone|somebody|I|we|you)s?"
+_PEOPLE = "user|visitor|customer|client|person|admin|member|reader|author|owner|guest|subscriber|shopper|player"
+_ACTOR = rf"(?:(?:an?|the) )?(?:new |logged.in |signed.in )?(?:{_PEOPLE}|someone|somebody|people|I|we|you)s?"
 _FORMS = (
     rf"(?:what (?:code )?(?:happens|runs)|what is the flow|(?:trace|explain|walk me through)(?: \w+){{0,3}}?)"
-    rf"(?: \w+){{0,3}}? (?:when|if|after|once|on|during) (?:{_ACTOR} )?(.+)",
-    rf"(?:what|which) (?:route|endpoint|view|handler|controller|command|job)(?: handles| serves)? (?:{_ACTOR} )?(.+)",
-    r"(?:trace|explain|walk me through|show(?: me)?|what is) (.+) flow",
-    r"(?:trace|walk me through) (\w+ing .+)",
+    rf"(?: \w+){{0,3}}? (?:when|if|after|once|on|during) (?:{_ACTOR} )?(?P<action>.+)",
+    r"(?:what|which) (?:route|endpoint|view|handler|controller|command|job)(?: handles| serves)?"
+    rf" (?:{_ACTOR} )?(?P<action>.+)",
+    r"(?:trace|explain|walk me through|show(?: me)?|what is|how does) (?P<action>.+) flow(?: work)?",
+    r"(?:trace|walk me through|take me through) (?P<action>\w+ing .+)",
+    rf".*\b(?:when|after|once) {_ACTOR} (?P<action>[^,?]+)(?:[,?] (?:what|which|where|how) .*)?",
+    rf"(?:.* )?how (?:(?:does|do|can) )?(?:an?|the) (?:new )?(?:{_PEOPLE}) (?P<action>.+)",
+    rf"{_ACTOR} (?P<action>[^,.]+)[,.] what (?:happens|runs)\b.*",
 )
 # The words that web applications use for one thing. They all become the key.
 _SYNONYMS = {
@@ -37,6 +43,7 @@ _CONVENTIONS = {
     "login": r"sessions? (?:controller )?(?:create|store)",
     "logout": r"sessions? (?:controller )?destroy",
 }
+# What a request with each method usually does.
 _IMPLIED = {
     "POST": "create upload publish post send",
     "PUT": "update",
@@ -51,73 +58,111 @@ _IDLE_WORDS = (
     " app site someone something people data"
 )
 _IDLE = frozenset(_IDLE_WORDS.split())
-_PARTS_OF_SITE = "page form link"  # idle too, unless one is the very thing that is acted on
+_PARTS_OF_SITE = "page form link"
 
 # How much a word counts where it is found. The method and the handler's surroundings only hint at what a route does.
-_IN_NAME, _BY_METHOD, _NEARBY, _IN_BODY = 1.0, 0.8, 0.7, 0.35
+_IN_NAME = 1.0
+_BY_METHOD = 0.8
+_NEARBY = 0.7
+_IN_BODY = 0.35
 # A route loses a little for each word of its own that was not asked for, and more if it only shows the form.
-_EACH_UNASKED, _WRONG_METHOD = 0.04, 0.2
-_LEAST_FIT, _GOOD_FIT, _NEAR = 0.45, 0.75, 0.2
-_OTHERS = 3
+_FOR_EACH_UNASKED_WORD = 0.04
+_FOR_THE_WRONG_METHOD = 0.2
+# What a person does starts at a route, even where a job of the same name finishes it.
+_FOR_NOT_BEING_A_ROUTE = 0.3
+
+_LEAST_SCORE = 0.45  # Below this, most of the question is unaccounted for.
+_GOOD_SCORE = 0.75  # Below this, search hits follow the flow.
+_RIVAL_MARGIN = 0.2
+_RIVALS_SHOWN = 3
 _BODY_LINES = 60
 
 
-class _Fit(NamedTuple):
+class _Candidate(NamedTuple):
     score: float
     entry: Entry
 
 
-def about_action(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts | None:
-    text = " ".join(question.split()).rstrip("?.! ")
-    forms = (re.fullmatch(form, text, re.IGNORECASE) for form in _FORMS if len(text) <= asking.MAX_CHARS)
-    if not (found := next(filter(None, forms), None)) or not (asked := _asked_in(found[1])):
+def about_action(question: str, focus: Focus, context: ToolContext, max_rows: int) -> IndexAnswer | None:
+    if not (asked := _terms_of_action(question)):
         return None
+    is_by_a_person = bool(re.search(rf"\b{_ACTOR}\b", question, re.IGNORECASE))
     with context.view.graph(context.stopped) as graph:
-        if subjects.named(asking.code_words(question), graph):
+        if first_defined(code_words(question), graph):
             return None
-        fits = [_Fit(_score(graph, entry, asked), entry) for entry in graph.entries() if entry.handler]
-        fits = sorted((fit for fit in fits if fit.score >= _LEAST_FIT), key=lambda fit: -fit.score)
-        if not fits:
+        if not (candidates := _candidates(graph, asked, is_by_a_person)):
             return None
-        best, flow = fits[0], flow_from(graph, fits[0].entry, listed)
-        near = {fit.entry.handler: fit.entry for fit in reversed(fits) if fit.score >= best.score - _NEAR}
-        rivals = [fit.entry for fit in fits if near.get(fit.entry.handler) == fit.entry and fit is not best]
-        others = ", ".join(code(graph.describe_entry(entry).title) for entry in rivals[:_OTHERS])
+        best = candidates[0]
+        flow = flow_from(graph, best.entry, max_rows)
+        rivals = ", ".join(code(graph.describe_entry(entry).title) for entry in _rivals(candidates))
     caveat = f"This {best.entry.kind} is a best guess: it was chosen by the question's words."
-    caveat += f" These fit too: {others}." if others else ""
-    return flow._replace(text=f"{caveat}\n\n{flow.text}", complete=best.score >= _GOOD_FIT)
+    caveat += f" These fit too: {rivals}." if rivals else ""
+    return flow._replace(text=paragraphs(caveat, flow.text), is_complete=best.score >= _GOOD_SCORE)
+
+
+def _terms_of_action(question: str) -> frozenset[str]:
+    """The terms of what is done. They are empty for a question of another kind."""
+    text = one_line(question)
+    for form in _FORMS if len(text) <= MAX_CHARS else ():
+        if match := re.fullmatch(form, text, re.IGNORECASE):
+            terms = _terms(match["action"])
+            # With two terms or fewer, a part of the site is the very thing that is acted on, as in "deletes a link".
+            return terms - _terms(_PARTS_OF_SITE) if len(terms) > 2 else terms
+    return frozenset()
+
+
+def _candidates(graph: Graph, asked: frozenset[str], is_by_a_person: bool) -> list[_Candidate]:
+    """The entry points that fit well enough, the best first."""
+    scored = (_Candidate(_score(graph, entry, asked), entry) for entry in graph.entries())
+
+    def rank(candidate: _Candidate) -> float:
+        is_unlikely = is_by_a_person and candidate.entry.kind != "route"
+        return candidate.score - _FOR_NOT_BEING_A_ROUTE * is_unlikely
+
+    return sorted((candidate for candidate in scored if candidate.score >= _LEAST_SCORE), key=rank, reverse=True)
+
+
+def _rivals(candidates: list[_Candidate]) -> list[Entry]:
+    """For each other handler that fits nearly as well as the best, its best entry point."""
+    by_handler: dict[Ref | None, Entry] = {}
+    for candidate in candidates:
+        if candidate.score >= candidates[0].score - _RIVAL_MARGIN:
+            by_handler.setdefault(candidate.entry.handler, candidate.entry)
+    return list(by_handler.values())[1:][:_RIVALS_SHOWN]
 
 
 def _score(graph: Graph, entry: Entry, asked: frozenset[str]) -> float:
-    """About 1 if the last step of its path and its handler's name say all that was asked."""
-    assert entry.handler
+    """How well an entry point fits: about 1 if its path's last step and its handler's name say all that was asked."""
+    if not entry.handler:
+        return 0
     symbol, label = graph.symbol(entry.handler), graph.label(entry.handler)
-    *outer, last = " ".join(fixed_parts(entry.name)).replace("/", " ").split() or [""]
-    named = _terms(last) | _terms(label if symbol.name and symbol.name.upper() not in _IMPLIED else "")
-    usual = [word for word, names in _CONVENTIONS.items() if re.search(names, " ".join(plain_words(label)))]
-    nearby = _terms(" ".join([*outer, *usual, entry.alias, module_of(entry.handler.path)]))
-    if asked.isdisjoint(named | nearby):
+    *outer_steps, last_step = " ".join(fixed_parts(entry.name)).replace("/", " ").split() or [""]
+    has_telling_name = symbol.name and symbol.name.upper() not in _IMPLIED
+    in_name = _terms(last_step) | _terms(label if has_telling_name else "")
+    by_convention = [word for word, names in _CONVENTIONS.items() if re.search(names, " ".join(plain_words(label)))]
+    nearby = _terms(" ".join([*outer_steps, *by_convention, entry.alias, module_of(entry.handler.path)]))
+    if asked.isdisjoint(in_name | nearby):
         return 0
     lines = (graph.snapshot.text_or_none(entry.handler.path) or "").split("\n")
-    body = _terms(" ".join(lines[symbol.start_line - 1 : symbol.end_line][:_BODY_LINES]))
-    implied = _terms(_IMPLIED.get(entry.method, ""))
-    places = (named, _IN_NAME), (implied, _BY_METHOD), (nearby, _NEARBY), (body, _IN_BODY)
-    found = sum(max((weight for terms, weight in places if term in terms), default=0) for term in asked)
-    if entry.method == "GET":
-        is_wrong_method = asked.isdisjoint(_terms(_LOOKING))
-    else:
-        is_wrong_method = entry.method != "ANY" and "view" in asked
-    unasked = (named | _terms(" ".join(outer))) - asked - implied
-    return found / len(asked) - _EACH_UNASKED * len(unasked) - _WRONG_METHOD * is_wrong_method
+    in_body = _terms(" ".join(lines[symbol.start_line - 1 : symbol.end_line][:_BODY_LINES]))
+    by_method = _terms(_IMPLIED.get(entry.method, ""))
+    weighted = (in_name, _IN_NAME), (by_method, _BY_METHOD), (nearby, _NEARBY), (in_body, _IN_BODY)
+    credit = sum(max((weight for terms, weight in weighted if term in terms), default=0) for term in asked)
+    unasked = (in_name | _terms(" ".join(outer_steps))) - asked - by_method
+    penalty = _FOR_EACH_UNASKED_WORD * len(unasked) + _FOR_THE_WRONG_METHOD * _is_wrong_method(entry.method, asked)
+    return credit / len(asked) - penalty
 
 
-def _asked_in(action: str) -> frozenset[str]:
-    terms = _terms(action)
-    return terms - _terms(_PARTS_OF_SITE) if len(terms) > 2 else terms
+def _is_wrong_method(method: str, asked: frozenset[str]) -> bool:
+    """Whether the route only shows something where the user acts, or the other way round."""
+    if method == "GET":
+        return asked.isdisjoint(_terms(_LOOKING))
+    return method != "ANY" and "view" in asked
 
 
 @lru_cache(4096)
 def _terms(text: str) -> frozenset[str]:
+    """The search terms of a text, with each synonym made its key, and without idle words."""
     words = " ".join(plain_words(text))
     for word, spellings in _SYNONYMS.items():
         words = re.sub(rf"\b(?:{spellings})\b", word, words)

@@ -5,9 +5,10 @@ import re
 from sidecar.errors import GitError, Unreadable
 from sidecar.grounding.citations import find_file
 from sidecar.grounding.ground import reference_at
-from sidecar.lookup import asking, subjects
-from sidecar.lookup.facts import Facts, code
-from sidecar.lookup.subjects import Focus
+from sidecar.lookup.answer import IndexAnswer, paragraphs
+from sidecar.lookup.focus import Focus, first_defined, meant_by, pronoun_in, subject_of
+from sidecar.lookup.phrasing import MAX_CHARS, code_words
+from sidecar.markdown import code
 from sidecar.report import Reference
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.blame import Origin, blame
@@ -21,10 +22,11 @@ _MESSAGE_CHARS = 1_200
 _CHANGED = r"chang|add|introduc|modif|touch|edit|wr[io]t|updat|put|set to|commit|creat|came from|come from"
 _ON_HISTORY = re.compile(
     rf"\bblame\b|\bhistory\b|\b(?:which|what) commit\b|\b(?:why|when) (?:was|were|did|has|have)\b.*\b(?:{_CHANGED})"
-    r"|\bwho (?:last )?(?:changed|added|introduced|modified|touched|edited|wrote|committed|put)\b|\bwhat changed\b",
+    r"|\bwho (?:last )?(?:changed|added|introduced|modified|touched|edited|wrote|committed|put)\b|\bwhat changed\b"
+    r"|\blast (?:changed|modified|touched|edited|updated)\b|\bcommit (?:that|behind|message)\b",
     re.IGNORECASE,
 )
-_ON_REASONS = re.compile(r"\b(?:why|reason|story)\b", re.IGNORECASE)
+_ON_REASONS = re.compile(r"\b(?:why|reasons?|story|rationale)\b", re.IGNORECASE)
 _PATH = r"`?(?P<path>[\w.@+$()\[\]/-]*(?:\.[A-Za-z]\w*|[A-Z][a-z]*file))`?"
 _NUMBERS = r"(?P<first>\d{1,9})(?: ?(?:-|–|to|and) ?(?P<last>\d{1,9}))?"
 _PLACES = (
@@ -33,46 +35,53 @@ _PLACES = (
 )
 
 
-def about_history(question: str, focus: Focus, context: ToolContext, listed: int) -> Facts | None:
-    question = question[: asking.MAX_CHARS]
+def about_history(question: str, focus: Focus, context: ToolContext, max_rows: int) -> IndexAnswer | None:
+    question = question[:MAX_CHARS]
     is_on_history = bool(_ON_HISTORY.search(question))
     if not (is_on_history or _ON_REASONS.search(question)):
         return None
-    if named := next(filter(None, (re.search(form, question) for form in _PLACES)), None):
-        first, last = sorted((int(named["first"]), int(named["last"] or named["first"])))
-        return _history_of(named["path"], (first, last), context)
+    for form in _PLACES:
+        if place := re.search(form, question):
+            first, last = sorted((int(place["first"]), int(place["last"] or place["first"])))
+            return _history_of(place["path"], (first, last), context)
     if not is_on_history:
         return None
-    if focus.path and focus.lines and (subjects.pronoun_in(question) or re.search(r"\bthis\b", question)):
+    if focus.path and focus.lines and (pronoun_in(question) or re.search(r"\bthis\b", question)):
         return _history_of(focus.path, focus.lines, context)
     for file in re.finditer(_PATH, question):
         if find_file(context.snapshot, file["path"]):
             return _history_of(file["path"], None, context)
     with context.view.graph(context.stopped) as graph:
-        pronoun, about = subjects.pronoun_in(question), subjects.named(asking.code_words(question), graph)
-        if not (about := about or (subjects.meant_by(pronoun, focus, graph) if pronoun else [])):
+        about = first_defined(code_words(question), graph)
+        if not about and (pronoun := pronoun_in(question)):
+            about = meant_by(pronoun, focus, graph)
+        if not about:
             return None
-        symbol, subject = graph.symbol(about[0]), subjects.subject_of(about[:1], graph)
+        symbol, subject = graph.symbol(about[0]), subject_of(about[:1], graph)
     return _history_of(about[0].path, (symbol.start_line, symbol.end_line), context)._replace(subject=subject)
 
 
-def _history_of(spelled: str, lines: tuple[int, int] | None, context: ToolContext) -> Facts:
+def _history_of(spelled: str, lines: tuple[int, int] | None, context: ToolContext) -> IndexAnswer:
+    """Answers for some lines of a file, or for all of it. The file is spelt as the user gave it."""
     snapshot = context.snapshot
     if not (path := find_file(snapshot, spelled)):
-        return Facts(f"It is not clear which file {code(spelled)} is. Give its path from the root.", complete=True)
+        return IndexAnswer(
+            f"It is not clear which file {code(spelled)} is. Give its path from the root.", is_complete=True
+        )
     try:
         text = snapshot.read(path)
         length = len(split_lines(text))
         first, last = lines or (1, length)
         if not 1 <= first <= length:
-            return Facts(f"{code(path)} has no line {first}. It has {length:,}.", complete=True)
+            return IndexAnswer(f"{code(path)} has no line {first}. It has {length:,}.", is_complete=True)
         place = reference_at(path, text, first, min(last, length))
-        return Facts(_told(place, context), (place,), complete=True)
+        return IndexAnswer(_commits_of(place, context), (place,), is_complete=True)
     except (GitError, Unreadable) as error:
-        return Facts(f"The history of {code(path)} could not be read: {code(str(error))}", complete=True)
+        return IndexAnswer(f"The history of {code(path)} could not be read: {code(str(error))}", is_complete=True)
 
 
-def _told(place: Reference, context: ToolContext) -> str:
+def _commits_of(place: Reference, context: ToolContext) -> str:
+    """The newest few commits that the lines come from, each with its message."""
     lines = range(place.start_line, place.end_line + 1)
     where = f"`{place.path}:{place.start_line}" + (f"-{place.end_line}`" if len(lines) > 1 else "`")
     with Repository(context.snapshot.root) as repository:
@@ -83,16 +92,16 @@ def _told(place: Reference, context: ToolContext) -> str:
             return f"{where} is not committed yet, so no commit says why."
         is_shallow = repository.run("rev-parse", "--is-shallow-repository").strip() == "true"
         openings = [f"{where} was last changed in", *["Before that, other lines there changed in"] * _COMMITS_SHOWN]
-        paragraphs = [
-            _commit(opening, origin, repository, is_shallow)
+        texts = [
+            _commit_described(opening, origin, repository, is_shallow)
             for opening, origin in zip(openings, commits[:_COMMITS_SHOWN], strict=False)
         ]
     if any(line not in origins for line in lines):
-        paragraphs.append("Some of those lines have changed since, and are not committed yet.")
-    return "\n\n".join(paragraphs)
+        texts.append("Some of those lines have changed since, and are not committed yet.")
+    return paragraphs(*texts)
 
 
-def _commit(opening: str, origin: Origin, repository: Repository, is_shallow: bool) -> str:
+def _commit_described(opening: str, origin: Origin, repository: Repository, is_shallow: bool) -> str:
     commit = code(origin.commit[:10])
     if origin.is_oldest and is_shallow:
         return (

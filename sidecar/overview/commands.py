@@ -1,18 +1,16 @@
 """The commands that install, build, run, test and lint a project, as its own files give them. None is run."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sidecar.overview.fact import Fact, files_named, folder_of, numbered_lines
+from sidecar.overview.sources import files_named, numbered_lines
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
 
 Goal = Literal["install", "build", "run", "test", "lint"]
-
-# The note of a command that no file of the project spells out.
-USUAL = "usual"
 
 _COMMAND_CHARS = 160
 _SCRIPT_RUNNER = r"(?:npm|yarn|pnpm|bun|composer|make|just|task|rake|gulp)(?: run)?"
@@ -37,7 +35,7 @@ _PROGRAM = re.compile(
 )
 _SETS_SOMETHING_UP = re.compile(r"\b(?:install|add|require)\b")
 # The commands that a tool's own files imply: the file, a text in it, the goal and the command.
-_USUAL: tuple[tuple[str, str, Goal, str], ...] = (
+_USUAL_COMMANDS: tuple[tuple[str, str, Goal, str], ...] = (
     (r"pytest\.ini|pyproject\.toml|setup\.cfg|requirements[\w-]*\.txt", r"pytest", "test", "pytest"),
     (r"manage\.py", "(?i)django", "test", "python manage.py test"),
     (r"manage\.py", "(?i)django", "run", "python manage.py runserver"),
@@ -67,20 +65,40 @@ _GUIDE = re.compile(
     r"(?:readme|(?:\.github/|docs?/)?(?:contributing|develop\w*|install\w*))\.(?:md|rst)", re.IGNORECASE
 )
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.travis\.yml|\.circleci/config\.yml")
+_SCRIPT = re.compile(r'\s*"(?P<name>[\w:-]+)"\s*:\s*(?:"(?P<body>.*)"|\[)')
 _BEFORE_A_STEP = r"^\s*(?:- )?(?:(?:run|script|command):\s*)?"
 
 
-def commands_for(goal: Goal, snapshot: Snapshot) -> list[Fact]:
-    """What the authors wrote down comes first, then their scripts, then their CI, and then a tool's usual command."""
+class Command(NamedTuple):
+    """A command line, and the line of the project that gives it.
+
+    `script` is what a package's script runs. A command that `is_usual` is not spelt out there: that line only sets its
+    tool up.
+    """
+
+    text: str
+    path: str
+    line: int
+    script: str = ""
+    is_usual: bool = False
+
+
+def commands_for(goal: Goal, snapshot: Snapshot) -> list[Command]:
+    """The commands for a goal: first from guides, then from scripts, then from CI, and last a tool's usual one."""
     written = [*_in_guides(snapshot), *_scripts(snapshot), *_targets(snapshot), *_in_workflows(snapshot)]
-    facts = [fact for fact in written if _goal_of(fact.text) == goal]
-    distinct: dict[str, Fact] = {}
-    for fact in (*facts, *_usual(goal, snapshot)):
-        distinct.setdefault(fact.text.replace(" run ", " "), fact)
+    fitting = [command for command in written if _goal_of(command.text) == goal]
+    distinct: dict[str, Command] = {}
+    for command in (*fitting, *_usual(goal, snapshot)):
+        distinct.setdefault(command.text.replace(" run ", " "), command)  # `npm run test` is `npm test`.
     commands = list(distinct.values())
-    first_in_file = {fact.path: fact for fact in reversed(commands)}
-    # A file's further commands are mostly variants of its first, and one in a subfolder is for a part of the project.
-    return sorted(commands, key=lambda fact: (fact != first_in_file[fact.path], fact.text.startswith("cd ")))
+    first_in_file = {command.path: command for command in reversed(commands)}
+
+    def rank(command: Command) -> tuple[bool, bool]:
+        is_variant = command != first_in_file[command.path]
+        is_for_subfolder = command.text.startswith("cd ")
+        return is_variant, is_for_subfolder
+
+    return sorted(commands, key=rank)
 
 
 def _goal_of(command: str) -> Goal | None:
@@ -90,70 +108,88 @@ def _goal_of(command: str) -> Goal | None:
     return None if installs_the_tool else goal
 
 
-def _in_guides(snapshot: Snapshot) -> Iterator[Fact]:
+def _is_command(text: str) -> bool:
+    return len(text) <= _COMMAND_CHARS and bool(_PROGRAM.match(text))
+
+
+def _in_guides(snapshot: Snapshot) -> Iterator[Command]:
     guides = sorted(filter(_GUIDE.fullmatch, snapshot.paths), key=lambda path: not path.lower().startswith("readme"))
     for path in guides:
-        for number, line in numbered_lines(snapshot, path):
-            for command in re.findall(r"`+([^`]+)`", line) or [re.sub(r"^\s*(?:[$>%] )?|\s+#.*", "", line).rstrip()]:
-                # A lone name in backticks is as often a tool that is being talked about.
-                is_only_named = (
-                    command != line.strip() and re.fullmatch(r"[\w-]+", command) and "run" not in line.lower()
-                )
-                if _PROGRAM.match(command) and len(command) <= _COMMAND_CHARS and not is_only_named:
-                    yield Fact(command, path, number)
+        for number, line in numbered_lines(snapshot.text_or_none(path)):
+            without_prompt_or_comment = re.sub(r"^\s*(?:[$>%] )?|\s+#.*", "", line).rstrip()
+            for text in re.findall(r"`+([^`]+)`", line) or [without_prompt_or_comment]:
+                if _is_command(text) and not _only_names_a_tool(text, line):
+                    yield Command(text, path, number)
 
 
-def _scripts(snapshot: Snapshot) -> Iterator[Fact]:
+def _only_names_a_tool(text: str, line: str) -> bool:
+    """A lone word in a sentence is a tool that is being talked about, unless the sentence says to run it."""
+    return text != line.strip() and bool(re.fullmatch(r"[\w-]+", text)) and "run" not in line.lower()
+
+
+def _scripts(snapshot: Snapshot) -> Iterator[Command]:
     for path in files_named(snapshot, r"package\.json|composer\.json"):
-        runner = "composer" if path.endswith("composer.json") else _package_manager(snapshot, folder_of(path))
-        in_scripts = False
-        for number, line in numbered_lines(snapshot, path):
-            script = re.match(r'\s*"([\w:-]+)"\s*:\s*(?:"(.*)"|\[)', line) if in_scripts else None
-            if script and "no test specified" not in line:
-                command = _from(folder_of(path), f"{runner} run {script[1]}")
-                yield Fact(command, path, number, clip(script[2] or "", _COMMAND_CHARS))
-            in_scripts = bool(re.match(r'\s*"scripts"\s*:\s*\{\s*$', line)) or (in_scripts and line.strip()[:1] != "}")
+        folder = posixpath.dirname(path)
+        runner = "composer" if path.endswith("composer.json") else _package_manager(snapshot, folder)
+        is_in_scripts = False
+        for number, line in numbered_lines(snapshot.text_or_none(path)):
+            if re.match(r'\s*"scripts"\s*:\s*\{\s*$', line):
+                is_in_scripts = True
+            elif line.strip().startswith("}"):
+                is_in_scripts = False
+            elif is_in_scripts and (script := _SCRIPT.match(line)) and "no test specified" not in line:
+                text = _run_in(folder, f"{runner} run {script['name']}")
+                yield Command(text, path, number, script=clip(script["body"] or "", _COMMAND_CHARS))
 
 
 def _package_manager(snapshot: Snapshot, folder: str) -> str:
-    places = [f"{folder}/", ""] if folder else [""]
-    return next((tool for at in places for lock, tool in _LOCK_FILES.items() if snapshot.exists(at + lock)), "npm")
+    """The tool whose lock file lies in the package's folder, or else in the root."""
+    for place in (folder, ""):
+        for lock_file, tool in _LOCK_FILES.items():
+            if snapshot.exists(posixpath.join(place, lock_file)):
+                return tool
+    return "npm"
 
 
-def _targets(snapshot: Snapshot) -> Iterator[Fact]:
+def _targets(snapshot: Snapshot) -> Iterator[Command]:
     for path in files_named(snapshot, r"makefile|justfile"):
         program = "make" if path.lower().endswith("makefile") else "just"
-        for number, line in numbered_lines(snapshot, path):
-            if target := re.match(r"([a-z]+) ?:(?!=)", line):
-                yield Fact(_from(folder_of(path), f"{program} {target[1]}"), path, number)
+        for number, line in numbered_lines(snapshot.text_or_none(path)):
+            if target := re.match(r"(?P<name>[a-z]+) ?:(?!=)", line):
+                yield Command(_run_in(posixpath.dirname(path), f"{program} {target['name']}"), path, number)
 
 
-def _in_workflows(snapshot: Snapshot) -> Iterator[Fact]:
+def _in_workflows(snapshot: Snapshot) -> Iterator[Command]:
     for path in filter(_WORKFLOW.fullmatch, snapshot.paths):
-        for number, line in numbered_lines(snapshot, path):
-            command = re.sub(_BEFORE_A_STEP, "", line).strip()
-            is_whole = "${{" not in command and not command.endswith("\\") and len(command) <= _COMMAND_CHARS
-            if is_whole and _PROGRAM.match(command) and _goal_of(command) in ("test", "lint", "build"):
-                yield Fact(command, path, number)
+        for number, line in numbered_lines(snapshot.text_or_none(path)):
+            text = re.sub(_BEFORE_A_STEP, "", line).strip()
+            stands_alone = "${{" not in text and not text.endswith("\\")
+            if stands_alone and _is_command(text) and _goal_of(text) in ("test", "lint", "build"):
+                yield Command(text, path, number)
 
 
-def _usual(goal: Goal, snapshot: Snapshot) -> Iterator[Fact]:
-    for name, mark, its_goal, command in _USUAL:
-        if its_goal == goal and (marked := next(_lines_with(mark, name, snapshot), None)):
-            folder, (program, _, arguments) = folder_of(marked.path), command.partition(" ")
-            wrapper = _WRAPPERS.get(program, "")
-            has_wrapper = wrapper and snapshot.exists(f"{folder}/{wrapper}".removeprefix("/"))
-            yield marked._replace(
-                text=_from(folder, f"./{wrapper} {arguments}" if has_wrapper else command), note=USUAL
-            )
+def _usual(goal: Goal, snapshot: Snapshot) -> Iterator[Command]:
+    for file_name, sign, usual_goal, text in _USUAL_COMMANDS:
+        if usual_goal == goal and (place := _first_line_with(sign, file_name, snapshot)):
+            path, number = place
+            folder = posixpath.dirname(path)
+            yield Command(_run_in(folder, _through_wrapper(text, folder, snapshot)), path, number, is_usual=True)
 
 
-def _lines_with(mark: str, file_name: str, snapshot: Snapshot) -> Iterator[Fact]:
+def _first_line_with(pattern: str, file_name: str, snapshot: Snapshot) -> tuple[str, int] | None:
     for path in files_named(snapshot, file_name):
-        yield from (
-            Fact(line, path, number) for number, line in numbered_lines(snapshot, path) if re.search(mark, line)
-        )
+        for number, line in numbered_lines(snapshot.text_or_none(path)):
+            if re.search(pattern, line):
+                return path, number
+    return None
 
 
-def _from(folder: str, command: str) -> str:
+def _through_wrapper(command: str, folder: str, snapshot: Snapshot) -> str:
+    """The command with the project's own copy of its tool, such as `./gradlew`, if the folder has one."""
+    program, _, arguments = command.partition(" ")
+    wrapper = _WRAPPERS.get(program)
+    return f"./{wrapper} {arguments}" if wrapper and snapshot.exists(posixpath.join(folder, wrapper)) else command
+
+
+def _run_in(folder: str, command: str) -> str:
     return f"cd {shlex.quote(folder)} && {command}" if folder else command

@@ -158,3 +158,67 @@ async def test_a_variable_that_a_helper_reads_is_not_left_out(project, engine):
 async def test_a_name_that_the_code_uses_is_not_said_to_be_absent(project, engine):
     project.write("#- shop/billing.py\ndef end_of(user):\n    return user.period_end\n")
     assert "It is not clear where `period_end` is defined" in (await explore(engine, "who uses period_end?")).summary
+
+
+async def test_the_heading_of_a_chain_names_the_ends_that_it_has(project, engine):
+    project.write("""
+        #- a.py
+        class Agent:
+            def locate(self): ...
+        #- b.py
+        class Quotes:
+            def locate(self): ...
+        class Grounds:
+            def idle(self): ...
+            def check(self):
+                Quotes().locate()
+    """)
+    summary = (await explore(engine, "How does Grounds reach locate?")).summary
+    assert "The shortest chain of calls from `Grounds.check` to `Quotes.locate`:" in summary
+
+
+async def test_the_overview_has_a_tagline_and_no_command_whose_name_is_computed(project, engine):
+    project.write("""
+        #- README.md
+        # Shop
+        ### A small shop for green tea.
+        ## Installing
+        Shop is a Python program that needs nothing else.
+        #- shop/app.py
+        import click
+        def command_for(verb):
+            @click.command(verb)
+            def run(): ...
+        @click.command()
+        def brew(): ...
+    """)
+    summary = (await explore(engine, "give me an overview")).summary
+    assert "A small shop for green tea." in summary and "`command brew`" in summary and "${" not in summary
+
+
+async def test_a_variable_is_read_where_the_constant_with_its_name_is_used(project, engine):
+    project.write("""
+        #- Dockerfile
+        CMD serve $TEA_PORT
+        #- shop/flags.py
+        PORT_KEY = "TEA_PORT"
+        port = read(PORT_KEY)
+    """)
+    report = await explore(engine, "I see TEA_PORT in the Dockerfile, what is it for?")
+    assert places(report)[:2] == ["shop/flags.py:2", "Dockerfile:1"] and "not certain" in report.summary
+
+
+async def test_uses_in_a_template_come_before_those_in_tests(project, engine):
+    project.write("""
+        #- shop/tea.py
+        class Tea:
+            def steep_time(self): ...
+        #- shop/templates/tea.html
+        {{ tea.steep_time }}
+        #- tests/test_tea.py
+        from shop.tea import Tea
+        def test_tea(): Tea().steep_time()
+    """)
+    report = await explore(engine, "Where is a tea's steep_time used?")
+    assert places(report) == ["shop/templates/tea.html:1", "tests/test_tea.py:2"]
+    assert report.summary.index("tea.html") < report.summary.index("test_tea.py")

@@ -1,6 +1,7 @@
 """Routes as symbols: in the graph's questions, in explore, in review and in the terminal."""
 
 import json
+import re
 
 import pytest
 
@@ -179,3 +180,117 @@ def test_the_command_lists_routes(project, monkeypatch):
     assert "POST   /orders/new" in run("routes").out
     assert "`GET /orders/<key>`" in run("routes", "--format", "markdown").out
     assert "Entry points that reach it" in run("impact", "tax").out
+
+
+PAGES = """
+    #- shop/settings.py
+    PAGE_SIZE = 20
+    #- shop/models.py
+    from django.db import models
+    def add_tax(amount):
+        return amount * 2
+    class Order(models.Model):
+        total = models.IntegerField(default=0)
+        note = models.TextField(default="")
+        spare = models.TextField()
+        def gross(self):
+            return add_tax(1)
+    class Cart:
+        def gross(self):
+            return 3
+    #- shop/forms.py
+    class OrderForm(ModelForm):
+        class Meta:
+            model = Order
+            fields = ["note"]
+    #- shop/views.py
+    from django.conf import settings
+    from shop.forms import OrderForm
+    def show(request):
+        return render(request, "order.html")
+    def large(request):
+        return request.user.orders.filter(total__gt=100)
+    def edit(request):
+        return OrderForm(request.POST)
+    def index(request):
+        return settings.PAGE_SIZE
+    #- shop/urls.py
+    from django.urls import path
+    from shop import views
+    urlpatterns = [
+        path("show", views.show),
+        path("large", views.large),
+        path("edit", views.edit),
+        path("index", views.index),
+    ]
+    #- shop/templates/order.html
+    {% include "price.html" %}
+    #- shop/templates/price.html
+    <b>{{ order.gross }}</b>
+    {% include "order.html" %}
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "reached"),
+    [
+        ("shop/models.py", "* 2", "* 3", ["/show"]),
+        ("shop/models.py", "return 3", "return 4", []),
+        ("shop/models.py", "default=0", "default=1", ["/large"]),
+        ("shop/models.py", 'default=""', "null=True", ["/edit"]),
+        ("shop/models.py", "    spare = models.TextField()\n", "", []),
+        ("shop/settings.py", "20", "30", ["/index"]),
+        ("shop/templates/price.html", "<b>", "<b>EUR", ["/show"]),
+    ],
+)
+async def test_a_change_reaches_routes_through_templates_fields_and_settings(project, engine, path, old, new, reached):
+    project.commit(PAGES)
+    project.write_bytes(path, project.read(path).replace(old, new).encode())
+    assert [entry.path for entry in (await engine.graph("impact", None)).entry_points] == reached
+    summary = (await engine.run(Request(agent="review", no_model=True))).summary
+    assert re.findall(r"`ANY (\S+)`", summary) == reached
+
+
+async def test_the_impact_of_a_column_has_the_routes_that_query_or_show_it(project, engine):
+    project.write("""
+        #- config/routes.rb
+        Rails.application.routes.draw do
+          resources :stories, only: [:index, :show, :new]
+        end
+        #- db/schema.rb
+        create_table "stories" do |t|
+          t.text "title"
+        end
+        #- app/models/story.rb
+        class Story < ApplicationRecord; end
+        #- app/controllers/stories_controller.rb
+        class StoriesController < ApplicationController
+          def index
+            @stories = Story.order(:title)
+          end
+          def show
+            @story = Story.find(params[:id])
+          end
+          def new
+          end
+        end
+        #- app/views/stories/show.html.erb
+        <%= @story.title %>
+    """)
+    answer = await engine.graph("impact", "Story.title")
+    assert [entry.name for entry in answer.entry_points] == ["GET /stories", "GET /stories/:id"]
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("A form sends a PUT. Does /orders/new take that?", "has no PUT route"),
+        ("what handles POST /basket?", "It is not clear what handles `POST /basket`."),
+        ("Do we have test coverage on POST /orders/new?", "in `test_placing`"),
+        ("A shopper places an order, what happens then?", "is handled by `place`"),
+        ("Which functions end up calling `tax`?", "Found 1 call site for `tax`"),
+    ],
+)
+async def test_explore_reads_a_question_by_its_name_and_its_cue(project, engine, question, said):
+    project.write(SHOP)
+    assert said in (await explore(engine, question)).summary

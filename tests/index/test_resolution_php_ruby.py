@@ -2,7 +2,7 @@
 
 import pytest
 
-from sidecar.lookup.asking import readings, spellings
+from sidecar.lookup.phrasing import readings, spellings
 from tests.index.test_resolution import edges, marked
 
 CASES = {

@@ -51,6 +51,21 @@ RENAMES = {
         '#- App.vue\n<script setup>\nimport UserCard from "./UserCard.vue"\n</script>\n'
         '<template><user-card :«user-name»="1" class="a" /></template>\n',
     ),
+    "a Vue prop on a tag in lower case": (
+        "#- Errors.vue\n<script setup>\ndefineProps({{ {}: String }})\n</script>\n", ["code"], ["status"], "error",
+        '#- App.vue\n<script setup>\nimport Errors from "./Errors.vue"\nimport Form from "./Errors.vue"\n</script>\n'
+        '<template><errors :«code»="1" /><form :code="1" /></template>\n',
+    ),
+    "a prop through SvelteKit's alias": (
+        "#- src/lib/Card.svelte\n<script>\nlet {{ {} }} = $props()\n</script>\n", ["title"], ["heading"], "error",
+        '#- svelte.config.js\n#- src/routes/+page.svelte\n<script>\nimport Card from "$lib/Card.svelte"\n</script>\n'
+        '<Card «title»="a" />\n',
+    ),
+    "a prop through Nuxt's alias": (
+        "#- parts/Card.vue\n<script setup>\ndefineProps(['{}'])\n</script>\n", ["title"], ["heading"], "error",
+        '#- nuxt.config.ts\n#- pages/home.vue\n<script setup>\nimport Tile from "~/parts/Card.vue"\n</script>\n'
+        '<template><Tile «title»="a" /></template>\n',
+    ),
     "a Svelte prop": (
         "#- Card.svelte\n<script>\nlet {{ {} }} = $props()\n</script>\n", ["title"], ["heading"], "error",
         '#- App.svelte\n<script>\nimport Card from "./Card.svelte"\nlet title\n</script>\n'

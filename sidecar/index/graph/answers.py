@@ -160,6 +160,10 @@ class Answers:
             families = set(filter(None, map(family_of, self._files.snapshot.paths)))
             gaps = gaps_for([wired.symbols[0].name], families, self._files, self._grep)
             of_symbols = of_symbols.but(mentions=gaps.mentions)
+        if question == "impact":
+            definitions = [(symbol.path, symbol.start_line) for symbol in (*wired.symbols, *of_symbols.symbols)]
+            reached = self._routes.reaching(_lines_by_file(definitions))
+            of_symbols = of_symbols.but(entry_points=reached.entry_points)
         whole = joined(wired, of_symbols)
         return whole.but(references=whole.references[offset:][:limit])
 
@@ -177,10 +181,7 @@ class Answers:
         return [link for link in found if link.edge.sure or link.depth == 1]
 
     def _lines_of(self, targets: Sequence[Ref]) -> dict[str, list[int]]:
-        lines: dict[str, list[int]] = {}
-        for ref in targets:
-            lines.setdefault(ref.path, []).append(self._files.symbol(ref).line)
-        return lines
+        return _lines_by_file([(ref.path, self._files.symbol(ref).line) for ref in targets])
 
     def _gaps(self, targets: Sequence[Ref]) -> Gaps:
         names = {self._files.symbol(ref).name for ref in targets}
@@ -253,3 +254,10 @@ class Answers:
                 first, alone = rows.get(key, (link, True))
                 rows[key] = first, alone and first.target == link.target
         return list(rows.values())
+
+
+def _lines_by_file(places: Sequence[tuple[str, int]]) -> dict[str, list[int]]:
+    lines: dict[str, list[int]] = {}
+    for path, line in places:
+        lines.setdefault(path, []).append(line)
+    return lines

@@ -93,8 +93,8 @@ class Graph:
         return self.parts.edges.references(target)
 
     def reaching(self, target: Ref) -> list[Link]:
-        """With the resolved uses of what it overrides or, if it is abstract, of what implements it."""
-        return self.parts.questions.reaching(target)
+        """Its uses in code, templates and queries, and the resolved uses of what it overrides or implements."""
+        return self.parts.questions.reaching(target) + self.parts.wiring.links([target])
 
     def chain(self, sources: Iterable[Ref], goals: Iterable[Ref]) -> list[Link]:
         """The shortest chain of resolved calls from one of the sources to one of the goals."""

@@ -10,9 +10,11 @@ from sidecar.index.graph.questions import Questions
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.routes.answers import Routes
 from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.reach import Users
 from sidecar.index.graph.routes.requests import Requests
 from sidecar.index.graph.routes.table import Table
 from sidecar.index.graph.wiring.answers import Wiring
+from sidecar.index.graph.wiring.reach import WiredReach
 from sidecar.index.search.grep import Grep
 
 
@@ -31,6 +33,11 @@ class Parts:
         self.hierarchy = Hierarchy(resolver, self.edges, self.naming)
         table = Table(Project(resolver, self.naming, grep))
         self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy, Requests(table))
-        self.routes = Routes(table, lambda ref: [link.edge for link in self.questions.reaching(ref)])
         self.wiring = Wiring(resolver, self.naming, grep)
+        wired = WiredReach(files, self.wiring)
+        users = Users(
+            of_symbol=lambda ref: [*(link.edge for link in self.questions.reaching(ref)), *wired.to_symbol(ref)],
+            of_lines=wired.to_lines,
+        )
+        self.routes = Routes(table, users)
         self.answers = Answers(files, self.naming, self.questions, self.routes, self.wiring, grep)

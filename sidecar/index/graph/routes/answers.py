@@ -1,20 +1,16 @@
 """The questions about entry points: all of them, those at an address, and those from which some code can run."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from sidecar.errors import UsageError
-from sidecar.index.facts.unit import FILE
-from sidecar.index.graph.links import Edge
 from sidecar.index.graph.routes.addresses import Address, answering, at_path, filled, fixed_parts
+from sidecar.index.graph.routes.reach import REACH_SYMBOLS, EntrySearch, Users
 from sidecar.index.graph.routes.table import Table
 from sidecar.index.graph.routes.values import Entry, is_computed
 from sidecar.index.graph.values import Ref
 from sidecar.report import EntryPoint, EntryPoints, Reference
 from sidecar.workspace.text import clip
-
-REACH_SYMBOLS = 200
 
 _ALIKE = 5
 _LINE_CHARS = 400
@@ -22,9 +18,7 @@ _SPELLED_CHARS = 80
 
 
 class Routes:
-    """`users` gives the uses of a symbol by its name, with those of what it overrides."""
-
-    def __init__(self, table: Table, users: Callable[[Ref], Iterable[Edge]]) -> None:
+    def __init__(self, table: Table, users: Users) -> None:
         self.table = table
         self._project = table.project
         self._users = users
@@ -63,37 +57,11 @@ class Routes:
         )
 
     def reaching(self, lines: Mapping[str, Iterable[int]]) -> EntryPoints:
-        """The entry points that can run these lines, by resolved uses, nearest first."""
-        found: dict[Entry, None] = {}
-        seen: set[Ref] = set()
-        pending: deque[Ref] = deque()
-        places: dict[str, list[tuple[range, Entry]]] = {}
-
-        def enter(path: str, numbers: Iterable[int]) -> set[int]:
-            """Notes the entry points at these lines. It returns those that do more than declare one, for the code
-            around a declaration sets the application up, and is not run by a request.
-            """
-            if path not in places:
-                places[path] = self._places(path)
-            left = set(numbers)
-            here = [entry for span, entry in places[path] if not left.isdisjoint(span)]
-            found.update(dict.fromkeys(here))
-            return left.difference(*(entry.lines for entry in here if entry.file == path))
-
-        def follow(refs: Iterable[Ref]) -> None:
-            new = [ref for ref in refs if ref not in seen and ref.number != FILE]
-            seen.update(new)
-            pending.extend(new)
-
-        for path, numbers in lines.items():
-            if self.table.in_language_of(path):
-                follow(self._project.naming.around(path, enter(path, numbers)))
-        for _ in range(REACH_SYMBOLS):
-            for edge in self._users(pending.popleft()) if pending else ():
-                if edge.sure and edge.kind != "import" and not edge.in_test and enter(edge.path, [edge.line]):
-                    follow([Ref(edge.path, edge.within)])
+        """The entry points that can run these lines of each file, nearest first."""
+        search = EntrySearch(self.table, self._users)
+        entries = search.run(lines)
         cut = f"More entry points may reach it: the search for them ends after {REACH_SYMBOLS} symbols."
-        return EntryPoints(entry_points=tuple(map(self.describe, found)), notes=(cut,) if pending else ())
+        return EntryPoints(entry_points=tuple(map(self.describe, entries)), notes=(cut,) if search.is_cut else ())
 
     def describe(self, entry: Entry) -> EntryPoint:
         is_route, name, definition = entry.kind == "route", clip(" ".join(entry.spelled.split()), _SPELLED_CHARS), None
@@ -113,30 +81,6 @@ class Routes:
             framework=entry.framework,
             computed=is_computed(entry.name),
         )
-
-    def _places(self, path: str) -> list[tuple[range, Entry]]:
-        """The lines of a file that each entry point runs: its declaration, its handler, and the rest of its view."""
-        entries = self.table.in_language_of(path)
-        places = [(entry.lines, entry) for entry in entries if entry.file == path]
-        handlers: dict[Ref | None, list[range]] = defaultdict(list)
-        for entry in entries:
-            if entry.handler and entry.handler.path == path:
-                places.append((self._lines(entry.handler), entry))
-                handlers[entry.view] += [self._lines(entry.handler)] if entry.handler != entry.view else []
-        for entry in entries:
-            if entry.view and entry.view.path == path:
-                whole = self._lines(entry.view)
-                taken = sorted(handlers[entry.view], key=lambda span: span.start)
-                starts, stops = (
-                    [whole.start, *(span.stop for span in taken)],
-                    [*(span.start for span in taken), whole.stop],
-                )
-                places += [(range(start, stop), entry) for start, stop in zip(starts, stops, strict=True)]
-        return places
-
-    def _lines(self, ref: Ref) -> range:
-        symbol = self._project.symbol(ref)
-        return range(symbol.start_line, symbol.end_line + 1)
 
     def _line(self, path: str, line: int, note: str) -> Reference:
         excerpt = clip("".join(self._project.lines(path)[line - 1 : line]), _LINE_CHARS)

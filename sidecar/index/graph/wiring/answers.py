@@ -12,7 +12,7 @@ from sidecar.index.graph.questions import Link
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Ref
 from sidecar.index.graph.wiring.finder import Finder, families_of
-from sidecar.index.graph.wiring.meanings import Fit, Meanings, defined_by
+from sidecar.index.graph.wiring.meanings import Fit, Meaning, Meanings, defined_by
 from sidecar.index.graph.wiring.rules import DEFINE, USES, Kind, Sighting
 from sidecar.index.graph.wiring.text import type_name, words_of
 from sidecar.index.layout import role_of
@@ -35,17 +35,20 @@ class Wiring:
 
     def links(self, targets: Iterable[Ref]) -> list[Link]:
         """The uses of these symbols in templates and queries."""
+        uses = self.uses_of_symbols(targets)
+        return [Link(self.edge_of(use, meaning.fit is Fit.CERTAIN), ref) for use, meaning, ref in uses]
+
+    def uses_of_symbols(self, targets: Iterable[Ref]) -> Iterator[tuple[Sighting, Meaning, Ref]]:
+        """Each use in a template or a query, with its meaning and the target that it may mean."""
         wanted, names = set(targets), defaultdict[tuple[Kind, str], set[str]](set)
         for ref in wanted:
             for kind in self.kinds_of_use(ref):
                 names[kind, self._files[ref.path].family].add(self._files.symbol(ref).name)
-        links = []
         for (kind, family), spelled in names.items():
             for use in self.finder.named(kind, family, spelled):
                 meaning = self.meanings.of(use)
                 refs = dict.fromkeys(found.ref for found in meaning.definitions if found.ref and found.ref in wanted)
-                links += [Link(self._edge(use, meaning.fit is Fit.CERTAIN), ref) for ref in refs]
-        return links
+                yield from ((use, meaning, ref) for ref in refs)
 
     def kinds_of_use(self, ref: Ref) -> Iterator[Kind]:
         """Props are not among them, since the graph itself links those that a type declares."""
@@ -131,16 +134,16 @@ class Wiring:
         labels = {f"{spelled}.{last}" for step in owner[-1:] for spelled in (step, type_name(step))}
         return [definition for definition in found if not owner or defined_by(definition).label in labels]
 
-    def _edge(self, use: Sighting, sure: bool) -> Edge:
+    def edge_of(self, use: Sighting, is_sure: bool) -> Edge:
         file, text = self._files[use.path], self.finder.text(use.path)
         around = self._naming.around(use.path, [use.line]) if file.family else []
         length = len(text.whole[use.start : use.end].encode(errors="replace"))
         kind = "write" if use.access == DEFINE else use.access
         surroundings = file.surroundings(around[0].number if around else FILE)
-        return Edge(use.path, use.line, text.column_at(use.start), length, kind, sure, *surroundings)
+        return Edge(use.path, use.line, text.column_at(use.start), length, kind, is_sure, *surroundings)
 
     def _reference(self, use: Sighting, sure: bool, symbol: GraphSymbol) -> GraphReference:
-        edge = self._edge(use, sure)
+        edge = self.edge_of(use, sure)
         inside = "" if edge.inside == use.name else edge.inside
         is_setting = use.kind in (Kind.SETTING, Kind.VARIABLE)
         verb = f"{'sets' if edge.kind == 'write' else 'reads'} the {symbol.kind}" if is_setting else ""

@@ -17,6 +17,12 @@ TYPED = (".ts", ".tsx", ".mts", ".cts")
 
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")
 _DECLARING = (".d.ts", ".d.mts", ".d.cts")
+# For each alias: the file that marks the framework's root, and the folders below it that the alias may stand for.
+_CONVENTIONAL_ALIASES = {
+    "$lib": ("svelte.config", ("src/lib",)),
+    "~": ("nuxt.config", ("app", "")),
+    "@": ("nuxt.config", ("app", "")),
+}
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
 _RELATIVE = re.compile(r"\.\.?(/|$)")
 _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|types|es|src))?/")
@@ -34,6 +40,8 @@ class ImportRules(Rules):
             return self._file(importer, posixpath.join(posixpath.dirname(importer), spelling))
         if aliased := self._aliased(importer, spelling):
             return aliased
+        if by_convention := self._by_convention(importer, spelling):
+            return by_convention
         if spelling.startswith("#"):
             return self._own_import(importer, spelling)
         return self._in_package(importer, spelling)
@@ -79,6 +87,17 @@ class ImportRules(Rules):
         if targets and not _RELATIVE.match(targets[0]):
             return self._in_package(importer, targets[0])
         return self._source(importer, posixpath.dirname(manifest), targets)
+
+    def _by_convention(self, importer: str, spelling: str) -> Outcome:
+        """Follows an alias that a framework writes into a generated tsconfig.json, which is not in the repository."""
+        alias, _, rest = spelling.partition("/")
+        if alias not in _CONVENTIONAL_ALIASES:
+            return None
+        config_name, targets = _CONVENTIONAL_ALIASES[alias]
+        for folder in folders_above(importer):
+            if any(self.snapshot.exists(posixpath.join(folder, config_name + ending)) for ending in (".js", ".ts")):
+                return self._first_file(importer, folder, [posixpath.join(target, rest) for target in targets])
+        return None
 
     def _in_package(self, importer: str, spelling: str) -> Outcome:
         name, subpath = split_package(spelling)

@@ -186,7 +186,7 @@ def _read(program: Program, path: str) -> Iterator[Entry]:
 FRAMEWORK = Framework(
     "Django",
     PYTHON,
-    signs="urlpatterns BaseCommand",
+    signs="django urlpatterns BaseCommand",
     marker=r"\burlpatterns\b|\b(?:Default|Simple)Router\(|[rR]outer\w*\.register\(|^class Command\(",
     calls={
         **dict.fromkeys(("path", "re_path", "url"), _pattern),

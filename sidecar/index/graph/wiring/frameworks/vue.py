@@ -5,16 +5,31 @@ from collections.abc import Iterator
 from sidecar.index.graph.wiring.components import declared_props, markup, script_names, tags
 from sidecar.index.graph.wiring.reading import attributes, loops_in
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, WHOLE_FILE, Kind, Rule, Sighting, sighted
-from sidecar.index.graph.wiring.text import Span, Text, camel_case
+from sidecar.index.graph.wiring.text import Span, Text, camel_case, capitalised
 
 _VUE = (".vue",)
+# The elements of HTML and SVG after which a component may well be named.
+_ELEMENTS = (
+    "address article aside audio body button canvas caption circle code component data details dialog embed fieldset"
+    " figure filter footer form head header image input label legend line link main map mark marker menu meta meter nav"
+    " option output path pattern picture progress search section select slot source summary switch table template text"
+    " textarea time title track video view"
+)
 _INHERITS = r"\b(?:mixins|extends|inject):|\.\.\.\w+\(|\bmap[A-Z]\w+\("
+
+
+def _tags(text: Text) -> Iterator[Sighting]:
+    """Vue also takes `<errors>` for the component `Errors`, unless HTML or SVG has an element of that name."""
+    imported = {match["name"] for match in text.all(r"^\s*import (?P<name>[A-Z]\w*) from")}
+    for tag in tags(text):
+        is_component = capitalised(tag.name) in imported and tag.name not in _ELEMENTS.split()
+        yield tag._replace(name=capitalised(tag.name)) if is_component else tag
 
 
 def _names(text: Text) -> Iterator[Sighting]:
     expressions = [Span(*found.span(1)) for span in markup(text) for found in text.all(r"(?s)\{\{(.*?)\}\}", span)]
     bound: list[str] = []
-    for tag in tags(text):
+    for tag in _tags(text):
         yield from [tag] if tag.name[0].isupper() else ()
         for attribute, _, value in attributes(text, tag.end):
             if value and attribute.startswith(("#", "v-slot", "slot-scope")):
@@ -46,7 +61,7 @@ def _taken(text: Text) -> Iterator[Sighting]:
 
 
 def _given(text: Text) -> Iterator[Sighting]:
-    for tag in tags(text):
+    for tag in _tags(text):
         for _, start, _ in attributes(text, tag.end) if tag.name[0].isupper() else ():
             if start >= 0 and (found := text.at(r"(?::|v-bind:|v-model:|(?!v-))(?P<name>\w[\w-]*)", start)):
                 yield sighted(found, "write")._replace(name=camel_case(found["name"]), steps=(tag.name,))

@@ -1,4 +1,4 @@
-"""Which symbol "this" and "it" stand for: the selection, the cursor, or the last one of the conversation."""
+"""Which symbols a phrase means. "This" and "it" mean the selection, the cursor, or the conversation's last subject."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sidecar.errors import Unreadable, UsageError
 from sidecar.index import Graph, Ref
-from sidecar.lookup import asking
+from sidecar.lookup.phrasing import MAX_CHARS, address_within, spellings
 from sidecar.report import Report, Subject
 
 _THING = r"(?:code|function|method|class|type|struct|interface|field|variable|constant|symbol|name|line|one)s?"
@@ -22,6 +22,7 @@ _PRONOUN_IN_PROSE = re.compile(
     rf"\b(?:it(?!{_EMPTY_IT}|')|its|the selection|(?:this|that)(?: {_THING}|(?={_AFTER_LONE_PRONOUN})))\b",
     re.IGNORECASE,
 )
+_MAX_SELECTED_LINES = 1_000
 
 
 class Focus(NamedTuple):
@@ -38,31 +39,32 @@ def is_pronoun(phrase: str) -> bool:
 
 
 def pronoun_in(question: str) -> str | None:
-    found = _PRONOUN_IN_PROSE.search(question[: asking.MAX_CHARS])
-    return found[0] if found else None
+    """The first pronoun that may stand for a symbol."""
+    match = _PRONOUN_IN_PROSE.search(question[:MAX_CHARS])
+    return match[0] if match else None
 
 
 def meant_by(phrase: str, focus: Focus, graph: Graph) -> list[Ref]:
     """The symbols that a phrase names. "This" points at the screen first, and "it" back at the conversation."""
-    if address := asking.address_within(phrase):
-        return named([str(address)], graph)
+    if address := address_within(phrase):
+        return first_defined([str(address)], graph)
     if not is_pronoun(phrase):
-        return named(asking.spellings(phrase), graph)
+        return first_defined(spellings(phrase), graph)
     if re.fullmatch(_POINTING, phrase.strip(), re.IGNORECASE):
         return _in_view(focus, graph) or _last_discussed(focus.answers, graph)
     return _last_discussed(focus.answers, graph) or _in_view(focus, graph)
 
 
-def named(spellings: Sequence[str], graph: Graph) -> list[Ref]:
-    """The symbols of the first spelling that the project defines."""
-    for spelling in spellings:
+def first_defined(names: Sequence[str], graph: Graph) -> list[Ref]:
+    """The symbols of the first name that the project defines."""
+    for name in names:
         with suppress(UsageError):
-            return graph.find(spelling)
+            return graph.find(name)
     return []
 
 
 def subject_of(refs: Sequence[Ref], graph: Graph) -> Subject | None:
-    """A question about a name with several definitions leaves "it" meaning them all."""
+    """What "it" means in the next question. After a name with several definitions, it means them all."""
     if len(refs) > 1:
         return Subject(name=graph.symbol(refs[0]).name)
     return Subject(name=graph.label(refs[0]), path=refs[0].path) if refs else None
@@ -79,15 +81,15 @@ def _in_view(focus: Focus, graph: Graph) -> list[Ref]:
     first, last = focus.lines
     if focus.columns and first == last and (pointed_at := _pointed_at(f"{path}:{first}", focus.columns, graph)):
         return pointed_at
-    around = graph.around(path, range(first, min(last, first + 1000) + 1))
+    around = graph.around(path, range(first, min(last, first + _MAX_SELECTED_LINES) + 1))
     selected = [ref for ref in around if first <= graph.symbol(ref).line <= last]
     return (selected or around)[:1]
 
 
 def _pointed_at(line: str, columns: tuple[int, int], graph: Graph) -> list[Ref]:
-    """A selection such as `cart.add` means its last name, and one such as `add(item)` its first."""
+    """The symbol that is selected in a line: the last name of `cart.add`, or the first of `add(item)`."""
     start, end = columns
-    return named([f"{line}:{end}", f"{line}:{start}"], graph)
+    return first_defined([f"{line}:{end}", f"{line}:{start}"], graph)
 
 
 def _last_discussed(answers: Sequence[Report], graph: Graph) -> list[Ref]:
