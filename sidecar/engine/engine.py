@@ -132,10 +132,15 @@ class Engine:
         finally:
             context.stopped.set()
 
-    async def refresh(self, progress: Callable[[int, int], None] | None = None) -> Stats:
-        """Builds or refreshes the index. `progress` is called from a thread, with the files done and to do."""
-        snapshot = await self.snapshot()
-        return await in_thread(lambda: self.index.view(snapshot, progress).stats)
+    async def refresh(self, progress: Callable[[int, int], None] | None = None, *, whole: bool = False) -> Stats:
+        """Builds or refreshes the index. `progress` is called from a thread, with the files done and to do.
+
+        A long build leaves each file's parse to the first question that needs it, unless the `whole` index is wanted.
+        """
+        view = await in_thread(self.index.view, await self.snapshot(), progress)
+        if whole:
+            await in_thread(view.parse_all, progress)
+        return await in_thread(lambda: view.stats)
 
     async def link(self) -> None:
         """Links the code graph ahead of any question, on half of the cores."""

@@ -13,12 +13,7 @@ from sidecar.index.facts import BrokenLanguage
 from sidecar.index.graphs import Graphs
 from sidecar.index.meaning import model
 from sidecar.index.meaning.vectors import Meaning
-from sidecar.index.search import ranking
 from sidecar.index.search.grep import Grep, Matches
-from sidecar.index.search.history import history_of
-from sidecar.index.search.query import read_query
-from sidecar.index.search.skim import likeliest_files
-from sidecar.index.search.symbols import Hit
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.storage import Storage
 from sidecar.index.store.units import Units
@@ -26,8 +21,6 @@ from sidecar.index.view import View
 from sidecar.workspace.snapshot import Snapshot
 
 T = TypeVar("T")
-
-LONG_BACKLOG = 200
 
 _PROBLEMS_NAMED = 20
 
@@ -39,7 +32,7 @@ class Index:
         self._cache = cache
         self._storage = Storage(root, cache)
         self._builder = Builder(self._storage)
-        self._units = Units(self._storage, self._builder.closed)
+        self._units = Units()
         self._meaning = Meaning(self._storage, cache, self._builder.closed)
         self._grep = Grep(self._storage)
         self._graphs = Graphs(self._grep)
@@ -47,15 +40,15 @@ class Index:
         self._views: WeakKeyDictionary[Snapshot, View] = WeakKeyDictionary()
         self._set_aside: dict[str, str] = {}
 
-    def view(self, snapshot: Snapshot, progress: Progress | None = None, *, whole: bool = False) -> View:
+    def view(self, snapshot: Snapshot, progress: Progress | None = None) -> View:
         """Brings the index up to date. `progress` is called with the files done and to do, if there are any.
 
-        A long build makes only what search needs, unless the `whole` index is wanted.
+        A long build only makes the files findable. Each is then parsed by the first question that needs it.
         """
         if view := self._views.get(snapshot):
             return view
         snapshot.add_archive(self._grep.stored_text)
-        view = View(snapshot, self._storage, self._builder, self._units, self._graphs, self._meaning, progress, whole)
+        view = View(snapshot, self._storage, self._builder, self._units, self._graphs, self._meaning, progress)
         with self._lock:
             self._set_aside = view.set_aside
             return self._views.setdefault(snapshot, view)
@@ -68,21 +61,6 @@ class Index:
         if snapshot.overlay or snapshot.policy.expose_secrets:
             snapshot = Snapshot(snapshot.root, snapshot.tree, replace(snapshot.policy, expose_secrets=()))
         self.view(snapshot).link(progress, in_background)
-
-    def search(self, snapshot: Snapshot, query: str, limit: int = 10) -> list[Hit]:
-        """As `View.search`, but words do not wait for a long build: their likeliest files are taken ahead of it."""
-        asked = read_query(query)
-
-        def early() -> list[Hit] | None:
-            corpus = self._builder.build_first(snapshot, set(likeliest_files(snapshot, asked)))
-            history = history_of(snapshot)
-            with self._storage.transaction() as generation:
-                return ranking.search(corpus, asked, limit, history) if generation == corpus.generation else None
-
-        # Only the whole index can tell where a name is defined, or what handles a route.
-        is_name = (asked.name and not asked.frames) or asked.route
-        hurried = self._builder.backlog > LONG_BACKLOG and not is_name and snapshot not in self._views
-        return (hurried and self._storage.recovering(early)) or self.view(snapshot).search(query, limit)
 
     def grep(
         self,
@@ -113,7 +91,7 @@ class Index:
 
     def problems(self) -> list[str]:
         """What is wrong with the cache, and the files that the latest view set aside."""
-        aside = [f"{path} {why}, so it is searched as plain text." for path, why in self._set_aside.items()]
+        aside = [f"{path} {why}, so it is searched as plain text." for path, why in [*self._set_aside.items()]]
         if len(aside) > _PROBLEMS_NAMED:
             aside[_PROBLEMS_NAMED:] = [f"So are {len(aside) - _PROBLEMS_NAMED:,} more."]
         return [*self._storage.problems, *filter(None, [self._meaning.problem]), *aside]

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +28,10 @@ from sidecar.workspace.snapshot import Snapshot, Tree
 
 Rows = dict[str, list[LinkRow]]
 
+# A question links fewer files than this sooner than a worker has read what they use.
+WORTH_A_WORKER = 50
+
 _JOB_BYTES = 300_000
-_WORTH_A_WORKER = 50  # files; a question links fewer than this sooner than a worker has read what they use
 _WORKER_UNIT_BYTES = 12_000_000
 
 
@@ -51,36 +52,29 @@ class _Project:
 
 
 def link_all(
-    source: Source, corpus: Corpus, closed: threading.Event, progress: Progress | None, in_background: bool
+    source: Source, corpus: Corpus, closed: threading.Event, progress: Progress | None, cores: int, least: int
 ) -> None:
-    """The snapshot is the disk alone. A file that this leaves out is linked by the questions that need it."""
-    summaries = source.summaries()
-    unread = [path for path, summary in summaries.items() if not summary]
-    unlinked = source.unlinked(summaries)
-    if in_background and len(unlinked) < _WORTH_A_WORKER:
-        return
-    cores = max(1, workers.CORES // 2) if in_background else workers.CORES
-    steps, total = count(1), len(unread) + len(unlinked)
+    """Links the files of code, unless fewer than `least` need it. The snapshot is the disk alone, and wholly parsed.
 
-    def advance() -> None:
-        if progress:
-            progress(next(steps), total)
-
-    source.make(unread, advance, cores)
+    A file that this leaves out is linked by the questions that need it.
+    """
+    unlinked = source.unlinked(source.summaries())
     # No other process can read a cache that is kept in memory.
-    if not unlinked or corpus.storage.in_memory:
+    if len(unlinked) < least or corpus.storage.in_memory:
         return
     snapshot = source.snapshot
     files = {path: file for path, file in corpus.files.items() if isinstance(file, Record)}
     project = _Project(snapshot.root, corpus.storage.cache, snapshot.tree, snapshot.policy, corpus.generation, files)
     packed = pickle.dumps(project)
+    done = 0
     with JobQueue[Rows](cores, closed) as jobs, suppress(_StoreChanged):
         for batch in _batches(unlinked, snapshot):
             jobs.add(partial(_linked, packed, batch), weight=1)
         for rows in jobs.results(leaving=0):
             source.store(rows, whole=True)
-            for _ in rows:
-                advance()
+            done += len(rows)
+            if progress:
+                progress(done, len(unlinked))
 
 
 def _batches(paths: list[str], snapshot: Snapshot) -> Iterator[list[str]]:
@@ -120,7 +114,7 @@ def _linker(packed: bytes) -> Callable[[list[str]], Rows]:
             return question(corpus)
 
     snapshot = Snapshot(project.root, project.tree, project.policy)
-    source = Source(snapshot, corpus.files, read, storage, Units(storage, threading.Event()))
+    source = Source(snapshot, corpus.files, read, storage, Units())
     files = Files(_WORKER_UNIT_BYTES)
     resolver = Resolver(files)
     links = StoredLinks(resolver, Linker(resolver))

@@ -2,13 +2,15 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from sidecar.errors import SidecarError
+from sidecar.index import workers
 from sidecar.index.catalog import language_of
 from sidecar.index.facts import Definition, Facts
 from sidecar.index.graphs import Graphs
@@ -18,7 +20,8 @@ from sidecar.index.search.history import History, history_of
 from sidecar.index.search.query import Query, read_query
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
-from sidecar.index.store.corpus import Corpus
+from sidecar.index.store.corpus import Corpus, Unparsed
+from sidecar.index.store.parsing import Parser
 from sidecar.index.store.source import Source
 from sidecar.index.store.storage import Storage
 from sidecar.index.store.units import Units
@@ -29,9 +32,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# Files with up to this many terms in all are parsed at once, which delays a search by about a second at most.
+_FEW_TERMS = 70_000
+
 
 class Stats(NamedTuple):
-    """`parsed` counts the saved files that were not in the cache; `languages`, the files of each."""
+    """`parsed` counts the saved files whose facts were not in the cache, and `languages` the files of each.
+
+    `definitions` are those of the files that are parsed so far.
+    """
 
     files: int
     parsed: int
@@ -40,7 +49,7 @@ class Stats(NamedTuple):
 
 
 class View:
-    """Blocking and thread-safe."""
+    """Blocking and thread-safe. After a long build, a file is parsed when a question first needs it."""
 
     def __init__(
         self,
@@ -51,7 +60,6 @@ class View:
         graphs: Graphs,
         meaning: Meaning,
         progress: Progress | None,
-        whole: bool,
     ) -> None:
         self._storage = storage
         self._builder = builder
@@ -59,21 +67,31 @@ class View:
         self._graphs = graphs
         self._meaning = meaning
         self._owners: tuple[str, dict[int, Definition]] = "", {}
-        self._corpus, self._parsed = storage.recovering(lambda: builder.build(snapshot, progress, whole))
+        self._parser = Parser(storage, builder.closed)
+        self._corpus, self._new_paths = storage.recovering(lambda: builder.build(snapshot, progress))
         # A copy, so that the view does not keep alive the key under which it is memoised.
         self.snapshot = copy(snapshot)
-
-    @cached_property
-    def stats(self) -> Stats:
-        files = self._corpus.files
-        languages = Counter(language.name for language in map(language_of, files) if language)
-        definitions = sum(file.definitions for file in files.values())
-        return Stats(len(files), self._parsed, definitions, dict(languages.most_common()))
+        # The files that are indexed as plain text only, with the reason. Each parse adds to them.
+        self.set_aside: dict[str, str] = {}
+        unparsed = self._read(Corpus.unparsed)
+        self._new_paths.update(unparsed)
+        self._parse(unparsed if sum(record.length for record in unparsed.values()) <= _FEW_TERMS else ())
 
     @property
-    def set_aside(self) -> dict[str, str]:
-        """The files that are indexed as plain text only, with the reason."""
-        return {path: file.problem for path, file in self._corpus.files.items() if file.problem}
+    def stats(self) -> Stats:
+        summaries = self._read(Corpus.summaries)
+        languages = Counter(language.name for language in map(language_of, summaries) if language)
+        definitions = sum(summary.definitions for summary in summaries.values() if summary)
+        return Stats(len(summaries), len(self._new_paths), definitions, dict(languages.most_common()))
+
+    @property
+    def is_wholly_parsed(self) -> bool:
+        return not self._read(Corpus.unparsed)
+
+    def parse_all(self, progress: Progress | None = None, cores: int = workers.CORES) -> None:
+        """Parses the files that no question has needed yet."""
+        paths, done = list(self._read(Corpus.unparsed)), count(1)
+        self._parse(paths, lambda: progress(next(done), len(paths)) if progress else None, cores)
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
         """Best first. A stretch outside every definition has the kind "text", and no name."""
@@ -98,14 +116,12 @@ class View:
 
     def mentioning(self, word: str) -> list[str]:
         """The files that import a name, then those that use it."""
-        return self._read(
-            lambda corpus: list(dict.fromkeys(p for role in "iu" for p in corpus.with_symbol(role, word)))
-        )
+        paths = self._read(lambda corpus: corpus.with_symbol("i", word) + corpus.with_symbol("u", word))
+        return list(dict.fromkeys(paths))
 
     def facts(self, path: str) -> Facts | None:
-        """None for a file that is not indexed, is in no known language, or was set aside."""
-        file = self._corpus.files.get(path)
-        if not file or file.problem or not language_of(path):
+        """A file's record, or None if the file is not indexed, is in no known language, or was set aside."""
+        if not language_of(path):
             return None
         return self._read(lambda corpus: corpus.facts(path) if path in corpus.files else None)
 
@@ -133,14 +149,18 @@ class View:
                 raise SidecarError("The question was cancelled.")
 
         version = self.snapshot.policy, self._corpus.generation, self._corpus.files, self.snapshot.paths
-        return self._graphs.of(version, self._source(), check)
+        return self._graphs.of(version, self._source(check), check)
 
     def link(self, progress: Progress | None, in_background: bool) -> None:
         """See `Index.link`. The snapshot must be the disk alone."""
-        from sidecar.index.linking import link_all
+        from sidecar.index.linking import WORTH_A_WORKER, link_all
 
         closed = self._builder.closed
-        self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, in_background))
+        # In the background, half of the cores are left to the questions.
+        cores = max(1, workers.CORES // 2) if in_background else workers.CORES
+        self.parse_all(cores=cores)
+        least = WORTH_A_WORKER if in_background else 1
+        self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, cores, least))
 
     def _names_route(self, query: Query) -> bool:
         """With no method before it, a path or a link that ends like one of the workspace's files means that file."""
@@ -156,19 +176,33 @@ class View:
         with self.graph() as graph:
             return handler_hits(graph, route, self.enclosing)
 
-    def _source(self) -> Source:
-        return Source(self.snapshot, self._corpus.files, self._read, self._storage, self._units)
+    def _source(self, check: Callable[[], None] = lambda: None) -> Source:
+        return Source(self.snapshot, self._corpus.files, partial(self._read, check=check), self._storage, self._units)
 
     @cached_property
     def _history(self) -> History:
         return history_of(self.snapshot)
 
-    def _read(self, question: Callable[[Corpus], T]) -> T:
+    def _parse(
+        self, paths: Collection[str], advance: Callable[[], None] = lambda: None, cores: int = workers.CORES
+    ) -> None:
+        if paths:
+            self._parser.parse(self._read, paths, advance, cores)
+        self.set_aside |= self._read(Corpus.set_aside)
+
+    def _read(self, question: Callable[[Corpus], T], check: Callable[[], None] = lambda: None) -> T:
+        """Answers a question, parsing the files that it needs. `check` is called for each, and raises to stop."""
+
         def ask() -> T:
             while True:
                 with self._storage.transaction() as generation:
                     if generation == self._corpus.generation:
                         return question(self._corpus)
-                self._corpus, _ = self._builder.build(self.snapshot)
+                self._corpus = self._builder.build(self.snapshot).corpus
 
-        return self._storage.recovering(ask)
+        while True:
+            try:
+                return self._storage.recovering(ask)
+            except Unparsed as unparsed:
+                paths = unparsed.paths
+            self._parse(paths, check)

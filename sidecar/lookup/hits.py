@@ -22,7 +22,7 @@ _NEEDS_A_MODEL = (
 
 
 def search(query: str, limit: int, context: ToolContext) -> list[Reference]:
-    hits = context.index.search(context.snapshot, query, limit)
+    hits = context.view.search(query, limit)
     return [reference for hit in hits if (reference := _reference(hit, context))]
 
 

@@ -34,7 +34,7 @@ class Outline(BaseModel):
 
 
 def code_search(call: Search, context: ToolContext) -> str:
-    hits = context.index.search(context.snapshot, call.query, MAX_HITS)
+    hits = context.view.search(call.query, MAX_HITS)
     return show_hits(hits, context, bodies=2, body_lines=25) or "Nothing matches. Try other words, or grep_search."
 
 

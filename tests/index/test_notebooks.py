@@ -48,7 +48,7 @@ def test_cells_are_found_at_their_real_lines(project, index, saved):
     assert (section.definition.name, section.definition.start_line) == ("Volatility", line_of(text, "# Volatility"))
     assert view.search("ticker")[0].definition == hit.definition
     facts = view.facts("study.ipynb")
-    assert facts.uses["load_prices"] == [line_of(text, "prices = ")]
+    assert facts.words["load_prices"] == [line_of(text, "prices = ")]
     assert [(found.module, found.line) for found in facts.imports] == [("pandas", line_of(text, "import pandas"))]
     assert not view.search("zebra") and not view.definitions("unparsed")
 

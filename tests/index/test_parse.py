@@ -11,8 +11,7 @@ from sidecar.index.catalog import LANGUAGES, language_of
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.facts import parse as parsing
 from sidecar.index.facts.parse import count_errors, parse
-from sidecar.index.store.digest import digest_file
-from sidecar.workspace.policy import Policy
+from sidecar.index.store.packed_facts import parse_and_pack
 from sidecar.workspace.text import split_lines
 
 RULE = "=" * 20 + "\n"
@@ -77,6 +76,9 @@ def test_less_usual_definitions(path, text, expected):
     [
         ("a.py", "from __future__ import annotations", "1 import __future__ | annotations\n"),
         ("a.js", "require('a')(1)\nuse(require('b'))", "1 import a\n2 import b\n"),
+        ("a.js", "module.exports = {...require('./a')}", "1 import ./a\n"),
+        ("a.js", "import a, * as b from 'm'", "1 import m | default | as a\n1 import m | as b\n"),
+        ("a.rs", "use a::{b::{self, C}, d::*};", "1 import a::b | self\n1 import a::b | C\n1 import a::d | *\n"),
         ("a.ts", "export * as b from './a'", "1 import ./a | as b\n"),
         ("a.php", "<?php require __DIR__ . '/a.php';", "1 import /a.php\n"),
         ("a.sh", ". $HERE/a.sh", "1 import $HERE/a.sh\n"),
@@ -103,7 +105,7 @@ def test_a_doc_line_ends_with_its_sentence(path, text, doc):
 @pytest.mark.parametrize("path", CODE)
 def test_uses_are_in_code_and_never_in_comments_or_strings(path):
     lines = split_lines(SAMPLES[path][0])
-    uses = facts_of(path).uses
+    uses = facts_of(path).words
     assert uses["wanted"] == [number for number, line in enumerate(lines, 1) if "wanted" in line]
     assert "hidden" in SAMPLES[path][0]
     assert "hidden" not in uses
@@ -120,7 +122,7 @@ def test_uses_are_in_code_and_never_in_comments_or_strings(path):
     ],
 )
 def test_a_name_is_used_where_it_is_not_defined(path, text, name, lines):
-    assert facts_of(path, text).uses[name] == lines
+    assert facts_of(path, text).words[name] == lines
 
 
 @pytest.mark.parametrize("path", CODE)
@@ -198,7 +200,7 @@ def test_any_damage_gives_lines_that_exist(path, data):
     facts = facts_of(path, text)
     count = len(split_lines(text))
     assert all(found.name and 1 <= found.start_line <= found.end_line <= count for found in facts.definitions)
-    assert all(1 <= line <= count for lines in facts.uses.values() for line in lines)
+    assert all(1 <= line <= count for lines in facts.words.values() for line in lines)
 
 
 def test_minified_source_has_short_signatures():
@@ -215,9 +217,9 @@ def test_a_language_that_does_not_load_leaves_the_others_working(monkeypatch, fa
     with pytest.raises(BrokenLanguage, match="go cannot be parsed"):
         parse("go", "package a")
     assert names(parse("python", "def f(): pass")) == ["f"]
-    as_text = digest_file("a.go", "package shop", Policy(), "go")
-    assert "go cannot be parsed" in as_text.problem
-    assert "shop" in as_text.tokens
+    as_text = parse_and_pack("a.go", "package shop")
+    assert "go cannot be parsed" in as_text.summary.problem
+    assert b" shop " in as_text.terms
 
 
 @pytest.mark.parametrize(

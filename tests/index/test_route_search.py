@@ -34,7 +34,7 @@ SHOP = """
 
 @pytest.fixture
 def search(project, index):
-    return lambda files, query, limit=10: index.search(project.write(files).snapshot(), query, limit)
+    return lambda files, query, limit=10: index.view(project.write(files).snapshot()).search(query, limit)
 
 
 @pytest.mark.parametrize(

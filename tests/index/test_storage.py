@@ -69,6 +69,7 @@ def test_whichever_page_is_damaged_the_answers_hold(project, open_index, built, 
     [
         "DROP TABLE versions",
         "DELETE FROM parts",
+        "DELETE FROM summaries",
         "DELETE FROM generation",
         "DELETE FROM digests",
         "UPDATE digests SET length = 'long'",

@@ -208,7 +208,7 @@ def test_links_that_find_no_room_are_only_not_stored(project, index, monkeypatch
     [
         "UPDATE links SET links = x'0102'",
         "UPDATE links SET lookups = 7",
-        "UPDATE units SET data = x'0102', interface = x'0102'",
+        "UPDATE units SET unit = x'0102', interface = x'0102'",
         "DELETE FROM units",
         "DELETE FROM summaries",
         "DROP TABLE links",

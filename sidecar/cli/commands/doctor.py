@@ -153,7 +153,7 @@ def _git(engine: Engine) -> Check:
 async def _index(engine: Engine) -> list[Check]:
     try:
         with index_progress() as progress:
-            stats = await engine.refresh(progress)
+            stats = await engine.refresh(progress, whole=True)
     except SidecarError as error:
         return [Check("index", "error", str(error))]
     size = f"{counted(stats.files, 'file')}, {counted(stats.definitions, 'definition')}, in {cache_folder()}"

@@ -32,12 +32,14 @@ def index(invocation: Invocation, meaning: bool | None) -> None:
             index.search_by_meaning(meaning)
         with index_progress() as progress:
             snapshot = take_snapshot(root, policy)
-            view = index.view(snapshot, progress, whole=True)
+            view = index.view(snapshot, progress)
+        with index_progress("parsing") as progress:
+            view.parse_all(progress)
         with index_progress("linking") as progress:
             index.link(snapshot, progress)
         with index_progress("embedding") as progress:
             view.embed(progress)
-    stats = view.stats
+        stats = view.stats
     seconds = time.monotonic() - start
     for problem in index.problems():
         tell(problem, "warning")

@@ -9,7 +9,8 @@ The queries in index/languages/queries/ use these captures:
   @owner             A type that qualifies the name, such as a receiver.
   @scope             The name of a block that qualifies what it holds but defines nothing, such as `impl`.
   @doc, @decorator   A docstring, and an annotation, which is in the definition's lines but not in its signature.
-  @import            An import, with its parts @import.module, @import.name and @import.alias.
+  @import            An import, with its parts @import.module, @import.name and @import.alias. Only a
+                     language that has no reader needs these.
   @comment, @text    Code that holds no uses. @named is a @text that holds uses all the same.
 """
 
@@ -18,7 +19,7 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from sidecar.index.facts import Definition, Import, Uses
+from sidecar.index.facts import CodeWords, Definition, Import
 from sidecar.index.facts.source import MAX_SIGNATURE, Range, Source
 
 # Where patterns give one name several kinds, the first of these wins.
@@ -86,7 +87,7 @@ def definitions_in(source: Source) -> list[Definition]:
     return definitions
 
 
-def uses_in(source: Source, letters: str) -> Uses:
+def words_in(source: Source, letters: str) -> CodeWords:
     """Splitting what is left of the code into words takes half as long as having a query capture each name."""
     data, pieces, offset = source.data, list[bytes](), 0
     named = set(source.captured("named"))
@@ -96,7 +97,7 @@ def uses_in(source: Source, letters: str) -> Uses:
             offset = end
     code = b" ".join([b"", *pieces, data[offset:]]).translate(_blanks(letters))
     text = code.replace(b"\n", b" \n ").decode(errors="replace") + " \n"
-    return Uses(text if text.isascii() else _WIDE_SPACE.sub(" ", text))
+    return CodeWords(text if text.isascii() else _WIDE_SPACE.sub(" ", text))
 
 
 def imports_in(source: Source) -> list[Import]:

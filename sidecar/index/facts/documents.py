@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sidecar.index.facts import Definition, Facts, Uses
+from sidecar.index.facts import Definition, Facts
 
 MAX_NAME = 160
 
@@ -45,7 +45,7 @@ def parse_document(language: str, text: str) -> Facts:
     for start in starts:
         name, signature = start.name[:MAX_NAME], lines[start.line - 1][:MAX_NAME].strip().rstrip(" {[:,")
         definitions.append(Definition(name, name, start.kind, start.line, max(start.line, ends[start]), signature, ""))
-    return Facts(definitions, Uses(), [], _errors(load, text))
+    return Facts(definitions, errors=_errors(load, text))
 
 
 def _errors(load: Callable[[str], object] | None, text: str) -> int:

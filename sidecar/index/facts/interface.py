@@ -7,11 +7,11 @@ changes none, unless it changes what the function returns.
 import hashlib
 import marshal
 import re
-import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from sidecar.index.facts.unit import FILE, MODULES, Unit
+from sidecar.index.facts import Facts
+from sidecar.index.facts.unit import EMPTY, FILE, MODULES, Unit
 from sidecar.workspace.generated import looks_generated
 
 HEADER = "<file>"  # the stamp of each name that the file lacks
@@ -29,49 +29,44 @@ _WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")  # Two underscores join words, as in
 
 
 class Summary(NamedTuple):
-    """`stamp` is that of the whole interface. `problem` says why the file could not be read, if so.
+    """The little of a file's facts that is kept in memory for every file.
 
-    `names` holds those that it defines, as `name_key` spells them, and `quoted` the words between its quotation marks.
+    `stamp` is that of the whole interface. `problem` says why the graph could not read the file, if so. One that
+    `is_set_aside` has no outline either. `names` holds those that it defines, as `name_key` spells them, and `quoted`
+    the words between its quotation marks.
     """
 
     stamp: int
+    definitions: int
     problem: str
-    names: str
+    is_set_aside: bool
     syntax_errors: int
     looks_generated: bool
+    names: str
     quoted: str
 
     def may_quote(self, name: str) -> bool:
         return all(map(self.quoted.__contains__, _spaced_words(name)))
 
 
-class StoredUnit(NamedTuple):
-    """A unit in three parts, from the smallest, each of which is read only by the questions that need it."""
-
-    summary: Summary
-    interface: bytes
-    data: bytes
+def interface_of(unit: Unit) -> dict[str, int]:
+    """The stamp of each name."""
+    return _Stamps(unit).by_name()
 
 
-def stored_unit(packed: bytes, text: str, problem: str = "") -> StoredUnit:
-    unit = Unit(packed)
-    stamps = _Stamps(unit).by_name()
+def summary_of(facts: Facts, unit: Unit, interface: dict[str, int], text: str) -> Summary:
     defined = (name for name, numbers in unit.by_name.items() if any(unit.symbols[n].kind != "import" for n in numbers))
     quoted = sorted({*_WORD.findall(" ".join(_QUOTED.findall(text)))})
-    summary = Summary(
-        stamp=stamp_of(sorted(stamps.items())),
-        problem=problem,
-        names="".join(map(name_key, defined)),
-        syntax_errors=unit.errors,
+    return Summary(
+        stamp=stamp_of(sorted(interface.items())),
+        definitions=len(facts.definitions),
+        problem=facts.problem,
+        is_set_aside=False,
+        syntax_errors=facts.errors,
         looks_generated=looks_generated(text),
+        names="".join(map(name_key, defined)),
         quoted=f" {' '.join(quoted)} ",
     )
-    return StoredUnit(summary, zlib.compress(marshal.dumps(stamps), 1), packed)
-
-
-def read_interface(interface: bytes) -> dict[str, int]:
-    stamps: dict[str, int] = marshal.loads(zlib.decompress(interface))
-    return stamps
 
 
 def name_key(name: str) -> str:
@@ -138,3 +133,6 @@ class _Stamps:
         """What decides how a name is sought from a symbol outwards."""
         symbols = self._unit.symbols
         return [(symbols[around].kind, symbols[around].marks) for around in self._unit.around(number)]
+
+
+NO_INTERFACE = interface_of(Unit(EMPTY))

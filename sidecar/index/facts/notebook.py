@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from sidecar.index.catalog import LANGUAGES, language_of
-from sidecar.index.facts import Definition, Facts, Uses
+from sidecar.index.facts import CodeWords, Definition, Facts
 from sidecar.workspace.text import normalize, split_lines, whole_characters
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+")(\s*:)?|[][{}\n]')
@@ -41,16 +41,16 @@ class Notebook:
         """The code cells are read as one program, and the Markdown cells as one document."""
         code = [line for line in self._lines if line.kind == "code"]
         prose = [line for line in self._lines if line.kind == "markdown"]
-        program = Facts([], Uses(), [], 0)
+        program = Facts()
         if self._language and code:
             program = parse(self._language, "\n".join(_MAGIC.sub(r"\1pass", line.text) for line in code))
         sections = parse("markdown", "\n".join(line.text for line in prose)).definitions
         definitions = [_moved(one, code) for one in program.definitions] + [_moved(one, prose) for one in sections]
+        # No errors are counted, since a cell need not be a part of a program.
         return Facts(
-            sorted(definitions, key=lambda one: one.start_line),
-            Uses(_placed(code, program.uses.code.split("\n"), "")),
-            [found._replace(line=code[found.line - 1].number) for found in program.imports],
-            0,  # a cell need not be a part of a program
+            sorted(definitions, key=lambda definition: definition.start_line),
+            [entry._replace(line=code[entry.line - 1].number) for entry in program.imports],
+            CodeWords(_placed(code, program.words.code.split("\n"), "")),
         )
 
 

@@ -3,69 +3,45 @@
 import ast
 import re
 import sys
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cache, partial
 from pkgutil import resolve_name
 
 import tree_sitter
 
 from sidecar.index.catalog import LANGUAGES, READERS, name_in_folder
-from sidecar.index.facts import BrokenLanguage, Facts, Uses
-from sidecar.index.facts.captures import definitions_in, imports_in, uses_in
+from sidecar.index.facts import BrokenLanguage, Facts
+from sidecar.index.facts.captures import definitions_in, imports_in, words_in
 from sidecar.index.facts.documents import parse_document
 from sidecar.index.facts.notebook import Notebook
 from sidecar.index.facts.source import Source
 from sidecar.index.facts.words import unit_of_words
+from sidecar.workspace.text import clip
 
 Node = tree_sitter.Node
 
 _DEEPEST_WALK = 6000
 
 
-class Parsed:
-    """One text. Its facts and its unit come from the same syntax tree. Both raise `BrokenLanguage`."""
+def parse(language: str, text: str, *, with_unit: bool = True) -> Facts:
+    """Makes a text's facts from one syntax tree. Source with syntax errors gives what can be had.
 
-    def __init__(self, language: str, text: str) -> None:
-        self._language = language
-        self._text = text
-
-    @cached_property
-    def facts(self) -> Facts:
-        """Source with syntax errors gives what can be had."""
-        language, text = self._language, self._text
-        if language == "notebook":
-            try:
-                return Notebook(text).facts(parse)
-            except ValueError:
-                return Facts([], Uses(), [], 1)
-        if not LANGUAGES[language].code:
-            return parse_document(language, text)
-        root, query = self._root, _query(language)
-        if isinstance(query, str):
-            raise BrokenLanguage(query)
-        nodes = tree_sitter.QueryCursor(query).captures(root)
-        captures = {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
-        source = Source(_encoded(text), captures)
-        uses = uses_in(source, LANGUAGES[language].letters)
-        return Facts(definitions_in(source), uses, imports_in(source), _errors(root))
-
-    def unit(self) -> bytes:
-        """A packed `Unit`. Raises `RecursionError` for code that is nested thousands deep."""
-        language = self._language
-        if language not in READERS:
-            return unit_of_words(self.facts, self._text)
-        sys.setrecursionlimit(_DEEPEST_WALK)
-        reader = resolve_name(name_in_folder(READERS[language], "reader:READER"))(language, partial(_tree, language))
-        packed: bytes = reader.read(self._root, self._text, _errors(self._root))
-        return packed
-
-    @cached_property
-    def _root(self) -> Node:
-        return syntax_tree(self._language, self._text)
-
-
-def parse(language: str, text: str) -> Facts:
-    """Raises `BrokenLanguage`."""
-    return Parsed(language, text).facts
+    Without the unit, a language that has a reader has no imports either. Raises `BrokenLanguage`.
+    """
+    if language == "notebook":
+        try:
+            return Notebook(text).facts(parse)
+        except ValueError:
+            return Facts(errors=1)
+    if not LANGUAGES[language].code:
+        return parse_document(language, text)
+    root = syntax_tree(language, text)
+    source = Source(_encoded(text), _captures(language, root))
+    facts = Facts(definitions_in(source), words=words_in(source, LANGUAGES[language].letters), errors=_errors(root))
+    if language not in READERS:
+        facts = replace(facts, imports=imports_in(source))
+        return replace(facts, unit=unit_of_words(facts, text)) if with_unit else facts
+    return _with_reading(facts, language, root, text) if with_unit else facts
 
 
 def syntax_tree(language: str, text: str) -> Node:
@@ -77,7 +53,7 @@ def count_errors(language: str, text: str) -> int:
     """Stricter and slower than `Facts.errors`: the grammar of Python forgives bad indentation, and YAML has none."""
     import yaml
 
-    errors = parse(language, text).errors
+    errors = parse(language, text, with_unit=False).errors
     try:
         if language == "python":
             ast.parse(text)
@@ -86,6 +62,28 @@ def count_errors(language: str, text: str) -> int:
     except (SyntaxError, ValueError, RecursionError, MemoryError, yaml.YAMLError):
         return errors + 1
     return errors
+
+
+def _captures(language: str, root: Node) -> dict[str, list[tuple[int, int]]]:
+    """For each label of the language's query, the ranges of bytes that it captures, in order."""
+    if isinstance(query := _query(language), str):
+        raise BrokenLanguage(query)
+    nodes = tree_sitter.QueryCursor(query).captures(root)
+    return {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
+
+
+def _with_reading(facts: Facts, language: str, root: Node, text: str) -> Facts:
+    """Adds the unit and the imports that the language's reader makes. If it fails, the outline still stands."""
+    sys.setrecursionlimit(_DEEPEST_WALK)
+    reader = resolve_name(name_in_folder(READERS[language], "reader:READER"))(language, partial(_tree, language))
+    try:
+        facts = replace(facts, unit=reader.read(root, text, facts.errors))
+    except RecursionError:
+        facts = replace(facts, problem="is nested too deeply")
+    except Exception as error:  # The reader met a tree that it did not expect.
+        facts = replace(facts, problem=f"could not be read ({clip(repr(error), 200)})")
+    # A reader leaves the bodies of functions for later, and may walk a node twice.
+    return replace(facts, imports=sorted(dict.fromkeys(reader.imports), key=lambda entry: entry.line))
 
 
 def _tree(language: str, data: bytes) -> Node:

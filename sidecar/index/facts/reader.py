@@ -8,7 +8,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
-from sidecar.index.facts.outline import Import
+from sidecar.index.facts import Import
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Symbol, Term, Unit, Use
 

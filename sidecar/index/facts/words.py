@@ -23,7 +23,7 @@ def unit_of_words(facts: Facts, text: str) -> bytes:
     imports = {one.line for one in facts.imports}
     terms: list[Term] = [("unknown",)]
     uses: dict[str, list[Use]] = {}
-    for word, numbers in facts.uses.items():
+    for word, numbers in facts.words.items():
         pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)(\s*[({{]|\s*[-+*/|]?=(?![=>~]))?")
         terms.append(("word", word))
         for number in numbers:

@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from sidecar.index.catalog import family_of
-from sidecar.index.facts.interface import HEADER, Summary, name_key, read_interface
+from sidecar.index.facts.interface import HEADER, NO_INTERFACE, Summary, name_key
 from sidecar.index.facts.unit import EMPTY, FILE, WHOLE, Symbol, Unit, Use
 from sidecar.index.graph.memo import Results
 from sidecar.index.graph.values import Ref, SymbolId
 from sidecar.index.layout import role_of
-from sidecar.index.store.digest import unread_unit
+from sidecar.index.store.packed_facts import Role
 from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
 
 _KEPT_BYTES = 4_000_000  # as stored; they take ten times that in memory
-_NO_INTERFACE = read_interface(unread_unit("").interface)
 
 
 class NoSuchSymbol(Exception):
@@ -193,7 +192,7 @@ class Files:
 
     def stamp(self, path: str, name: str) -> int:
         """Of a file's symbols of one name, or of their absence."""
-        stamps = self.source.interface(path) if self._summary(path) else _NO_INTERFACE
+        stamps = self.source.interface(path) if self._summary(path) else NO_INTERFACE
         return stamps.get(name) or stamps[HEADER]
 
     def declaring(self, name: str, paths: Sequence[str]) -> list[str]:
@@ -242,10 +241,10 @@ class Files:
     def _prepare(self, paths: Sequence[str]) -> None:
         summaries = self._summaries
         if any(path in summaries and not summaries[path] for path in paths):
-            summaries |= self.source.summaries()  # Some may have been made since, in the background.
-            summaries |= self.source.make([path for path in paths if not summaries.get(path, True)], self.check)
+            self.source.parse([path for path in paths if path in summaries])
+            summaries |= self.source.summaries()
 
-    def _with(self, role: str, name: str, family: str) -> list[str]:
+    def _with(self, role: Role, name: str, family: str) -> list[str]:
         if (paths := self._holders.get(key := (role, name, family))) is None:
             paths = [path for path in self.source.with_symbol(role, name) if family_of(path) == family]
             self._holders[key] = paths

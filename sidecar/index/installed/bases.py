@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sidecar.errors import Unreadable
 from sidecar.index.catalog import language_of
+from sidecar.index.facts import BrokenLanguage
 from sidecar.index.facts.unit import STAR, TYPES, WHOLE, Symbol, Unit
 from sidecar.index.index import Index
 from sidecar.index.installed.modules import Modules
@@ -187,9 +188,10 @@ def _unit(index: Index, language: str, text: str) -> Unit | None:
 
 
 def _parse(language: str, text: str) -> bytes | None:
-    from sidecar.index.facts.parse import Parsed
+    from sidecar.index.facts.parse import parse
 
     try:
-        return Parsed(language, text).unit()
-    except Exception:  # A reader may fail on any code, and the base then counts as unread.
+        facts = parse(language, text)
+    except BrokenLanguage:
         return None
+    return None if facts.problem else facts.unit

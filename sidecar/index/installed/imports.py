@@ -20,16 +20,6 @@ _RUST_PRELUDE = {
     "String": "std::string",
     "Vec": "std::vec",
 }
-_RUST_USE = re.compile(r"^[ \t]*(?:pub(?:\([^)]*\))? )?use ([^;]+);", re.MULTILINE)
-
-
-def with_whole_imports(facts: Facts, path: str, text: str) -> Facts:
-    """The outline drops the outer part of a nested `use`, and takes a script's default import for a named one."""
-    if path.endswith(".rs"):
-        return facts._replace(imports=[each for tree in _RUST_USE.findall(text) for each in _rust_imports(tree)])
-    defaults = [] if path.endswith(NO_SCRIPT) else re.findall(r"\bimport\s+([\w$]+)", text)
-    imports = [it._replace(name="", alias=it.name) if it.name in defaults else it for it in facts.imports]
-    return facts._replace(imports=imports)
 
 
 def imported_as(path: str, facts: Facts, chain: Chain) -> list[tuple[str, Chain]]:
@@ -39,7 +29,7 @@ def imported_as(path: str, facts: Facts, chain: Chain) -> list[tuple[str, Chain]
 
 def leads(path: str, facts: Facts, chain: Chain) -> Iterator[tuple[str, Chain]]:
     """Each module in which a file's use of a name may be defined, and the name that it has there."""
-    lines = set(facts.uses.get(chain[0], ()))
+    lines = set(facts.words.get(chain[0], ()))
     if bound := imported_as(path, facts, chain):
         yield from bound
         return
@@ -51,7 +41,7 @@ def leads(path: str, facts: Facts, chain: Chain) -> Iterator[tuple[str, Chain]]:
     yield chain[0], chain[1:]
     for each in facts.imports:
         # The name stands on one line with a module's, as in `requests.Session()`.
-        if each.name == "*" or not lines.isdisjoint(facts.uses.get(_local_name(path, each), ())):
+        if each.name == "*" or not lines.isdisjoint(facts.words.get(_local_name(path, each), ())):
             yield each.module, chain
 
 
@@ -89,15 +79,3 @@ def _local_name(path: str, found: Import) -> str:
         return found.alias or re.sub(r"^go-|[.-]go$", "", re.sub(r"[/.]v\d+$", "", found.module).rpartition("/")[2])
     named = "" if found.name == "self" else found.name
     return found.alias or named or found.module.rpartition("::")[2].partition(".")[0]
-
-
-def _rust_imports(tree: str) -> Iterator[Import]:
-    outer = [""]
-    for path, alias, mark in re.findall(r"([\w:*]*)(?:\s+as\s+(\w+))?\s*([{},]|$)", re.sub("//.*", "", tree)):
-        if mark == "{":
-            outer.append(outer[-1] + path)
-        elif path:
-            module, _, name = (outer[-1] + path).rpartition("::")
-            yield Import(module, name, alias, 0) if module else Import(name, "", alias, 0)
-        if mark == "}" and len(outer) > 1:
-            outer.pop()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sidecar.errors import Unreadable
 from sidecar.index.catalog import language_of
-from sidecar.index.facts import BrokenLanguage, Definition, Facts, Uses
+from sidecar.index.facts import BrokenLanguage, Definition, Facts
 from sidecar.index.index import Index
-from sidecar.index.installed.imports import NO_SCRIPT, Chain, imported_as, leads, onward, with_whole_imports
+from sidecar.index.installed.imports import NO_SCRIPT, Chain, imported_as, leads, onward
 from sidecar.index.installed.modules import Modules, package_folder
 from sidecar.index.search.symbols import LESSER_KINDS, Hit
 from sidecar.workspace.snapshot import Snapshot
@@ -30,7 +30,7 @@ _DEFAULT = re.compile(
     r"(?:export default|export =|module\.exports =)(?: async| function\*?| class)* "
     r"(?:require\(.(?P<module>[^()\s]+).\)|(?P<name>[\w$]+))|(?P<listed>[\w$]+) as default\b"
 )
-_NOTHING = Facts([], Uses(), [], 0)
+_NOTHING = Facts()
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def library_definitions(index: Index, snapshot: Snapshot, name: str) -> InLibrar
         users = list({Path(path).suffix: path for path in filter(_is_followed, snapshot.paths)}.values())
     found, absences = {}, []
     for path in users[:_MAX_IMPORTERS]:
-        facts = with_whole_imports(view.facts(path) or _NOTHING, path, snapshot.text_or_none(path) or "")
+        facts = view.facts(path) or _NOTHING
         modules = Modules(snapshot, path)
         for module, rest in leads(path, facts, chain):
             if files := tuple(filter(search.is_library, modules.files(snapshot.root / path, module))):
@@ -154,7 +154,7 @@ class _Search:
     def facts(self, file: Path) -> Facts:
         if file not in self._parsed and len(self._parsed) < MAX_PARSED and (language := language_of(file.name)):
             facts = self._index.in_worker(_parse, language.name, self._text(file))
-            self._parsed[file] = with_whole_imports(facts or _NOTHING, file.name, self._text(file))
+            self._parsed[file] = facts or _NOTHING
         return self._parsed.get(file, _NOTHING)
 
     def _text(self, file: Path) -> str:
@@ -179,5 +179,5 @@ def _parse(language: str, text: str) -> Facts:
     from sidecar.index.facts.parse import parse
 
     with suppress(BrokenLanguage):
-        return parse(language, text)._replace(uses=Uses())
+        return parse(language, text)
     return _NOTHING

@@ -78,8 +78,8 @@ class Meaning:
     def _load(self, corpus: Corpus) -> tuple[dict[str, Vectors], list[str]]:
         """The saved source files that have vectors, and those that lack them."""
         files, missing, loaded = {}, [], {}
-        for path, file in corpus.files.items():
-            if isinstance(file, Record) and file.definitions and path not in corpus.layout.side:
+        for path in corpus.sources_with_definitions():
+            if isinstance(file := corpus.files[path], Record):
                 key = _Key(corpus.generation, file, module_of(path))
                 if not (vectors := self._loaded.get(key)) and (stored := self._storage.vectors(file, key.module)):
                     vectors = Vectors(**marshal.loads(zlib.decompress(stored)))

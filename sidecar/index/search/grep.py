@@ -10,7 +10,7 @@ import re2
 
 from sidecar.errors import ToolError, Unreadable
 from sidecar.index.search.prefilter import Vocabularies, needs_of
-from sidecar.index.store.digest import read_checksummed
+from sidecar.index.store.blobs import read_checksummed
 from sidecar.index.store.storage import Storage
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Entry, Snapshot

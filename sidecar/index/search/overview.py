@@ -16,8 +16,9 @@ def repo_map(corpus: Corpus, max_chars: int) -> str:
     folders = Counter("/".join(path.split("/")[:-1][:2]) for path in corpus.files)
     sizes = [f"{folder or '.'}/ ({count:,})" for folder, count in folders.most_common()]
     lines = _fitting([", ".join(sorted(_fitting(sizes, max_chars // 4)))], max_chars)
-    sources = [path for path, file in corpus.files.items() if file.definitions and path not in corpus.layout.side]
+    sources = corpus.sources_with_definitions()
     largest = heapq.nlargest(_FILES_WEIGHED, sources, key=lambda path: corpus.files[path].length)
+    corpus.require(largest)
     users = {path: _users(corpus, path) for path in largest}
     described = [
         f"{path}: {', '.join(clip(name, 60) for name, _ in users[path].most_common(_NAMES_SHOWN))}"
@@ -36,7 +37,7 @@ def _users(corpus: Corpus, path: str) -> Counter[str]:
     naming = corpus.dependents(path) - corpus.layout.side
     return Counter(
         {
-            one.name: len(naming.intersection(corpus.with_symbol("u", one.name)))
+            one.name: len(naming.intersection(corpus.probably_with_symbol("u", one.name)))
             for one in heapq.nlargest(_NAMES_WEIGHED, outer, key=lambda one: one.end_line - one.start_line)
         }
     )

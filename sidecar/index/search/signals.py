@@ -93,6 +93,7 @@ class _Measuring:
     def run(self, limit: int) -> dict[str, Measured]:
         paths = self._found.best(max(limit, FILES_READ if self._query.one_line else FILES_READ_FOR_REPORT))
         paths += self._likeness.best_files(_FILES_BY_MEANING) if self._likeness else []
+        self._corpus.require(paths)
         files = {path: Passages(self._corpus, path, self._worth) for path in dict.fromkeys(paths)}
         # With few files, each has to fill more of the page.
         count = max(PASSAGES_READ, limit if len(files) < limit else 0)

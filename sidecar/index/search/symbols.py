@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from sidecar.index.facts import Definition
+from sidecar.index.facts import Definition, Facts
 from sidecar.index.store.corpus import Corpus
 
 LESSER_KINDS = ("text", "section", "key", "declaration", "field", "variable")
@@ -57,8 +57,8 @@ def uses(corpus: Corpus, name: str, resolved: set[tuple[str, int]]) -> list[Site
     plain = next((hit.definition.name for hit in definitions(corpus, name)), (_parts(_bare(name)) or [name])[-1])
     sites = []
     for path in sorted({*corpus.with_symbol("u", plain), *(path for path, _ in resolved)}):
-        facts = corpus.facts(path)
-        lines = {*facts.uses.get(plain, ()), *(found.line for found in facts.imports if found.name == plain)}
+        facts = corpus.facts(path) or Facts()
+        lines = {*facts.words.get(plain, ()), *(found.line for found in facts.imports if found.name == plain)}
         lines |= {line for home, line in resolved if home == path}
         sites += [
             Site(path, line, enclosing(facts.definitions, line), (path, line) in resolved) for line in sorted(lines)

@@ -1,36 +1,74 @@
-"""The digests of one snapshot's files, whether they are stored or held in memory."""
+"""The files of one snapshot as the index has them, whether they are stored or held in memory."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
+from sidecar.index.catalog import language_of
 from sidecar.index.facts import Facts
+from sidecar.index.facts.interface import Summary
 from sidecar.index.layout import FOLDER_SCOPED, Layout, layout_of, module_of
-from sidecar.index.store.digest import (
-    Digest,
+from sidecar.index.store.blobs import read_checksummed
+from sidecar.index.store.digest import Digest
+from sidecar.index.store.packed_facts import (
     Outline,
-    read_checksummed,
+    PackedFacts,
+    Role,
     read_facts,
     read_names,
     read_outline,
     symbol_tokens,
 )
 from sidecar.index.store.storage import Record, Storage
+from sidecar.index.terms import terms_of, vocabulary
 
-# Puts a question to the corpus of one snapshot, in a transaction.
-Read = Callable[[Callable[["Corpus"], Any]], Any]
+T = TypeVar("T")
+
+
+class Unsaved(NamedTuple):
+    """A file of which nothing may be written to the cache: a buffer, or a secret that the user exposes."""
+
+    digest: Digest
+    facts: PackedFacts
+
+    @property
+    def key(self) -> bytes:
+        return self.digest.key
+
+    @property
+    def length(self) -> int:
+        return self.digest.length
+
+
+class Unparsed(Exception):
+    """A question needs the facts of these files. Whoever put it parses them, and puts it again."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+
+class Read(Protocol):
+    """Puts a question to the corpus of one snapshot, in a transaction."""
+
+    def __call__(self, question: Callable[["Corpus"], T], /) -> T: ...
 
 
 class Corpus:
-    """Its methods need a transaction in which the storage is at `generation`."""
+    """Its methods need a transaction in which the storage is at `generation`.
 
-    def __init__(self, storage: Storage, generation: int, files: dict[str, Record | Digest]) -> None:
+    Every file can be found by its words, but some may not be parsed yet. A method that needs one raises `Unparsed`.
+    """
+
+    def __init__(self, storage: Storage, generation: int, files: dict[str, Record | Unsaved]) -> None:
         self.storage = storage
         self.generation = generation
         self.files = files
         self._importers: dict[str, int] = {}
+        self._unparsed: dict[str, Record] | None = None
+        self._summaries_seen = 0
 
     @cached_property
     def layout(self) -> Layout:
@@ -42,50 +80,102 @@ class Corpus:
         mean = sum(file.length for file in self.files.values()) / (len(self.files) or 1) or 1
         return {path: file.length / mean for path, file in self.files.items()}
 
+    def unparsed(self) -> Mapping[str, Record]:
+        """The files whose facts are not stored yet."""
+        if self._unparsed is None:
+            self._unparsed = {path: file for path, file in self.files.items() if isinstance(file, Record)}
+        if self._unparsed and len(summaries := self.storage.summaries()) != self._summaries_seen:
+            self._unparsed = {path: record for path, record in self._unparsed.items() if record.id not in summaries}
+            self._summaries_seen = len(summaries)
+        return self._unparsed
+
+    def require(self, paths: Iterable[str]) -> None:
+        """Asks for several files at once, so that they are parsed on all cores."""
+        unparsed = self.unparsed()
+        if unparsed and (missing := [path for path in paths if path in unparsed]):
+            raise Unparsed(missing)
+
+    def summaries(self) -> dict[str, Summary | None]:
+        """Each file's summary, which is None until the file is parsed."""
+        stored = self.storage.summaries()
+        return {
+            path: stored.get(file.id) if isinstance(file, Record) else file.facts.summary
+            for path, file in self.files.items()
+        }
+
+    def set_aside(self) -> dict[str, str]:
+        """The files that are indexed as plain text only, with the reason."""
+        summaries = self.summaries().items()
+        return {path: summary.problem for path, summary in summaries if summary and summary.is_set_aside}
+
+    def sources_with_definitions(self) -> list[str]:
+        """The source files that define something, and those in a known language that are not parsed yet."""
+        sources = ((path, summary) for path, summary in self.summaries().items() if path not in self.layout.side)
+        return [path for path, summary in sources if (summary.definitions if summary else language_of(path))]
+
     def counts(self, term: str) -> Iterator[tuple[list[str], int]]:
         """Groups of paths, with how often the term is in the text of each."""
-        for token, paths in self._holders(term + "_"):
+        for token, paths in self._holders("tokens", term + "_"):
             yield paths, int(token.rpartition("_")[2])
 
-    def with_symbol(self, role: str, name: str) -> list[str]:
+    def with_symbol(self, role: Role, name: str) -> list[str]:
         """The paths that define ("d"), use ("u") or import ("i") a name, and now and then one that does not."""
-        [token] = symbol_tokens(role, [name])
-        return sorted(path for _, paths in self._holders(token) for path in paths)
+        self.require(self._unparsed_with_word(name))
+        return self._parsed_with_symbol(role, name)
+
+    def probably_with_symbol(self, role: Role, name: str) -> list[str]:
+        """As `with_symbol`, but it never needs a parse: a file that is not parsed counts if it has the word."""
+        return self._parsed_with_symbol(role, name) + self._unparsed_with_word(name)
 
     def dependents(self, path: str) -> set[str]:
         """The files that seem to import a file, going by its name alone, or that see it with no import."""
-        names, found = [module_of(path)], set()
+        names, neighbours = [module_of(path)], set()
         if path.endswith(FOLDER_SCOPED):
             folder = path.rpartition("/")[0]
             names.append(folder.rpartition("/")[2])
-            found.update(self.layout.folders[folder])
-        return found.union(*(self.with_symbol("i", name) for name in names if name)) - {path}
+            neighbours.update(self.layout.folders[folder])
+        return neighbours.union(*(self.probably_with_symbol("i", name) for name in names if name)) - {path}
 
     def importers(self, path: str) -> int:
-        """How many source files import something that has the file's name."""
-        if (module := module_of(path)) not in self._importers:
-            self._importers[module] = len(set(self.with_symbol("i", module)) - self.layout.side)
-        return self._importers[module]
+        """How many source files import something that has the file's name. It is an estimate until all are parsed."""
+        if (count := self._importers.get(module := module_of(path))) is None:
+            count = len(set(self.probably_with_symbol("i", module)) - self.layout.side)
+            if not self.unparsed():
+                self._importers[module] = count
+        return count
 
     def text(self, path: str) -> str:
-        return read_checksummed(self._part(path, "text")).decode()
+        file = self.files[path]
+        stored = self.storage.part(file, "text") if isinstance(file, Record) else file.digest.text
+        return read_checksummed(stored).decode()
+
+    def facts(self, path: str) -> Facts | None:
+        """A file's whole record, or None if the file was set aside."""
+        outline, file = self.outline(path), self.files[path]
+        summary = self.storage.summaries()[file.id] if isinstance(file, Record) else file.facts.summary
+        if summary.is_set_aside:
+            return None
+        return read_facts(summary, outline, self.part(path, "code"), self.part(path, "unit"))
 
     def outline(self, path: str) -> Outline:
-        return read_outline(self._part(path, "outline"))
-
-    def facts(self, path: str) -> Facts:
-        return read_facts(self._part(path, "outline"), self._part(path, "links"))
+        return read_outline(self.part(path, "outline"))
 
     def names(self, path: str) -> tuple[list[str], list[str]]:
-        """The qualified names and the kinds of the passages. Far quicker than the outline."""
-        return read_names(self._part(path, "names"))
+        """The qualified names and the kinds of the passages. They are far quicker to read than the outline."""
+        return read_names(self.part(path, "names"))
 
     def terms(self, path: str) -> bytes:
         """A line for each passage: see `term_lines`."""
-        return read_checksummed(self._part(path, "terms"))
+        return read_checksummed(self.part(path, "terms"))
+
+    def part(self, path: str, name: str) -> bytes:
+        """One field of a file's `PackedFacts`."""
+        self.require([path])
+        file = self.files[path]
+        return self.storage.part(file, name) if isinstance(file, Record) else getattr(file.facts, name)
 
     @cached_property
-    def _paths(self) -> dict[str, list[str]]:
+    def _paths_by_id(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path, file in self.files.items():
             if isinstance(file, Record):
@@ -93,19 +183,39 @@ class Corpus:
         return paths
 
     @cached_property
-    def _unsaved(self) -> dict[str, Digest]:
-        return {path: file for path, file in self.files.items() if isinstance(file, Digest)}
+    def _unsaved(self) -> dict[str, Unsaved]:
+        return {path: file for path, file in self.files.items() if isinstance(file, Unsaved)}
 
-    def _holders(self, prefix: str) -> Iterator[tuple[str, list[str]]]:
-        paths_of = self._paths.get
-        for token, ids in self.storage.holders(prefix, prefix + "~"):
+    def _parsed_with_symbol(self, role: Role, name: str) -> list[str]:
+        [token] = symbol_tokens(role, [name])
+        return sorted(path for _, paths in self._holders("symbols", token) for path in paths)
+
+    def _unparsed_with_word(self, name: str) -> list[str]:
+        """A file can define, use or import only what its text spells, so no other needs a parse to be ruled out."""
+        unparsed = self.unparsed()
+        if not (unparsed and name):
+            return []
+        longest_word = max(re.findall(r"\w+", name), key=len, default="")
+        paths: Iterable[str] = unparsed
+        if name.isascii() and (terms := terms_of(longest_word)):
+            # The last term is that of the whole word. It also finds the word's other forms, and longer names.
+            paths = [path for group, _ in self.counts(terms[-1]) for path in group if path in unparsed]
+        return sorted(path for path in paths if language_of(path) and self._spells(unparsed[path], name))
+
+    def _spells(self, record: Record, name: str) -> bool:
+        """Whether a file may hold a name, in any letter case."""
+        if wanted := vocabulary(name).split():
+            words = b" %s " % read_checksummed(self.storage.part(record, "words"))
+            return all(b" %s " % word in words for word in wanted)
+        return name.casefold() in read_checksummed(self.storage.part(record, "text")).decode().casefold()
+
+    def _holders(self, table: Literal["tokens", "symbols"], prefix: str) -> Iterator[tuple[str, list[str]]]:
+        """Each token that starts with a prefix, with the paths that hold it."""
+        paths_of = self._paths_by_id.get
+        for token, ids in self.storage.holders(table, prefix):
             if paths := list(chain.from_iterable(filter(None, map(paths_of, ids.split(","))))):
                 yield token, paths
-        for path, digest in self._unsaved.items():
-            start = 0
-            while start := digest.tokens.find(" " + prefix, start) + 1:
-                yield digest.tokens[start : digest.tokens.index(" ", start)], [path]
-
-    def _part(self, path: str, name: str) -> bytes:
-        file = self.files[path]
-        return self.storage.part(file, name) if isinstance(file, Record) else getattr(file, name)
+        for path, file in self._unsaved.items():
+            tokens, start = file.digest.tokens if table == "tokens" else file.facts.symbols, 0
+            while start := tokens.find(" " + prefix, start) + 1:
+                yield tokens[start : tokens.index(" ", start)], [path]

@@ -1,4 +1,4 @@
-"""The graph's tables: each digest's unit, and the links of each name in each file. Use them in a transaction."""
+"""The graph's tables, which hold the links of each name in each file. Use them in a transaction."""
 
 import sqlite3
 import zlib
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from sidecar.index.facts.interface import StoredUnit, Summary, stamp_of
+from sidecar.index.facts.interface import stamp_of
 from sidecar.index.store.storage import Record, Storage
 
 
@@ -18,25 +18,6 @@ class LinkRow(NamedTuple):
     answers: int
     links: bytes
     lookups: bytes
-
-
-def add_unit(storage: Storage, key: bytes, unit: StoredUnit) -> None:
-    """Nothing is added if the digest has been pruned."""
-    source = "FROM digests WHERE key = ?"
-    storage.rows(f"INSERT OR REPLACE INTO summaries SELECT id{', ?' * len(unit.summary)} {source}", *unit.summary, key)
-    storage.rows(f"INSERT OR REPLACE INTO units SELECT id, ?, ? {source}", unit.interface, unit.data, key)
-
-
-def summaries(storage: Storage, first: int) -> dict[int, Summary]:
-    """Of the digests from that id on."""
-    rows = storage.rows("SELECT * FROM summaries WHERE id >= ?", first)
-    return {number: Summary(*columns) for number, *columns in rows}
-
-
-def unit_part(storage: Storage, record: Record, part: str) -> bytes | None:
-    """`part` is "interface" or "data"."""
-    rows = storage.rows(f"SELECT {part} FROM units WHERE id = ?", record.id)
-    return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
 
 def link_rows(storage: Storage, name: str, files: Mapping[str, Record]) -> dict[str, LinkRow | None]:

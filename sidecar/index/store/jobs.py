@@ -1,8 +1,9 @@
 """The threads that keep the workers busy during one build."""
 
 import queue
+import random
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Generic, Self, TypeVar
 
@@ -11,6 +12,14 @@ from sidecar.errors import SidecarError
 T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
+
+
+def work_order(sizes: Mapping[T, int], large: int) -> list[T]:
+    """Puts the files that are at least `large` first, so that no core is left alone with one at the end.
+
+    The order is otherwise random, so that processes which work at once each find the others' work done.
+    """
+    return sorted(random.Random().sample([*sizes], len(sizes)), key=lambda file: sizes[file] < large)
 
 
 class JobQueue(Generic[T]):

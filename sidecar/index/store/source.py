@@ -1,24 +1,23 @@
 """What the graph reads and writes in the store, for one snapshot."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from sidecar.index import workers
+from sidecar.index.catalog import family_of
 from sidecar.index.facts.interface import Summary, stamp_of
 from sidecar.index.facts.unit import Unit
 from sidecar.index.store import graph_tables
-from sidecar.index.store.corpus import Corpus, Read
-from sidecar.index.store.digest import Digest
+from sidecar.index.store.corpus import Corpus, Read, Unsaved
 from sidecar.index.store.graph_tables import LinkRow
+from sidecar.index.store.packed_facts import Role
 from sidecar.index.store.storage import Record, Storage
 from sidecar.index.store.units import Units
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
 
 _EXCERPT_CHARS = 400
-_UNSAVED_ROWS_KEPT = 2000
 
 # Code that says how a project is laid out, and whose text a language's rules may read.
 _CONFIGURES = re.compile(r"(?:^|/)setup\.py$|\.config\.[cm]?[jt]s$|\.kts$|\.sbt$|\.gemspec$|(?:^|/)Gemfile$")
@@ -28,7 +27,7 @@ class Source:
     """`files` are those of the snapshot's corpus, and `read` asks that corpus a question."""
 
     def __init__(
-        self, snapshot: Snapshot, files: Mapping[str, Record | Digest], read: Read, storage: Storage, units: Units
+        self, snapshot: Snapshot, files: Mapping[str, Record | Unsaved], read: Read, storage: Storage, units: Units
     ) -> None:
         self.snapshot = snapshot
         self._files = files
@@ -45,7 +44,7 @@ class Source:
     @cached_property
     def unsaved(self) -> list[str]:
         """The files of which nothing may be written to the cache."""
-        return [path for path, file in self._files.items() if isinstance(file, Digest)]
+        return [path for path, file in self._files.items() if isinstance(file, Unsaved)]
 
     def key(self, path: str) -> bytes | None:
         """What stands for a file's content."""
@@ -53,8 +52,7 @@ class Source:
         return file.key if file else None
 
     def text(self, path: str) -> str | None:
-        text: str | None = self._read(lambda corpus: corpus.text(path) if path in corpus.files else None)
-        return text
+        return self._read(lambda corpus: corpus.text(path) if path in corpus.files else None)
 
     def excerpts(self, path: str, lines: Sequence[int]) -> Mapping[int, str]:
         """At least these lines of a file, by number. A long one is cut, and one that the file lacks is empty."""
@@ -65,12 +63,12 @@ class Source:
         return known
 
     def summaries(self) -> dict[str, Summary | None]:
-        """For each file of code. None says that its unit is not made yet."""
-        summaries: dict[str, Summary | None] = self._read(self._units.summaries)
-        return summaries
+        """The summary of each file of code, which is None until the file is parsed."""
+        return {path: summary for path, summary in self._read(Corpus.summaries).items() if family_of(path)}
 
-    def make(self, paths: Iterable[str], check: Callable[[], None], cores: int = workers.CORES) -> dict[str, Summary]:
-        return self._units.make(self._read, paths, check, cores)
+    def parse(self, paths: Sequence[str]) -> None:
+        """Has those of these files parsed that are not yet, on all cores."""
+        self._read(lambda corpus: corpus.require(paths))
 
     def unit(self, path: str) -> Unit:
         return self._units.unit(self._read, path, self._files[path].key)
@@ -88,8 +86,8 @@ class Source:
         deleted = sorted(path for path, text in self.snapshot.overlay.items() if text is None)
         return stamp_of((sorted(stamps.items()), deleted))
 
-    def with_symbol(self, role: str, name: str) -> list[str]:
-        return list(self._read(lambda corpus: corpus.with_symbol(role, name)))
+    def with_symbol(self, role: Role, name: str) -> list[str]:
+        return self._read(lambda corpus: corpus.with_symbol(role, name))
 
     def link_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow | None]:
         """Those that are stored. None is for a file that is known to have no links of that name."""
@@ -98,8 +96,7 @@ class Source:
             saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
             return graph_tables.link_rows(self._storage, name, saved)
 
-        rows: dict[str, LinkRow | None] = self._read(stored)
-        return rows
+        return self._read(stored)
 
     def unsaved_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow]:
         """Those that `keep_unsaved` was given, in this snapshot or another."""
@@ -108,10 +105,7 @@ class Source:
 
     def keep_unsaved(self, rows: Mapping[str, LinkRow]) -> None:
         """Rows that rest on a buffer stay in memory."""
-        kept = self._units.unsaved_rows
-        if len(kept) > _UNSAVED_ROWS_KEPT:
-            kept.clear()
-        kept |= {(self.key(path), path, row.name): row for path, row in rows.items()}
+        self._units.unsaved_rows.update({(self.key(path), path, row.name): row for path, row in rows.items()})
 
     def unlinked(self, paths: Iterable[str]) -> list[str]:
         """The saved ones that are not wholly linked."""
@@ -120,7 +114,7 @@ class Source:
             saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
             return [path for path, file in saved.items() if not graph_tables.is_linked(self._storage, path, file)]
 
-        return list(self._read(stored))
+        return self._read(stored)
 
     def store(self, rows: Mapping[str, list[LinkRow]], *, whole: bool = False) -> None:
         """With `whole`, these are all the links of their files."""

@@ -1,4 +1,4 @@
-"""The digests of one workspace, by content, in a SQLite file that several processes share."""
+"""The digests and facts of one workspace, by content, in a SQLite file that several processes share."""
 
 import logging
 import sqlite3
@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from sidecar.index.facts.interface import Summary
 from sidecar.index.store import files
-from sidecar.index.store.digest import PARTS, Digest
+from sidecar.index.store.digest import Digest
+from sidecar.index.store.packed_facts import PackedFacts
 
 SPARE_BYTES = 8_000_000
 
@@ -21,28 +22,39 @@ Version = tuple[str, str]  # a path and its stamp
 
 log = logging.getLogger(__name__)
 
+# A content's rows in all these tables have the id of its digest. Its facts are added in one transaction, perhaps
+# long after the digest, and are there if its summary is. SQLite reads a row from its start, so small parts come first.
 # FTS5 only maps tokens to digests. Its own ranking would count the files of every other snapshot too.
 # `generation` changes whenever a digest is deleted, which tells a reader that the ids it holds may be stale.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length, definitions, problem);
-CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, {", ".join(PARTS)});
-CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, interface, data);
-CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, {", ".join(Summary._fields)});
+CREATE TABLE IF NOT EXISTS digests (id INTEGER PRIMARY KEY, key BLOB UNIQUE, length);
+CREATE TABLE IF NOT EXISTS words (id INTEGER PRIMARY KEY, words);
+CREATE TABLE IF NOT EXISTS texts (id INTEGER PRIMARY KEY, text);
+CREATE TABLE IF NOT EXISTS summaries (serial INTEGER PRIMARY KEY, id UNIQUE, {", ".join(Summary._fields)});
+CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, names, outline, terms, code);
+CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, interface, unit);
 CREATE TABLE IF NOT EXISTS linked (digest, path, PRIMARY KEY (digest, path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (
     digest, path, name, state, answers, links, lookups, checksum, PRIMARY KEY (digest, path, name)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS texts (id INTEGER PRIMARY KEY, text);
 CREATE TABLE IF NOT EXISTS vectors (id, module, data, UNIQUE (id, module));
 CREATE TABLE IF NOT EXISTS versions (path, stamp, size, digest, UNIQUE (path, stamp));
 CREATE VIRTUAL TABLE IF NOT EXISTS tokens USING fts5(text, detail=none, columnsize=0, tokenize="ascii tokenchars _");
-CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(tokens, instance);
+CREATE VIRTUAL TABLE IF NOT EXISTS symbols USING fts5(text, detail=none, columnsize=0, tokenize="ascii tokenchars _");
+CREATE VIRTUAL TABLE IF NOT EXISTS tokens_vocabulary USING fts5vocab(tokens, instance);
+CREATE VIRTUAL TABLE IF NOT EXISTS symbols_vocabulary USING fts5vocab(symbols, instance);
 CREATE TABLE IF NOT EXISTS generation AS SELECT random() AS value;
 PRAGMA user_version = 1;
 COMMIT;
 """
-_ROW_BYTES = 2000
+_TABLE_OF_PART = {
+    "words": "words",
+    "text": "texts",
+    **dict.fromkeys(("names", "outline", "terms", "code"), "parts"),
+    **dict.fromkeys(("interface", "unit"), "units"),
+}
+_ROW_BYTES = 2000  # This is about what a file costs in the tables, however short it is.
 
 
 class Record(NamedTuple):
@@ -51,8 +63,6 @@ class Record(NamedTuple):
     id: int
     key: bytes
     length: int
-    definitions: int
-    problem: str
 
 
 class Storage:
@@ -67,6 +77,9 @@ class Storage:
         self._db: sqlite3.Connection | None = None
         self.in_memory = False
         self._rebuilds = 0
+        self._generation: int | None = None
+        self._summaries: dict[int, Summary] = {}
+        self._last_serial = 0
 
     @cached_property
     def file(self) -> Path:
@@ -96,7 +109,10 @@ class Storage:
             with db:
                 if not (rows := self.rows("SELECT value FROM generation")):
                     raise sqlite3.DatabaseError("the generation is missing")
-                yield rows[0][0]
+                [(generation,)] = rows[:1]
+                if generation != self._generation:
+                    self._generation, self._summaries, self._last_serial = generation, {}, 0
+                yield generation
 
     def write_if_possible(self, write: Callable[[], None]) -> None:
         """For what can be worked out again. A full disk is then no reason to give up all that it holds."""
@@ -125,42 +141,58 @@ class Storage:
                 self.rows("UPDATE generation SET value = random()")
 
     def versions(self) -> dict[Version, Record | None]:
-        """None is a file that the policy refused."""
-        rows = self.rows(
-            "SELECT path, stamp, digest, id, key, length, definitions, problem"
-            " FROM versions LEFT JOIN digests ON id = digest"
-        )
-        return {(_text(row[0]), row[1]): None if row[2] is None else _record(row[3:]) for row in rows}
+        """Every stored version with its digest, which is None for a file that the policy refused."""
+        rows = self.rows("SELECT path, stamp, digest, id, key, length FROM versions LEFT JOIN digests ON id = digest")
+        return {
+            (_text(path), stamp): None if digest is None else _record(*columns)
+            for path, stamp, digest, *columns in rows
+        }
+
+    def summaries(self) -> Mapping[int, Summary]:
+        """The summary of every digest that is parsed, by id. Only those that are new since the last call are read."""
+        sql = "SELECT * FROM summaries WHERE serial > ? ORDER BY serial"
+        for serial, number, *columns in self.rows(sql, self._last_serial):
+            self._summaries[number], self._last_serial = Summary(*columns), serial
+        return self._summaries
 
     def find(self, key: bytes) -> Record | None:
-        rows = self.rows("SELECT id, key, length, definitions, problem FROM digests WHERE key = ?", key)
-        return _record(rows[0]) if rows else None
+        rows = self.rows("SELECT id, key, length FROM digests WHERE key = ?", key)
+        return _record(*rows[0]) if rows else None
 
     def add(self, digest: Digest) -> Record:
-        """Without its unit."""
         if record := self.find(digest.key):
             return record
-        assert self._db
-        row: dict[str, Any] = digest._asdict()
-        row["id"] = self._db.execute(_insertion("digests", *Record._fields[1:]), row).lastrowid
-        self._db.execute(_insertion("parts", "id", *PARTS), row)
-        self._db.execute(_insertion("texts", "id", "text"), row)
-        self._db.execute("INSERT INTO tokens (rowid, text) VALUES (:id, :tokens)", row)
-        return Record(**{field: row[field] for field in Record._fields})
+        self.rows("INSERT INTO digests (key, length) VALUES (?, ?)", digest.key, digest.length)
+        [(number,)] = self.rows("SELECT last_insert_rowid()")
+        self.rows("INSERT INTO words VALUES (?, ?)", number, digest.words)
+        self.rows("INSERT INTO texts VALUES (?, ?)", number, digest.text)
+        self.rows("INSERT INTO tokens (rowid, text) VALUES (?, ?)", number, digest.tokens)
+        return Record(number, digest.key, digest.length)
+
+    def add_facts(self, key: bytes, facts: PackedFacts) -> None:
+        """Adds nothing if the digest has been pruned, or has its facts already."""
+        record = self.find(key)
+        if not record or self.rows("SELECT 1 FROM summaries WHERE id = ?", record.id):
+            return
+        self.rows(f"INSERT INTO summaries VALUES (NULL, ?{', ?' * len(facts.summary)})", record.id, *facts.summary)
+        parts = facts.names, facts.outline, facts.terms, facts.code
+        self.rows("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", record.id, *parts)
+        self.rows("INSERT INTO units VALUES (?, ?, ?)", record.id, facts.interface, facts.unit)
+        self.rows("INSERT INTO symbols (rowid, text) VALUES (?, ?)", record.id, facts.symbols)
 
     def add_version(self, version: Version, size: int, record: Record | None) -> None:
         row = (_bytes(version[0]), version[1], size + _ROW_BYTES if record else _ROW_BYTES, record and record.id)
         self.rows("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *row)
 
     def part(self, record: Record, name: str) -> bytes:
-        rows = self.rows(f"SELECT {name} FROM {_table_of(name)} WHERE id = ?", record.id)
+        rows = self.rows(f"SELECT {name} FROM {_TABLE_OF_PART[name]} WHERE id = ?", record.id)
         if not rows or not isinstance(rows[0][0], bytes):
             raise sqlite3.DatabaseError("a digest is missing")
         return rows[0][0]
 
     def part_of(self, version: Version, name: str) -> bytes | None:
         """A part of a file's digest, if it is stored."""
-        sql = f"SELECT {name} FROM versions JOIN {_table_of(name)} ON id = digest WHERE path = ? AND stamp = ?"
+        sql = f"SELECT {name} FROM versions JOIN {_TABLE_OF_PART[name]} ON id = digest WHERE path = ? AND stamp = ?"
         rows = self.rows(sql, _bytes(version[0]), version[1])
         return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
@@ -175,11 +207,10 @@ class Storage:
         sql = "SELECT 1 FROM versions WHERE path = ? AND stamp = ? AND digest IS NULL"
         return bool(self.rows(sql, _bytes(version[0]), version[1]))
 
-    def holders(self, first: str, last: str) -> list[tuple[str, str]]:
-        """The tokens in a range, each with the ids of the digests that hold it, joined by commas."""
-        return self.rows(
-            "SELECT term, group_concat(doc) FROM vocabulary WHERE term BETWEEN ? AND ? GROUP BY term", first, last
-        )
+    def holders(self, table: Literal["tokens", "symbols"], prefix: str) -> list[tuple[str, str]]:
+        """The tokens that start with a prefix, each with the ids of the digests that hold it, joined by commas."""
+        sql = f"SELECT term, group_concat(doc) FROM {table}_vocabulary WHERE term BETWEEN ? AND ? GROUP BY term"
+        return self.rows(sql, prefix, prefix + "~")
 
     def prune(self, workspace: Mapping[Version, int], pinned: Callable[[], Collection[Version]]) -> None:
         """Once versions outweigh twice the workspace, whose sizes are given, deletes the oldest that are not pinned."""
@@ -194,9 +225,10 @@ class Storage:
         for row in doomed:
             self.rows("DELETE FROM versions WHERE rowid = ?", row)
         for (number,) in self.rows("SELECT id FROM digests EXCEPT SELECT digest FROM versions"):
-            for table in ("digests", "parts", "texts", "units", "summaries", "tokens"):
+            for table in ("digests", "words", "texts", "parts", "units", "tokens", "symbols"):
                 self.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
-            self.rows("DELETE FROM vectors WHERE id = ?", number)
+            for table in ("summaries", "vectors"):
+                self.rows(f"DELETE FROM {table} WHERE id = ?", number)
             for table in ("links", "linked"):
                 self.rows(f"DELETE FROM {table} WHERE digest = ?", number)
         if doomed:
@@ -235,18 +267,10 @@ class Storage:
         log.warning("%s", self.problems[-1])
 
 
-def _table_of(part: str) -> str:
-    return "parts" if part in PARTS else "texts"
-
-
-def _insertion(table: str, *columns: str) -> str:
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-
-
-def _record(row: tuple[Any, ...]) -> Record:
-    if tuple(map(type, row)) != (int, bytes, int, int, str):
+def _record(number: object, key: object, length: object) -> Record:
+    if not (isinstance(number, int) and isinstance(key, bytes) and isinstance(length, int)):
         raise sqlite3.DatabaseError("a digest is missing")
-    return Record._make(row)
+    return Record(number, key, length)
 
 
 def _is_damage(error: Exception) -> bool:

@@ -134,7 +134,7 @@ class Neighbours:
 
     def _lines_with_code(self, path: str) -> set[int]:
         facts = self._view.facts(path)
-        return {line for lines in facts.uses.values() for line in lines} if facts else set()
+        return {line for lines in facts.words.values() for line in lines} if facts else set()
 
     def _neighbour(self, path: str, about: str, numbers: Iterable[int]) -> Neighbour:
         lines = self._lines(path)

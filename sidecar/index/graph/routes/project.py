@@ -39,7 +39,7 @@ class Project:
 
     def spells(self, name: str) -> bool:
         """Whether any file imports or uses a name. It reads no file."""
-        return any(self.files.source.with_symbol(role, name) for role in "iu")
+        return any(self.files.source.with_symbol(role, name) for role in ("i", "u"))
 
     def grep(self, pattern: str, accept: Callable[[str], bool]) -> list[Match]:
         self.files.check()

@@ -30,7 +30,5 @@
 (enumerator name: (_) @constant) @definition
 [(preproc_def name: (_) @macro) (preproc_function_def name: (_) @macro)] @definition
 
-(preproc_include path: (_) @import.module) @import
-
 [(string_literal) (char_literal) (system_lib_string)] @text
 (comment) @comment

@@ -19,9 +19,6 @@
   (function_declarator declarator: [(destructor_name) (operator_name)] @declaration)
   (_ (function_declarator declarator: (operator_name) @declaration))]) @definition
 
-(using_declaration (qualified_identifier) @import.module) @import
-(using_declaration (identifier) @import.module) @import
-
 (raw_string_literal) @text
 (template_declaration "template" @decorator (template_parameter_list) @decorator)
 (attribute_declaration) @decorator

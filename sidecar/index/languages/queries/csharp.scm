@@ -24,8 +24,6 @@
 
 (ERROR "class" . (identifier) @class @definition)
 
-(using_directive name: (_)? @import.alias [(identifier) (qualified_name)] @import.module .) @import
-
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (string_content) (character_literal)] @text
 [(comment) (documentation_comment)] @comment
 (attribute_list) @decorator

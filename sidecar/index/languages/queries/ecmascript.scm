@@ -42,29 +42,6 @@
 
 (ERROR "function" . (identifier) @function @definition)
 
-[(import_statement source: (string) @import.module) (export_statement source: (string) @import.module)] @import
-(import_clause (identifier) @import.name)
-[(namespace_import (identifier) @import.alias) (namespace_export (identifier) @import.alias)]
-(import_specifier name: (_) @import.name alias: (_)? @import.alias)
-(export_specifier name: (_) @import.name alias: (_)? @import.alias)
-(export_statement "*" @import.name)
-(variable_declarator
-  name: [
-    (identifier) @import.alias
-    (object_pattern [
-      (shorthand_property_identifier_pattern) @import.name
-      (pair_pattern key: (_) @import.name value: (identifier) @import.alias)])]
-  value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module))
-  (#eq? @_require "require")) @import
-(call_expression function: (import) arguments: (arguments . (string) @import.module)) @import
-([(expression_statement (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
-  (member_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
-  (assignment_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
-  (call_expression (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
-] @import (#eq? @_require "require"))
-((arguments (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)) @import)
-  (#eq? @_require "require"))
-
 [(string_fragment) (regex) "${"] @text
 (comment) @comment
 (decorator) @decorator

@@ -14,7 +14,5 @@
 
 (ERROR "func" . (identifier) @function @definition)
 
-(import_spec name: (package_identifier)? @import.alias path: (_) @import.module) @import
-
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @text
 (comment) @comment

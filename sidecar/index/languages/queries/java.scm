@@ -13,9 +13,6 @@
 
 (ERROR "class" . (identifier) @class @definition)
 
-(import_declaration (scoped_identifier scope: (_) @import.module name: (_) @import.name) .) @import
-(import_declaration [(scoped_identifier) (identifier)] @import.module (asterisk) @import.name) @import
-
 [(string_literal) (character_literal)] @text
 [(line_comment) (block_comment)] @comment
 [(annotation) (marker_annotation)] @decorator

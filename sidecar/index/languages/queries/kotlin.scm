@@ -15,11 +15,6 @@
 (ERROR "fun" . (identifier) @function @definition)
 (ERROR "class" . (identifier) @class @definition)
 
-(import (qualified_identifier (identifier) @import.module . (identifier))) @import
-(import (qualified_identifier) @import.module "*" @import.name) @import
-((import (qualified_identifier (identifier) @import.name .)) @import (#not-match? @import "\\*"))
-(import "as" (identifier) @import.alias)
-
 [(string_content) (character_literal)] @text
 ; The `$name` of a template.
 (string_literal (string_content) @_dollar . (string_content) @named (#eq? @_dollar "$"))

@@ -14,16 +14,6 @@
   arguments: (arguments . (argument [(string (string_content) @constant) (encapsed_string . (string_content) @constant .)]))
   (#eq? @_define "define")) @definition
 
-(namespace_use_declaration (namespace_use_clause . (name) @import.module) @import)
-(namespace_use_clause (qualified_name (namespace_name) @import.module (name) @import.name)) @import
-(namespace_use_declaration (namespace_name) @import.module) @import
-(namespace_use_group (namespace_use_clause . (name) @import.name))
-(namespace_use_clause alias: (_) @import.alias)
-[(require_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
- (require_once_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
- (include_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])
- (include_once_expression [(string) @import.module (encapsed_string) @import.module (_ [(string) (encapsed_string)] @import.module .)])] @import
-
 [(string_content) (nowdoc_string) (text)] @text
 ; The method in `[Cart::class, 'add']`.
 (array_creation_expression

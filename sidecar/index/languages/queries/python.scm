@@ -22,14 +22,6 @@
 (ERROR "def" . (identifier) @function @definition)
 (ERROR "class" . (identifier) @class @definition)
 
-(import_statement name: (dotted_name) @import.module @import)
-(import_statement name: (aliased_import name: (_) @import.module alias: (_) @import.alias) @import)
-(import_from_statement module_name: (_) @import.module) @import
-(import_from_statement name: (dotted_name) @import.name)
-(import_from_statement name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
-(future_import_statement "__future__" @import.module name: (dotted_name) @import.name) @import
-(wildcard_import) @import.name
-
 (string_content) @text
 (comment) @comment
 (decorator) @decorator

@@ -18,11 +18,6 @@
 (ERROR "class" . (constant) @class @definition)
 (ERROR "module" . (constant) @module @definition)
 
-(call
-  method: (identifier) @_require
-  arguments: (argument_list (string (string_content) @import.module))
-  (#any-of? @_require "require" "require_relative" "load" "autoload")) @import
-
 ; A name may end in ! or ?, which these operators are no part of.
 [(string_content) (heredoc_content) (uninterpreted) "!" "!=" "!~" "?"] @text
 (comment) @comment

@@ -18,17 +18,6 @@
 
 (ERROR "fn" . (identifier) @function @definition)
 
-(use_declaration argument: (identifier) @import.module) @import
-(use_declaration argument: (scoped_identifier path: (_) @import.module name: (_) @import.name)) @import
-(use_list (scoped_identifier path: (_) @import.module name: (_) @import.name) @import)
-(use_as_clause path: (scoped_identifier path: (_) @import.module name: (_) @import.name)) @import
-(use_declaration argument: (use_as_clause path: (identifier) @import.module)) @import
-(use_as_clause alias: (_) @import.alias)
-(scoped_use_list path: (_) @import.module) @import
-(use_list [(identifier) @import.name (self) @import.name (use_as_clause path: (identifier) @import.name)])
-(use_wildcard (_) @import.module "*" @import.name) @import
-(extern_crate_declaration name: (_) @import.module alias: (_)? @import.alias) @import
-
 [(string_literal) (raw_string_literal) (char_literal)] @text
 [(line_comment) (block_comment)] @comment
 (attribute_item) @decorator

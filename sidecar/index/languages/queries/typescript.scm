@@ -19,5 +19,3 @@
   (method_signature name: (property_identifier) @method)
   (property_signature name: (property_identifier) @field)] @definition))
 (ambient_declaration (_ (variable_declarator name: (identifier) @variable) @definition))
-
-(import_require_clause (identifier) @import.alias source: (_) @import.module) @import
