@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from copy import copy
 from functools import cached_property, partial
@@ -73,12 +73,13 @@ class View:
         self.snapshot = copy(snapshot)
         # The files that are indexed as plain text only, with the reason. Each parse adds to them.
         self.set_aside: dict[str, str] = {}
-        unparsed = self._read(Corpus.unparsed)
-        self._new_paths.update(unparsed)
-        self._parse(unparsed if sum(record.length for record in unparsed.values()) <= _FEW_TERMS else ())
+        self._new_paths.update(self._read(Corpus.unparsed))
+        self._read(_require_all_if_few)
+        self.set_aside |= self._read(Corpus.set_aside)
 
     @property
     def stats(self) -> Stats:
+        self._read(_require_all_if_few)  # The cache may have been rebuilt.
         summaries = self._read(Corpus.summaries)
         languages = Counter(language.name for language in map(language_of, summaries) if language)
         definitions = sum(summary.definitions for summary in summaries.values() if summary)
@@ -183,11 +184,8 @@ class View:
     def _history(self) -> History:
         return history_of(self.snapshot)
 
-    def _parse(
-        self, paths: Collection[str], advance: Callable[[], None] = lambda: None, cores: int = workers.CORES
-    ) -> None:
-        if paths:
-            self._parser.parse(self._read, paths, advance, cores)
+    def _parse(self, paths: list[str], advance: Callable[[], None], cores: int = workers.CORES) -> None:
+        self._parser.parse(self._read, paths, advance, cores)
         self.set_aside |= self._read(Corpus.set_aside)
 
     def _read(self, question: Callable[[Corpus], T], check: Callable[[], None] = lambda: None) -> T:
@@ -206,3 +204,9 @@ class View:
             except Unparsed as unparsed:
                 paths = unparsed.paths
             self._parse(paths, check)
+
+
+def _require_all_if_few(corpus: Corpus) -> None:
+    unparsed = corpus.unparsed()
+    if sum(record.length for record in unparsed.values()) <= _FEW_TERMS:
+        corpus.require(unparsed)

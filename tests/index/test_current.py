@@ -146,7 +146,9 @@ def test_closing_ends_a_build_and_keeps_what_it_stored(project, open_index, monk
     index = open_index()
     with pytest.raises(SidecarError, match="closed"):
         index.view(project.snapshot(), lambda done, total: done == 4 and index.close())
-    assert open_index().view(project.snapshot()).stats.parsed == 6
+    totals = set()
+    open_index().view(project.snapshot(), lambda _, total: totals.add(total))
+    assert totals == {6}
 
 
 NAMES = ("alpha", "beta", "gamma")

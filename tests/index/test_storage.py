@@ -92,8 +92,22 @@ def test_after_a_kill_in_mid_build_the_rest_is_done(project, index, cache, momen
         workers = psutil.Process(process.pid).children()
         process.kill()
     wait_until(lambda: all(map(has_ended, workers)))
+    snapshot, totals = project.snapshot(), [0]
+    view = index.view(snapshot, lambda _, total: totals.append(total))
+    assert totals[-1] <= 60 - moment
+    assert knowledge(view) == fresh_knowledge(snapshot)
+
+
+def test_after_a_kill_in_mid_parse_the_rest_is_parsed(project, index, cache):
+    write_steps(project, 60)
+    long_build = "import atexit, time, sidecar.index.view as v; v._FEW_TERMS = -1; atexit.register(time.sleep, 300)"
+    with start_build(project.root, cache, before=long_build) as process:
+        next(line for line in process.stdout if line == "parsed 25\n")
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    wait_until(lambda: all(map(has_ended, workers)))
     snapshot = project.snapshot()
-    assert index.view(snapshot).stats.parsed <= 60 - moment
+    assert index.view(snapshot).stats.parsed <= 60 - 25
     assert knowledge(index.view(snapshot)) == fresh_knowledge(snapshot)
 
 

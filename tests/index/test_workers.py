@@ -57,6 +57,7 @@ def test_a_file_that_stalls_the_parser_is_set_aside_and_named(project, index, mo
     index.view(project.snapshot())
     monkeypatch.setattr(workers, "STALL_SECONDS", 0.001)
     view = index.view(project.write_bytes("slow.py", b"needle = f(1, [2, 3])\n" * 100_000).snapshot())
+    view.parse_all()
     assert index.problems() == ["slow.py stalled the parser, so it is searched as plain text."]
     assert view.search("needle") and view.definitions("step_0")
 

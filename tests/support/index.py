@@ -18,14 +18,15 @@ PATIENCE = 120
 _BUILD = """
 import json, pathlib, sys
 from sidecar.index import Index
-from sidecar.index.store import build
+from sidecar.index.store import build, parsing
 from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.policy import Policy
 {before}
 root, cache = map(pathlib.Path, sys.argv[1:])
-build._COMMIT_FILES = 1
+build._COMMIT_FILES, parsing._COMMIT_SECONDS = 1, -1
 index = Index(root, cache)
 view = index.view(take_snapshot(root, Policy()), lambda done, total: print(done, flush=True))
+view.parse_all(lambda done, total: print("parsed", done, flush=True))
 found = [hit.path for hit in view.definitions("step_0")]
 print(json.dumps(dict(parsed=view.stats.parsed, files=view.stats.files, found=found, problems=index.problems())))
 """
