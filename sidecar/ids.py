@@ -4,14 +4,16 @@ from collections.abc import Collection
 
 from sidecar.errors import AmbiguousId
 
+_MAX_SHOWN = 5
+
 
 def full_id(typed: str, ids: Collection[str], field: str) -> str | None:
-    """None if no id starts with what was typed. `field` is that of the request which holds it."""
+    """The id that starts with what was typed, or None. If several do, the error names the request's `field`."""
     if typed in ids:
         return typed
     fitting = sorted({id for id in ids if typed and id.startswith(typed)})
     if len(fitting) > 1:
-        shown = ", ".join(fitting[:5]) + (", …" if len(fitting) > 5 else "")
+        shown = ", ".join(fitting[:_MAX_SHOWN]) + (", …" if len(fitting) > _MAX_SHOWN else "")
         raise AmbiguousId(
             f"{len(fitting)} ids start with {typed!r}: {shown}. Give more of the one that you mean.", field
         )

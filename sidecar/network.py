@@ -18,7 +18,9 @@ _FAULTS_OF_THE_SERVER = (9, 10, 62, 64)
 
 
 def http_client(kind: type[httpx2.AsyncClient] = httpx2.AsyncClient, **options: Any) -> httpx2.AsyncClient:
-    """It uses the user's proxy and certificates. Raises `SettingsError` if the variables that name them are wrong."""
+    """A client with the user's proxy and certificates. Raises `SettingsError` if the variables that name them are
+    wrong.
+    """
     try:
         return kind(mounts={f"all://{host}": None for host in _THIS_MACHINE}, **options)
     except (ValueError, httpx2.InvalidURL):

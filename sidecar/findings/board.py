@@ -33,7 +33,10 @@ class HeldReview(Record):
 
 
 class Board:
-    """Blocking and thread-safe. Every method may raise `StoreError`."""
+    """Stores the findings of one workspace, and tells where they stand now.
+
+    It is thread-safe. Every method blocks, and may raise `StoreError`.
+    """
 
     def __init__(self, store: Store, root: Path) -> None:
         self._store = store
@@ -70,7 +73,8 @@ class Board:
 
     def admit(self) -> bool:
         """Records the reviews whose commits have since been checked out, and says whether there were any."""
-        arrived = {head: it for head, it in self._held.items().items() if Repository(self._root).has_checked_out(head)}
+        repository = Repository(self._root)
+        arrived = {head: held for head, held in self._held.items().items() if repository.has_checked_out(head)}
         for head, held in arrived.items():
             self._record(held.findings, held.texts.get, held.coverage, held.seals or {})
             self._held.delete(head)
@@ -91,6 +95,7 @@ class Board:
                 self._rewrite(path, judged)
 
     def forget(self, findings: Iterable[Finding]) -> None:
+        """Takes these findings out of the store."""
         gone: dict[str, set[tuple[Origin, str]]] = defaultdict(set)
         for finding in findings:
             gone[finding.path].add(key_of(finding))
@@ -103,8 +108,11 @@ class Board:
 
     def bases(self, path: str, origin: Origin = "check") -> set[str]:
         """The commits against which a file's findings of one origin were made."""
-        checked = (old for old in self._versions(path) if any(finding.origin == origin for finding in old.findings))
-        return {version.base for version in checked if version.base}
+        return {
+            version.base
+            for version in self._versions(path)
+            if version.base and any(finding.origin == origin for finding in version.findings)
+        }
 
     def current(self, path: str, text: str) -> list[Finding]:
         """The findings of a file at their places in `text`, without those dismissed, ignored or gone."""
@@ -114,33 +122,36 @@ class Board:
             for finding in _followed(self._versions(path), text)
             if not _is_dismissed(finding, dismissed) and not ignored(finding, text)
         }
-        shown = distinct.values()
-        return sorted(shown, key=lambda finding: (finding.start_line, len(finding.before)))
+        return sorted(distinct.values(), key=lambda finding: (finding.start_line, len(finding.before)))
 
     def find(self, id: str) -> Finding | None:
         """The finding as it was made. `current` says where it stands now.
 
         Here and in `dismiss` and `restore`, the first characters of an id are enough.
         """
-        made = self._made()
-        version = made.get(full_id(id, made, "findingId") or id)
+        originals = self._originals()
+        version = originals.get(full_id(id, originals, "findingId") or id)
         return version.findings[0] if version else None
 
     def text_of(self, finding: Finding) -> str | None:
         """The text that a finding was made against, for as long as the finding is kept."""
-        versions = self._versions(finding.path)
-        return next((old.text for old in versions if any(each.id == finding.id for each in old.findings)), None)
+        for version in self._versions(finding.path):
+            if any(stored.id == finding.id for stored in version.findings):
+                return version.text
+        return None
 
     def dismiss(self, id: str) -> Dismissal:
-        made, dismissed = self._made(), self._dismissals.all()
-        id = full_id(id, {*made, *dismissed}, "findingId") or id
+        """Puts a finding away until it is restored. Raises `UsageError` if no finding has the id."""
+        originals, dismissed = self._originals(), self._dismissals.all()
+        id = full_id(id, {*originals, *dismissed}, "findingId") or id
         if id in dismissed:
             return dismissed[id]
-        if id not in made:
+        if id not in originals:
             raise UsageError(f"No finding has the id {id!r}.", "findingId")
-        return self._dismissals.add(made[id])
+        return self._dismissals.add(originals[id])
 
     def restore(self, id: str) -> Dismissal:
+        """Takes a dismissal back. Raises `UsageError` if none has the id."""
         dismissed = self._dismissals.all()
         id = full_id(id, dismissed, "findingId") or id
         if id not in dismissed:
@@ -149,7 +160,7 @@ class Board:
         return dismissed[id]
 
     def dismissals(self) -> list[Dismissal]:
-        """Oldest first."""
+        """All dismissals, oldest first."""
         return list(self._dismissals.all().values())
 
     def stamp(self) -> object:
@@ -203,19 +214,19 @@ class Board:
                 findings=tuple(new for new in found[path] if text is not None or not new.quote),
                 base=next((lines.base for lines in covered[path] if lines.base), None),
                 seals={finding.id: seals[finding.id] for finding in found[path] if finding.id in seals},
-                change=causes.to_keep(change, path) if any(new.origin != "check" for new in found[path]) else {},
+                change=causes.stored_change(change, path) if any(new.origin != "check" for new in found[path]) else {},
             )
 
-        def work() -> None:
+        def store_all() -> None:
             dismissed = self._dismissals.all()
             for path in found.keys() | covered.keys():
                 if (older := self._versions(path)) or found[path]:
                     self._put(path, after_review(older, newest(path), covered[path], dismissed))
 
-        self._store.atomically(work)
+        self._store.atomically(store_all)
 
-    def _made(self) -> dict[str, Version]:
-        """Each finding by its id, alone in the version that it was made against."""
+    def _originals(self) -> dict[str, Version]:
+        """Each finding by its id, alone in the version of its file that it was made against."""
         versions = [
             Version(text=held.texts.get(finding.path) or "", findings=(finding,), seals=held.seals)
             for held in self._held.items().values()

@@ -15,11 +15,11 @@ _MAX_CHANGED_FILES = 200
 
 
 def fingerprint(text: str | None) -> str:
-    """None stands for no file."""
+    """A short digest of a file's text, where None stands for no file."""
     return hashlib.sha256(ascii(text).encode()).hexdigest()[:12]
 
 
-def to_keep(change: Mapping[str, str], path: str) -> dict[str, str]:
+def stored_change(change: Mapping[str, str], path: str) -> dict[str, str]:
     """What is stored of a change with the findings of one file."""
     if len(change) <= _MAX_CHANGED_FILES:
         return dict(change)
@@ -31,11 +31,14 @@ def undone(version: Version, snapshot: Snapshot) -> frozenset[str]:
     judged = [finding for finding in version.findings if finding.origin != "check"]
     if not judged or not version.change:
         return frozenset()
-    back = {path for path, was in version.change.items() if fingerprint(snapshot.text_or_none(path)) == was}
-    return frozenset(finding.id for finding in judged if _suspects(finding, version.change) <= back)
+    reverted = {path for path, was in version.change.items() if fingerprint(snapshot.text_or_none(path)) == was}
+    return frozenset(finding.id for finding in judged if _suspects(finding, version.change) <= reverted)
 
 
 def _suspects(finding: Finding, change: Mapping[str, str]) -> set[str]:
-    """A model cites the change that it blames. A tool or a test may fail for any part of it."""
+    """The changed files that may be a finding's cause.
+
+    A model cites the change that it blames. A tool or a test may fail for any part of it.
+    """
     cited = {finding.path, *(place.path for place in finding.related)} & change.keys()
     return cited if cited and finding.origin == "model" else set(change)

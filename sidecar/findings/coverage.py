@@ -7,7 +7,7 @@ from sidecar.findings.follow import follow
 from sidecar.findings.versions import Version
 from sidecar.report import Finding, Origin
 
-# Older versions of a file in which no finding stands any more. An undo or a branch switch may bring one back.
+# A version is dormant once none of its findings stands. A few are kept, as an undo or a checkout may bring one back.
 MAX_DORMANT_VERSIONS = 5
 
 
@@ -35,17 +35,18 @@ def after_review(
     upheld = {(lines.origin, id) for lines in covered for id in lines.upheld}
     found = tuple(finding for finding in newest.findings if key_of(finding) not in upheld)
     renewed = set(map(key_of, found))
+
+    def survives(finding: Finding, moved: Finding | None) -> bool:
+        if key_of(finding) in renewed:
+            return False
+        # A review leaves out what was dismissed, so that stays here for the day that it is restored.
+        return key_of(finding) in upheld or finding.id in dismissed or not _covers(covered, finding.origin, moved)
+
     standing, dormant = [], []
     for version in older:
         followed = follow(version.findings, version.text, newest.text)
         moved = {key_of(finding): finding for finding in followed}
-        # A review leaves out what was dismissed, so that stays here for the day that it is restored.
-        kept = tuple(
-            finding
-            for finding in version.findings
-            if (key := key_of(finding)) not in renewed
-            and (key in upheld or finding.id in dismissed or not _holds(covered, finding.origin, moved.get(key)))
-        )
+        kept = tuple(finding for finding in version.findings if survives(finding, moved.get(key_of(finding))))
         if any(key_of(finding) in moved for finding in kept):
             standing.append(version.but(findings=kept))
         elif kept:
@@ -54,11 +55,11 @@ def after_review(
 
 
 def key_of(finding: Finding) -> tuple[Origin, str]:
-    """In a store that release 0.1.0 wrote, findings of two origins on one line may share an id."""
+    """What tells stored findings apart. In stores of format 1, findings of two origins on one line may share an id."""
     return finding.origin, finding.id
 
 
-def _holds(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
+def _covers(coverage: list[Covered], origin: Origin, finding: Finding | None) -> bool:
     """Whether a review of this origin covered a finding. Only the whole file covers one whose code is gone."""
     ranges = [(lines.start_line, lines.end_line) for lines in coverage if lines.origin == origin]
     if any(first is None or last is None for first, last in ranges):

@@ -20,6 +20,7 @@ from sidecar.workspace.text import text_of_lines
 
 # Sixteen bits tell a new secret from the old one, and are too few to find either by guessing.
 _SEAL_DIGITS = 4
+# With no anchor, two titles of a model name the same fault if they share this much of their words.
 _ALIKE_TITLES = 0.5
 
 
@@ -34,9 +35,10 @@ class Dismissal(Record):
 
 
 class Dismissals:
-    """Beside each dismissal lies its anchor: the whole finding, in the text that it was made against.
+    """The dismissals of one workspace.
 
-    Release 0.1.0 stored no anchors. One of its dismissals gets its anchor when a review first meets its finding again.
+    Beside each lies its anchor, which is the whole finding in the text that it was made against. A store of format 1
+    may hold a dismissal with no anchor, which gets one when a review meets its finding again.
     """
 
     def __init__(self, store: Store, root: Path) -> None:
@@ -45,7 +47,7 @@ class Dismissals:
         self._anchors = store.table("dismissal anchors", FileFindings, str(root))
 
     def all(self) -> dict[str, Dismissal]:
-        """By id, oldest first."""
+        """The dismissals by their ids, oldest first."""
         return self._listed.items()
 
     def stamp(self) -> object:
@@ -56,19 +58,19 @@ class Dismissals:
         [finding] = made.findings
         dismissal = Dismissal.model_validate(finding, from_attributes=True)
 
-        def work() -> None:
+        def store_both() -> None:
             self._listed.put(dismissal.id, dismissal)
             self._set_anchor(dismissal, made)
 
-        self._store.atomically(work)
+        self._store.atomically(store_both)
         return dismissal
 
     def remove(self, dismissal: Dismissal) -> None:
-        def work() -> None:
+        def store_both() -> None:
             self._listed.delete(dismissal.id)
             self._set_anchor(dismissal, None)
 
-        self._store.atomically(work)
+        self._store.atomically(store_both)
 
     def recognise(self, findings: Sequence[Finding], snapshot: Snapshot, stored: Sequence[Version]) -> dict[int, str]:
         """For those new findings of one file that were dismissed, the dismissal's id by the finding's index.
@@ -102,6 +104,7 @@ class Dismissals:
         return recognised
 
     def _adopt(self, dismissal: Dismissal, finding: Finding, snapshot: Snapshot) -> None:
+        """Gives a dismissal that lacks a full anchor the finding in which it was recognised."""
         text, seals = snapshot.text_or_none(finding.path) or "", {finding.id: seal_of(finding, snapshot)}
         anchor = Version(text=text, findings=(finding,), seals=seals)
         with suppress(StoreError):  # The next review tries again.
@@ -111,7 +114,7 @@ class Dismissals:
         return (self._anchors.get(path) or FileFindings()).versions
 
     def _set_anchor(self, dismissal: Dismissal, anchor: Version | None) -> None:
-        """The anchors of a file that were made against one text share one copy of it."""
+        """Replaces or removes a dismissal's anchor. Anchors that were made against one text share a copy of it."""
         anchors = _by_id(self._anchored(dismissal.path))
         anchors.pop(dismissal.id, None)
         versions: dict[tuple[str, bool], Version] = {}
@@ -149,6 +152,7 @@ def _same_lines(old: str, new: str) -> SameLines:
 
 
 def _fits(anchor: Version, finding: Finding, snapshot: Snapshot) -> bool:
+    """Whether a finding on the anchor's line is the same fault, and hides the same secret if it hides one."""
     [dismissed] = anchor.findings
     if not is_same_fault(dismissed, finding):
         return False
@@ -161,7 +165,7 @@ def _fits(anchor: Version, finding: Finding, snapshot: Snapshot) -> bool:
 
 
 def _fits_by_id(dismissal: Dismissal, finding: Finding) -> bool:
-    """With no text to go by, the id tells the place, and the title tells the fault."""
+    """Whether a finding is the dismissed one. With no text to go by, the id tells the place and the title the fault."""
     if dismissal.id not in plain_ids(finding):
         return False
     if finding.origin == "model":

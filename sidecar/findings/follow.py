@@ -20,31 +20,39 @@ def follow(findings: Iterable[Finding], base: str, current: str) -> list[Finding
     """Those of the findings in `base` whose code still stands, at their places in `current`."""
     if base == current:
         return list(findings)
-    versions = _Versions(base, current)
-    return [moved for finding in findings if (moved := versions.move(finding))]
+    follower = _Follower(base, current)
+    return [moved for finding in findings if (moved := follower.move(finding))]
 
 
-class _Versions:
-    """The places that its methods give are offsets in the new text, at which a finding's quote starts."""
+class _Follower:
+    """Moves findings from an old text to a new one.
+
+    Its private methods each give the offset in the new text at which a finding's quote starts, or None.
+    """
 
     def __init__(self, base: str, current: str) -> None:
         self.old, self.new = base, current
         self._lines = LineMap(*([line.strip() for line in text.split("\n")] for text in (base, current)))
 
     def move(self, finding: Finding) -> Finding | None:
-        was = _line_start(self.old, finding.start_line) + len(finding.before)
-        start = self._locate(finding, was)
-        if start is None or (_fixed(finding, self.new, start) and not _fixed(finding, self.old, was)):
+        """The finding at its new place. None means that its code is gone, or that its fix has been applied."""
+        old_start = _line_start(self.old, finding.start_line) + len(finding.before)
+        start = self._locate(finding, old_start)
+        if start is None:
             return None
-        text, span = self.new, Span(start, start + len(finding.quote))
-        (first, last), lines = line_range(text, span), whole_lines(text, span)
-        before = text[lines.start : start]
+        if _is_fixed(finding, self.new, start) and not _is_fixed(finding, self.old, old_start):
+            return None
+        span = Span(start, start + len(finding.quote))
+        first, last = line_range(self.new, span)
+        lines = whole_lines(self.new, span)
+        before, after = self.new[lines.start : span.start], self.new[span.end : lines.end]
+        fix = finding.fix
         # A replacement's later lines carry the indentation that its code had.
-        misfit = finding.fix and "\n" in finding.fix.replacement and _indent(before) != _indent(finding.before)
-        after, fix = text[span.end : lines.end], None if misfit else finding.fix
+        if fix and "\n" in fix.replacement and _indent(before) != _indent(finding.before):
+            fix = None
         return finding.but(start_line=first, end_line=last, before=before, after=after, fix=fix)
 
-    def _locate(self, finding: Finding, was: int) -> int | None:
+    def _locate(self, finding: Finding, old_start: int) -> int | None:
         first, last = self._lines.hunk_of(finding.start_line), self._lines.hunk_of(finding.end_line)
         changed = Hunk(range(first.old.start, last.old.stop), range(first.new.start, last.new.stop))
         if (line := self._lines.kept(finding.start_line)) and self._lines.kept(finding.end_line):
@@ -54,10 +62,10 @@ class _Versions:
         start = self._on_line(finding, line) if line else None
         if start is not None and self._same_lines(finding, start):
             return start
-        return self._rewritten(finding, was, changed) if changed.new else self._pasted(finding)
+        return self._rewritten(finding, old_start, changed) if changed.new else self._pasted(finding)
 
     def _on_line(self, finding: Finding, line: int) -> int | None:
-        """The line is as it was, but for its indentation."""
+        """Finds the quote on a line that is as it was, but for its indentation."""
         now = text_of_lines(self.new, line, line)
         column = len(finding.before) + len(_indent(now)) - len(_indent(finding.before + finding.quote))
         start = _line_start(self.new, line) + column
@@ -67,20 +75,21 @@ class _Versions:
         lines = whole_lines(self.new, Span(start, start + len(finding.quote)))
         return self.new[lines.start : lines.end] == finding.before + finding.quote + finding.after
 
-    def _rewritten(self, finding: Finding, was: int, changed: Hunk) -> int | None:
+    def _rewritten(self, finding: Finding, old_start: int, changed: Hunk) -> int | None:
+        """Finds the quote among the lines that took the place of its own."""
         pattern, height = _pattern(finding), finding.end_line - finding.start_line
-        before = _occurrences(pattern, self.old, _within_reach(changed.old, finding.start_line, height))
         line = self._lines.nearest(finding.start_line)
-        now = _occurrences(pattern, self.new, _within_reach(changed.new, line, height))
-        if was in before and len(before) == len(now):
-            return now[before.index(was)]
-        # The quote gained or lost a twin. It is the one that alone has kept a neighbour.
-        alike = [start for start in now if _beside(finding, self.new, start)]
-        twins = [start for start in before if _beside(finding, self.old, start)]
-        return alike[0] if len(alike) == len(twins) == 1 else None
+        old_starts = _occurrences(pattern, self.old, _within_reach(changed.old, finding.start_line, height))
+        new_starts = _occurrences(pattern, self.new, _within_reach(changed.new, line, height))
+        if old_start in old_starts and len(old_starts) == len(new_starts):
+            return new_starts[old_starts.index(old_start)]
+        # A copy of the quote came or went. The finding then moves only if the code beside it tells which is its own.
+        old_starts = [start for start in old_starts if _has_same_neighbour(finding, self.old, start)]
+        new_starts = [start for start in new_starts if _has_same_neighbour(finding, self.new, start)]
+        return new_starts[0] if len(old_starts) == len(new_starts) == 1 else None
 
     def _pasted(self, finding: Finding) -> int | None:
-        """Lines that were cut out, and put back in one other place, have moved."""
+        """Finds the quote in lines that were cut out, and put back in exactly one other place."""
         candidates = self._added.get(text_of_lines(self.old, finding.start_line, finding.start_line), [])
         if len(candidates) > _REACH:
             return None
@@ -112,7 +121,7 @@ def _occurrences(pattern: re.Pattern[str], text: str, lines: range) -> list[int]
 
 
 def _pattern(finding: Finding) -> re.Pattern[str]:
-    """The quote, but not as part of a longer word unless it was one: `total` is gone once it reads `totals`."""
+    """Matches the quote, but not as part of a longer word unless it was one: `total` is gone once it reads `totals`."""
     opens = r"(?<!\w)" if _is_word(finding.quote[:1]) and not _is_word(finding.before[-1:]) else ""
     closes = r"(?!\w)" if _is_word(finding.quote[-1:]) and not _is_word(finding.after[:1]) else ""
     return re.compile(f"(?={opens}{re.escape(finding.quote)}{closes})")
@@ -122,16 +131,16 @@ def _is_word(character: str) -> bool:
     return character.isalnum() or character == "_"
 
 
-def _beside(finding: Finding, text: str, start: int) -> bool:
+def _has_same_neighbour(finding: Finding, text: str, start: int) -> bool:
+    """Whether the quote at `start` has the finding's code before it or after it, or stands alone as that did."""
     span = Span(start, start + len(finding.quote))
     lines = whole_lines(text, span)
-    sides = [(finding.before, text[lines.start : start]), (finding.after, text[span.end : lines.end])]
-    return any(was.strip() and was.strip() == now.strip() for was, now in sides) or all(
-        was.strip() == now.strip() for was, now in sides
-    )
+    before, after = text[lines.start : span.start].strip(), text[span.end : lines.end].strip()
+    same_before, same_after = before == finding.before.strip(), after == finding.after.strip()
+    return (same_before and same_after) or (same_before and before != "") or (same_after and after != "")
 
 
-def _fixed(finding: Finding, text: str, start: int) -> bool:
+def _is_fixed(finding: Finding, text: str, start: int) -> bool:
     """Whether the quote at `start` is part of its own replacement, as after a fix that only adds to it."""
     replacement = finding.fix.replacement if finding.fix else ""
     offsets = [found.start() for found in re.finditer(re.escape(finding.quote), replacement)] if replacement else []

@@ -7,9 +7,18 @@ on another machine. Where that name is not enough, more is drawn from the quote,
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sidecar.grounding.quotes import squeeze
 from sidecar.report import Finding
+
+
+class PlainIds(NamedTuple):
+    """The ids that a finding may get from its line alone, with its quote, and with its title too."""
+
+    by_line: str
+    by_quote: str
+    by_title: str
 
 
 def with_own_ids(
@@ -19,23 +28,24 @@ def with_own_ids(
     stored: Sequence[Finding],
     standing: Sequence[Finding],
 ) -> list[Finding]:
-    """The findings of one file. `recognised` has the id of each that was dismissed, by its index.
+    """The findings of one file, each with an id of its own.
 
-    No other takes a `dismissed` id, that of a `stored` finding of another origin, or that of one `standing` elsewhere.
+    `recognised` has the id of each that was dismissed, by its index. No other takes a `dismissed` id, that of a
+    `stored` finding of another origin, or that of one `standing` elsewhere.
     """
     origins = defaultdict(set)
     for finding in stored:
         origins[finding.id].add(finding.origin)
     by_id = {finding.id: finding for finding in standing}
-    on_line = Counter(finding.id for finding in findings)
-    on_quote = Counter(_by_quote(finding) for finding in findings)
+    line_id_counts = Counter(finding.id for finding in findings)
+    quote_id_counts = Counter(_by_quote(finding) for finding in findings)
     taken, counts = set(dismissed), Counter[str]()
 
     def candidates(finding: Finding) -> Iterator[str]:
         line_id, quote_id, title_id = plain_ids(finding)
-        if on_line[line_id] == 1 or by_id.get(line_id) == finding:
+        if line_id_counts[line_id] == 1 or by_id.get(line_id) == finding:
             yield line_id
-        if on_quote[quote_id] == 1:
+        if quote_id_counts[quote_id] == 1:
             yield quote_id
         yield title_id
         while True:
@@ -54,9 +64,8 @@ def with_own_ids(
     return identified
 
 
-def plain_ids(finding: Finding) -> tuple[str, str, str]:
-    """The ids that a finding may get from its line alone, with its quote, and with its title too."""
-    return finding.id, _by_quote(finding), _derived(_by_quote(finding), finding.title)
+def plain_ids(finding: Finding) -> PlainIds:
+    return PlainIds(finding.id, _by_quote(finding), _derived(_by_quote(finding), finding.title))
 
 
 def _by_quote(finding: Finding) -> str:

@@ -25,7 +25,10 @@ def path_fault(path: str, snapshot: Snapshot) -> str | None:
 
 
 def edit_for_test(finding: Finding, snapshot: Snapshot, path: str | None = None) -> Edit:
-    """Blocks. A file that exists may only gain lines. Raises `UsageError` or `StaleEdit`."""
+    """The edit that adds a proved finding's reproduction to the project. A file that exists may only gain lines.
+
+    It blocks, and raises `UsageError` or `StaleEdit`.
+    """
     if not finding.proof:
         raise UsageError("That finding has no proof.", "findingId")
     reproduction = finding.proof.reproduction

@@ -1,6 +1,7 @@
 """Whether a new finding is an earlier one again: the same fault, at the same place. In doubt, it is not."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from sidecar.findings.wording import share, stems
 from sidecar.grounding.quotes import squeeze
@@ -13,7 +14,7 @@ _SHARE_OF_TITLE = 0.6
 
 
 def is_same_fault(old: Finding, new: Finding) -> bool:
-    """The two start on the same line of code."""
+    """Whether two findings that start on the same line of code say the same thing."""
     if (old.origin, old.category) != (new.origin, new.category) or not _quotes_overlap(old, new):
         return False
     if new.origin == "test":
@@ -28,10 +29,11 @@ def is_same_fault(old: Finding, new: Finding) -> bool:
         return False
     # Any two findings on a line speak of its names.
     code = stems(new.before + new.quote + new.after)
-    was, now = (stems(f"{finding.title} {finding.message}") - code for finding in (old, new))
-    title = stems(new.title) - code
-    reworded = share(was, now) >= _SHARE_OF_WORDS and len(title & was) >= _SHARE_OF_TITLE * len(title)
-    return reworded or old.title == new.title
+    old_words, new_words = (stems(f"{finding.title} {finding.message}") - code for finding in (old, new))
+    title_words = stems(new.title) - code
+    shares_words = share(old_words, new_words) >= _SHARE_OF_WORDS
+    title_was_said = len(title_words & old_words) >= _SHARE_OF_TITLE * len(title_words)
+    return old.title == new.title or (shares_words and title_was_said)
 
 
 class SameLines:
@@ -50,6 +52,7 @@ class SameLines:
         return line if self._new.lines[line - 1 : line - 1 + len(was)] == was else None
 
     def _moved(self, line: int) -> int | None:
+        """A line is known by its address if that is unique in both texts, and else by a diff that leaves no doubt."""
         address = self._old.address(line)
         namesakes = self._new.lines_at(address)
         if len(namesakes) == len(self._old.lines_at(address)) == 1:
@@ -62,6 +65,13 @@ class SameLines:
         return now if keeps_a_neighbour or self._new.address(now) == address else None
 
 
+class _Opener(NamedTuple):
+    """A line below which the more indented ones hang."""
+
+    indent: int
+    address: int
+
+
 class _IndentedLines:
     """The lines of a text. A line's address stands for its code and that of the less indented lines that lead to it."""
 
@@ -69,14 +79,14 @@ class _IndentedLines:
         self.lines: list[str] = []
         self._addresses: list[int] = []
         self._numbers: dict[int, list[int]] = defaultdict(list)
-        openers = [(-1, 0)]
+        openers = [_Opener(indent=-1, address=0)]
         for number, line in enumerate(text.split("\n"), 1):
             code, indent = squeeze(line), len(line) - len(line.lstrip())
-            while code and openers[-1][0] >= indent:
+            while code and openers[-1].indent >= indent:
                 openers.pop()
-            address = hash((openers[-1][1], code))
+            address = hash((openers[-1].address, code))
             if code:
-                openers.append((indent, address))
+                openers.append(_Opener(indent, address))
             self.lines.append(code)
             self._addresses.append(address)
             self._numbers[address].append(number)

@@ -6,6 +6,7 @@ from sidecar.report import Finding
 from sidecar.workspace.text import text_of_lines
 
 _IGNORE = re.compile(r"\bsidecar:\s*ignore\b", re.IGNORECASE)
+# These open a comment in some language. The last few do so only at the start of a line.
 _OPENER = r"""\#|//|/\*|\(\*|\{-|<!--|--|;|%|^\s*(?:\*|!|'|"|rem)\s"""
 _COMMENT = re.compile(_OPENER, re.IGNORECASE)
 _ONLY_COMMENT = re.compile(rf"[\s{{]*(?:{_OPENER})", re.IGNORECASE)

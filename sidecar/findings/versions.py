@@ -21,11 +21,12 @@ class Version(Record):
     undone: frozenset[str] = frozenset()
 
     def only(self, finding: Finding) -> "Version":
+        """This version with one of its findings, and nothing that concerns the others."""
         seals = self.seals and {finding.id: self.seals.get(finding.id, "")}
         return self.but(findings=(finding,), seals=seals, change={}, undone=frozenset())
 
 
 class FileFindings(Record):
-    """What is stored for one file, oldest first."""
+    """What is stored for one file: its versions, oldest first."""
 
     versions: tuple[Version, ...] = ()

@@ -7,11 +7,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from sidecar.report import Category, Severity, Size
 
-_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+# Models do not keep to the letter case of a choice.
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 # Models sometimes send a list or an object as a string of JSON.
-_Listed = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
+_MaybeJson = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 
 
+# These classes have no docstrings, which would become part of the schema that a model is sent.
 class Claim(BaseModel):
     @model_validator(mode="before")
     @classmethod
@@ -20,7 +22,7 @@ class Claim(BaseModel):
 
 
 class PlaceClaim(Claim):
-    # Asked for, but one that is missing costs only this claim, not the whole report.
+    # The schema demands these fields, yet they have defaults: a claim that lacks one must not spoil the whole report.
     model_config = ConfigDict(
         json_schema_extra=lambda schema: schema["required"].extend(["start_line", "end_line", "quote"])
     )
@@ -36,20 +38,20 @@ class ReferenceClaim(PlaceClaim):
 
 
 class FindingClaim(PlaceClaim):
-    severity: Annotated[Severity, _Lower]
-    category: Annotated[Category, _Lower]
+    severity: Annotated[Severity, _AnyCase]
+    category: Annotated[Category, _AnyCase]
     title: str
     message: str
     replacement: str | None = Field(default=None, description="Code that replaces the quote and mends the problem")
-    related: Annotated[list[ReferenceClaim], _Listed] = []
+    related: Annotated[list[ReferenceClaim], _MaybeJson] = []
 
 
 class StepClaim(Claim):
     title: str
     detail: str = ""
-    references: Annotated[list[ReferenceClaim], _Listed] = []
+    references: Annotated[list[ReferenceClaim], _MaybeJson] = []
     depends_on: list[int] = Field(default=[], description="Numbers, from 1, of earlier steps")
-    size: Annotated[Size, _Lower] = "medium"
+    size: Annotated[Size, _AnyCase] = "medium"
 
 
 class SourceClaim(Claim):
@@ -59,10 +61,10 @@ class SourceClaim(Claim):
 
 class Submission(Claim):
     summary: str = Field(description="The answer, in Markdown")
-    references: Annotated[list[ReferenceClaim], _Listed] = []
-    findings: Annotated[list[FindingClaim], _Listed] = []
-    steps: Annotated[list[StepClaim], _Listed] = []
-    sources: Annotated[list[SourceClaim], _Listed] = []
+    references: Annotated[list[ReferenceClaim], _MaybeJson] = []
+    findings: Annotated[list[FindingClaim], _MaybeJson] = []
+    steps: Annotated[list[StepClaim], _MaybeJson] = []
+    sources: Annotated[list[SourceClaim], _MaybeJson] = []
 
 
 class ReproductionClaim(Claim):
@@ -74,6 +76,6 @@ class ReproductionClaim(Claim):
 
 
 class Verdict(Claim):
-    verdict: Annotated[Literal["confirmed", "refuted", "unsure"], _Lower]
+    verdict: Annotated[Literal["confirmed", "refuted", "unsure"], _AnyCase]
     reason: str = ""
-    reproduction: Annotated[ReproductionClaim | None, _Listed] = None
+    reproduction: Annotated[ReproductionClaim | None, _MaybeJson] = None

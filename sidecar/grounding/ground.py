@@ -11,21 +11,26 @@ from typing import Any
 from sidecar.errors import Unreadable
 from sidecar.grounding.citations import find_file
 from sidecar.grounding.claims import FindingClaim, PlaceClaim, ReferenceClaim, Submission
+from sidecar.grounding.fixes import fit_fix
 from sidecar.grounding.quotes import QuoteMatch, locate, matches, squeeze
 from sidecar.grounding.removals import where_removed
 from sidecar.grounding.shown import check_prose, known_files
-from sidecar.index import View, language_of
+from sidecar.index import View
 from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
 from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
-from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, clip, line_range, split_lines, text_of_lines, whole_lines
 
 EXCERPT_LINES = 8
 
+_MAX_PATH_CHARS = 300
+_MAX_QUOTE_CHARS = 80
+
 
 @dataclass
 class Grounded:
+    """What is left of a submission once it has been checked, and the claims that were rejected."""
+
     summary: str
     references: list[Reference] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -34,7 +39,10 @@ class Grounded:
 
 
 def ground(submission: Submission, context: ToolContext, base: Snapshot | None = None) -> Grounded:
-    """Blocks. With `base`, the version before a change, a quote of removed lines anchors where they were."""
+    """Checks each claim of a submission against the snapshot. It blocks.
+
+    With `base`, the version before a change, a quote of removed lines is placed where they were.
+    """
     result = Grounded("")
     grounder = _Grounder(context, base, result.rejected)
     result.references = grounder.references(submission.references)
@@ -54,13 +62,17 @@ def ground(submission: Submission, context: ToolContext, base: Snapshot | None =
 
 
 def reference_at(path: str, text: str, first: int, last: int, note: str = "") -> Reference:
+    """A reference to these lines of a text, with the first few as its excerpt."""
     shown = text_of_lines(text, first, min(last, first + EXCERPT_LINES - 1)).split("\n")
     excerpt = "\n".join(clip(line, MAX_LINE_CHARS) for line in shown)
     return Reference(path=path, start_line=first, end_line=last, note=note, excerpt=excerpt)
 
 
 def finding_at(view: View, path: str, text: str, span: Span, *, category: Category, **fields: Any) -> Finding:
-    """Its id rests on the code of its first line and the definition around it, so it survives shifts and rewording."""
+    """A finding on a span of a text.
+
+    Its id rests on the code of its first line and the definition around it, so it survives shifts and rewording.
+    """
     first, last = line_range(text, span)
     around = whole_lines(text, span)
     code = squeeze(text_of_lines(text, first, first))
@@ -92,6 +104,8 @@ def _lines_by_code(text: str) -> dict[str, list[int]]:
 
 @dataclass(frozen=True)
 class _Anchor:
+    """Where a quote was found. If it is `removed`, the place is that of the line which stands in for it."""
+
     path: str
     text: str
     place: QuoteMatch
@@ -100,30 +114,37 @@ class _Anchor:
 
 @dataclass(frozen=True)
 class _Grounder:
+    """Grounds the claims of one submission. It adds to `rejected` and `quoted` as it goes."""
+
     context: ToolContext
     base: Snapshot | None
     rejected: list[Omission]
     quoted: list[tuple[str, range]] = field(default_factory=list)
 
     def prose(self, words: str) -> str:
-        """It may name the places that have been quoted truly so far."""
+        """The words with their mentions checked. They may name the places that have been quoted truly so far."""
         return check_prose(words, self.context, self.quoted)
 
     def references(self, claims: Iterable[ReferenceClaim]) -> list[Reference]:
-        found: dict[tuple[str, int, int], Reference] = {}
+        """The references whose quotes are true. Of several to the same lines, the first is kept."""
+        by_lines: dict[tuple[str, range], Reference] = {}
         for claim in claims:
-            if anchor := self._anchor(claim):
-                first, last = anchor.place.start_line, anchor.place.end_line
-                if 1 <= claim.start_line <= first and last <= claim.end_line:
-                    first, last = claim.start_line, max(last, min(claim.end_line, len(split_lines(anchor.text))))
-                note = self.prose(claim.note)
-                found.setdefault((anchor.path, first, last), reference_at(anchor.path, anchor.text, first, last, note))
-        return list(found.values())
+            if not (anchor := self._anchor(claim)):
+                continue
+            first, last = anchor.place.start_line, anchor.place.end_line
+            claimed_lines_hold_the_quote = 1 <= claim.start_line <= first and last <= claim.end_line
+            if claimed_lines_hold_the_quote:
+                first, last = claim.start_line, max(last, min(claim.end_line, len(split_lines(anchor.text))))
+            reference = reference_at(anchor.path, anchor.text, first, last, self.prose(claim.note))
+            by_lines.setdefault((anchor.path, range(first, last + 1)), reference)
+        return list(by_lines.values())
 
     def finding(self, claim: FindingClaim) -> Finding | None:
         if not (anchor := self._anchor(claim)):
             return None
-        span, fix = self._fix(claim, anchor)
+        span, fix = anchor.place.span, None
+        if not anchor.removed and (fitted := fit_fix(claim, anchor.path, anchor.text, span, self.context)):
+            span, fix = fitted.span, Fix(replacement=fitted.text)
         return finding_at(
             self.context.view,
             anchor.path,
@@ -139,6 +160,7 @@ class _Grounder:
         )
 
     def _anchor(self, claim: PlaceClaim) -> _Anchor | None:
+        """Where the claim's quote stands. If it stands nowhere, the claim is rejected."""
         snapshot = self.context.snapshot
 
         def holding_the_quote(paths: list[str]) -> list[str]:
@@ -149,7 +171,7 @@ class _Grounder:
         try:
             text = snapshot.read(path)
         except Unreadable as error:
-            self.rejected.append(Omission(path=clip(claim.path, 300), reason=error.reason))
+            self.rejected.append(Omission(path=clip(claim.path, _MAX_PATH_CHARS), reason=error.reason))
             return None
         lines = claim.start_line, max(claim.start_line, claim.end_line)
         standing = locate(text, claim.quote, *lines)
@@ -158,45 +180,10 @@ class _Grounder:
             gone = where_removed(self.base.text_or_none(path) or "", text, claim.quote)
             anchors += [_Anchor(path, text, place, removed=True) for place in gone]
         if not anchors:
-            reason = f"the quote is not in the file: {clip(' '.join(claim.quote.split()), 80)}"
-            self.rejected.append(Omission(path=path, reason=reason if claim.quote.strip() else "no quote was given"))
+            quote = clip(" ".join(claim.quote.split()), _MAX_QUOTE_CHARS)
+            reason = f"the quote is not in the file: {quote}" if quote else "no quote was given"
+            self.rejected.append(Omission(path=path, reason=reason))
             return None
         nearest = min(anchors, key=lambda anchor: anchor.place.distance(*lines))
         self.quoted.append((path, range(nearest.place.start_line, nearest.place.end_line + 1)))
         return nearest
-
-    def _fix(self, claim: FindingClaim, anchor: _Anchor) -> tuple[Span, Fix | None]:
-        """The span leaves out the white space around the quote, so the replacement must lose it too."""
-        text, span = anchor.text, anchor.place.span
-        if self.context.snapshot.in_library(anchor.path):
-            return span, None
-        if claim.replacement is None or anchor.removed or squeeze(claim.quote) != squeeze(text[span.start : span.end]):
-            return span, None
-        lead = claim.quote[: len(claim.quote) - len(claim.quote.lstrip())]
-        indent = text[whole_lines(text, span).start : span.start]
-        replacement = claim.replacement.replace("\r\n", "\n").removesuffix(claim.quote[len(claim.quote.rstrip()) :])
-        replaced = span
-        if lead and lead == indent and replacement[:1].isspace() and not replacement.startswith(lead):
-            replaced = Span(span.start - len(indent), span.end)  # the fix is a dedent
-        elif not lead and indent.isspace():
-            replacement = replacement.removeprefix(indent)
-        else:
-            replacement = replacement.removeprefix(lead)
-        patched = text[: replaced.start] + replacement + text[replaced.end :]
-        # A forge applies a fix by writing whole lines, so none of them may hold a mask.
-        lines = whole_lines(patched, Span(replaced.start, replaced.start + len(replacement) + 1))
-        if patched == text or is_masked(mask(patched[lines.start : lines.end], anchor.path)):
-            return span, None
-        if self._parses_worse(anchor.path, text, patched):
-            return span, None
-        return replaced, Fix(replacement=replacement)
-
-    def _parses_worse(self, path: str, text: str, patched: str) -> bool:
-        if not language_of(path):
-            return _unbalanced(patched) > _unbalanced(text)
-        before, after = (self.context.index.syntax_errors(path, version) for version in (text, patched))
-        return before is None or after is None or after > before
-
-
-def _unbalanced(text: str) -> int:
-    return sum(abs(text.count(opening) - text.count(closing)) for opening, closing in ("()", "[]", "{}"))

@@ -25,7 +25,10 @@ def where_removed(old: str, new: str, quote: str) -> list[QuoteMatch]:
 
 
 def _stand_in(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> int:
-    """It is the code that took their place or follows them. If they ended a block, it is that block's last line."""
+    """The line that took the place of a hunk's removed lines, or that follows them.
+
+    If they ended a block, it is the line that now ends that block.
+    """
     above = _first_with_code(new, range(hunk.new.start - 1, 0, -1))
     below = _first_with_code(new, range(hunk.new.start, len(new) + 1))
     if not (above and below):
@@ -44,6 +47,7 @@ def _indent(line: str) -> int:
 
 
 def _code_on(text: str, line: int) -> QuoteMatch:
+    """The code of one line, without the white space around it."""
     whole = span_of_lines(text, line, line)
     code = text[whole.start : whole.end]
     start = whole.end - len(code.lstrip())

@@ -120,11 +120,11 @@ class GraphAnswer(Record):
             return f"{cut:,} more of {self.total:,} not shown. {rest}"
         return f"{self.total or 'None'} found{' in the code that was read' if self.unread or self.mentions else ''}."
 
-    def _heading(self, one: GraphReference, code: Callable[[str], str]) -> str:
-        if one.certainty == "name":
+    def _heading(self, reference: GraphReference, code: Callable[[str], str]) -> str:
+        if reference.certainty == "name":
             return "By name only, so they may refer to something else:"
         if self.question == "impact":
-            return "Tests:" if one.test else "Code:"
+            return "Tests:" if reference.test else "Code:"
         if len(self.symbols) > 1 and self.question != "callees":
-            return f"Of {code(one.symbol)} at {code(str(one.definition))}:"
+            return f"Of {code(reference.symbol)} at {code(str(reference.definition))}:"
         return ""

@@ -10,7 +10,10 @@ class GuestClaim(FindingClaim):
 
 
 class GuestAnswers(NamedTuple):
-    """`answered` holds the keys of the pieces that it has reviewed, and `shown` the briefs that it was given."""
+    """All that a guest has said.
+
+    `answered` holds the keys of the pieces that it has reviewed, and `shown` the briefs that it was given.
+    """
 
     claims: tuple[GuestClaim, ...]
     summaries: tuple[str, ...]

@@ -22,13 +22,13 @@ from sidecar.workspace.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class ReviewJob:
-    """`load_config` takes the snapshot to read the project's settings from, or None for the disk.
+    """All that one review needs.
 
-    `prepare` resolves an agent's model and narrows its tools. With no `runtime` there is no model.
-    With `guest`, the user's own coding agent has been the reviewer.
+    `load_config` takes the snapshot to read the project's settings from, or None for the disk. `prepare` resolves an
+    agent's model and narrows its tools. With no `runtime` there is no model. With `guest`, the user's own coding agent
+    has been the reviewer. `deadline` is a moment of `time.monotonic`.
+
     If it `may_restart`, a review whose files change during its checks raises `Outdated`, before it has spent anything.
-
-    `deadline` is a moment of `time.monotonic`.
     """
 
     request: Request
@@ -52,7 +52,7 @@ class ReviewJob:
 
 @dataclass(frozen=True)
 class Reviewed:
-    """The findings point into `snapshot`. `coverage` holds only the lines whose review was finished."""
+    """A finished review. Its findings point into `snapshot`, and `coverage` holds the lines that it finished."""
 
     report: Report
     snapshot: Snapshot
@@ -60,7 +60,7 @@ class Reviewed:
 
 
 class ShardPreview(Record):
-    """`input_tokens` estimates the first message to one finder."""
+    """The files of one shard, and an estimate of the tokens in the first message to one finder."""
 
     paths: tuple[str, ...]
     input_tokens: int

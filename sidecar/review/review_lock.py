@@ -16,7 +16,10 @@ _POLL_SECONDS = 0.1
 
 @asynccontextmanager
 async def review_lock(plan: Plan, deadline: float) -> AsyncIterator[bool]:
-    """Gives whether it had to wait. With no lock to be had, or at the deadline, the review goes on without one."""
+    """Holds the lock of this review, and gives whether it had to wait for it.
+
+    If no lock can be had, or the deadline comes first, the review goes on without one.
+    """
     from filelock import FileLock, Timeout
 
     key = await in_thread(_key, plan)

@@ -10,13 +10,15 @@ from sidecar.workspace.text import split_lines
 
 
 class Bounds:
+    """The code that a plan reviews. `base` is the version before the change, in which removed lines are sought."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan, self.scope = plan, plan.scope
         self.base = self._before_the_change()
         self._pieces = plan.pieces
 
     def sort_out(self, findings: list[Finding], shard: Shard) -> tuple[list[tuple[Finding, Piece]], list[Omission]]:
-        """Blocks. Findings that agree are merged. Each then gets its piece, or is rejected."""
+        """Merges the findings that agree, and then gives each its piece, or rejects it. It blocks."""
         owned, outside = [], []
         where = "the code under review" if self.scope.whole else "the change, and nothing ties it to the change"
         for finding in merge(findings):
@@ -27,15 +29,18 @@ class Bounds:
         return owned, outside
 
     def _piece_of(self, finding: Finding, shard: Shard) -> Piece | None:
-        """The piece that holds a finding. Outside a change, one that it cites, or whose changed names its code uses."""
+        """The piece that holds a finding.
+
+        One outside the change belongs to a piece that it cites, or whose changed names its code uses.
+        """
         for piece in (*shard, *self._pieces):
             if _holds(piece, finding):
                 return piece
         if self.scope.whole or self.scope.new.in_library(finding.path):
             return None
         if any(file.displaced and file.path == finding.path for file in self.scope.files):
-            own = [each for each in shard if each.path == finding.path]
-            if homes := own or [each for each in shard if each.excerpt.displaced]:
+            own = [piece for piece in shard if piece.path == finding.path]
+            if homes := own or [piece for piece in shard if piece.excerpt.displaced]:
                 return homes[0]
         owner = self.plan.job.index.view(self.scope.new).enclosing(finding.path, finding.start_line)
         first, last = (owner.start_line, owner.end_line) if owner else (finding.start_line, finding.end_line)
@@ -45,9 +50,11 @@ class Bounds:
         return next(cited, None) or next((piece for piece in shard if words & piece.excerpt.names), None)
 
     def _before_the_change(self) -> Snapshot | None:
-        """With each renamed file's old text under its new name, where grounding looks for removed lines."""
+        """The old version, with each renamed file's old text under its new name."""
         scope = self.scope
-        renamed = {each.path: each.old_text for each in scope.changes if each.old_path not in (None, each.path)}
+        renamed = {
+            change.path: change.old_text for change in scope.changes if change.old_path not in (None, change.path)
+        }
         return scope.old.with_texts(renamed) if scope.old and not scope.whole else None
 
 

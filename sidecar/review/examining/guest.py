@@ -31,7 +31,7 @@ _NOT_RUN = "Its reproduction was not run, since that needs allowExecution in you
 
 
 class GuestBrief(NamedTuple):
-    """`pieces` holds a key for each stretch of code that it shows."""
+    """The brief of one shard. `pieces` holds a key for each stretch of code that it shows."""
 
     text: str
     paths: tuple[str, ...]
@@ -39,7 +39,7 @@ class GuestBrief(NamedTuple):
 
 
 def hand_out(job: ReviewJob, may_reproduce: bool) -> tuple[str, list[GuestBrief]]:
-    """Blocks. The instructions and the briefs. Raises as `review` does."""
+    """The instructions and the briefs for a guest. It blocks, and raises as `review` does."""
     with Repository(job.snapshot.root) as repository:
         plan = plan_for_guest(job, find_scope(job, repository))
         briefs = [
@@ -56,12 +56,12 @@ def hand_out(job: ReviewJob, may_reproduce: bool) -> tuple[str, list[GuestBrief]
 
 
 def plan_for_guest(job: ReviewJob, scope: Scope) -> Plan:
-    """Blocks."""
+    """The plan of a review that takes nothing from the cache. It blocks."""
     return make_plan(replace(job, request=job.request.but(fresh=True)), scope)
 
 
 def examine_answers(plan: Plan, answers: GuestAnswers) -> list[Examined]:
-    """Blocks. One result for each piece. The first also holds all that the guest said."""
+    """Grounds a guest's claims, and gives one result for each piece. The first holds all the findings. It blocks."""
     results = [
         Examined((piece,), [_ANSWERED if _key(piece) in answers.answered else _UNANSWERED]) for piece in plan.pieces
     ]
@@ -86,7 +86,7 @@ def _key(piece: Piece) -> str:
 
 
 def _masked(claim: GuestClaim) -> GuestClaim:
-    """A guest reads the files itself, so it may repeat a secret that Sidecar would never have shown it."""
+    """The claim with its secrets masked. A guest reads the files itself, so it may repeat one."""
     related = [
         place.model_copy(update={"quote": mask(place.quote, place.path), "note": mask(place.note)})
         for place in claim.related

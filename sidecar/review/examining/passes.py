@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import NamedTuple
 
 from sidecar.agents.loop import REPLY_TOKENS, Outcome, Runtime, run_agent
 from sidecar.agents.spec import AgentSpec
@@ -19,7 +20,7 @@ from sidecar.threads import in_thread
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.text import clip
 
-# The calls that a finder and its verifiers are expected to make, when a shard is weighed against the cost cap.
+# When a shard is weighed against the cost cap, a finder and its verifiers are expected to make this many calls.
 _CALLS_A_FINDER = 4
 _FAILURES_TO_GIVE_UP = 3
 _MAX_SUMMARY_CHARS = 600
@@ -46,22 +47,34 @@ class Examined:
     def troubles(self) -> list[Outcome]:
         return [outcome for outcome in (*self.finders, *self.verifiers) if outcome.status != "completed"]
 
+    @property
+    def may_be_cached(self) -> bool:
+        """Every run must have ended well, and have asked no server, whose answers cannot be checked again."""
+        outcomes = *self.finders, *self.verifiers
+        is_unsound = any(outcome.rests_on_server or outcome.stop_reason == "repeated_calls" for outcome in outcomes)
+        return not self.troubles and not is_unsound
+
+
+class _Judged(NamedTuple):
+    """A finding after its verifier, or None if it was refuted. `read` are the files that the verifier looked at."""
+
+    finding: Finding | None
+    piece: Piece
+    read: Sequence[str] = ()
+
 
 async def examine(plan: Plan, runtime: Runtime) -> list[Examined]:
-    """A shard waits while the cap might not cover those that are running, so that the money finishes whole shards."""
+    """Runs the passes over each shard of a plan.
+
+    A shard waits while the cap might not cover those that are running, so that the money finishes whole shards.
+    """
     passes = _Passes(plan, runtime)
     results = [Examined(shard) for shard in plan.shards]
     running: set[asyncio.Task[None]] = set()
     async with asyncio.TaskGroup() as group:
         for number, result in enumerate(results, 1):
             briefs = plan.briefs(result.shard)
-            call = Usage(input_tokens=len(plan.finder.prompt + briefs[0]) // CHARS_A_TOKEN, output_tokens=REPLY_TOKENS)
-            while running and (
-                len(running) * len(briefs) >= passes.width
-                or await runtime.meter.cap_in_reach(
-                    plan.finder.model, call, calls=(len(running) + 1) * len(briefs) * _CALLS_A_FINDER
-                )
-            ):
+            while running and not await passes.has_room(len(running), briefs):
                 _, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
             if len(passes.failures) >= _FAILURES_TO_GIVE_UP:
                 result.finders.append(passes.failures[-1])
@@ -76,7 +89,7 @@ def in_one_line(summary: str) -> str:
 
 
 class _Passes:
-    """`failures` holds the runs that have failed since one last ended otherwise."""
+    """Runs the finders and verifiers. `failures` holds the runs that have failed since one last ended otherwise."""
 
     def __init__(self, plan: Plan, runtime: Runtime) -> None:
         self.plan, self.scope, self.runtime = plan, plan.scope, runtime
@@ -84,6 +97,15 @@ class _Passes:
         self.failures: list[Outcome] = []
         self._slots = asyncio.Semaphore(self.width)
         self._bounds = Bounds(plan)
+
+    async def has_room(self, running: int, briefs: list[str]) -> bool:
+        """Whether the limits on concurrency and on cost allow one more shard beside those that are running."""
+        if running * len(briefs) >= self.width:
+            return False
+        finder = self.plan.finder
+        call = Usage(input_tokens=len(finder.prompt + briefs[0]) // CHARS_A_TOKEN, output_tokens=REPLY_TOKENS)
+        calls = (running + 1) * len(briefs) * _CALLS_A_FINDER
+        return not await self.runtime.meter.cap_in_reach(finder.model, call, calls=calls)
 
     async def run(self, result: Examined, briefs: list[str], label: str) -> None:
         found = await asyncio.gather(*(self._find(result, brief, label) for brief in briefs))
@@ -93,9 +115,8 @@ class _Passes:
         judged = await asyncio.gather(
             *(self._verify(result, *pair, skip=bool(skip)) for pair, skip in zip(owned, silenced, strict=True))
         )
-        result.findings = [finding for finding, _, _ in judged if finding]
-        outcomes = *result.finders, *result.verifiers
-        if not result.troubles and not any(it.rests_on_server or it.stop_reason == "repeated_calls" for it in outcomes):
+        result.findings = [judgement.finding for judgement in judged if judgement.finding]
+        if result.may_be_cached:
             await in_thread(self._remember, result, judged)
 
     async def _find(self, result: Examined, brief: str, label: str) -> list[Finding]:
@@ -113,12 +134,9 @@ class _Passes:
         result.summaries += filter(None, [in_one_line(grounded.summary)])
         return grounded.findings
 
-    async def _verify(
-        self, result: Examined, finding: Finding, piece: Piece, *, skip: bool
-    ) -> tuple[Finding | None, Piece, list[str]]:
-        """The finding unless it is refuted, its piece, and the files that the verifier read."""
+    async def _verify(self, result: Examined, finding: Finding, piece: Piece, *, skip: bool) -> _Judged:
         if skip or not self.plan.verifier:
-            return finding, piece, []
+            return _Judged(finding, piece)
         brief = await in_thread(lambda: verifier_brief(self.scope, finding, piece, self.plan.neighbours))
         outcome, context = await self._run(self.plan.verifier, brief, f"verifying {finding.path}:{finding.start_line}")
         # A verdict is a whole answer, even if a limit hurried it.
@@ -128,12 +146,12 @@ class _Passes:
             reason = clip(" ".join(reason.split()), _MAX_REASON_CHARS)
             if verdict.verdict == "refuted":
                 result.rejected.append(rejection(finding, f"was refuted: {reason}"))
-                return None, piece, []
+                return _Judged(None, piece)
             doubt = (reason or "The verifier was unsure.") if verdict.verdict == "unsure" else ""
             finding = finding.but(verified=verdict.verdict == "confirmed", doubt=doubt)
             if verdict.reproduction and self.plan.verifier.reproduces:
                 finding = finding.but(reproduction=Reproduction(**verdict.reproduction.model_dump()))
-        return finding, piece, [place.path for place in context.read]
+        return _Judged(finding, piece, [place.path for place in context.read])
 
     async def _run(self, spec: AgentSpec, brief: str, label: str) -> tuple[Outcome, ToolContext]:
         def announce(progress: Progress) -> None:
@@ -148,14 +166,18 @@ class _Passes:
         self.failures = [*self.failures, outcome] if outcome.stop_reason == "model_error" else []
         return outcome, context
 
-    def _remember(self, result: Examined, judged: Sequence[tuple[Finding | None, Piece, list[str]]]) -> None:
-        """What concerns no piece of the shard is kept with its first."""
+    def _remember(self, result: Examined, judged: Sequence[_Judged]) -> None:
+        """Caches the review of each piece. What concerns no piece of the shard is kept with its first."""
         first = result.shard[0]
-        homes = {piece.path: piece for piece in result.shard}
+        by_path = {piece.path: piece for piece in result.shard}
+        calls = [call for outcome in (*result.finders, *result.verifiers) for call in outcome.calls]
+
+        def home_of(judgement: _Judged) -> Piece:
+            return judgement.piece if judgement.piece in result.shard else first
+
         for piece in result.shard:
-            own = [each for each in judged if (each[1] if each[1] in result.shard else first) is piece]
-            rejected = [omission for omission in result.rejected if homes.get(omission.path, first) is piece]
-            findings = [finding for finding, _, _ in own if finding]
-            calls = [call for outcome in (*result.finders, *result.verifiers) for call in outcome.calls]
-            paths = (path for _, _, read in own for path in read)
-            self.plan.cache.put(piece, findings, rejected, paths, result.summaries, calls)
+            own = [judgement for judgement in judged if home_of(judgement) is piece]
+            findings = [judgement.finding for judgement in own if judgement.finding]
+            rejected = [omission for omission in result.rejected if by_path.get(omission.path, first) is piece]
+            read = [path for judgement in own for path in judgement.read]
+            self.plan.cache.put(piece, findings, rejected, read, result.summaries, calls)

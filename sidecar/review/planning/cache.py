@@ -3,18 +3,20 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
 
 from sidecar.errors import StoreError
 from sidecar.model.messages import ToolCall
 from sidecar.report import Finding, Omission, Record
 from sidecar.review.planning.shards import CacheSlot, Piece
+from sidecar.review.scoping.excerpts import consecutive
 from sidecar.store import Table
 from sidecar.tools.replay import Look, Replay, digest
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
 MAX_RESULTS = 20_000
+
+_OPENING_CHARS = 40
 
 
 class ShownLines(Record):
@@ -27,10 +29,11 @@ class ShownLines(Record):
 
 
 class CachedReview(Record):
-    """A result rests on the `looks` of its tools, on the `related` code, and on being told what was `dismissed`.
+    """What a review found in one unit of code, and all that this rests on.
 
-    Findings may rest on more, so `evidence` has digests of whole files, and `neighbours` one of all related code.
-    Release 0.1.0 recorded no `looks`, so nothing says that one of its results still stands.
+    It rests on the `looks` of its tools, on the `related` code, and on being told what was `dismissed`. Findings may
+    rest on more, so `evidence` has digests of whole files, and `neighbours` one of all related code. A stored review
+    with no `looks` cannot be shown to stand, and is never used.
     """
 
     findings: tuple[Finding, ...] = ()
@@ -45,9 +48,10 @@ class CachedReview(Record):
 
 @dataclass(frozen=True)
 class ReviewCache:
-    """`reviewer` is a digest of all but the code that shapes an answer. A store that fails only costs a review.
+    """The cached reviews of one reviewer in one workspace. A store that fails only costs a review.
 
-    `changed` are the paths under review, and `dismissed` has the path of each dismissal by its id.
+    `reviewer` is a digest of all that shapes an answer, apart from the code. `changed` are the paths under review, and
+    `dismissed` has the path of each dismissal by its id.
     """
 
     table: Table[CachedReview]
@@ -58,7 +62,7 @@ class ReviewCache:
     dismissed: dict[str, str]
 
     def slot(self, whole: Piece, lines: frozenset[int], *basis: object) -> CacheSlot:
-        """For some lines of a piece. `basis` is all that their review rests on."""
+        """The slot for some lines of a piece. `basis` is all that their review rests on."""
         shown = sorted([row.text for row in neighbour.rows] for neighbour in whole.surroundings.shown)
         return CacheSlot(
             digest(self.reviewer, whole.path, whole.excerpt.about, whole.rules, basis), lines, digest(shown)
@@ -80,11 +84,13 @@ class ReviewCache:
         summaries: Sequence[str],
         calls: Iterable[ToolCall],
     ) -> None:
-        """`read` names the files that the verifiers of these findings looked at. `calls` are those of the whole shard.
+        """Stores the review of a piece in its slots.
 
+        `read` names the files that the verifiers of these findings looked at, and `calls` are those of the whole shard.
         Any slot of the piece may be the cause of a finding that lies in none, so each of them keeps it.
         """
-        cited = {finding.path for finding in findings} | {place.path for each in findings for place in each.related}
+        cited = {finding.path for finding in findings}
+        cited |= {place.path for finding in findings for place in finding.related}
         common = CachedReview(
             rejected=tuple(rejected),
             evidence=tuple((path, self._digest_of(path)) for path in sorted({piece.path, *cited, *read})),
@@ -93,10 +99,14 @@ class ReviewCache:
             related=tuple(filter(self._is_there, _passages(piece))),
             dismissed=tuple(id for id, path in self.dismissed.items() if path == piece.path),
         )
-        homes = [[s for s in piece.slots if f.path == piece.path and f.start_line in s.lines] for f in findings]
+
+        def lies_in(slot: CacheSlot, finding: Finding) -> bool:
+            return finding.path == piece.path and finding.start_line in slot.lines
+
+        homeless = {finding for finding in findings if not any(lies_in(slot, finding) for slot in piece.slots)}
         with suppress(StoreError):
             for slot in piece.slots:
-                own = tuple(each for each, home in zip(findings, homes, strict=True) if not home or slot in home)
+                own = tuple(finding for finding in findings if finding in homeless or lies_in(slot, finding))
                 self.table.put(slot.key, common.but(findings=own, neighbours=slot.neighbours))
 
     def forget(self, pieces: Iterable[Piece]) -> None:
@@ -130,7 +140,8 @@ class ReviewCache:
 
 def _passages(piece: Piece) -> Iterator[ShownLines]:
     for neighbour in piece.surroundings.shown:
-        rows = enumerate(row for row in neighbour.rows if row.mark != "-")
-        for _, run in groupby(rows, lambda numbered: numbered[1].line - numbered[0]):
-            lines = [row.text for _, row in run]
-            yield ShownLines(path=neighbour.path, opening=lines[0][:40], count=len(lines), seen=digest(lines))
+        texts = {row.line: row.text for row in neighbour.rows if row.mark != "-"}
+        for numbers in consecutive(texts):
+            lines = [texts[number] for number in numbers]
+            opening = lines[0][:_OPENING_CHARS]
+            yield ShownLines(path=neighbour.path, opening=opening, count=len(lines), seen=digest(lines))

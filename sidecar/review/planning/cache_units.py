@@ -5,27 +5,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sidecar.index import FUNCTIONS, Definition
-from sidecar.review.scoping.excerpts import Excerpt, context_lines, owners_of
+from sidecar.review.scoping.excerpts import Excerpt, context_lines, lines_of, owners_of
 from sidecar.tools.replay import digest
 from sidecar.workspace.diff import Row
 
 
 @dataclass(frozen=True)
 class CacheUnit:
-    """`text` is all of its file that its review rests on. It has no line numbers, so it outlives an edit elsewhere."""
+    """The rows of one function, or those outside all functions.
+
+    `text` is all of its file that its review rests on. It has no line numbers, so it outlives an edit elsewhere.
+    """
 
     rows: frozenset[Row]
     text: tuple[object, ...]
 
 
 class FileUnits:
-    """One file's definitions and lines."""
+    """Cuts the excerpts of one file into units, by its definitions."""
 
     def __init__(self, definitions: Sequence[Definition], lines: Sequence[str]) -> None:
         self._definitions, self._lines = definitions, lines
-        self._owners = [each if each and each.kind in FUNCTIONS else None for each in owners_of(definitions, lines)]
+        owners = owners_of(definitions, lines)
+        self._owners = [owner if owner and owner.kind in FUNCTIONS else None for owner in owners]
         # Imports, constants and fields can change what any function means.
-        self._frame = digest([line for at, line in enumerate(lines, 1) if line.strip() and not self._owners[at]])
+        self._outside_functions = digest(
+            [line for number, line in enumerate(lines, 1) if line.strip() and not self._owners[number]]
+        )
 
     def units(self, excerpt: Excerpt) -> list[CacheUnit]:
         groups = defaultdict[Definition | None, list[Row]](list)
@@ -51,7 +57,7 @@ class FileUnits:
             asked=excerpt.asked & lines,
             cut=excerpt.cut & lines,
             definitions=tuple(
-                each for each in excerpt.definitions if any(each.start_line <= at <= each.end_line for at in lines)
+                definition for definition in excerpt.definitions if not lines.isdisjoint(lines_of(definition))
             ),
             entire=False,
             partial=True,
@@ -59,4 +65,4 @@ class FileUnits:
 
     def _text(self, owner: Definition | None, rows: list[Row]) -> tuple[object, ...]:
         body = owner and (owner.qualified_name, digest(self._lines[owner.start_line - 1 : owner.end_line]))
-        return self._frame, body, tuple((row.mark, row.text) for row in rows if row.text.strip())
+        return self._outside_functions, body, tuple((row.mark, row.text) for row in rows if row.text.strip())

@@ -9,14 +9,18 @@ from sidecar.workspace.globs import matcher
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
-_ATTRIBUTE = re.compile(r"\s*([^\s#]\S*)\s(?:.*\s)?([-!]?)linguist-generated(=false|=true)?(?:\s|$)")
+_ATTRIBUTE = re.compile(
+    r"\s*(?P<glob>[^\s#]\S*)\s(?:.*\s)?(?P<setting>[-!]?linguist-generated(?:=false|=true)?)(?:\s|$)"
+)
+_SET = ("linguist-generated", "linguist-generated=true")
 _LFS_POINTER = re.compile(r"version \S+/spec/v1\noid sha256:[0-9a-f]{64}\nsize \d+\n")
 
 
 def generated(trusted: Snapshot) -> Callable[[Change], str | None]:
     """Gives a function that says how a file was made, or None if a person may have written it."""
     lines = split_lines(trusted.text_or_none(".gitattributes") or "")
-    marks = [(matcher([m[1]]), not m[2] and m[3] != "=false") for line in lines if (m := _ATTRIBUTE.match(line))]
+    attributes = filter(None, map(_ATTRIBUTE.match, lines))
+    marks = [(matcher([attribute["glob"]]), attribute["setting"] in _SET) for attribute in attributes]
 
     def reason(change: Change) -> str | None:
         marked = next((value for matches, value in reversed(marks) if matches(change.path)), None)

@@ -17,19 +17,23 @@ def marked(scope: Scope, path: str, numbers: Iterable[int], *, whole_hunks: bool
     wanted = set(numbers)
     shown: list[Row] = []
     for run in _runs(_rows_of(scope, path)):
-        removed = [row for row in run if row.mark == "-"]
-        standing = [row for row in run if row.mark != "-" and row.line in wanted]
-        is_touched = bool(standing) or {run[0].line - 1, run[0].line} <= wanted
-        if whole_hunks and run[0].mark != " " and len(run) <= _MAX_HUNK_ROWS:
-            shown += run if is_touched or run[0].line - 1 in wanted else []
-        elif is_touched:
-            shown += (removed[:_MAX_HUNK_ROWS] if run[0].line in wanted else []) + standing
+        first = run[0]
+        wanted_rows = [row for row in run if row.mark != "-" and row.line in wanted]
+        follows_wanted_line = first.line - 1 in wanted
+        is_short_hunk = first.mark != " " and len(run) <= _MAX_HUNK_ROWS
+        if whole_hunks and is_short_hunk:
+            if wanted_rows or follows_wanted_line:
+                shown += run
+            continue
+        if first.line in wanted and (wanted_rows or follows_wanted_line):
+            shown += [row for row in run if row.mark == "-"][:_MAX_HUNK_ROWS]
+        shown += wanted_rows
     return [row._replace(text=clip(row.text, _LINE_CHARS)) for row in shown]
 
 
-def _runs(every: Sequence[Row]) -> list[list[Row]]:
+def _runs(all_rows: Sequence[Row]) -> list[list[Row]]:
     """The hunks, and the stretches between them."""
-    return [list(run) for _, run in groupby(every, lambda row: row.mark == " ")]
+    return [list(run) for _, run in groupby(all_rows, lambda row: row.mark == " ")]
 
 
 def _rows_of(scope: Scope, path: str) -> list[Row]:

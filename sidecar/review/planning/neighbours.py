@@ -24,29 +24,41 @@ _TYPE_LINES = 8
 _CONTRACT_LINES = 8
 _LINES_AROUND_USE = 3
 _LINE_CHARS = 200
+_HEADING_MARKUP_CHARS = 10
+_RECEIVER_BYTES = 80
 _CALLED = re.compile(r"(\w+)!?\(")
-_RECEIVER = re.compile(rb"(?<!\w)_*([A-Za-z]\w{2,})[?!]?(?:\.|->)$")
+_RECEIVER = re.compile(rb"(?<!\w)_*(?P<name>[A-Za-z]\w{2,})[?!]?(?:\.|->)$")
 
 _split = lru_cache(8)(split_lines)
 
 
 @dataclass(frozen=True)
 class Neighbour:
+    """Some lines of related code, and what they have to do with the excerpt."""
+
     path: str
     about: str
     rows: tuple[Row, ...]
 
+    @property
+    def size(self) -> int:
+        """The characters that it takes in a brief, with its heading."""
+        return sum(len(str(row)) + 1 for row in self.rows) + len(self.path + self.about) + _HEADING_MARKUP_CHARS
+
 
 @dataclass(frozen=True)
 class Surroundings:
-    """`callees` holds the path and the text of each definition that the excerpt uses, shown or not."""
+    """The related code of an excerpt. `callees` has the path and text of each definition that it uses, shown or not."""
 
     shown: tuple[Neighbour, ...]
     callees: tuple[tuple[str, str], ...]
 
 
 class Neighbours:
-    """A use by name alone counts only if nothing else has that name, or its receiver is named after the class."""
+    """Finds the related code of excerpts.
+
+    A use by name alone counts only if nothing else has that name, or its receiver is named after the class.
+    """
 
     def __init__(self, snapshot: Snapshot, view: View, changed: Iterable[str]) -> None:
         self._source_changed = any(not role_of(path) for path in changed)
@@ -55,7 +67,10 @@ class Neighbours:
         self._code_lines = cache(self._lines_with_code)
 
     def of(self, excerpt: Excerpt, max_chars: int) -> Surroundings:
-        """Only the lines that changed choose what is shown, and those of tests only if no source changed."""
+        """As much related code as fits.
+
+        Only the lines that changed choose what is shown, and those of tests only if no source changed.
+        """
         if self._source_changed and role_of(excerpt.path) == "test":
             max_chars = 0
         with self._view.graph() as graph:
@@ -70,10 +85,9 @@ class Neighbours:
             candidates = chain(first, _in_turn(callers, defined, overrides, tests))
             shown = []
             for neighbour in dict.fromkeys(candidates) if max_chars else ():
-                size = sum(len(str(row)) + 1 for row in neighbour.rows) + len(neighbour.path + neighbour.about) + 10
-                if neighbour.rows and size <= max_chars:
+                if neighbour.rows and neighbour.size <= max_chars:
                     shown.append(neighbour)
-                    max_chars -= size
+                    max_chars -= neighbour.size
             return Surroundings(tuple(shown), tuple((ref.path, self._text(graph, ref)) for ref in callees))
 
     def _manifests(self, excerpt: Excerpt) -> Iterator[Neighbour]:
@@ -94,19 +108,24 @@ class Neighbours:
             yield self._use(graph, edge, f"uses {graph.label(ref)}")
 
     def _tests(self, graph: Graph, excerpt: Excerpt, ref: Ref) -> Iterator[Neighbour]:
-        """Its own or, if it has none, those of its first callers."""
+        """The tests of a symbol or, if it has none, those of its first callers."""
         users, label = _users(graph, excerpt, ref), graph.label(ref)
-        found = [(edge, f"tests {label}") for edge in users if edge.in_test]
-        for user in () if found else [one for one in users if one.sure and one.within != FILE][:_CALLERS_EACH]:
-            further = _users(graph, excerpt, Ref(user.path, user.within))
-            found += [(edge, f"tests {label} through {user.inside}") for edge in further if edge.in_test]
-        return (self._use(graph, edge, about) for edge, about in found[:_TESTS_EACH])
+        tests = [(edge, f"tests {label}") for edge in users if edge.in_test]
+        if not tests:
+            callers = [edge for edge in users if edge.sure and edge.within != FILE]
+            for caller in callers[:_CALLERS_EACH]:
+                further = _users(graph, excerpt, Ref(caller.path, caller.within))
+                tests += [(edge, f"tests {label} through {caller.inside}") for edge in further if edge.in_test]
+        return (self._use(graph, edge, about) for edge, about in tests[:_TESTS_EACH])
 
     def _overrides(self, graph: Graph, excerpt: Excerpt, ref: Ref) -> Iterator[Neighbour]:
-        found = [(one, "overridden by") for one in graph.overridden(ref)]
-        found += [(one, "which overrides") for one in graph.overriders(ref) if not graph.is_test(one)]
-        for other, how in [pair for pair in found if not _in_view(graph, excerpt, pair[0])][:_OVERRIDES_EACH]:
-            yield self._defined(graph, other, f", {how} {graph.label(ref)}")
+        relatives = [(base, "overridden by") for base in graph.overridden(ref)]
+        relatives += [
+            (override, "which overrides") for override in graph.overriders(ref) if not graph.is_test(override)
+        ]
+        unseen = [(relative, how) for relative, how in relatives if not _in_view(graph, excerpt, relative)]
+        for relative, how in unseen[:_OVERRIDES_EACH]:
+            yield self._defined(graph, relative, f", {how} {graph.label(ref)}")
 
     def _use(self, graph: Graph, edge: Edge, about: str) -> Neighbour:
         around = graph.symbol(Ref(edge.path, edge.within))
@@ -125,7 +144,7 @@ class Neighbours:
         return self._neighbour(ref.path, f"{verb} {graph.label(ref)}{remark}", [*self._comment(graph, ref), *kept])
 
     def _text(self, graph: Graph, ref: Ref) -> str:
-        """A class's methods are callees in their own right, so an edit to one does not touch all its users."""
+        """The text of a definition. A class's leaves out its methods, so that editing one does not touch its users."""
         lines, own = self._lines(ref.path), set(_lines_of(graph, ref))
         for method in graph.methods(ref):
             if method.path == ref.path and graph.symbol(method).kind == "method":
@@ -157,11 +176,16 @@ def _named_in_text(graph: Graph, excerpt: Excerpt) -> Iterator[Ref]:
 
 
 def _callees(graph: Graph, excerpt: Excerpt, lines: frozenset[int]) -> Iterator[Ref]:
-    """Of these lines, all that the changed ones use, then the functions that the others call."""
+    """The definitions that these lines use: all that the changed ones do, then the functions that the others call."""
     path = excerpt.path
     uses = [(name, use) for name, use in graph.uses_in(path) if use.line in lines and use.kind != "import"]
     uses = [(name, use) for name, use in uses if use.line in excerpt.asked or use.kind == "call"]
-    uses.sort(key=lambda pair: (pair[1].line not in excerpt.asked, pair[1].line, pair[1].column))
+
+    def changed_lines_first(named_use: tuple[str, Use]) -> tuple[int, ...]:
+        _, use = named_use
+        return use.line not in excerpt.asked, use.line, use.column
+
+    uses.sort(key=changed_lines_first)
     for name, use in uses[:_MAX_USES]:
         refs = graph.targets(path, use)
         if refs is None and use.kind == "call":
@@ -171,7 +195,7 @@ def _callees(graph: Graph, excerpt: Excerpt, lines: frozenset[int]) -> Iterator[
 
 
 def _users(graph: Graph, excerpt: Excerpt, ref: Ref) -> list[Edge]:
-    """One for each definition that uses a symbol. Resolved calls come first."""
+    """One use of a symbol for each definition that uses it. Resolved calls come first."""
     alone = graph.only_one(graph.symbol(ref).name, ref.path) == [ref]
     edges = [link.edge for link in graph.reaching(ref) if link.edge.kind != "import"]
     guesses = [edge for edge in edges if not edge.sure][:_MAX_USES]
@@ -185,11 +209,11 @@ def _users(graph: Graph, excerpt: Excerpt, ref: Ref) -> list[Edge]:
 
 
 def _is_named_after(graph: Graph, path: str, use: Use | Edge, member: Ref) -> bool:
-    """As `router` in `router.add()` is, for a member of `Router`."""
+    """Whether a use's receiver is named after the member's class, as `router` in `router.add()` is after `Router`."""
     line = "".join(_split(graph.snapshot.text_or_none(path) or "")[use.line - 1 : use.line])
-    receiver = _RECEIVER.search(line.encode(errors="replace")[: use.column][-80:])
+    receiver = _RECEIVER.search(line.encode(errors="replace")[: use.column][-_RECEIVER_BYTES:])
     owner = graph.label(member).lower().rpartition(".")[0].encode(errors="replace")
-    return bool(receiver and owner.endswith(receiver[1].lower().replace(b"_", b"")))
+    return bool(receiver and owner.endswith(receiver["name"].lower().replace(b"_", b"")))
 
 
 def _in_view(graph: Graph, excerpt: Excerpt, ref: Ref) -> bool:
@@ -202,4 +226,5 @@ def _lines_of(graph: Graph, ref: Ref) -> range:
 
 
 def _in_turn(*sources: Iterator[Neighbour]) -> Iterator[Neighbour]:
+    """The first of each source, then the second of each, and so on."""
     return filter(None, chain.from_iterable(zip_longest(*sources)))

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.findings.board import Board
@@ -40,9 +39,10 @@ _MAX_DISPLACED = 10
 
 @dataclass
 class Plan:
-    """`skipped` is left out by design. `too_large` should have been reviewed, and makes the Report partial.
+    """The `shards` that a model is to review, and the pieces whose reviews are `cached`.
 
-    The `session` runs the project's commands, but only if the request says `run`.
+    `skipped` is left out by design. `too_large` should have been reviewed, and makes the Report partial. The `session`
+    runs the project's commands, but only if the request says `run`.
     """
 
     job: ReviewJob
@@ -90,7 +90,7 @@ class Plan:
         )
 
     def briefs(self, shard: Shard) -> list[str]:
-        """One for each finder."""
+        """The first message to each finder of a shard."""
         lenses = LENSES.values() if self.thoroughness == "very_thorough" else ()
         focus = self.job.request.task.strip()
         return [finder_brief(self.scope, shard, focus, self.job.dismissed, lens) for lens in ("", *lenses)]
@@ -119,57 +119,62 @@ class Plan:
         return [reason(finding) for finding in self.identified(findings)]
 
     def _agent(self, name: str) -> AgentSpec:
-        """A brief is full of code, so even an agent with no tool for the workspace is kept from the web."""
+        """The agent of that name. A brief is full of code, so even one with no other tool is kept from the web."""
         spec = self.job.prepare(self.scope.config.agent(name))
         withheld = () if self.scope.config.settings.allow_web_with_workspace else names.WEB
         return replace(spec, tools=tuple(tool for tool in spec.tools if tool not in withheld))
 
 
 def make_plan(job: ReviewJob, scope: Scope, stopped: threading.Event | None = None) -> Plan:
-    """Blocks, until it is done or `stopped` is set."""
+    """Plans the review of a scope. It blocks until it is done or `stopped` is set."""
     plan = Plan(job, scope)
-    room = CharacterBudget.within(scope.config.settings.limits.context_tokens)
-    rulebook = Rulebook(scope.trusted, room.rules)
+    budget = CharacterBudget.within(scope.config.settings.limits.context_tokens)
+    rulebook = Rulebook(scope.trusted, budget.rules)
     rules = rulebook.for_path if scope.config.settings.review.rules else lambda _: ()
     pending: list[Piece] = []
     if changes := _worth_reading(plan):
         view = job.index.view(scope.new)
-        for change in takewhile(lambda _: not (stopped and stopped.is_set()), changes):
+        for change in changes:
+            if stopped and stopped.is_set():
+                break
             definitions = facts.definitions if (facts := view.facts(change.path)) else []
-            divided = FileUnits(definitions, split_lines(change.new_text or ""))
-            parts = excerpts(change, definitions, scope.whole, scope.selection, room.excerpt)
+            file_units = FileUnits(definitions, split_lines(change.new_text or ""))
+            parts = excerpts(change, definitions, scope.whole, scope.selection, budget.excerpt)
             for part in _admitted(plan, change, parts):
-                whole = Piece(part, plan.neighbours.of(part, room.neighbours), rules(change.path))
-                pending += _uncached(plan, whole, divided, room)
+                whole = Piece(part, plan.neighbours.of(part, budget.neighbours), rules(change.path))
+                pending += _uncached(plan, whole, file_units, budget)
     for part in _displaced(plan, {piece.path for piece in (*plan.cached, *pending)}):
         piece = Piece(part, Surroundings((), ()), rules(part.path))
-        basis = part.rows, [each for each in scope.files if each.displaced], scope.claims.about(part.path)
+        basis = part.rows, [file for file in scope.files if file.displaced], scope.claims.about(part.path)
         piece = replace(piece, slots=(plan.cache.slot(piece, part.lines, *basis),))
         if result := _recalled(plan, piece.slots[0]):
             plan.cached[piece] = result
         else:
             pending.append(piece)
-    plan.shards = pack(pending, room)
+    plan.shards = pack(pending, budget)
     plan.notes = list(rulebook.problems.values())
     return plan
 
 
-def _uncached(plan: Plan, whole: Piece, divided: FileUnits, room: CharacterBudget) -> list[Piece]:
+def _uncached(plan: Plan, whole: Piece, file_units: FileUnits, budget: CharacterBudget) -> list[Piece]:
     """What is left of a piece to review, if anything. The rest joins `plan.cached`."""
-    scope, neighbours, units = plan.scope, plan.neighbours, divided.units(whole.excerpt)
-    fate = [each for each in scope.files if each.path == whole.path]
+    scope, neighbours, units = plan.scope, plan.neighbours, file_units.units(whole.excerpt)
+    listed = [file for file in scope.files if file.path == whole.path]
     slots, results = {}, {}
     for unit in units:
-        alone = divided.narrowed(whole.excerpt, [unit])
+        alone = file_units.narrowed(whole.excerpt, [unit])
         callees = (whole.surroundings if alone is whole.excerpt else neighbours.of(alone, 0)).callees
-        said = [(label(each), each.message) for each in scope.evidence.on(whole.path, alone.lines)]
-        basis = unit.text, sorted(callees), said, fate, scope.claims.about(whole.path)
+        diagnostics = [
+            (label(diagnostic), diagnostic.message) for diagnostic in scope.evidence.on(whole.path, alone.lines)
+        ]
+        basis = unit.text, sorted(callees), diagnostics, listed, scope.claims.about(whole.path)
         slots[unit] = plan.cache.slot(whole, alone.lines, *basis)
         if result := _recalled(plan, slots[unit]):
             results[unit] = result
 
-    def piece_of(some: list[CacheUnit]) -> Piece:
-        return replace(whole, excerpt=divided.narrowed(whole.excerpt, some), slots=tuple(map(slots.__getitem__, some)))
+    def piece_of(chosen: list[CacheUnit]) -> Piece:
+        excerpt = file_units.narrowed(whole.excerpt, chosen)
+        return replace(whole, excerpt=excerpt, slots=tuple(slots[unit] for unit in chosen))
 
     if results:
         findings = dict.fromkeys(finding for result in results.values() for finding in result.findings)
@@ -180,11 +185,14 @@ def _uncached(plan: Plan, whole: Piece, divided: FileUnits, room: CharacterBudge
     if not (left := [unit for unit in units if unit not in results]):
         return []
     piece = piece_of(left)
-    return [replace(piece, surroundings=neighbours.of(piece.excerpt, room.neighbours)) if results else piece]
+    return [replace(piece, surroundings=neighbours.of(piece.excerpt, budget.neighbours)) if results else piece]
 
 
 def _recalled(plan: Plan, slot: CacheSlot) -> CachedReview | None:
-    """A finding that was silenced was not verified, and has to be once it is restored."""
+    """The cached review of a slot, if it can be used.
+
+    A finding that was silenced was not verified, and has to be once it is restored.
+    """
     if plan.job.request.fresh or not (result := plan.cache.get(slot)):
         return None
     pairs = zip(result.findings, plan.silenced(result.findings), strict=True)
@@ -196,34 +204,37 @@ def _displaced(plan: Plan, reviewed: set[str]) -> Iterator[Excerpt]:
     """The files whose move, deletion or mode no other piece brings before a reviewer. The rest are only listed."""
     scope, how_made = plan.scope, generated(plan.scope.trusted)
     changes = {change.path: change for change in scope.changes}
-    files = [
-        f for f in scope.files if f.displaced and f.path not in reviewed and scope.left_out.get(f.path) != EXCLUDED
-    ]
+    excluded = {path for path, reason in scope.left_out.items() if reason == EXCLUDED}
+    files = [file for file in scope.files if file.displaced and file.path not in reviewed and file.path not in excluded]
     for file in files:
         if file.path not in changes and file.path not in scope.left_out:
             plan.skipped.append(Omission(path=file.path, reason=f"{file.what}, with the same content"))
     for file in files[:_MAX_DISPLACED]:
         text = scope.new.text_or_none(file.path)
         change = changes.get(file.path) or Change(file.path, file.path, text or "", text)
-        shown = "" if how_made(change) else change.old_text if text is None else text
-        yield opening(file, shown, deleted=text is None)
+        last_text = change.old_text if text is None else text
+        yield opening(file, "" if how_made(change) else last_text, deleted=text is None)
 
 
 def _worth_reading(plan: Plan) -> list[Change]:
+    """The changes that a model should read. The plan is told why each of the others is left out."""
     how_made = generated(plan.scope.trusted)
+
+    def reason_to_skip(change: Change) -> str | None:
+        if change.new_text is None:
+            return "deleted: only what still uses it was checked"
+        if change.old_path == change.path and change.old_text == change.new_text:
+            return "only a masked secret changed"
+        if change.old_path and change.old_text == change.new_text:
+            return f"renamed from {change.old_path}, with the same content"
+        return None if plan.scope.selection else how_made(change)
+
     changes = []
     for change in plan.scope.changes:
-        if change.new_text is None:
-            reason = "deleted: only what still uses it was checked"
-        elif change.old_path == change.path and change.old_text == change.new_text:
-            reason = "only a masked secret changed"
-        elif change.old_path and change.old_text == change.new_text:
-            reason = f"renamed from {change.old_path}, with the same content"
-        elif not (reason := ("" if plan.scope.selection else how_made(change) or "")):
-            if _within_limit(plan, change, _least_lines(plan.scope, change)):
-                changes.append(change)
-            continue
-        plan.skipped.append(Omission(path=change.path, reason=reason))
+        if reason := reason_to_skip(change):
+            plan.skipped.append(Omission(path=change.path, reason=reason))
+        elif _within_limit(plan, change, _least_lines(plan.scope, change)):
+            changes.append(change)
     return changes
 
 
@@ -236,6 +247,7 @@ def _least_lines(scope: Scope, change: Change) -> int:
 
 
 def _within_limit(plan: Plan, change: Change, lines: int) -> bool:
+    """Whether a file has few enough lines to review. If not, the plan is told."""
     if lines > MAX_DIFF_LINES:
         reason = f"at least {lines:,} lines to review, over the limit of {MAX_DIFF_LINES:,} for one file"
         plan.too_large.append(Omission(path=change.path, reason=reason))
@@ -243,6 +255,7 @@ def _within_limit(plan: Plan, change: Change, lines: int) -> bool:
 
 
 def _admitted(plan: Plan, change: Change, parts: list[Excerpt]) -> list[Excerpt]:
+    """A file's excerpts, unless they are too many. The plan is told of whatever they leave out."""
     if not _within_limit(plan, change, sum(len(part.rows) for part in parts)):
         return []
     if not parts:

@@ -14,7 +14,10 @@ _MORE_TURNS = 3
 
 
 def able_to_prove(verifier: AgentSpec, request: Request) -> AgentSpec:
-    """Blocks. A model's code never runs without the sandbox, even in a trusted workspace."""
+    """The verifier with a shell and the task of reproducing, if the request and the machine allow it. It blocks.
+
+    A model's code never runs without the sandbox, even in a trusted workspace.
+    """
     if not request.run or sandbox.unavailable():
         return verifier
     if request.tools is not None and not narrow(_SHELL, request.tools):

@@ -12,6 +12,7 @@ from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import decode
 
 _NAMES = ("review.md", "agents.md", "claude.md", ".claude/claude.md")
+# A rules file takes in another with `@path`. Code is matched first, so that an `@` in it imports nothing.
 _IMPORT = re.compile(r"```.*?```|`[^`\n]*`|(?<!\S)@(\S*[^\s.,;:)])", re.DOTALL)
 _MAX_FILES = 20
 
@@ -26,7 +27,7 @@ class RulesFile:
 
 
 class Rulebook:
-    """The rules for one path share `max_chars`. `problems` says what was cut, or could not be read."""
+    """Reads the rules for each path, which share `max_chars`. `problems` says what was cut, or could not be read."""
 
     def __init__(self, snapshot: Snapshot, max_chars: int) -> None:
         self.problems: dict[str, str] = {}
@@ -42,7 +43,7 @@ class Rulebook:
         return self._by_folder[folder]
 
     def _gathered(self, path: str) -> list[RulesFile]:
-        """Nearest first. A file is read once, however many names, links and imports lead to it."""
+        """The rules for a path, nearest first. A file counts once, however many names, links and imports lead to it."""
         rules: list[RulesFile] = []
         for folder in PurePosixPath(path).parents:
             pending = list(self._names_in(folder))
@@ -75,8 +76,8 @@ class Rulebook:
     def _capped(self, rules: list[RulesFile]) -> tuple[RulesFile, ...]:
         """Short files are kept whole, and the long ones share what is left."""
         room, kept = self._max_chars, {}
-        for at, rule in enumerate(sorted(rules, key=lambda rule: len(rule.text))):
-            text = rule.text[: room // (len(rules) - at)]
+        for done, rule in enumerate(sorted(rules, key=lambda rule: len(rule.text))):
+            text = rule.text[: room // (len(rules) - done)]
             room -= len(text)
             kept[rule] = RulesFile(rule.path, rule.folder, text)
             if text != rule.text:

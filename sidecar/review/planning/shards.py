@@ -10,6 +10,7 @@ from sidecar.review.planning.neighbours import Surroundings
 from sidecar.review.planning.rules import RulesFile
 from sidecar.review.scoping.excerpts import Excerpt
 
+_MIN_SHARD_TOKENS = 500
 _MAX_SHARD_TOKENS = 20_000
 _MAX_SHARD_PIECES = 10
 _MAX_NEIGHBOUR_CHARS = 4_000
@@ -23,8 +24,8 @@ class CharacterBudget:
 
     @classmethod
     def within(cls, context_tokens: int) -> "CharacterBudget":
-        """Three quarters of the context stay free for the prompt, the tools' results and the answer."""
-        return cls(max(500, min(context_tokens // 4, _MAX_SHARD_TOKENS)) * CHARS_A_TOKEN)
+        """The budget for a model's context, three quarters of which stay free for the prompt, tools and answer."""
+        return cls(max(_MIN_SHARD_TOKENS, min(context_tokens // 4, _MAX_SHARD_TOKENS)) * CHARS_A_TOKEN)
 
     @property
     def excerpt(self) -> int:
@@ -82,29 +83,30 @@ class Piece:
 Shard = Sequence[Piece]
 
 
-def pack(pieces: Sequence[Piece], room: CharacterBudget) -> list[Shard]:
-    """Files that use each other share a shard where they fit, and otherwise those that lie side by side."""
+def pack(pieces: Sequence[Piece], budget: CharacterBudget) -> list[Shard]:
+    """Packs pieces into shards. Files that use each other share one where they fit, and else those side by side."""
     shards: list[Shard] = []
     for group in _related(pieces):
-        if shards and _fits([*shards[-1], *group], room):
+        if shards and _fits([*shards[-1], *group], budget):
             shards[-1] = [*shards[-1], *group]
             continue
         shards.append(group[:1])
         for piece in group[1:]:
-            if _fits([*shards[-1], piece], room):
+            if _fits([*shards[-1], piece], budget):
                 shards[-1] = [*shards[-1], piece]
             else:
                 shards.append([piece])
     return shards
 
 
-def _fits(shard: Shard, room: CharacterBudget) -> bool:
+def _fits(shard: Shard, budget: CharacterBudget) -> bool:
     rules = {rule for piece in shard for rule in piece.rules}
     size = sum(piece.size for piece in shard) + sum(len(rule.text) for rule in rules)
-    return len(shard) <= _MAX_SHARD_PIECES and size <= room.shard
+    return len(shard) <= _MAX_SHARD_PIECES and size <= budget.shard
 
 
 def _related(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """The pieces in groups, each of files that lead to one another through their related code."""
     by_path, links = defaultdict(list), defaultdict(set)
     for piece in pieces:
         by_path[piece.path].append(piece)

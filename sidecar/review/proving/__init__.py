@@ -16,7 +16,7 @@ _MAX_REASON_CHARS = 300
 
 
 def put_to_the_test(plan: Plan, session: Session, findings: Sequence[Finding]) -> list[Finding]:
-    """Blocks. The findings with their proofs, and without the fixes that fail. The plan gets a note on those."""
+    """The findings with their proofs, and without the fixes that fail, on which the plan gets a note. It blocks."""
     trials = FixTrials(session, [finding for finding in findings if finding.origin in ("tool", "test")])
     tested: dict[Finding, Finding] = {}
     for finding, silenced in zip(findings, plan.silenced(findings), strict=True):

@@ -30,7 +30,7 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Snapshot:
 
 
 class FixTrials:
-    """`failures` are the findings of the tools and the tests on the change. It blocks."""
+    """Tries the fixes of one review, and blocks. `failures` are the findings of the tools and tests on the change."""
 
     def __init__(self, session: Session, failures: Sequence[Finding]) -> None:
         self._session = session
@@ -42,11 +42,11 @@ class FixTrials:
         if time.monotonic() > self._session.deadline + _OVERTIME_SECONDS:
             return "no time was left to try it (limits.deadlineSeconds)"
         fixed = with_fix(self._scope.new, finding)
-        if objection := self._of_the_checks(finding, fixed):
+        if objection := self._objection_of_the_checks(finding, fixed):
             return objection
-        return self._of_the_project(finding, fixed) if self._session.job.request.run else None
+        return self._objection_of_the_project(finding, fixed) if self._session.job.request.run else None
 
-    def _of_the_checks(self, finding: Finding, fixed: Snapshot) -> str | None:
+    def _objection_of_the_checks(self, finding: Finding, fixed: Snapshot) -> str | None:
         if broken := self._check(self._scope.new, fixed, {finding.path: finding.path}):
             return f"the structural checks fail with it: {broken[0].title}"
         # Only a comparison with the base shows a use of what the change has removed.
@@ -68,7 +68,7 @@ class FixTrials:
     def _check(self, old: Snapshot, new: Snapshot, changed: dict[str, str | None]) -> list[Finding]:
         return run_checks(old, new, changed, self._session.job.index, self._session.runner.cancelled).findings
 
-    def _of_the_project(self, finding: Finding, fixed: Snapshot) -> str | None:
+    def _objection_of_the_project(self, finding: Finding, fixed: Snapshot) -> str | None:
         if refusal := self._session.runner.refusal(masked=True):
             return f"a model's code is tried only in the sandbox, and {refusal}"
         lines, gap = (finding.path, finding.start_line, finding.end_line), None
@@ -127,7 +127,7 @@ def _touches(finding: Finding, path: str, first: int, last: int) -> bool:
 
 
 def _added(findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
-    """Findings are told apart by their file and title, since a fix shifts lines."""
+    """The findings that are not `known`. They are told apart by their file and title, since a fix shifts lines."""
     now, before = (Counter((finding.path, finding.title) for finding in group) for group in (findings, known))
     more = now - before
     return [finding for finding in findings if (finding.path, finding.title) in more]

@@ -21,6 +21,7 @@ MAX_COMMAND_CHARS = 4_000
 
 _OUTPUT_LINES_AT_EACH_END = 25
 _MAX_LINE_CHARS = 200
+# A shell ends with these if it cannot run, or cannot find, a program.
 _COULD_NOT_START = (126, 127)
 _NO_PROGRAM = re.compile(r"^(?:ba)?sh: .*(?:command )?not found$", re.MULTILINE)
 _SKIPPED = re.compile(
@@ -31,7 +32,7 @@ _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def prove(session: Session, finding: Finding, reproduction: Reproduction) -> Finding:
-    """Blocks. The finding with a `proof`, or else with a `doubt` that says why there is none."""
+    """The finding with a `proof`, or else with a `doubt` that says why there is none. It blocks."""
     finding = finding.but(reproduction=None)
     trial = masked_session(session, session.scope)
     try:
@@ -43,10 +44,12 @@ def prove(session: Session, finding: Finding, reproduction: Reproduction) -> Fin
 
 
 class _NoProof(Exception):
-    """Its message is a sentence for the user."""
+    """A reproduction proves nothing. The message is a sentence for the user."""
 
 
 class _Experiment:
+    """Runs one reproduction on each version of the code."""
+
     def __init__(self, session: Session, finding: Finding, reproduction: Reproduction) -> None:
         self._session = session
         self._scope = session.scope
@@ -58,7 +61,7 @@ class _Experiment:
         self._attempts: dict[Version, Attempt] = {}
 
     def proof(self) -> Proof:
-        """Raises `_NoProof` or `RunError`."""
+        """The proof, if the runs give one. Otherwise it raises `_NoProof` or `RunError`."""
         if fault := self._fault():
             raise _NoProof(f"Its reproduction was not run, as {fault}.")
         first = self._fail_on_the_change("Its reproduction passes on the change.")
@@ -75,6 +78,7 @@ class _Experiment:
         return Proof(reproduction=self._reproduction, output=output, versions=tuple(self._attempts.values()))
 
     def _fault(self) -> str | None:
+        """Why the reproduction may not be run, as a clause."""
         path, content, command = self._reproduction.path, self._reproduction.content, self._reproduction.command
         if time.monotonic() > self._session.deadline:
             return "no time was left for it (limits.deadlineSeconds)"

@@ -12,7 +12,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 
 def masked_session(session: Session, scope: Scope) -> Session:
-    """It has its own record of what ran, and what could not."""
+    """A session on masked copies, with its own record of what ran and what could not."""
     return Session(session.job, scope, _MaskedRunner(session.runner), session.deadline)
 
 

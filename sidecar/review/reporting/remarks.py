@@ -10,7 +10,7 @@ _MAX_REMARKS = 8
 
 
 def remarks(shards: Sequence[Examined], cached: Iterable[CachedReview]) -> list[str]:
-    """Each is marked as the reviewer's, since no verifier has read it."""
+    """The paragraphs, each marked as the reviewer's own, since no verifier has read it."""
     openings = {summary: _opening(examined, shards) for examined in shards for summary in examined.summaries}
     for summary in (summary for result in cached for summary in result.summaries):
         openings.setdefault(summary, "The reviewer said earlier")

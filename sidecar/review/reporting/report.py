@@ -1,7 +1,6 @@
 """The Report of a review, which says what was reviewed and, just as plainly, what was not."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
 
 from sidecar.agents.loop import Outcome
 from sidecar.agents.reporting import HURRIED
@@ -13,9 +12,11 @@ from sidecar.review.planning.cache import CachedReview
 from sidecar.review.planning.plan import Plan
 from sidecar.review.planning.shards import Piece
 from sidecar.review.reporting.statement import statement
+from sidecar.review.scoping.excerpts import consecutive
 from sidecar.workspace.text import clip
 
 _MAX_PROSE_CHARS = 2_000
+_MAX_PROSE_PARAGRAPHS = 3
 
 
 @dataclass
@@ -56,10 +57,10 @@ class Tally:
 def write_report(plan: Plan, tally: Tally) -> Report:
     merged = merge(tally.findings)
     reasons = plan.silenced(merged)
-    shown = [each for each, why in zip(plan.identified(merged), reasons, strict=True) if not why]
+    shown = [finding for finding, why in zip(plan.identified(merged), reasons, strict=True) if not why]
     shown.sort(key=lambda finding: (finding.path, finding.start_line, len(finding.before), finding.id))
     left_out = [Omission(path=path, reason=reason) for path, reason in plan.scope.left_out.items()]
-    missed = [each for each in left_out if plan.scope.missed(each.path)] + plan.too_large + tally.unfinished
+    missed = [omission for omission in left_out if plan.scope.missed(omission.path)] + plan.too_large + tally.unfinished
     without_past = [
         Omission(path=path, reason=f"its earlier version is {reason}")
         for path, reason in plan.scope.unread_before.items()
@@ -73,28 +74,32 @@ def write_report(plan: Plan, tally: Tally) -> Report:
         references=tuple(dict.fromkeys(tally.read)),
         findings=tuple(shown),
         rejected=tuple(dict.fromkeys(tally.rejected)),
-        skipped=tuple(sorted({*left_out, *plan.skipped, *missed}, key=lambda each: (each.path, each.reason))),
+        skipped=tuple(
+            sorted({*left_out, *plan.skipped, *missed}, key=lambda omission: (omission.path, omission.reason))
+        ),
         unchecked=tuple({omission.path: omission for omission in (*tally.unchecked, *without_past)}.values()),
         unjudged=tuple(tally.unjudged),
         ran=tuple(plan.session.ran) if plan.session else (),
         cached=bool(plan.cached) and not plan.shards,
     )
     lacks_model = not plan.job.runtime and not plan.job.request.no_model
+    unverified = tally.prose[:_MAX_PROSE_PARAGRAPHS]
     paragraphs = [
         statement(plan, report, tally.reviewed, missed, list(filter(None, reasons))),
         *([plan.scope.config.providers.advice] if lacks_model else []),
         *dict.fromkeys(outcome.error for outcome in tally.outcomes if outcome.status != "completed"),
         *plan.scope.reach.sentences(),
         *plan.notes,
-        *(f"The reviewer's own words, not verified: {clip(words, _MAX_PROSE_CHARS)}" for words in tally.prose[:3]),
+        *(f"The reviewer's own words, not verified: {clip(words, _MAX_PROSE_CHARS)}" for words in unverified),
     ]
     return report.but(summary="\n\n".join(paragraphs))
 
 
 def _ending(plan: Plan, tally: Tally, missed: list[Omission]) -> tuple[Status, str]:
+    """The status of the review and its stop reason. The gravest gap decides."""
     if troubles := [outcome for outcome in tally.outcomes if outcome.status != "completed"]:
-        nothing = not plan.cached and all(outcome.status == "failed" for outcome in tally.outcomes)
-        return "failed" if nothing else "partial", troubles[0].stop_reason
+        all_failed = not plan.cached and all(outcome.status == "failed" for outcome in tally.outcomes)
+        return "failed" if all_failed else "partial", troubles[0].stop_reason
     if plan.session and plan.session.gaps:
         return "partial", "could_not_run"
     if not plan.job.runtime and not plan.job.request.no_model:
@@ -105,7 +110,9 @@ def _ending(plan: Plan, tally: Tally, missed: list[Omission]) -> tuple[Status, s
         return "completed", "no_model"
     if not plan.pieces:
         return "completed", "nothing_to_review"
-    hurried = (it.stop_reason for it in tally.outcomes if it.stop_reason in HURRIED and it.submission)
+    hurried = (
+        outcome.stop_reason for outcome in tally.outcomes if outcome.stop_reason in HURRIED and outcome.submission
+    )
     return "completed", next(hurried, "submitted")
 
 
@@ -120,6 +127,4 @@ def _covered(piece: Piece) -> list[Covered]:
     excerpt = piece.excerpt
     if excerpt.entire and not excerpt.cut:
         return [Covered("model", piece.path)]
-    numbered = enumerate(sorted(excerpt.lines - excerpt.cut))
-    runs = [[line for _, line in run] for _, run in groupby(numbered, lambda pair: pair[1] - pair[0])]
-    return [Covered("model", piece.path, run[0], run[-1]) for run in runs]
+    return [Covered("model", piece.path, lines[0], lines[-1]) for lines in consecutive(excerpt.lines - excerpt.cut)]

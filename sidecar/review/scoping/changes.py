@@ -3,19 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from posixpath import basename
+from typing import NamedTuple
 
 from sidecar.errors import GitError, Unreadable
 from sidecar.workspace.git import LINK, MISSING, SUBMODULE, GitTree
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
+# As in git, a file is renamed if half of its lines are the same.
 _RENAME_SHARE = 0.5
-_COMMON_LINE = 20
+# A line that so many deleted files hold says nothing about where a new file came from.
+_HOLDERS_OF_A_COMMON_LINE = 20
+_LIKELIEST_SOURCES = 5
 
 
 @dataclass(frozen=True)
 class Change:
-    """`old_path` is None for a new file, and `new_text` for a deleted one."""
+    """One file in both versions. `old_path` is None for a new file, and `new_text` for a deleted one."""
 
     path: str
     old_path: str | None
@@ -25,7 +30,7 @@ class Change:
 
 @dataclass(frozen=True)
 class ChangedFiles:
-    """`unreadable` and `unread_before` say why the new, or only the old version of a file may not be read."""
+    """The files that differ. `unreadable` and `unread_before` say why a new or an old version may not be read."""
 
     changes: list[Change] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
@@ -37,8 +42,17 @@ class ChangedFiles:
         return {change.path: change.old_path for change in self.changes}
 
 
+class _Pairing(NamedTuple):
+    """A new file and a deleted one that it may have come from. The likelier pairing sorts higher."""
+
+    share: float
+    keeps_its_name: bool
+    path: str
+    source: str
+
+
 def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> ChangedFiles:
-    """Files whose text is the same are left out. Raises `GitError` if the clone lacks a version of one.
+    """Those of the paths whose texts differ. Raises `GitError` if the clone lacks a version of one.
 
     A file whose old version the policy keeps back is compared as a new one.
     """
@@ -78,7 +92,10 @@ def compare(old: Snapshot | None, new: Snapshot, paths: Iterable[str]) -> Change
 
 
 def _fail_if_missing(error: Unreadable, old: Snapshot | None, new: Snapshot) -> None:
-    """Only git, run by the user, fetches: a repository's settings could name any program for it."""
+    """Tells the user how to fetch what a partial clone lacks.
+
+    Sidecar never fetches it, since a repository's settings could name any program to do so.
+    """
     if error.reason != MISSING:
         return
     trees = [snapshot.tree for snapshot in (old, new) if snapshot and isinstance(snapshot.tree, GitTree)]
@@ -90,10 +107,13 @@ def _fail_if_missing(error: Unreadable, old: Snapshot | None, new: Snapshot) -> 
 
 
 def _was_link(old: Snapshot, path: str) -> bool:
-    return isinstance(old.tree, GitTree) and old.tree.others.get(path, ("",))[0] in (LINK, SUBMODULE)
+    if not isinstance(old.tree, GitTree) or path not in old.tree.others:
+        return False
+    return old.tree.others[path][0] in (LINK, SUBMODULE)
 
 
 def _text(snapshot: Snapshot, path: str) -> str | None:
+    """A file's text, or None if nothing lies at its path. Raises `Unreadable` for anything else that lies there."""
     tree = snapshot.tree
     if snapshot.exists(path):
         return snapshot.read(path)
@@ -118,14 +138,17 @@ def _renames(deleted: Mapping[str, str], added: Mapping[str, str]) -> dict[str, 
     for path in deleted:
         for line in lines[path]:
             holders[line].append(path)
-    pairs = []
+    pairings = []
     for path in added:
-        telling = (holders[line] for line in lines[path] if len(holders.get(line, ())) in range(1, _COMMON_LINE))
-        for source, _ in Counter(source for sources in telling for source in sources).most_common(5):
+        votes = Counter[str]()
+        for line in lines[path]:
+            if len(holders.get(line, ())) < _HOLDERS_OF_A_COMMON_LINE:
+                votes.update(holders.get(line, ()))
+        for source, _ in votes.most_common(_LIKELIEST_SOURCES):
             share = len(lines[path] & lines[source]) / max(len(lines[path]), len(lines[source]))
-            pairs.append((share, path.rpartition("/")[2] == source.rpartition("/")[2], path, source))
+            pairings.append(_Pairing(share, basename(path) == basename(source), path, source))
     renames: dict[str, str] = {}
-    for share, _, path, source in sorted(pairs, reverse=True):
-        if share >= _RENAME_SHARE and source not in renames.values():
-            renames.setdefault(path, source)
+    for pairing in sorted(pairings, reverse=True):
+        if pairing.share >= _RENAME_SHARE and pairing.source not in renames.values():
+            renames.setdefault(pairing.path, pairing.source)
     return renames

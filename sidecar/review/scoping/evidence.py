@@ -19,6 +19,7 @@ from sidecar.workspace.text import split_lines
 _MESSAGE_CHARS = 300
 _RUN_MESSAGE_CHARS = 600
 _NAME_CHARS = 60
+# A finding repeats a diagnostic if the two share this much of their words.
 _ALIKE = 0.4
 
 
@@ -45,19 +46,26 @@ class Evidence:
 
     def on(self, path: str, lines: Iterable[int]) -> list[Diagnostic]:
         wanted = set(lines)
-        return [each for each in self.by_path.get(path, ()) if each.start_line in wanted]
+        return [diagnostic for diagnostic in self.by_path.get(path, ()) if diagnostic.start_line in wanted]
 
     def repeated_by(self, finding: Finding) -> Diagnostic | None:
-        """Only a model can repeat what Sidecar's own run has shown, and what that run has shown is always reported."""
+        """The diagnostic that already says what a finding says.
+
+        What Sidecar's own run has shown is always reported, and only a model's finding counts as repeating it.
+        """
         if finding.origin in ("tool", "test"):
             return None
-        others = self.by_path.get(finding.path, ())
-        said = (other for other in others if finding.origin == "model" or other not in self.broken)
-        return next((diagnostic for diagnostic in said if _repeats(finding, diagnostic)), None)
+        for diagnostic in self.by_path.get(finding.path, ()):
+            if (finding.origin == "model" or diagnostic not in self.broken) and _repeats(finding, diagnostic):
+                return diagnostic
+        return None
 
 
 def gather(diagnostics: Iterable[Diagnostic], linted: Snapshot, new: Snapshot, changed: set[str]) -> Evidence:
-    """The diagnostics speak of `linted`. One on a line that `new` lacks is dropped, and so are Sidecar's own."""
+    """Moves diagnostics on `linted` to their lines in the `changed` files of `new`.
+
+    One on a line that `new` lacks is dropped, and so are Sidecar's own.
+    """
     by_name = defaultdict(list)
     for diagnostic in dict.fromkeys(diagnostics):
         if diagnostic.source.lower() != "sidecar" and diagnostic.message.strip():
@@ -67,7 +75,9 @@ def gather(diagnostics: Iterable[Diagnostic], linted: Snapshot, new: Snapshot, c
         if (path := _path_of(name, linted, changed)) and (text := new.text_or_none(path)):
             by_path[path] += _moved(said, path, split_lines(linted.text_or_none(path) or text), split_lines(text))
     for said in by_path.values():
-        said.sort(key=lambda each: (SEVERITIES.index(each.severity), each.start_line, each.message))
+        said.sort(
+            key=lambda diagnostic: (SEVERITIES.index(diagnostic.severity), diagnostic.start_line, diagnostic.message)
+        )
     return Evidence(dict(by_path))
 
 
@@ -76,7 +86,7 @@ def label(diagnostic: Diagnostic) -> str:
 
 
 def _path_of(name: str, snapshot: Snapshot, changed: set[str]) -> str | None:
-    """A linter that ran in a container, or on another machine, has the project in another folder."""
+    """The changed file that a linter means. One that ran in a container has the project in another folder."""
     with suppress(Unreadable):
         return path if (path := snapshot.resolve(name)) in changed else None
     parts = PurePath(name.replace("\\", "/")).parts
@@ -87,17 +97,17 @@ def _path_of(name: str, snapshot: Snapshot, changed: set[str]) -> str | None:
 
 def _moved(said: Iterable[Diagnostic], path: str, linted: list[str], new: list[str]) -> Iterator[Diagnostic]:
     lines = LineMap(linted, new)
-    for each in said:
-        if each.start_line <= len(linted) + 1 and (line := lines.kept(each.start_line)) is not None:
-            shift = line - each.start_line
+    for diagnostic in said:
+        if diagnostic.start_line <= len(linted) + 1 and (line := lines.kept(diagnostic.start_line)) is not None:
+            shift = line - diagnostic.start_line
             first = max(1, min(line, len(new)))
-            yield each.but(
+            yield diagnostic.but(
                 path=path,
                 start_line=first,
-                end_line=max(first, each.end_line + shift),
-                message=_one_line(each.message, _MESSAGE_CHARS),
-                source=_one_line(each.source, _NAME_CHARS),
-                code=_one_line(each.code, _NAME_CHARS),
+                end_line=max(first, diagnostic.end_line + shift),
+                message=_one_line(diagnostic.message, _MESSAGE_CHARS),
+                source=_one_line(diagnostic.source, _NAME_CHARS),
+                code=_one_line(diagnostic.code, _NAME_CHARS),
             )
 
 
@@ -106,12 +116,13 @@ def _one_line(words: str, max_chars: int) -> str:
 
 
 def _repeats(finding: Finding, said: Diagnostic) -> bool:
-    """The same lines are not enough, nor the same names: two faults on one line share both."""
+    """Whether the two say the same. Their lines and the names on them do not tell, as two faults may share both."""
     if finding.start_line > said.end_line or said.start_line > finding.end_line:
         return False
     if finding.origin == "check":
         return said.severity == "error" and finding.quote in WORD.findall(said.message)
     code = stems(finding.before + finding.quote + finding.after)
-    theirs, title = stems(f"{said.message} {said.code.replace('_', ' ')}") - code, stems(finding.title) - code
-    whole = title | (stems(finding.message) - code)
-    return 2 * len(title & theirs) > len(title) or share(whole, theirs) >= _ALIKE
+    said_words = stems(f"{said.message} {said.code.replace('_', ' ')}") - code
+    title_words = stems(finding.title) - code
+    most_of_title_was_said = len(title_words & said_words) > len(title_words) / 2
+    return most_of_title_was_said or share(title_words | (stems(finding.message) - code), said_words) >= _ALIKE

@@ -7,13 +7,13 @@ from itertools import accumulate
 
 from sidecar.config.load import Config
 from sidecar.errors import GitError, Unreadable, UsageError
-from sidecar.request import Intent
+from sidecar.request import Intent, Request
 from sidecar.review.job import ReviewJob
 from sidecar.review.scoping.changes import Change, compare
 from sidecar.review.scoping.entry_points import Reach, reach_of
 from sidecar.review.scoping.evidence import Evidence, gather
 from sidecar.review.scoping.intent import MAX_COMMITS, AuthorClaims
-from sidecar.review.scoping.inventory import ListedFile, inventory
+from sidecar.review.scoping.inventory import Executables, ListedFile, inventory
 from sidecar.workspace.git import BAD_NAME, Commit, GitTree, Repository, legible
 from sidecar.workspace.globs import matcher
 from sidecar.workspace.policy import SECRET
@@ -27,16 +27,19 @@ EXCLUDED = "excluded by review.exclude"
 UNMERGED = "has an unresolved merge conflict"
 
 _MAX_FILES_ELSEWHERE = 200
+_MAX_NAMED_PLACES = 3
 
 
 @dataclass(frozen=True)
 class Scope:
-    """`config` and the rules come from `trusted`. If `whole`, files are reviewed whether or not they changed.
+    """The `old` and the `new` version that a review compares, which `words` names for the user.
 
+    `config` and the project's rules come from `trusted`. If `whole`, files are reviewed whether or not they changed.
     `moves` holds the old path of each file that did change, and `left_out` the reason for each that was not read.
+
     `files` lists what became of each file in scope, and `elsewhere` of those that the request's paths leave out.
-    `unread_before` holds the reason for each file whose old version may not be read. The `absent` files belong to
-    the new version, but a sparse checkout or a partial clone lacks them.
+    `unread_before` holds the reason for each file whose old version may not be read. The `absent` files belong to the
+    new version, but a sparse checkout or a partial clone lacks them.
     """
 
     words: str
@@ -58,7 +61,7 @@ class Scope:
     reach: Reach = field(default_factory=Reach)
 
     def missed(self, path: str) -> bool:
-        """Whether a file that was left out should have been reviewed, as one that the policy keeps back should not."""
+        """Whether a file that was left out should have been reviewed. One that the policy keeps back should not."""
         reason, entry = self.left_out[path], self.new.tree.entries.get(path)
         if not entry:
             return reason in (UNMERGED, BAD_NAME)
@@ -66,17 +69,10 @@ class Scope:
 
 
 def find_scope(job: ReviewJob, repository: Repository) -> Scope:
-    """Raises `UsageError` or `GitError` for a scope that cannot be reviewed."""
+    """The scope that a job's request asks for. Raises `UsageError` or `GitError` if it cannot be reviewed."""
     request = job.request
-    kind = request.scope or ("files" if request.paths else "branch" if request.ref or request.head else "changes")
-    if request.head and (kind != "branch" or request.uncommitted):
-        raise UsageError("A head goes only with a review of a branch's commits.", "head")
-    if request.uncommitted and kind not in ("branch", "changes"):
-        raise UsageError(f"Uncommitted changes go with a branch review, not with the scope {kind!r}.", "uncommitted")
-    if request.ref and kind not in ("branch", "commit"):
-        raise UsageError(f"A ref goes with a branch or a commit review, not with the scope {kind!r}.", "ref")
-    if request.lines and kind != "files":
-        raise UsageError(f"A range goes with a review of one file, not with the scope {kind!r}.", "range")
+    kind = _kind_of(request)
+    _refuse_contradictions(request, kind)
     scope, commits = _scope_of(kind, job, repository)
     stated = request.intent or Intent()
     if not stated.branch and kind not in ("files", "commit") and not request.head:
@@ -91,6 +87,25 @@ def with_reach(job: ReviewJob, scope: Scope, stopped: threading.Event) -> Scope:
     """The scope with the entry points that it reaches. Blocks."""
     old = None if scope.whole else scope.old
     return replace(scope, reach=reach_of(scope.changes, old, scope.new, scope.selection, job.index, stopped))
+
+
+def _kind_of(request: Request) -> str:
+    if request.scope:
+        return request.scope
+    if request.paths:
+        return "files"
+    return "branch" if request.ref or request.head else "changes"
+
+
+def _refuse_contradictions(request: Request, kind: str) -> None:
+    if request.head and (kind != "branch" or request.uncommitted):
+        raise UsageError("A head goes only with a review of a branch's commits.", "head")
+    if request.uncommitted and kind not in ("branch", "changes"):
+        raise UsageError(f"Uncommitted changes go with a branch review, not with the scope {kind!r}.", "uncommitted")
+    if request.ref and kind not in ("branch", "commit"):
+        raise UsageError(f"A ref goes with a branch or a commit review, not with the scope {kind!r}.", "ref")
+    if request.lines and kind != "files":
+        raise UsageError(f"A range goes with a review of one file, not with the scope {kind!r}.", "range")
 
 
 def _scope_of(kind: str, job: ReviewJob, repository: Repository) -> tuple[Scope, list[Commit]]:
@@ -139,7 +154,7 @@ def _files(job: ReviewJob, repository: Repository) -> Scope:
     except GitError:
         old = None
     words = ", ".join("the whole workspace" if place == "." else place for place in sorted(places))
-    scope = _compared(words if len(places) <= 3 else "the named files", config, None, new, paths)
+    scope = _compared(words if len(places) <= _MAX_NAMED_PLACES else "the named files", config, None, new, paths)
     if old:
         since = compare(old, new, scope.moves)
         scope = replace(scope, old=old, moves=since.moves, unread_before=since.unread_before)
@@ -148,6 +163,7 @@ def _files(job: ReviewJob, repository: Repository) -> Scope:
 
 
 def _selected(scope: Scope, places: set[str], first: int, last: int) -> Scope:
+    """The scope of one file, narrowed to a range of its lines."""
     if len(places) > 1 or (scope.new.root / min(places)).is_dir():
         raise UsageError("A range goes with a review of exactly one file.", "range")
     for change in scope.changes:
@@ -170,6 +186,7 @@ def touched_on_disk(new: Snapshot, repository: Repository, since: str | None) ->
 
 
 def _on_disk(job: ReviewJob, repository: Repository, words: str, since: str | None, config: Config) -> Scope:
+    """The scope from the commit `since` to the buffers over the disk."""
     new = job.snapshot
     old, paths = touched_on_disk(new, repository, since)
     assert isinstance(old.tree, GitTree)
@@ -177,31 +194,34 @@ def _on_disk(job: ReviewJob, repository: Repository, words: str, since: str | No
     scope = _compared(words, config, old, new, asked)
     if repository.is_sparse():
         scope = replace(scope, absent=old.tree.entries.keys() - new.tree.entries.keys() - paths)
-    return _with_inventory(scope, paths, asked, old.tree.executables, repository.executables(filter(new.exists, paths)))
+    executables = Executables(old.tree.executables, repository.executables(filter(new.exists, paths)))
+    return _with_inventory(scope, paths, asked, executables)
 
 
 def _between(job: ReviewJob, words: str, old: GitTree, new: GitTree, *, from_base: bool) -> Scope:
+    """The scope between two git trees. With `from_base`, the settings and the rules are those of the old one."""
     disk = job.snapshot
     # The base is read whole, since a change could otherwise drop its own rules by ignoring them.
     config = job.load_config(Snapshot(disk.root, old, disk.policy) if from_base else None)
     before, after = (Snapshot(disk.root, tree.within(disk.tree), config.policy) for tree in (old, new))
-    every = old.differences(new) | new.unmerged
-    words, paths = _narrowed(job, words, after, every)
+    differing = old.differences(new) | new.unmerged
+    words, paths = _narrowed(job, words, after, differing)
     scope = _compared(words, config, before, after, paths - new.unmerged)
-    scope = _with_inventory(scope, every, paths, old.executables, new.executables)
+    scope = _with_inventory(scope, differing, paths, Executables(old.executables, new.executables))
     trusted = Snapshot(disk.root, old, config.policy) if from_base else after
     unmerged = dict.fromkeys(map(legible, paths & new.unmerged), UNMERGED)
     return replace(scope, trusted=trusted, left_out=scope.left_out | unmerged, absent=new.missing)
 
 
 def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, paths: set[str]) -> Scope:
+    """The scope of these paths, without those that the settings exclude. One that is too large is refused."""
     config.check()
     patterns = config.settings.review.exclude
     excluded = set(filter(matcher(patterns, among=[*paths, *new.paths]), paths)) if patterns else set()
     misnamed = {path for path in paths - excluded if legible(path) != path}
     paths = paths - excluded - misnamed
-    was = old.tree.entries if old else {}
-    sizes = [entry.size for path in paths if (entry := new.tree.entries.get(path) or was.get(path))]
+    old_entries = old.tree.entries if old else {}
+    sizes = [entry.size for path in paths if (entry := new.tree.entries.get(path) or old_entries.get(path))]
     if len(sizes) > MAX_FILES or sum(size for size in sizes if size <= new.policy.max_file_bytes) > MAX_BYTES:
         raise UsageError(
             f"A review takes at most {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB, and this scope, with "
@@ -213,18 +233,18 @@ def _compared(words: str, config: Config, old: Snapshot | None, new: Snapshot, p
     return Scope(words, config, new, old, new, found.changes, found.moves, left_out, unread_before=found.unread_before)
 
 
-def _with_inventory(scope: Scope, paths: set[str], asked: set[str], were: Set[str], are: Set[str]) -> Scope:
-    """`were` and `are` hold the executable files. Of those that were not asked for, only so many are compared."""
+def _with_inventory(scope: Scope, paths: set[str], asked: set[str], executables: Executables) -> Scope:
+    """The scope with the list of what became of each file. Of those not `asked` for, only so many are compared."""
     assert scope.old
     others = set(sorted(path for path in paths - asked if legible(path) == path)[:_MAX_FILES_ELSEWHERE])
     rest = compare(scope.old, scope.new, others)
-    files = inventory(scope.old, scope.new, scope.changes, scope.left_out, (were & asked, are & asked))
-    elsewhere = inventory(scope.old, scope.new, rest.changes, rest.unreadable, (were & others, are & others))
+    files = inventory(scope.old, scope.new, scope.changes, scope.left_out, executables.among(asked))
+    elsewhere = inventory(scope.old, scope.new, rest.changes, rest.unreadable, executables.among(others))
     return replace(scope, files=files, elsewhere=elsewhere)
 
 
 def _narrowed(job: ReviewJob, words: str, new: Snapshot, paths: set[str]) -> tuple[str, set[str]]:
-    """Paths in a request for a change keep the review to those files and folders."""
+    """The scope's words and paths, kept to the files and folders that the request names, if it names any."""
     if not job.request.paths:
         return words, paths
     places = _places(job, new, paths)
@@ -232,6 +252,7 @@ def _narrowed(job: ReviewJob, words: str, new: Snapshot, paths: set[str]) -> tup
 
 
 def _places(job: ReviewJob, new: Snapshot, known: Iterable[str] = ()) -> set[str]:
+    """The files and folders that a request names, relative to the root. Each must exist, or hold a `known` path."""
     places = set()
     for name in job.request.paths:
         try:
@@ -247,4 +268,5 @@ def _places(job: ReviewJob, new: Snapshot, known: Iterable[str] = ()) -> set[str
 
 
 def _lies_in(path: str, places: Set[str]) -> bool:
-    return "." in places or not places.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
+    path_and_its_folders = accumulate(path.split("/"), lambda folder, name: f"{folder}/{name}")
+    return "." in places or not places.isdisjoint(path_and_its_folders)

@@ -74,6 +74,8 @@ def test_line_numbers_copied_with_the_code_do_no_harm(check, project):
         ({"path": "../outside.py"}, "outside the workspace"),
         ({"path": ".env", "quote": "TOKEN=abc"}, "secret"),
         ({"quote": "item.cost"}, "not in the file"),
+        ({"quote": "result = 0\n    for item in others:"}, "not in the file"),
+        ({"quote": "result = 0\n    return result"}, "not in the file"),
         ({"quote": "404"}, "not in the file"),
         ({"quote": " "}, "no quote"),
     ],
@@ -172,13 +174,22 @@ def test_a_route_keeps_its_brackets(project, path, around):
 CHARACTERS = st.text("ab( \t\n\x0c\u2028😀1:+", max_size=40)
 
 
-@given(CHARACTERS, CHARACTERS, st.integers(-2, 12))
-def test_grounding_gives_only_text_that_is_in_the_file(text, quote, line):
-    if place := locate(text, quote, line, line):
-        found = text[place.span.start : place.span.end]
-        assert found == found.strip() != ""
-        assert line_range(text, place.span) == (place.start_line, place.end_line)
-        assert squeeze(found).strip("1:+") in squeeze(quote) or "\n" in quote
+# No line of this code starts as a gutter does, so all of it must be matched.
+CODE_LINES = st.lists(st.text("ab( \t😀", max_size=8), min_size=1, max_size=5)
+GUTTERS = st.sampled_from(["", "12\t", "  12: ", "12|", "12|+", "+", "-"])
+
+
+@given(CODE_LINES, GUTTERS, st.integers(-2, 12), st.data())
+def test_a_quote_is_found_if_and_only_if_the_code_of_all_its_lines_is_in_the_file(lines, gutter, near, data):
+    quoted = lines[data.draw(st.integers(0, len(lines) - 1)) :]
+    quoted[data.draw(st.integers(0, len(quoted) - 1))] += data.draw(st.sampled_from(["", "a", "z"]))
+    text, code = "\n".join(lines), squeeze("".join(quoted))
+    match = locate(text, "\n".join(gutter + line for line in quoted), near, near)
+    assert bool(match) == (code != "" and code in squeeze(text))
+    if match:
+        found = text[match.span.start : match.span.end]
+        assert (squeeze(found), found) == (code, found.strip())
+        assert line_range(text, match.span) == (match.start_line, match.end_line)
 
 
 @given(CHARACTERS, st.data())
