@@ -1,15 +1,19 @@
-"""All that a program may rely on, as one fact a line, such as `cli review --format takes sarif`."""
+"""All that the user docs show, and so all that a program may rely on, as one fact a line.
+
+An example is `cli review --format takes sarif`.
+"""
 
 import asyncio
 import inspect
 import json
 import re
-from dataclasses import is_dataclass
+from inspect import Parameter
+from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 from mcp import Client
-from pydantic import BaseModel
 
 import sidecar
 from sidecar import errors, report
@@ -19,17 +23,38 @@ from sidecar.config.agent_file import FrontMatter
 from sidecar.lsp.protocol import capabilities, params
 from sidecar.mcp_server import make_server
 from sidecar.tasks import Tasks
-from sidecar.tools import catalog, names
+from sidecar.tools import names
 from tests.support.cli import run
 
 PACKAGE = Path(sidecar.__file__).parent
 EDITORS = PACKAGE.parent / "editors"
 
+# The Python API is these names, each with the parameters that the docs show. `Tasks` is what `engine.tasks` holds.
+PYTHON = {
+    "Engine": "root agents",
+    "Engine.run": "request on_update",
+    "Engine.spawn": "request",
+    "Engine.search": "query limit",
+    "Engine.graph": "question symbol limit",
+    "Tasks.wait": "ids timeout",
+    "Tasks.check": "task_id",
+    "Tasks.cancel": "task_id",
+    "Tasks.list": "",
+    "Request": "agent task thoroughness paths lines scope ref follow_up model no_model fresh read_only tools label",
+    "AgentSpec": "name description prompt model tools max_iterations default_thoroughness effort output",
+    "explore_subagent": "name model max_steps memory",
+    "general_subagent": "name model max_steps memory",
+    "Report.to_json": "",
+    "Task.to_json": "",
+    "SidecarError": None,
+}
+_API = SimpleNamespace(Tasks=Tasks, **{name: getattr(sidecar, name) for name in sidecar.__all__})
+
 
 def facts():
     """Run it in a repository that has an uncommitted change."""
     parts = (_command("cli", program), _output(), _lsp(), _settings(), _tools(), _python(), _editors())
-    return {fact for part in parts for fact in part} | {f"exit {it.name} is {it.value}" for it in Exit}
+    return {fact for part in parts for fact in part} | {f"exit {status.name} is {status.value}" for status in Exit}
 
 
 def broken(released, now):
@@ -41,19 +66,30 @@ def broken(released, now):
 
 def _command(name, command):
     yield name
-    arguments = [it for it in command.params if isinstance(it, click.Argument)]
-    for it in command.params:
-        for word in [f"argument-{arguments.index(it)}"] if it in arguments else [*it.opts, *it.secondary_opts]:
-            yield f"{name} {word}"
-            yield from [f"{name} {word} required"] if it.required else []
-            yield from [f"{name} {word} stands alone"] if getattr(it, "is_flag", False) else []
-            yield from [f"{name} {word} repeats"] if it.nargs < 0 or it.multiple else []
-            yield from [f"{name} {word} is by default {it.default}"] if type(it.default) in (str, int) else []
-            yield from (f"{name} {word} takes {choice}" for choice in getattr(it.type, "choices", ()))
+    arguments = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
+    for parameter in command.params:
+        if parameter in arguments:
+            yield from _option(f"{name} argument-{arguments.index(parameter)}", parameter)
+        else:
+            for spelling in (*parameter.opts, *parameter.secondary_opts):
+                yield from _option(f"{name} {spelling}", parameter)
     if isinstance(command, click.Group):
         context = click.Context(command)
         for child in command.list_commands(context):
             yield from _command(f"{name} {child}", command.get_command(context, child))
+
+
+def _option(name, parameter):
+    yield name
+    if parameter.required:
+        yield f"{name} required"
+    if getattr(parameter, "is_flag", False):
+        yield f"{name} stands alone"
+    if parameter.nargs < 0 or parameter.multiple:
+        yield f"{name} repeats"
+    if type(parameter.default) in (str, int):
+        yield f"{name} is by default {parameter.default}"
+    yield from (f"{name} takes {choice}" for choice in getattr(parameter.type, "choices", ()))
 
 
 def _output():
@@ -67,8 +103,8 @@ def _output():
 def _keys(name, value):
     for key, part in value.items() if isinstance(value, dict) else ():
         yield f"{name} {key}"
-        for each in part if isinstance(part, list) else [part]:
-            yield from _keys(f"{name} {key}", each)
+        for item in part if isinstance(part, list) else [part]:
+            yield from _keys(f"{name} {key}", item)
 
 
 def _lsp():
@@ -92,8 +128,6 @@ def _tools():
             return (await client.list_tools()).tools
 
     yield from (f"tool {name}" for name in names.ALL)
-    for name, tool in catalog.TOOLS.items():
-        yield from _schema(f"tool {name}", tool.arguments.model_json_schema())
     for tool in asyncio.run(offered_over_mcp()):
         yield from _schema(f"mcp {tool.name}", tool.input_schema)
 
@@ -113,44 +147,42 @@ def _schema(name, schema, root=None):
 
 
 def _python():
-    public = {f"sidecar.{name}": getattr(sidecar, name) for name in sidecar.__all__} | {"Engine.tasks": Tasks}
+    for name, shown in PYTHON.items():
+        yield from _callable(f"python {name}", attrgetter(name)(_API), shown)
+    yield from (f"python Report {field}" for field in sidecar.Report.model_fields)
+    yield from (f"python Task {field}" for field in sidecar.Task.model_fields)
     for module in (report, errors):
-        own = inspect.getmembers(
-            module, lambda it, module=module: str(getattr(it, "__module__", "")).startswith(module.__name__)
-        )
-        public |= {f"{module.__name__}.{name}": it for name, it in own if not name.startswith("_")}
-    for name, it in public.items():
-        yield from _class(f"python {name}", it) if inspect.isclass(it) else _function(f"python {name}", it)
-    yield from (f"python sidecar.Engine.{name}" for name in vars(sidecar.Engine()) if not name.startswith("_"))
+        for name, member in inspect.getmembers(module, inspect.isclass):
+            if member.__module__.startswith(module.__name__):
+                yield f"python {module.__name__}.{name}"
 
 
-def _class(name, shape):
-    yield name
-    ours = [base for base in shape.__mro__ if base.__module__.startswith("sidecar.")]
-    yield from (f"{name} is a {base.__name__}" for base in ours[1:])
-    if issubclass(shape, BaseModel):
-        yield from (f"{name} {key}" for key in shape.model_fields)
-        yield from (f"{name} {key} required" for key, field in shape.model_fields.items() if field.is_required())
-    elif shape is not Tasks and (is_dataclass(shape) or "__init__" in vars(shape)):
-        yield from _function(name, shape)
-    for key, member in {key: member for base in ours for key, member in vars(base).items()}.items():
-        if inspect.isfunction(member) and not key.startswith(("_", "model_")) and key != "start":
-            yield from _function(f"{name}.{key}", member)
-        elif isinstance(member, property):
-            yield f"{name}.{key}"
-
-
-def _function(name, function):
+def _callable(name, function, shown):
+    """Parameters that the docs do not show count only if they are required."""
     yield name
     yield f"{name} is {'async' if inspect.iscoroutinefunction(function) else 'plain'}"
-    for at, it in enumerate(inspect.signature(function).parameters.values()):
-        yield f"{name} {it.name}"
-        if it.kind is it.POSITIONAL_OR_KEYWORD:
-            yield f"{name} {it.name} has place {at}"
-        if it.default is it.empty and it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD):
-            yield f"{name} {it.name} required"
-        elif isinstance(it.default, str | int) and it.default != "":
-            yield f"{name} {it.name} is by default {it.default}"
+    if shown is None:
+        return
+    parameters = [parameter for parameter in _parameters(function) if parameter.name != "self"]
+    for place, parameter in enumerate(parameters):
+        if parameter.default is parameter.empty:
+            yield f"{name} {parameter.name} required"
+        if parameter.name in shown.split():
+            yield f"{name} {parameter.name}"
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+                yield f"{name} {parameter.name} has place {place}"
+            if isinstance(parameter.default, str | int) and parameter.default != "":
+                yield f"{name} {parameter.name} is by default {parameter.default}"
+
+
+def _parameters(function):
+    """A pydantic model's signature has the names of the JSON, so its fields are read instead."""
+    if not hasattr(function, "model_fields"):
+        return inspect.signature(function).parameters.values()
+    return [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=Parameter.empty if field.is_required() else field.default)
+        for name, field in function.model_fields.items()
+    ]
 
 
 def _editors():

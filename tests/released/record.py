@@ -1,13 +1,24 @@
-"""Writes this folder's fixtures with the code of a release: `python -m tests.released.record ITS_SOURCE_FOLDER`."""
+"""Records what a release promises. Run `python -m tests.released.record` on the commit that is released.
+
+It writes the contract, and a store if there is none of this format yet. A store that was recorded is never replaced.
+"""
 
 import json
 import os
 import sqlite3
-import sys
 from contextlib import chdir, closing
 from pathlib import Path
 
+from sidecar.folders import state_folder
+from sidecar.store import FORMAT_VERSION
+from tests.released.contract import facts
+from tests.support.api import ScriptedApi, call, hang, reviewer, submit
+from tests.support.cli import run, start
+from tests.support.files import Project
+from tests.support.home import clean_home
+
 HERE = Path(__file__).parent
+STORES = HERE / "stores"
 ROOT = "/workspace"
 LISTS = ("tasks", "findings", "dismissals", "notes", "usage")
 
@@ -45,9 +56,6 @@ def move_store(file, old_root, new_root):
 
 def _use(project, api):
     """Leaves a record of each kind, and gives what the release lists of them."""
-    from tests.support.api import call, hang, reviewer, submit
-    from tests.support.cli import run, start
-
     wrong, doubtful = project.marks
     api.script(submit("In shop/cart.py:2.", references=[wrong.claim(note="the sum")]))
     run("explore", "where is the sum?")
@@ -55,7 +63,7 @@ def _use(project, api):
     run("plan", "mend the sum")
     api.script(reviewer(wrong.finding(replacement="sum(prices)"), doubtful.finding(title="Hides an empty cart")))
     findings = run("review", "--format", "json").json["findings"]
-    run("dismiss", next(it["id"] for it in findings if it["quote"] == doubtful.quote))
+    run("dismiss", next(finding["id"] for finding in findings if finding["quote"] == doubtful.quote))
     project.write("#- .sidecar/agents/keeper.md\n---\ntools: memory_write, create_file\n---\nYou keep notes.\n")
     note, file = (
         call("memory_write", name="sums", text="In cart.py é"),
@@ -72,29 +80,25 @@ def _use(project, api):
     return listed | {"usage": run("usage", "--format", "json").json}
 
 
-def main(source):
-    sys.path.insert(0, source)
-    from sidecar.folders import state_folder
-    from tests.released.contract import PACKAGE, facts
-    from tests.support.api import ScriptedApi
-    from tests.support.files import Project
-    from tests.support.home import clean_home
+def _shop(home):
+    project = Project(Path(home) / "shop")
+    project.commit(BEFORE)
+    return project.write(AFTER)
 
-    def shop(home):
-        project = Project(Path(home) / "shop")
-        project.commit(BEFORE)
-        return project.write(AFTER)
 
-    assert PACKAGE.is_relative_to(source)
-    with clean_home() as home, chdir(shop(home).root):
+def main():
+    with clean_home() as home, chdir(_shop(home).root):
         (HERE / "contract.txt").write_text("".join(f"{fact}\n" for fact in sorted(facts())))
-    with clean_home() as home, closing(ScriptedApi()) as api, chdir((project := shop(home)).root):
-        os.environ.update(api.env, PYTHONPATH=source)
+    store = STORES / f"format-{FORMAT_VERSION}.sqlite"
+    if store.exists():
+        return
+    with clean_home() as home, closing(ScriptedApi()) as api, chdir((project := _shop(home)).root):
+        os.environ.update(api.env)
         listed = json.dumps(_use(project, api), indent=1, ensure_ascii=False)
-        (HERE / "listed.json").write_text(listed.replace(str(project.root), ROOT) + "\n")
+        store.with_suffix(".json").write_text(listed.replace(str(project.root), ROOT) + "\n")
         move_store(state_folder() / "store.sqlite", str(project.root), ROOT)
-        (HERE / "store.sqlite").write_bytes((state_folder() / "store.sqlite").read_bytes())
+        store.write_bytes((state_folder() / "store.sqlite").read_bytes())
 
 
 if __name__ == "__main__":
-    main(os.path.realpath(sys.argv[1]))
+    main()

@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered still works, and what it stored opens whole. `record.py` made the fixtures with it."""
+"""What the last release's docs show still works, and a store of each format opens whole. `record.py` made both."""
 
 import json
 import shutil
@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from sidecar.folders import state_folder
-from sidecar.store import Store
+from sidecar.store import FORMAT_VERSION, Store
 from tests.released.contract import broken, facts
-from tests.released.record import AFTER, BEFORE, HERE, LISTS, ROOT, move_store
+from tests.released.record import AFTER, BEFORE, HERE, LISTS, ROOT, STORES, move_store
 from tests.support.api import submit
 from tests.support.cli import run
 
@@ -22,12 +22,13 @@ def shop(project, monkeypatch):
     return project.write(AFTER)
 
 
-@pytest.fixture
-def listed(shop):
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format-{}".format)
+def listed(shop, request):
     """Puts the released store in place, and gives what the release listed of it."""
     state_folder().mkdir(parents=True)
-    move_store(shutil.copy(HERE / "store.sqlite", state_folder()), ROOT, str(shop.root))
-    return json.loads((HERE / "listed.json").read_text().replace(ROOT, str(shop.root)))
+    store = STORES / f"format-{request.param}.sqlite"
+    move_store(shutil.copy(store, state_folder() / "store.sqlite"), ROOT, str(shop.root))
+    return json.loads(store.with_suffix(".json").read_text().replace(ROOT, str(shop.root)))
 
 
 def within(old, new):
