@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 
+from cachetools import LRUCache
+
 from sidecar.index.facts.unit import CONSTRUCTOR, FUNCTIONS, Symbol
 from sidecar.index.graph.calls import Call, accepts, parameters_of
 from sidecar.index.graph.files import File
@@ -21,10 +23,10 @@ class Edges:
         self._linker = linker
         self._files = resolver.files
         self._stored = StoredLinks(resolver, linker)
-        self._kept: dict[tuple[str, Spelling], Links] = {}
-        self._kept_edges = 0
+        self._kept: LRUCache[tuple[str, Spelling], Links] = LRUCache(_KEPT_EDGES, _size)
 
     def references(self, target: Ref) -> list[Edge]:
+        """The resolved uses of a symbol, and then the guesses. Its definition is a use only if it assigns."""
         file, symbol, key = self._files[target.path], self._files.symbol(target), self._files.id_of(target)
         spellings = self.spellings(target)
         edges = [edge for spelling in spellings for edge in self._links(file, spelling).known.get(key, ())]
@@ -53,28 +55,25 @@ class Edges:
             return []
         is_member = holder == "extension" or "extends" in symbol.marks or bool(self._resolver.lineages.owner(target))
         has_known_parameters = symbol.kind in FUNCTIONS and "opaque" not in symbol.marks
-        is_checked = has_known_parameters and self._resolver.lookups.rules(file).checks_calls(file.path)
-        may_take = cache(partial(_may_take, symbol))
-        edges = [
-            edge
-            for edge, call, as_member in self._links(file, Spelling(symbol.name)).guesses
-            if (is_member or not as_member) and not (is_checked and call and not may_take(call))
-        ]
         rules = self._resolver.lookups.rules(file)
+        is_checked = has_known_parameters and rules.checks_calls(file.path)
+        may_take = cache(partial(_may_take, symbol))
+        edges = []
+        for edge, call, as_member in self._links(file, Spelling(symbol.name)).guesses:
+            is_misfit = is_checked and call and not may_take(call)
+            if (is_member or not as_member) and not is_misfit:
+                edges.append(edge)
         for name in rules.other_spellings(file.path, symbol):
             for edge, _, _ in self._links(file, Spelling(name)).guesses:
-                want = {"read": "field"}.get(edge.kind, edge.kind)
-                edges += [edge] * ((symbol.name, symbol.kind) in rules.accessors(edge.path, name, want))
+                want = "field" if edge.kind == "read" else edge.kind
+                if (symbol.name, symbol.kind) in rules.accessors(edge.path, name, want):
+                    edges.append(edge)
         return edges
 
     def _links(self, home: File, spelling: Spelling) -> Links:
-        """Those of all files in the family of `home` together. The latest are kept."""
-        if (links := self._kept.pop((home.family, spelling), None)) is None:
-            links = self._gather(home, spelling)
-            self._kept_edges += _size(links)
-        self._kept[home.family, spelling] = links
-        while self._kept_edges > _KEPT_EDGES and len(self._kept) > 1:
-            self._kept_edges -= _size(self._kept.pop(next(iter(self._kept))))
+        """The links of a spelling in all the files of the family of `home`. The latest are kept."""
+        if (links := self._kept.get((home.family, spelling))) is None:
+            links = self._kept[home.family, spelling] = self._gather(home, spelling)
         return links
 
     def _gather(self, home: File, spelling: Spelling) -> Links:
@@ -90,8 +89,12 @@ class Edges:
 
 
 def _size(links: Links) -> int:
-    return 1 + len(links.guesses) + sum(map(len, links.known.values()))
+    """Even the links of a very common name must be kept, and leave room for its other spellings."""
+    return min(1 + len(links.guesses) + sum(map(len, links.known.values())), _KEPT_EDGES // 2)
 
 
 def _may_take(symbol: Symbol, call: Call) -> bool:
-    return symbol.parameters is None or any(accepts(parameters_of(symbol, side), call) for side in (False, True))
+    """Whether a function takes a call, be it made through an instance or through the class."""
+    if symbol.parameters is None:
+        return True
+    return any(accepts(parameters_of(symbol, on_class), call) for on_class in (False, True))

@@ -9,6 +9,9 @@ from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Library, Object, Ref, Value, options_of
 
+_DERIVING = (TYPES | {"extension"}) - {"variant", "object"}
+_GO_SYNONYMS = {"byte": "uint8", "rune": "int32"}
+
 
 class Hierarchy:
     def __init__(self, resolver: Resolver, edges: Edges, naming: Naming) -> None:
@@ -19,7 +22,7 @@ class Hierarchy:
         self._subtypes: dict[Ref, list[Ref]] = {}
 
     def subtypes(self, base: Ref) -> list[Ref]:
-        """At any depth, nearest first. A block that implements a trait stands for its type."""
+        """The types below one, at any depth and nearest first. A block that implements a trait stands for its type."""
         if base not in self._subtypes:
             found = [base]
             for ref in found:
@@ -30,50 +33,44 @@ class Hierarchy:
         return self._subtypes[base]
 
     def overriders(self, member: Ref) -> list[Ref]:
+        """The members of subtypes that take a member's place."""
         symbol, owner = self._files.symbol(member), self._lineages.owner(member)
-        if (
-            not owner
-            or symbol.kind == "constructor"
-            or self._files.symbol(self._files.parent(member)).kind == "extension"
-        ):
+        if not owner or symbol.kind == "constructor" or self._is_extension(self._files.parent(member)):
             return []
         found = (ref for subtype in self.subtypes(owner) for ref in self._counterparts(subtype, owner, symbol.name))
         return [ref for ref in dict.fromkeys(found) if ref != member and self._lineages.overrides(ref, member)]
 
     def overridden(self, member: Ref) -> list[Ref]:
+        """The members of bases and interfaces whose place a member takes."""
         file, symbol, owner = self._files[member.path], self._files.symbol(member), self._lineages.owner(member)
         parent = self._files.parent(member)
         if symbol.kind == "constructor" or "static" in symbol.marks:
             return []
         if self._lookups.rules(file).STRUCTURAL:
-            declared = [
-                ref
-                for ref in self._naming.namesakes(symbol.name, file.family)
-                if self.is_structural(self._files.parent(ref))
-            ]
-            return [
-                ref for ref in declared if owner and ref != member and not self.unmet(owner, self._files.parent(ref))
-            ]
-        if self._files.symbol(parent).kind == "extension" and self._lookups.rules(file).CLOSED_MODULES:
+            namesakes = self._naming.namesakes(symbol.name, file.family)
+            declared = [ref for ref in namesakes if ref != member and self.is_structural(self._files.parent(ref))]
+            return [ref for ref in declared if owner and not self.unmet(owner, self._files.parent(ref))]
+        if self._is_extension(parent) and self._lookups.rules(file).CLOSED_MODULES:
             holders = [*self.bases(parent)]
         else:
-            holders = [tier[0].ref for tier in self._lineages.of(owner).tiers[1:]] if owner else []
+            holders = self._lineages.of(owner).types[1:] if owner else []
         above = [ref for holder in holders for ref in self._lookups.own(holder, symbol.name)]
         return [ref for ref in above if self._lineages.overrides(member, ref)]
 
     def bases(self, ref: Ref) -> Iterator[Ref]:
+        """Those of a type's direct bases that the project defines."""
         file = self._files[ref.path]
         for term in file.unit.symbols[ref.number].bases:
             options = options_of(self._resolver.value(file, term))
             yield from (base.ref for base in options if isinstance(base, Object))
 
     def is_structural(self, ref: Ref) -> bool:
+        """Whether it is an interface that a type implements by having its methods, as in Go."""
         return self._lookups.rules(self._files[ref.path]).STRUCTURAL and self._files.symbol(ref).kind == "interface"
 
     def required(self, base: Ref) -> list[Ref]:
         """The abstract members of a type and of its ancestors."""
-        holders = [tier[0].ref for tier in self._lineages.of(base).tiers]
-        units = [(holder, self._files[holder.path].unit) for holder in holders]
+        units = [(holder, self._files[holder.path].unit) for holder in self._lineages.of(base).types]
         return [
             Ref(holder.path, number)
             for holder, unit in units
@@ -86,6 +83,9 @@ class Hierarchy:
         """The methods of a structural interface that a type lacks, or has with other parameters."""
         return [needed for needed in self.required(interface) if not self._has_method(ref, needed)]
 
+    def _is_extension(self, ref: Ref) -> bool:
+        return self._files.symbol(ref).kind == "extension"
+
     def _has_method(self, ref: Ref, needed: Ref) -> bool:
         found = self._resolver.members.inherited(ref, self._files.symbol(needed).name)
         return isinstance(found, Found) and any(
@@ -93,21 +93,25 @@ class Hierarchy:
         )
 
     def _alike(self, method: Ref, other: Ref) -> bool:
-        """By the number of parameters, and by the written types unless an alias or a type parameter hides them."""
-        ours, theirs = self._written(method), self._written(other)
-        return len(ours) == len(theirs) and all(a == b or not a or not b for a, b in zip(ours, theirs, strict=True))
+        """Whether two methods have the same types. One that an alias or a type parameter hides counts as any."""
+        ours, theirs = self._type_names(method), self._type_names(other)
+        if len(ours) != len(theirs):
+            return False
+        return all(own == wanted for own, wanted in zip(ours, theirs, strict=True) if own and wanted)
 
-    def _written(self, function: Ref) -> list[str]:
+    def _type_names(self, function: Ref) -> list[str]:
+        """The names of the types of a function's parameters, and then of its result."""
         file, symbol = self._files[function.path], self._files.symbol(function)
         terms = [*(parameter.type for parameter in symbol.parameters or ()), symbol.type]
         return [self._type_name(self._resolver.value(file, term)) for term in terms]
 
     def _type_name(self, value: Value) -> str:
         if isinstance(value, Library):
-            return {"byte": "uint8", "rune": "int32"}.get(value.name, value.name)
+            return _GO_SYNONYMS.get(value.name, value.name)
         return self._files.symbol(value.ref).name if isinstance(value, Object) else ""
 
     def _derived(self, base: Ref) -> Iterator[Ref]:
+        """The types directly below one. They lie in the files that use it."""
         symbol = self._files.symbol(base)
         if symbol.kind not in TYPES or not symbol.name:
             return
@@ -116,10 +120,7 @@ class Hierarchy:
             yield from (Ref(edge.path, edge.within) for edge in edges if edge.kind == "implements" and edge.within)
         for file in self._files.each(edge.path for edge in edges if edge.sure):
             for number, other in enumerate(file.unit.symbols):
-                derives = (
-                    other.bases and other.kind in TYPES | {"extension"} and other.kind not in ("variant", "object")
-                )
-                if derives and base in self.bases(Ref(file.path, number)):
+                if other.bases and other.kind in _DERIVING and base in self.bases(Ref(file.path, number)):
                     yield Ref(file.path, number)
 
     def _candidates(self, interface: Ref) -> Iterator[Ref]:
@@ -127,19 +128,17 @@ class Hierarchy:
         family = self._files[interface.path].family
         names = [self._files.symbol(ref).name for ref in self.required(interface)]
         rarest = min(names, key=lambda name: len(self._files.defining(name, family)), default="")
-        owners = (
-            [owner for ref in self._naming.namesakes(rarest, family) if (owner := self._lineages.owner(ref))]
-            if rarest
-            else []
-        )
+        methods = self._naming.namesakes(rarest, family) if rarest else ()
+        owners = [owner for method in methods if (owner := self._lineages.owner(method))]
         for owner in owners:
             owners += [lower for lower in self._derived(owner) if lower not in owners]
             yield owner
 
     def _counterparts(self, subtype: Ref, base: Ref, name: str) -> list[Ref]:
+        """The members of that name that a subtype has in the place of its base's."""
         if self.is_structural(base):
             found = self._resolver.members.inherited(subtype, name)
             return [ref for ref in found.refs if self._lineages.owner(ref) != base] if isinstance(found, Found) else []
-        if self._files.symbol(subtype).kind == "extension":
+        if self._is_extension(subtype):
             return self._lookups.own(subtype, name)
-        return [ref for part in self._lineages.of(subtype).tiers[0] for ref in self._lookups.own(part.ref, name)]
+        return [ref for part in self._lineages.of(subtype).own_parts for ref in self._lookups.own(part.ref, name)]

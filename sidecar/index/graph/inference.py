@@ -28,8 +28,8 @@ from sidecar.index.graph.values import (
     unify,
 )
 
-_MOST_OVERLOADS = 4
-_ANY_CALL = Call(0, spread=True)
+_MOST_OVERLOADS = 4  # Of the overloads that a call may mean, only this many are looked at.
+_ANY_CALL = Call.of_shape(0, spread=True)
 
 
 class Inference:
@@ -64,6 +64,7 @@ class Inference:
         return found if isinstance(found, Found) else None
 
     def result(self, file: File, callee: Value, call: Call) -> Value:
+        """What a call of a value gives. It is unknown if the overloads that it may mean disagree."""
         if callee is None:
             return None
         types = [self._evaluator.value(file, term) for term in call.types]
@@ -75,7 +76,8 @@ class Inference:
             case Object(ref, bindings, "class") if (symbol := self._files.symbol(ref)).kind in TYPES:
                 given = dict(bindings) | dict(zip(symbol.generics, types, strict=False))
                 if len(given) < len(symbol.generics) and (constructors := self.functions(file, callee)):
-                    self._infer(file, self._overloads.choose(file, constructors, call).refs[0], False, call, given)
+                    constructor, *_ = self._overloads.choose(file, constructors, call).refs
+                    self._infer(file, constructor, call, given, on_class=False)
                 return Object(ref, tuple((name, given.get(name) or Variable(name)) for name in symbol.generics))
         if not (functions := self.functions(file, callee)) or not functions.sure:
             return None
@@ -88,7 +90,7 @@ class Inference:
         return first if all(other == first for other in others) else None
 
     def item(self, file: File, container: Value, how: str | int) -> Value:
-        """See the term `item`."""
+        """What a container gives. `how` is a position, or "each", "index", "key", "await" or "unwrap"."""
         rules = self._lookups.rules(file)
         match container:
             case Either(options):
@@ -103,7 +105,7 @@ class Inference:
                 return self.item(file, bound, how)
             case Object(side="instance"):
                 return self._item_of_object(file, container, how)
-            case Object(_, _, "class") if rules.DYNAMIC:  # `Box[int]`
+            case Object(_, _, "class") if rules.DYNAMIC:  # `Box[int]` is still the class.
                 return container
         return None
 
@@ -116,7 +118,7 @@ class Inference:
         options = []
         for ref in functions.refs:
             parameters = self._parameters(ref, functions.on_class)
-            fits = len(functions.refs) == 1 or isinstance(position, str) or accepts(parameters, Call(0, (0,) * count))
+            fits = len(functions.refs) == 1 or isinstance(position, str) or accepts(parameters, Call.of_shape(count))
             if fits and (parameter := parameter_at(parameters, position)):
                 value = self._evaluator.value(self._files[ref.path], parameter.type)
                 options.append(substitute(value, dict(functions.bindings)))
@@ -130,7 +132,7 @@ class Inference:
         if isinstance(function, LibraryMember):
             is_visitor = rules.METHODS.get(function.name) in library.VISITING
             return library.item_of(rules, function.owner, "each") if is_visitor and position == 0 else None
-        if isinstance(function, Library):  # `Func<A, R>`, `Consumer<A>`
+        if isinstance(function, Library):  # It is a type such as `Func<A, R>` or `Consumer<A>`.
             is_known = function.name in rules.CALLABLES and position < len(function.arguments)
             return function.arguments[position] if is_known and function.arguments else None
         if not (found := self.functions(file, function) or self._single_method(function)):
@@ -140,7 +142,7 @@ class Inference:
         return substitute(self._evaluator.value(home, parameter.type), dict(found.bindings)) if parameter else None
 
     def _receiver(self, file: File, function: Value) -> Value:
-        """Null if a function of that type is known to have none."""
+        """The implicit receiver of a function of that type. It is null if there is known to be none."""
         if isinstance(function, LibraryMember):
             return NULL if function.name in self._lookups.rules(file).METHODS else None
         if not (found := self.functions(file, function)):
@@ -164,22 +166,20 @@ class Inference:
         return library.function_result(rules, callee, arguments, types, lambda value: self.item(file, value, "each"))
 
     def _returns(self, file: File, function: Ref, callee: Found, call: Call, types: Sequence[Value]) -> Value:
+        """The declared result of one function, with its type parameters filled for a call."""
         if (result := self.declared(function)) is None:
             return None
         generics = self._files.symbol(function).generics
         given = {name: value for name, value in callee.bindings if name not in generics and value != Variable(name)}
         given |= dict(zip(generics, types, strict=False))
         if _has_variables(result, given):
-            self._infer(file, function, callee.on_class, call, given)
+            self._infer(file, function, call, given, on_class=callee.on_class)
         return substitute(result, given)
 
-    def _infer(self, file: File, function: Ref, on_class: bool, call: Call, given: dict[str, Value]) -> None:
+    def _infer(self, file: File, function: Ref, call: Call, given: dict[str, Value], *, on_class: bool) -> None:
         """Adds to `given` what the arguments tell of the function's type parameters."""
-        home, parameters, value = (
-            self._files[function.path],
-            self._parameters(function, on_class),
-            self._evaluator.value,
-        )
+        home, parameters = self._files[function.path], self._parameters(function, on_class)
+        value = self._evaluator.value
         for position, term in zip(call.positions, call.arguments, strict=True):
             if (parameter := parameter_at(parameters, position)) and (pattern := value(home, parameter.type)):
                 if isinstance(pattern, Found) and isinstance(actual := value(file, term), Found):
@@ -193,6 +193,7 @@ class Inference:
         return self.result(file, function, _ANY_CALL)
 
     def _item_of_object(self, file: File, container: Object, how: str | int) -> Value:
+        """An item of a type of the project: a numbered field, what a method such as `__iter__` gives, or a base's."""
         rules, evaluator = self._lookups.rules(file), self._evaluator
         if isinstance(how, int) and isinstance(part := evaluator.member(file, container, str(how), ""), Found):
             return evaluator.value_of(part)
@@ -216,6 +217,7 @@ class Inference:
 
 
 def _has_variables(value: Value, given: dict[str, Value]) -> bool:
+    """Whether a value may have type parameters that are not given. An anonymous type always may."""
     match value:
         case Variable(name):
             return name not in given

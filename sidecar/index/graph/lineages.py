@@ -17,11 +17,29 @@ class Lineage(NamedTuple):
     tiers: tuple[tuple[Object, ...], ...]
     outside: tuple[Value, ...]
 
+    @property
+    def types(self) -> list[Ref]:
+        """The type and then its ancestors, without the blocks."""
+        return [head.ref for head, *_ in self.tiers]
+
+    @property
+    def own_parts(self) -> tuple[Object, ...]:
+        """The type and the blocks that add to it, without its ancestors."""
+        return self.tiers[0]
+
     def has(self, ref: Ref) -> bool:
         return any(part.ref == ref for tier in self.tiers for part in tier)
 
     def has_library(self, name: str) -> bool:
         return any(isinstance(base, Library) and base.name == name for base in self.outside)
+
+
+class _Place(NamedTuple):
+    """What the halves of a partial type have in common."""
+
+    namespace: str
+    name: str
+    type_parameters: int
 
 
 class Lineages:
@@ -32,7 +50,7 @@ class Lineages:
         self._files = lookups.files
 
     def of(self, ref: Ref) -> Lineage:
-        """In terms of the type's own parameters. While its bases are worked out, a type has none."""
+        """A type's lineage, in terms of its own type parameters. While its bases are worked out, a type has none."""
         lineage = self._memo.recall(self._files[ref.path].results, ("lineage", ref), self._trace, ref)
         return lineage or Lineage(((self._itself(ref),),), ())
 
@@ -51,21 +69,27 @@ class Lineages:
         return parent if kind in TYPES else None
 
     def is_for_trait(self, ref: Ref) -> bool:
+        """Whether a symbol is a block that implements a trait for a type."""
         symbol = self._files.symbol(ref)
         return symbol.kind == "extension" and bool(symbol.bases)
 
     def shape(self, ref: Ref) -> tuple[str, ...]:
-        """What tells overloads apart."""
+        """The written types of a function's parameters, which tell overloads apart."""
         unit = self._files[ref.path].unit
         parameters = unit.symbols[ref.number].parameters or ()
-        return tuple(unit.spelling(parameter.type) + "..." * (parameter.kind == "rest") for parameter in parameters)
+        return tuple(
+            unit.spelling(parameter.type) + ("..." if parameter.kind == "rest" else "") for parameter in parameters
+        )
 
     def overrides(self, lower: Ref, upper: Ref) -> bool:
         """Whether a member takes the place of one of the same name in a base."""
         if not self._lookups.rules(self._files[lower.path]).OVERLOADS:
             return True
         ours, theirs = self.shape(lower), self.shape(upper)
-        return len(ours) == len(theirs) and all("?" in b or a == b for a, b in zip(ours, theirs, strict=True))
+        if len(ours) != len(theirs):
+            return False
+        # A type parameter is spelled "?", and the subtype may have filled it with any type.
+        return all(own == inherited or "?" in inherited for own, inherited in zip(ours, theirs, strict=True))
 
     def _itself(self, ref: Ref) -> Object:
         return Object(ref, tuple((name, Variable(name)) for name in self._files.symbol(ref).generics))
@@ -80,14 +104,14 @@ class Lineages:
                 continue
             above, given = self.of(base.ref), dict(base.bindings)
             outside += [substitute(value, given) for value in above.outside]
-            for tier in above.tiers:
-                if (ancestor := tier[0].ref) != ref:
+            for ancestor, tier in zip(above.types, above.tiers, strict=True):
+                if ancestor != ref:
                     tiers.pop(ancestor, None)  # A shared ancestor comes after all that derive from it.
                     tiers[ancestor] = tuple(Object(part.ref, rebind(part.bindings, given)) for part in tier)
         # What a class inherits comes before what an interface only declares.
-        own, *ancestors = tiers.values()
-        ancestors.sort(key=lambda tier: self._files.symbol(tier[0].ref).kind == "interface")
-        return Lineage((own, *ancestors), tuple(dict.fromkeys(outside)))
+        _, *ancestors = tiers
+        ancestors.sort(key=lambda ancestor: self._files.symbol(ancestor).kind == "interface")
+        return Lineage((parts, *(tiers[ancestor] for ancestor in ancestors)), tuple(dict.fromkeys(outside)))
 
     def _bases(self, part: Object) -> Iterator[Value]:
         file = self._files[part.ref.path]
@@ -118,6 +142,7 @@ class Lineages:
     def _is_half_of(self, ref: Ref, whole: Ref) -> bool:
         return "partial" in self._files.symbol(ref).marks and self._place(ref) == self._place(whole)
 
-    def _place(self, ref: Ref) -> tuple[str, str, int]:
+    def _place(self, ref: Ref) -> _Place:
         unit = self._files[ref.path].unit
-        return unit.namespace(ref.number), unit.qualified_name(ref.number), len(unit.symbols[ref.number].generics)
+        generics = unit.symbols[ref.number].generics
+        return _Place(unit.namespace(ref.number), unit.qualified_name(ref.number), len(generics))

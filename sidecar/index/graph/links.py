@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sidecar.index.facts.unit import FILE, WHOLE, Use
-from sidecar.index.graph.calls import Call
+from sidecar.index.graph.calls import Call, call_at
 from sidecar.index.graph.files import File
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Gap, Object, Outcome, Ref, SymbolId
@@ -28,6 +28,11 @@ class Edge(NamedTuple):
     inside: str
     in_test: bool
 
+    @property
+    def place(self) -> tuple[str, int]:
+        """Its path and its line."""
+        return self.path, self.line
+
 
 class Guess(NamedTuple):
     """A use that may mean any definition of its name that takes its call. With `as_member`, only a member."""
@@ -45,7 +50,7 @@ class Spelling(NamedTuple):
 
 
 class Links(NamedTuple):
-    """`renamed` has the other names that imports and exports give to the symbols."""
+    """The uses of one name. `renamed` has the other names that imports and exports give to the symbols."""
 
     known: dict[SymbolId, list[Edge]]
     guesses: list[Guess]
@@ -58,6 +63,7 @@ class Linker:
         self._files = resolver.files
 
     def link(self, file: File, name: str) -> Links:
+        """Resolves each use of a name in a file."""
         known: dict[SymbolId, list[Edge]] = defaultdict(list)
         guesses: list[Guess] = []
         is_imported = name == WHOLE
@@ -68,10 +74,8 @@ class Linker:
             key = use.term, use.call if has_overloads else bool(use.call)
             if key not in resolved:
                 outcome = self._resolver.resolve(file, use)
-                resolved[key] = (
-                    outcome,
-                    [*map(self._files.id_of, self.meant(outcome))] if isinstance(outcome, Found) else [],
-                )
+                refs = self.meant(outcome) if isinstance(outcome, Found) else ()
+                resolved[key] = outcome, [*map(self._files.id_of, refs)]
             outcome, targets = resolved[key]
             is_imported |= use.kind == "import"
             if isinstance(outcome, Found):
@@ -83,7 +87,7 @@ class Linker:
         return Links(known, guesses, self.renamings(file, name) if is_imported else {})
 
     def meant(self, found: Found) -> Iterable[Ref]:
-        """A module that is a function or a class stands for that too."""
+        """The symbols that a use leads to. A module that is a function or a class stands for that too."""
         if found.refs[0].number != FILE:
             return found.refs
         match self._resolver.value_of(found):
@@ -97,6 +101,7 @@ class Linker:
         """The other names that a file's imports and exports give to what has this one."""
         renamed: dict[SymbolId, list[Spelling]] = defaultdict(list)
         for symbol in file.aliases.get(name, ()):
+            # Any name may be given to a module's default or whole value, so it is sought where the module is imported.
             near = f"/{module_of(file.path)}" if symbol.name in ("default", WHOLE) else ""
             names = [WHOLE, "default"] if symbol.name == WHOLE else [symbol.name]
             found = self._resolver.outcome(file, symbol.type)
@@ -110,19 +115,24 @@ def edge_at(file: File, use: Use, sure: bool) -> Edge:
 
 
 def is_unknown(file: File, use: Use, outcome: Outcome) -> bool:
-    """Whether it may mean any definition of its name."""
+    """Whether a use that was not resolved may mean any definition of its name."""
     if not isinstance(outcome, Gap):
         return outcome is None
-    if file.unit.terms[use.term][0] == "name":
-        return outcome.otherwise is None  # It may be a member of a receiver that is not written.
-    return file.unit.terms[use.term][0] == "member" and bool(outcome.holder) and use.kind != "import"
+    match file.unit.terms[use.term]:
+        case ("name", *_):
+            return outcome.otherwise is None  # It may be a member of a receiver that is not written.
+        case ("member", *_):
+            return bool(outcome.holder) and use.kind != "import"
+    return False
 
 
 def _guess(file: File, use: Use) -> Guess:
-    term = file.unit.terms[use.term]
-    call = Call(*file.unit.terms[use.call][1:]) if use.call and file.unit.terms[use.call][0] == "call" else None
-    as_member = term[0] == "member" and use.kind != "import" and not _is_imported(file, term[1])
-    return Guess(edge_at(file, use, False), call, as_member)
+    match file.unit.terms[use.term]:
+        case ("member", owner, *_):
+            as_member = use.kind != "import" and not _is_imported(file, owner)
+        case _:
+            as_member = False
+    return Guess(edge_at(file, use, sure=False), call_at(file.unit, use.call), as_member)
 
 
 def _is_imported(file: File, term: int) -> bool:

@@ -5,6 +5,7 @@ its look-ups have the same answers as they had. So a language's rules may read a
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -20,16 +21,18 @@ _RULINGS_KEPT = 50_000
 
 
 class Lookups:
+    """The methods that have the name of one in `Rules` ask that rule, and note the look-up."""
+
     def __init__(self, files: Files, memo: Memo) -> None:
         self.files = files
         self._memo = memo
         self._rules: dict[str, Rules] = {}
-        self._rulings: dict[Lookup, Any] = {}
-        self._answers: dict[Lookup, int] = {}
+        self._ruling = lru_cache(_RULINGS_KEPT)(self._find_ruling)
+        self.answer = lru_cache(_RULINGS_KEPT)(self._find_answer)
         self._on_disk: set[Lookup] = set()
 
     def rules(self, file: File) -> Rules:
-        """For a language's constants. What its rules say of the project is asked through the methods below."""
+        """A file's rules, for their constants. What they say of the project is asked through the methods below."""
         return self._rules.get(file.family) or self._new_rules(file.family)
 
     def declared(self, path: str, name: str) -> None:
@@ -79,19 +82,16 @@ class Lookups:
         """The files that may add members to the type of that name, or add a member of that name to any type."""
         return self._ask((how, file.path, name)) if self._defines(file, how) else ()
 
-    def answer(self, lookup: Lookup) -> int:
-        """A stamp of a look-up with what it finds. Raises `NoSuchSymbol` if it asks about a symbol that has gone."""
-        if (answer := self._answers.get(lookup)) is None:
-            if len(self._answers) > _RULINGS_KEPT:
-                self._answers.clear()
-            answer = self._answers[lookup] = stamp_of((lookup, self._findings(lookup)))
-        return answer
-
     def rest_on_disk(self, lookups: Iterable[Lookup]) -> bool:
         """Whether one of them, once answered, depends on files that no snapshot lists, such as ignored ones."""
         return not self._on_disk.isdisjoint(lookups)
 
+    def _find_answer(self, lookup: Lookup) -> int:
+        """A stamp of a look-up with what it finds. Raises `NoSuchSymbol` if it asks about a symbol that has gone."""
+        return stamp_of((lookup, self._findings(lookup)))
+
     def _findings(self, lookup: Lookup) -> object:
+        """What a look-up finds, as plain data that changes whenever a result that rests on it could."""
         match lookup:
             case ("declared", path, name):
                 return self.files.stamp(path, name)
@@ -108,7 +108,7 @@ class Lookups:
                 return repr(other)
 
     def _stamped(self, ref: Ref) -> object:
-        """What is read of a file as a whole is noted when one of its members is sought."""
+        """A symbol's id and stamp. A file needs no stamp, since each of its members is noted when it is sought."""
         if ref.number == FILE:
             return ref.path
         return self.files.id_of(ref), self.files.stamp(ref.path, self.files[ref.path].unit.key(ref.number))
@@ -127,18 +127,17 @@ class Lookups:
         self._memo.note(lookup)
         return self._ruling(lookup)
 
-    def _ruling(self, lookup: Lookup) -> Any:
-        if lookup not in self._rulings:
-            if len(self._rulings) > _RULINGS_KEPT:
-                self._rulings.clear()
-            disk_reads = self.files.disk_reads
-            self._rulings[lookup] = self._consult(lookup)
-            if self.files.disk_reads != disk_reads:
-                self._on_disk.add(lookup)
-        return self._rulings[lookup]
+    def _find_ruling(self, lookup: Lookup) -> Any:
+        disk_reads = self.files.disk_reads
+        ruling = self._consult(lookup)
+        if self.files.disk_reads != disk_reads:
+            self._on_disk.add(lookup)
+        return ruling
 
     def _consult(self, lookup: Lookup) -> Any:
-        files, family = self.files, family_of(lookup[1])
+        """Puts a look-up to the rules of the file that it is about."""
+        _, about, *_ = lookup
+        files, family = self.files, family_of(about)
         rules = self._rules.get(family) or self._new_rules(family)
         match lookup:
             case ("locate", path, spelling):

@@ -28,6 +28,7 @@ from sidecar.index.graph.values import (
     unify,
 )
 
+# A wrapper may forward its members to what it holds, as Rust's `Deref` does. This limit ends a circle of wrappers.
 _MOST_FORWARDS = 3
 
 
@@ -41,6 +42,7 @@ class Members:
         self._files = lookups.files
 
     def member(self, file: File, owner: Value, name: str, want: str, forwards: int = 0) -> Outcome:
+        """What `owner.name` refers to in a file. `forwards` counts the wrappers that have led here."""
         if owner is None:
             return None
         rules = self._lookups.rules(file)
@@ -55,7 +57,9 @@ class Members:
             case Namespace() if rules.NAMESPACES:
                 found = self._scopes.in_namespace(file, owner, name, want)
                 may_be_extended = isinstance(found, Gap) and rules.IMPORTS_EXTENSIONS and want in ("call", "field")
-                return (self._extension(file, Library(owner.last), name) if may_be_extended else None) or found
+                if may_be_extended and (extension := self._extension(file, Library(owner.last), name)):
+                    return extension
+                return found
             case Namespace():
                 return owner.then(name)
             case Library(pointer, (target, *_)) if pointer in rules.POINTERS:
@@ -97,20 +101,36 @@ class Members:
             return found
         if want != "type" and (extension := self._extension(file, owner, name)):
             return extension
-        forward = forwards < _MOST_FORWARDS and owner.side == "instance" and rules.PROTOCOLS.get("forward")
-        if forward and isinstance(target := self.inherited(owner.ref, forward), Found):
-            home = self._files[target.refs[0].path]
-            inner = self._evaluator.value(home, home.unit.symbols[target.refs[0].number].type)
-            inner = substitute(substitute(inner, dict(target.bindings)), dict(owner.bindings))
-            further = self.member(file, inner, name, want, forwards + 1)
+        if owner.side == "instance" and forwards < _MOST_FORWARDS and (target := self._forwarding(file, owner)):
+            further = self.member(file, self._forwarded_to(owner, target), name, want, forwards + 1)
             return further if isinstance(further, Found | LibraryMember) else replace(found, doubtful=True)
-        for base in self._lineages.of(owner.ref).outside if name in rules.METHODS else ():
-            if isinstance(base := substitute(base, dict(owner.bindings)), Library) and base.arguments:
-                return LibraryMember(base, name)
+        if name in rules.METHODS and (method := self._of_container_base(owner, name)):
+            return method
         return found
 
+    def _forwarding(self, file: File, wrapper: Object) -> Found | None:
+        """The member of a wrapper that gives what it wraps."""
+        protocol = self._lookups.rules(file).PROTOCOLS.get("forward")
+        found = self.inherited(wrapper.ref, protocol) if protocol else None
+        return found if isinstance(found, Found) else None
+
+    def _forwarded_to(self, wrapper: Object, forwarding: Found) -> Value:
+        ref = forwarding.refs[0]
+        wrapped = self._evaluator.value(self._files[ref.path], self._files.symbol(ref).type)
+        return substitute(substitute(wrapped, dict(forwarding.bindings)), dict(wrapper.bindings))
+
+    def _of_container_base(self, owner: Object, name: str) -> LibraryMember | None:
+        """The method of a library's container that a type derives from, such as `List<Item>`."""
+        for base in self._lineages.of(owner.ref).outside:
+            if isinstance(base := substitute(base, dict(owner.bindings)), Library) and base.arguments:
+                return LibraryMember(base, name)
+        return None
+
     def _accessor(self, file: File, owner: Object, name: str, want: str, direct: Outcome) -> Found | None:
-        """It comes before a field of that name, unless the field is public."""
+        """The getter, setter or property that a name means in another language of its family, as Kotlin sees Java.
+
+        It comes before a field of that name, unless the field is public.
+        """
         accessors = self._lookups.rules(file).accessors(file.path, name, want)
         if accessors and isinstance(direct, Found):
             symbol = self._files.symbol(direct.refs[0])
@@ -125,15 +145,16 @@ class Members:
         return None
 
     def _constant(self, file: File, ref: Ref, name: str) -> Outcome:
-        """It lies in the namespace that has the name of the type, or of one of its ancestors."""
-        types = [tier[0].ref for tier in self._lineages.of(ref).tiers]
+        """Finds a type's constant, in the namespace that has the name of the type or of one of its ancestors."""
+        types = self._lineages.of(ref).types
         units = [(self._files[holder.path].unit, holder.number) for holder in types]
         names = (f"{unit.namespace(number)}.{unit.symbols[number].name}".lstrip(".") for unit, number in units)
         return self._scopes.in_namespace(file, Namespace(tuple(names)), name, "constant")
 
     def _search(self, ref: Ref, name: str, want: str, own: bool) -> Outcome:
         lineage = self._lineages.of(ref)
-        if found := self._in_tiers(self._files[ref.path], lineage.tiers[0 if own else 1 :], name, want):
+        tiers = lineage.tiers if own else lineage.tiers[1:]
+        if found := self._in_tiers(self._files[ref.path], tiers, name, want):
             return found
         is_open = any("open" in self._files.symbol(part.ref).marks for tier in lineage.tiers for part in tier)
         return Gap(ref, bool(lineage.outside) or is_open)
@@ -213,10 +234,12 @@ class Members:
         return target.name == "Object" or not is_plain
 
     def _takes(self, target: Value, receiver: Value) -> bool | None:
-        """True if it is sure, False if it may be, and None if not."""
+        """Whether what is added to `target` applies to a receiver: True for surely, False for perhaps, None for no."""
         match target, receiver:
-            case Library(name), Library(other):
-                return True if name == other else False if target.arguments and receiver.arguments else None
+            case Library(name), Library(other) if name == other:
+                return True
+            case Library(), Library():  # One container may be a kind of the other.
+                return False if target.arguments and receiver.arguments else None
             case Library(name), Object(ref):
                 return self._lineages.of(ref).has_library(name) or None
             case (Object(base), Object(ref)) | (Variable(_, Object(base)), Object(ref)):
@@ -229,15 +252,16 @@ class Members:
 
 
 def _serves(symbol: Symbol, kind: str, want: str) -> bool:
-    """A getter takes nothing, and a setter one value."""
-    return symbol.kind == kind and (kind != "method" or len(symbol.parameters or ()) == (want == "write"))
+    """Whether a symbol is such an accessor. A getter takes nothing, and a setter one value."""
+    needed = 1 if want == "write" else 0
+    return symbol.kind == kind and (kind != "method" or len(symbol.parameters or ()) == needed)
 
 
 def _merged(outcomes: list[Outcome]) -> Outcome:
     """The member of a value that is one of several."""
     if hits := [outcome for outcome in outcomes if isinstance(outcome, Found)]:
         refs = tuple(dict.fromkeys(ref for hit in hits for ref in hit.refs))
-        return Found(refs, hits[0].bindings, hits[0].on_class, all(hit.sure for hit in hits))
+        return replace(hits[0], refs=refs, sure=all(hit.sure for hit in hits))
     if None in outcomes:
         return None
     gaps = [outcome for outcome in outcomes if isinstance(outcome, Gap)]

@@ -16,14 +16,15 @@ T = TypeVar("T")
 
 # A kind, a path, and what else the kind takes: see lookups.py.
 Lookup = tuple[Any, ...]
-Results = dict[Hashable, "Step"]
+Results = dict[Hashable, "_Step"]
 
 # It stands for so many look-ups that checking them would be no quicker than resolving again.
 EVERYTHING: Lookup = ("everything", "")
 
 _MOST_LOOKUPS = 1500
-_DEEPEST = 300
-_FRAMES_A_STEP = 16
+_DEEPEST = 300  # This is the longest chain of steps that is followed.
+_FRAMES_A_STEP = 16  # Python's limit on recursion must leave room for that chain.
+_OUTERMOST = -1  # This is the index of a step that only gathers look-ups, and is never open.
 _NONE: frozenset[Any] = frozenset()
 
 
@@ -31,7 +32,7 @@ class _TooDeep(Exception):
     """A result needs a longer chain of other results than is followed."""
 
 
-class Step:
+class _Step:
     """The working out of one result.
 
     `index` is its place among the open steps, and `low` that of the earliest open step that it needed. `height` is the
@@ -50,10 +51,12 @@ class Step:
 
 
 class Memo:
+    """Tracks the steps that are under way. The finished ones are kept by the files, and go when a file does."""
+
     def __init__(self) -> None:
         # A step is open while it runs, and after that until the cycle that it lies on is closed.
-        self._open: dict[Hashable, Step] = {}
-        self._current = Step(-1)
+        self._open: dict[Hashable, _Step] = {}
+        self._current = _Step(_OUTERMOST)
         self._depth = 0
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST * _FRAMES_A_STEP))
 
@@ -61,6 +64,7 @@ class Memo:
         """What `work` gives, or None if it needs itself or too long a chain. It is kept in `results`."""
         outer = self._current
         step = results.get(key)
+        # A result that was found through a cycle does not hold while a part of that cycle is being worked out.
         if step is None or (step.cycles and not self._open.keys().isdisjoint(step.cycles)):
             if step := self._open.get(key):
                 outer.low = min(outer.low, step.index)
@@ -93,24 +97,24 @@ class Memo:
         return True
 
     def note(self, lookup: Lookup) -> None:
-        """The result that is being worked out rests on this."""
+        """Notes that the result that is being worked out rests on a look-up."""
         step = self._current
         if lookup not in step.lookups:
             step.lookups = _joined(step.lookups, frozenset([lookup]))
 
     def traced(self, work: Callable[[], T]) -> tuple[T, frozenset[Lookup]]:
         """What `work` gives, and all that it looked up."""
-        outer, self._current = self._current, Step(-1)
+        outer, self._current = self._current, _Step(_OUTERMOST)
         try:
             return work(), self._current.lookups
         finally:
             self._current = outer
 
-    def _run(self, results: Results, key: Hashable, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Step:
+    def _run(self, results: Results, key: Hashable, work: Callable[..., Any], arguments: tuple[Any, ...]) -> _Step:
         if self._depth >= _DEEPEST:
             raise _TooDeep
         outer, opened = self._current, self._open
-        step = self._current = opened[key] = Step(len(opened))
+        step = self._current = opened[key] = _Step(len(opened))
         self._depth += 1
         try:
             step.value = work(*arguments)
@@ -122,11 +126,12 @@ class Memo:
             self._current = outer
             self._depth -= 1
         step.finished = True
-        if step.low < step.index:
+        if step.low < step.index:  # It lies on a cycle that is still open, so its result is not kept.
             outer.low = min(outer.low, step.low)
             return step
-        if len(opened) > step.index + 1:
-            step.cycles |= {opened.popitem()[0] for _ in range(len(opened) - step.index - 1)} | {key}
+        if later := len(opened) - step.index - 1:  # It closes a cycle, on which the later open steps lie.
+            closed = [opened.popitem() for _ in range(later)]
+            step.cycles |= {key, *(closed_key for closed_key, _ in closed)}
         del opened[key]
         results[key] = step
         return step

@@ -12,11 +12,11 @@ from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.values import Found, Ref
 from sidecar.index.layout import role_of
 
-_SEPARATOR = re.compile(r"::|->|[.#\\/:]|^\(\*?|\)\.")  # Go writes `(*Cart).Add`
+_SEPARATOR = re.compile(r"::|->|[.#\\/:]|^\(\*?|\)\.")  # Go writes `(*Cart).Add`.
 # A name of several words is seldom that of a library's member too.
 _TELLING = re.compile(r"[a-z](?:_[a-z]|[A-Z])")
 _RECEIVERS = ("self", "Self", "cls", "this", "$this")
-_MOST_FILES = 2  # a declaration and a body
+_MOST_FILES = 2  # One thing may have a declaration in one file and a body in another.
 _UNNAMED = ("import", "extension", "namespace", "exports")
 
 
@@ -27,39 +27,21 @@ class Naming:
         self._files, self._lookups, self._lineages = resolver.files, resolver.lookups, resolver.lineages
 
     def named(self, spelling: str) -> list[Ref]:
-        """`name`, or with `self`, types, a module or folders before it. Tests come last, and fields after code."""
-        steps = _SEPARATOR.split(spelling.strip().strip("`").removesuffix("()").removesuffix("="))
-        *outer, name = [step for step in steps if step] or [""]
-        name = name.removeprefix("$") if "::$" in spelling else name  # PHP writes `Cart::$items`
+        """The definitions of a name, which may have `self`, types, a module or folders before it.
+
+        Another letter case counts only if nothing else does. Tests come last, and fields after code.
+        """
+        *outer, name = _steps_of(spelling)
         if len(outer) == 1 and outer[0] in _RECEIVERS:
             return [ref for ref in self.named(name) if self._lineages.owner(ref)]
-        exact: list[Ref] = []
-        loose: list[Ref] = []
-        for file in self._files.each(self._files.declaring(name, self._files.holding(name))):
-            for number, symbol in enumerate(file.unit.symbols):
-                spelled = symbol.name.lstrip("#").lower() == name.lower()
-                if spelled and self._is_definition(file, number) and _lies_in(file, number, outer):
-                    (exact if symbol.name == name else loose).append(Ref(file.path, number))
-        if outer and not exact:
-            members = (
-                self._resolver.members.inherited(ref, name)
-                for ref in self.named(".".join(outer))
-                if self._files.symbol(ref).kind in TYPES
-            )
-            exact = [ref for found in members if isinstance(found, Found) for ref in found.refs]
-        # `Cart.add` is the member of Cart, rather than any `add` in cart.py.
-        refs = (
-            [ref for ref in exact if outer and f".{self.label(ref)}".endswith(f".{outer[-1]}.{name}")] or exact or loose
-        )
-        classes = {ref for ref in refs if self._files.symbol(ref).kind in TYPES}
-        refs = [
-            ref
-            for ref in refs
-            if self._files.symbol(ref).kind != "constructor" or self._lineages.owner(ref) not in classes
-        ]
-        return sorted(
-            self.distinct(refs), key=lambda ref: (bool(role_of(ref.path)), self._files.symbol(ref).kind in VALUES)
-        )
+        in_any_case = list(self._defined_in(outer, name))
+        exact = [ref for ref in in_any_case if self._files.symbol(ref).name == name]
+        if outer:
+            exact = exact or self._inherited(".".join(outer), name)
+            # `Cart.add` is the member of Cart, rather than any `add` in cart.py.
+            exact = [ref for ref in exact if f".{self.label(ref)}".endswith(f".{outer[-1]}.{name}")] or exact
+        refs = self.distinct(self._without_constructors(exact or in_any_case))
+        return sorted(refs, key=lambda ref: (bool(role_of(ref.path)), self._files.symbol(ref).kind in VALUES))
 
     def namesakes(self, name: str, family: str) -> Iterator[Ref]:
         """The members that have a name."""
@@ -79,17 +61,17 @@ class Naming:
         """The first definition that is named there, or else the one whose decorators are there."""
         file = self._files[path]
         symbols = file.unit.symbols
-        defined = [number for number in range(len(symbols)) if self._is_definition(file, number, True)]
+        defined = [number for number in range(len(symbols)) if self._is_definition(file, number, pointed_at=True)]
         found = [number for number in defined if symbols[number].line == line]
         found = found or [number for number in defined if symbols[number].start_line <= line < symbols[number].line]
         return [Ref(path, min(found, key=lambda number: symbols[number].column))] if found else []
 
     def at(self, path: str, line: int, column: int) -> list[Ref]:
-        """`column` counts bytes."""
+        """The definitions of the name under a cursor. `column` counts bytes."""
         file = self._files[path]
         for number, symbol in enumerate(file.unit.symbols):
             is_on_name = symbol.line == line and 0 <= column - symbol.column <= len(symbol.name.encode())
-            if is_on_name and self._is_definition(file, number, True):
+            if is_on_name and self._is_definition(file, number, pointed_at=True):
                 return [Ref(path, number)]
         for name, use in file.unit.all_uses():
             if use.line == line and 0 <= column - use.column <= use.length and not name.startswith("<"):
@@ -104,7 +86,9 @@ class Naming:
         """The innermost function, member or type around each line. What lies inside a function counts as it."""
         file, wanted, found = self._files[path], set(lines), dict[int, int]()
         symbols = file.unit.symbols
-        for number, symbol in sorted(enumerate(symbols), key=lambda pair: pair[1].start_line - pair[1].end_line):
+        longest_first = sorted(range(len(symbols)), key=lambda at: symbols[at].start_line - symbols[at].end_line)
+        for number in longest_first:
+            symbol = symbols[number]
             local = any(symbols[at].kind in FUNCTIONS and symbols[at].name for at in file.unit.around(symbol.parent))
             if self._is_definition(file, number) and "assigned" not in symbol.marks and not local:
                 found |= dict.fromkeys(wanted.intersection(range(symbol.start_line, symbol.end_line + 1)), number)
@@ -128,8 +112,10 @@ class Naming:
         return refs if alone and (is_telling(name) or not is_resolved(refs[0].path)) else []
 
     def methods(self, ref: Ref) -> list[Ref]:
-        """Of a type, without those that it inherits."""
-        parts = [part.ref for part in self._lineages.of(ref).tiers[0]] if self._files.symbol(ref).kind in TYPES else []
+        """The methods of a type, without those that it inherits."""
+        if self._files.symbol(ref).kind not in TYPES:
+            return []
+        parts = [part.ref for part in self._lineages.of(ref).own_parts]
         names = [(part, name) for part in parts for name in self._files[part.path].unit.children.get(part.number, ())]
         members = (member for part, name in names for member in self._lookups.own(part, name))
         return [member for member in members if self._files.symbol(member).kind in FUNCTIONS]
@@ -140,40 +126,71 @@ class Naming:
         return [Ref(path, same) for same in places.get(other.place(number), ())]
 
     def label(self, ref: Ref) -> str:
+        """A symbol's name with those of the types and functions around it, or a file's path."""
         return self._files[ref.path].unit.qualified_name(ref.number) or ref.path
 
     def distinct(self, refs: Iterable[Ref]) -> list[Ref]:
-        """One for each thing: its body, rather than its declarations."""
+        """Keeps one symbol for each thing: its body, rather than its declarations."""
         found: dict[object, Ref] = {}
         for ref in refs:
-            file, symbol = self._files[ref.path], self._files.symbol(ref)
-            rules = self._lookups.rules(file)
-            place = file.unit.namespace(ref.number) if file.family == "c" and "static" not in symbol.marks else ref.path
-            trait = file.unit.symbols[symbol.parent].bases if rules.CLOSED_MODULES else ()
-            key = (
-                place,
-                self.label(ref),
-                rules.OVERLOADS and self._lineages.shape(ref),
-                rules.FIELDS_ARE_APART and symbol.kind,
-                rules.SIDES_ARE_APART and ("static" in symbol.marks, "setter" in symbol.marks),
-                trait,
-                "extends" in symbol.marks and symbol.bases,
-            )
+            key = self._identity(ref)
             if key not in found or {"declared", "@overload"} & {*self._files.symbol(found[key]).marks}:
                 found[key] = ref
-            elif file.family == "c" and "declared" not in symbol.marks:
-                found[key, ref] = ref
+            elif self._files[ref.path].family == "c" and "declared" not in self._files.symbol(ref).marks:
+                found[key, ref] = ref  # C may have several bodies, such as one for each platform.
         return list(found.values())
 
-    def _is_definition(self, file: File, number: int, anywhere: bool = False) -> bool:
-        """The keys of an object that is written in passing are none, unless one is pointed at."""
+    def _identity(self, ref: Ref) -> object:
+        """What the declarations and the body of one thing have in common."""
+        file, symbol = self._files[ref.path], self._files.symbol(ref)
+        rules = self._lookups.rules(file)
+        is_shared_by_files = file.family == "c" and "static" not in symbol.marks
+        place = file.unit.namespace(ref.number) if is_shared_by_files else ref.path
+        overload = rules.OVERLOADS and self._lineages.shape(ref)
+        kind = rules.FIELDS_ARE_APART and symbol.kind
+        side = rules.SIDES_ARE_APART and ("static" in symbol.marks, "setter" in symbol.marks)
+        trait = file.unit.symbols[symbol.parent].bases if rules.CLOSED_MODULES else ()
+        extended = "extends" in symbol.marks and symbol.bases
+        return place, self.label(ref), overload, kind, side, trait, extended
+
+    def _defined_in(self, outer: list[str], name: str) -> Iterator[Ref]:
+        """The definitions of a name, in any letter case, that lie in these folders, modules and types."""
+        for file in self._files.each(self._files.declaring(name, self._files.holding(name))):
+            for number, symbol in enumerate(file.unit.symbols):
+                is_spelled = symbol.name.lstrip("#").lower() == name.lower()
+                if is_spelled and self._is_definition(file, number) and _lies_in(file, number, outer):
+                    yield Ref(file.path, number)
+
+    def _inherited(self, owner: str, name: str) -> list[Ref]:
+        """The members of that name that the types named `owner` have from their bases."""
+        types = [ref for ref in self.named(owner) if self._files.symbol(ref).kind in TYPES]
+        members = (self._resolver.members.inherited(ref, name) for ref in types)
+        return [ref for found in members if isinstance(found, Found) for ref in found.refs]
+
+    def _without_constructors(self, refs: list[Ref]) -> Iterator[Ref]:
+        """Leaves out the constructors that have the name of a class among the symbols."""
+        classes = {ref for ref in refs if self._files.symbol(ref).kind in TYPES}
+        for ref in refs:
+            if self._files.symbol(ref).kind != "constructor" or self._lineages.owner(ref) not in classes:
+                yield ref
+
+    def _is_definition(self, file: File, number: int, *, pointed_at: bool = False) -> bool:
+        """Whether a person would call a symbol a definition. A key of an object literal is one only if pointed at."""
         symbol = file.unit.symbols[number]
         in_passing = symbol.kind == "field" and file.unit.symbols[symbol.parent].kind == "object"
-        return bool(symbol.name) and symbol.kind not in _UNNAMED and (anywhere or not in_passing)
+        return bool(symbol.name) and symbol.kind not in _UNNAMED and (pointed_at or not in_passing)
 
 
 def is_telling(name: str) -> bool:
+    """Whether a name has several words."""
     return bool(_TELLING.search(name))
+
+
+def _steps_of(spelling: str) -> list[str]:
+    """The names in a spelling such as `shop.Cart.add()`. There is always one, though it may be empty."""
+    steps = _SEPARATOR.split(spelling.strip().strip("`").removesuffix("()").removesuffix("="))
+    *outer, name = [step for step in steps if step] or [""]
+    return [*outer, name.removeprefix("$") if "::$" in spelling else name]  # PHP writes `Cart::$items`.
 
 
 def _lies_in(file: File, number: int, outer: list[str]) -> bool:

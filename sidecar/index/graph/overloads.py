@@ -11,7 +11,21 @@ from sidecar.index.graph.lookups import Lookups
 from sidecar.index.graph.rules import Rules
 from sidecar.index.graph.values import NULL, Found, Library, LibraryMember, Namespace, Object, Ref, Value, Variable
 
-_NEVER, _MAYBE, _CONVERTS, _SAME = -100.0, 1.0, 2.0, 3.0
+# These say how well one argument fits its parameter. An overload's score is their sum, so one misfit rules it out.
+_NEVER = -100.0
+_NARROWS = 0.5
+_AS_OBJECT = 0.9
+_MAYBE = 1.0
+_BOXES = 1.1
+_CONVERTS = 2.0
+_SAME = 3.0
+# These only break ties: fixed parameters beat a variable number, and no defaults beat some.
+_FOR_REST = 0.01
+_FOR_DEFAULTS = 0.001
+_PER_WIDENING = 0.01
+_PER_ANCESTOR = 0.1
+_OF_TYPE_ARGUMENTS = 0.1
+_DIGITS = 9  # A score is rounded, so that the order of a sum breaks no tie.
 
 
 class Overloads:
@@ -22,7 +36,7 @@ class Overloads:
         self._files = lookups.files
 
     def choose(self, file: File, found: Found, call: Call) -> Found:
-        """If several are left that are not one function, it is not sure."""
+        """Keeps the overloads that fit a call best. The result is not sure if several functions are left."""
         if len(found.refs) == 1 or not self._lookups.rules(file).OVERLOADS:
             return found
         symbols = {ref: self._files.symbol(ref) for ref in found.refs}
@@ -41,7 +55,7 @@ class Overloads:
         return any(accepts(parameters_of(self._files.symbol(ref), found.on_class), call) for ref in found.refs)
 
     def _identity(self, ref: Ref) -> object:
-        """A function may be declared in one place and defined in another. Each block for a trait has its own."""
+        """What a function's declaration and its body have in common. Each block for a trait has its own functions."""
         parent = self._files.parent(ref)
         return self._lineages.shape(ref), parent if self._lineages.is_for_trait(parent) else None
 
@@ -50,52 +64,57 @@ class Overloads:
         parameters = parameters_of(symbol, on_class)
         score = 0.0
         if any(parameter.kind == "rest" for parameter in parameters):
-            score -= 0.01
+            score -= _FOR_REST
         if len(parameters) > len(call.arguments):
-            score -= 0.001
+            score -= _FOR_DEFAULTS
         if call.types and len(call.types) != len(symbol.generics):
             score -= _MAYBE
         for position, term in zip(call.positions, call.arguments, strict=True):
             parameter = parameter_at(parameters, position)
             expected = self._evaluator.value(home, parameter.type) if parameter else None
             score += self._closeness(self._lookups.rules(file), expected, self._evaluator.value(file, term))
-        return score
+        return round(score, _DIGITS)
 
     def _closeness(self, rules: Rules, expected: Value, given: Value) -> float:
+        """How well a value fits a parameter's type. A primitive type has a `group`, such as the numbers."""
         group = rules.PRIMITIVES.get(expected.name) if isinstance(expected, Library) else None
         match expected, given:
             case _, Variable(_, bound) if not isinstance(expected, Variable):
-                return self._closeness(rules, expected, bound) if bound else _NEVER if expected else _MAYBE
+                if bound:
+                    return self._closeness(rules, expected, bound)
+                return _NEVER if expected else _MAYBE
             case (None | Variable(), _) | (_, None | Namespace() | LibraryMember()):
                 return _MAYBE
             case _ if given == NULL:
                 return _NEVER if group not in (None, "text", "list") else _MAYBE
             case Library(name), Library(other) if name == other:
                 inner = zip(expected.arguments, given.arguments, strict=False)
-                return _SAME + sum(max(self._closeness(rules, *pair), 0) - _MAYBE for pair in inner) / 10
+                return (
+                    _SAME + sum(max(self._closeness(rules, *pair), 0) - _MAYBE for pair in inner) * _OF_TYPE_ARGUMENTS
+                )
             case Library("Object" | "object"), _:
-                return _MAYBE * 0.9
+                return _AS_OBJECT
             case _, Library("Object" | "object"):
                 return _NEVER
             case Library(name), Library(other) if group:
                 if rules.PRIMITIVES.get(other) != group:
                     return _NEVER
-                order = [*rules.PRIMITIVES]  # a number converts to a wider one, and to the nearest first
+                order = [*rules.PRIMITIVES]  # A number converts to a wider one, and to the nearest first.
                 steps = order.index(name) - order.index(other)
-                return _CONVERTS - steps / 100 if steps > 0 else _MAYBE / 2
+                return _CONVERTS - steps * _PER_WIDENING if steps > 0 else _NARROWS
             case Library(name), Library(other) if other in rules.SUPERTYPES:
                 return _CONVERTS if name in rules.SUPERTYPES[other] else _NEVER
             case Library(name), Library(other):
                 boxed = name in rules.ABOVE_PRIMITIVES or name in rules.BOXES.get(other, "").split()
-                return _MAYBE * 1.1 if boxed or other not in rules.PRIMITIVES else _NEVER
+                return _BOXES if boxed or other not in rules.PRIMITIVES else _NEVER
             case Library(name), Object(ref):
                 lineage = self._lineages.of(ref)
                 if lineage.has_library(name):
                     return _CONVERTS
                 return _NEVER if group or not lineage.outside else _MAYBE
             case Object(base), Object(ref):
-                tiers = [tier[0].ref for tier in self._lineages.of(ref).tiers]
-                return _SAME - tiers.index(base) / 10 if base in tiers else _NEVER
+                types = self._lineages.of(ref).types
+                return _SAME - types.index(base) * _PER_ANCESTOR if base in types else _NEVER
             case Object(), Library():
                 return _NEVER
         return _NEVER if group else _MAYBE

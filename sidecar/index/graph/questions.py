@@ -17,8 +17,10 @@ from sidecar.index.graph.values import Found, Ref
 IMPACT_DEPTH = 4
 IMPACT_SYMBOLS = 200
 
+# A chain of calls is sought this deep and through this many symbols, so that a large project still answers at once.
 _CHAIN_DEPTH = 8
 _CHAIN_SYMBOLS = 600
+_TEST_MARKS = frozenset({"@test", "@Test", "@ParameterizedTest", "@Fact", "@Theory", "@TestMethod"})
 
 
 class Link(NamedTuple):
@@ -49,31 +51,30 @@ class Questions:
         return [Link(edge, handler) for edge in self._requests.to(handler)]
 
     def callers(self, target: Ref) -> list[Link]:
+        """The calls of a function. Reading or writing a property calls it too."""
         kinds = ("read", "write", "call") if self._files.symbol(target).kind == "property" else ("call",)
         return [link for link in self.reaching(target) if link.edge.kind in kinds] + self.requests(target)
 
     def callees(self, source: Ref) -> list[Link]:
-        """In the order of their lines. A call with an unknown receiver leads to each member that has its name."""
+        """The calls in a symbol, in order. A call with an unknown receiver leads to each member that has its name."""
         file, links = self._files[source.path], list[Link]()
         for name, use in file.calls_in(source.number):
             outcome = self._resolver.resolve(file, use)
             if isinstance(outcome, Found):
                 refs = self._naming.targets(outcome)
-                built = [ref for ref in refs if self._files.symbol(ref).kind == "constructor"]
-                links += [Link(edge_at(file, use, outcome.sure), ref) for ref in built or refs]
+                constructors = [ref for ref in refs if self._files.symbol(ref).kind == "constructor"]
+                links += [Link(edge_at(file, use, outcome.sure), ref) for ref in constructors or refs]
             elif is_unknown(file, use, outcome):
                 guesses = (
                     self._naming.namesakes(name, file.family) if is_resolved(file.path) else self._naming.named(name)
                 )
                 links += [Link(edge_at(file, use, False), ref) for ref in self._naming.distinct(guesses)]
-        return sorted(links, key=lambda link: link.edge[:3])
+        return sorted(links, key=lambda link: (link.edge.line, link.edge.column))
 
     def implementations(self, target: Ref) -> list[Link]:
-        found = (
-            self._hierarchy.subtypes(target)
-            if self._files.symbol(target).kind in TYPES
-            else self._hierarchy.overriders(target)
-        )
+        """The subtypes of a type, or the overriders of a member."""
+        is_type = self._files.symbol(target).kind in TYPES
+        found = self._hierarchy.subtypes(target) if is_type else self._hierarchy.overriders(target)
         return [Link(self.place(ref, "implements"), target) for ref in found]
 
     def impact(self, targets: Sequence[Ref]) -> tuple[list[Link], int]:
@@ -81,24 +82,22 @@ class Questions:
         links: list[Link] = []
         seen, queue = set(targets), deque((target, 1) for target in targets)
         for _ in range(IMPACT_SYMBOLS + len(targets)):
-            if not queue or queue[0][1] > IMPACT_DEPTH:
+            if not queue:
                 break
             target, depth = queue.popleft()
-            found = [
-                link for link in self.reaching(target) if link.edge.kind != "import" and (link.edge.sure or depth == 1)
-            ]
-            found += self.implementations(target) if depth == 1 else []
-            # A page or a redirect that leads to a route does not run its handler, so only a test is followed further.
-            found += [link for link in self.requests(target) if link.edge.in_test or depth == 1]
-            for link in found:
+            if depth > IMPACT_DEPTH:
+                return links, 1 + len(queue)
+            for link in self._affected(target, is_asked_about=depth == 1):
                 user = Ref(link.edge.path, link.edge.within)
                 if user in seen and depth > 1 and user.number != FILE:
                     continue
                 links.append(link._replace(depth=depth))
+                # A page or a redirect that leads to a route does not run its handler, but a test does.
                 runs_it = link.edge.sure and (link.edge.in_test or link.edge.kind != REQUEST)
                 if runs_it and user not in seen and user.number != FILE:
                     seen.add(user)
-                    queue += [] if self.is_test_case(user) else [(user, depth + 1)]
+                    if not self.is_test_case(user):
+                        queue.append((user, depth + 1))
         return links, len(queue)
 
     def chain(self, sources: Iterable[Ref], goals: Iterable[Ref]) -> list[Link]:
@@ -131,19 +130,26 @@ class Questions:
 
     def is_test_case(self, ref: Ref) -> bool:
         symbol = self._files.symbol(ref)
-        marked = {"@test", "@Test", "@ParameterizedTest", "@Fact", "@Theory", "@TestMethod"} & {*symbol.marks}
-        return self.is_test(ref) and bool(marked or symbol.name.lower().startswith("test"))
+        is_marked = not _TEST_MARKS.isdisjoint(symbol.marks)
+        return self.is_test(ref) and (is_marked or symbol.name.lower().startswith("test"))
 
     def reaching(self, target: Ref) -> list[Link]:
-        """With the resolved uses of what it overrides or, if it is abstract, of what implements it."""
+        """A symbol's uses, with the resolved ones of what it overrides or, if it is abstract, of what implements it."""
         related = self._hierarchy.overridden(target)
         if "abstract" in self._files.symbol(target).marks:
             related += self._hierarchy.overriders(target)
         links = [Link(edge, target, other) for other in related for edge in self._edges.references(other) if edge.sure]
         return self._by_name(target) + links
 
+    def _affected(self, target: Ref, *, is_asked_about: bool) -> list[Link]:
+        """One step of an impact. Guesses, implementations and requests outside tests count only in the first."""
+        uses = [link for link in self.reaching(target) if link.edge.kind != "import"]
+        if is_asked_about:
+            return uses + self.implementations(target) + self.requests(target)
+        return [link for link in uses if link.edge.sure] + [link for link in self.requests(target) if link.edge.in_test]
+
     def _by_name(self, target: Ref) -> list[Link]:
-        """A handler that is written in place has no name."""
+        """The uses of a symbol's name. A handler that is written in place has none."""
         edges = self._edges.references(target) if self._files.symbol(target).name else []
         return [Link(edge, target) for edge in edges]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sidecar.index.facts.unit import FUNCTIONS, TYPES, UNKNOWN, WHOLE, Use
-from sidecar.index.graph.calls import Call
+from sidecar.index.graph.calls import Call, call_at
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.inference import Inference
 from sidecar.index.graph.lineages import Lineages
@@ -14,6 +14,7 @@ from sidecar.index.graph.memo import Memo
 from sidecar.index.graph.overloads import Overloads
 from sidecar.index.graph.scopes import Scopes
 from sidecar.index.graph.values import (
+    ANONYMOUS,
     PARTLY,
     Either,
     Found,
@@ -30,12 +31,12 @@ from sidecar.index.graph.values import (
     substitute,
 )
 
-_REFERRING = frozenset({"name", "member", "module", "symbol", "word"})
+# In TypeScript a value may share its name with one of these, and an expression then means the value.
 _ONLY_TYPES = ("interface", "alias")
 
 
 class Resolver:
-    """It hands each kind of term to one of its parts, which come back to it for the terms that they need."""
+    """The `Evaluator`. It hands each kind of term to one of its parts, which come back for the terms that they need."""
 
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -48,11 +49,10 @@ class Resolver:
         self.inference = Inference(self, self.lookups, self.lineages, self.overloads)
 
     def resolve(self, file: File, use: Use) -> Outcome:
-        """A call of a class refers to its constructor too."""
+        """What a use refers to. A call refers to the overload that it chooses, or to a class and its constructor."""
         found = self.outcome(file, use.term)
-        if not (use.call and isinstance(found, Found)):
+        if not (use.call and isinstance(found, Found) and (call := call_at(file.unit, use.call))):
             return found
-        call = Call(*file.unit.terms[use.call][1:])
         callee = self.value(file, use.term)
         is_class = isinstance(callee, Object) and callee.side == "class"
         if is_class and (constructors := self.inference.functions(file, callee)):
@@ -80,7 +80,7 @@ class Resolver:
         callable_kinds = FUNCTIONS | TYPES if "constructor" in kinds.values() else FUNCTIONS
         if functions := tuple([ref for ref in refs if kinds[ref] in callable_kinds]):
             return Found(functions, outcome.bindings, outcome.on_class, outcome.sure)
-        return either([self._value_of(ref, outcome) for ref in refs]) if outcome.sure else None
+        return either([self._value_of_symbol(ref, outcome) for ref in refs]) if outcome.sure else None
 
     def member(self, file: File, owner: Value, name: str, want: str) -> Outcome:
         return self.members.member(file, owner, name, want)
@@ -105,21 +105,19 @@ class Resolver:
 
     def _holder(self, file: File, owner: int) -> Value:
         """A module is asked for its members itself, whatever it is as a value."""
-        if file.unit.terms[owner][0] == "module" and isinstance(module := self.outcome(file, owner), Found):
-            return Object(module.refs[0], side="class")
+        match file.unit.terms[owner]:
+            case ("module", _) if isinstance(module := self.outcome(file, owner), Found):
+                return Object(module.refs[0], side="class")
         return self.value(file, owner)
 
     def _value(self, file: File, term: int) -> Value:
-        parts = file.unit.terms[term]
-        if parts[0] in _REFERRING:
-            outcome = self.outcome(file, term)
-            may_be_inherited = isinstance(outcome, Gap) and outcome.doubtful and outcome.holder
-            if may_be_inherited and file.unit.last_name(term)[:1].islower() and parts[-1] != "type":
-                return None
-            if parts[-1] == "field" and self._is_accessor(file, term, "method"):
-                return self.inference.result(file, outcome, Call(term)) if isinstance(outcome, Found) else None
-            return self.value_of(outcome)
-        match parts:
+        match file.unit.terms[term]:
+            case ("name", name, _, want) | ("member", _, name, want):
+                return self._value_of_name(file, term, name, want)
+            case ("module", spelling):
+                return self._value_of_name(file, term, spelling, "")
+            case ("symbol" | "word", _):
+                return self.value_of(self.outcome(file, term))
             case ("call", *fields):
                 call = Call(*fields)
                 if self._is_accessor(file, call.callee, "property"):
@@ -144,6 +142,16 @@ class Resolver:
                 return self.inference.given(file, self.value(file, function), position)
         return None
 
+    def _value_of_name(self, file: File, term: int, name: str, want: str) -> Value:
+        outcome = self.outcome(file, term)
+        # A small first letter suggests a member of a base that cannot be seen, rather than a library's type.
+        may_be_inherited = isinstance(outcome, Gap) and outcome.doubtful and outcome.holder
+        if may_be_inherited and name[:1].islower() and want != "type":
+            return None
+        if want == "field" and self._is_accessor(file, term, "method"):
+            return self.inference.result(file, outcome, Call(term)) if isinstance(outcome, Found) else None
+        return self.value_of(outcome)
+
     def _is_accessor(self, file: File, term: int, kind: str) -> bool:
         """Whether a property's name means a getter, or a getter's name a property."""
         match file.unit.terms[term]:
@@ -157,29 +165,34 @@ class Resolver:
     def _values(self, file: File, terms: Sequence[int]) -> tuple[Value, ...]:
         return tuple([self.value(file, term) for term in terms])
 
-    def _value_of(self, ref: Ref, found: Found) -> Value:
+    def _value_of_symbol(self, ref: Ref, found: Found) -> Value:
         home = self.files[ref.path]
         symbol = home.unit.symbols[ref.number]
         if symbol.kind == "module" and (whole := self.lookups.own(self.scopes.exports(ref), WHOLE)):
             return self.value_of(self.scopes.among(home, whole, ""))
+        if symbol.kind == "object" and not symbol.name:
+            return Object(ref, (ANONYMOUS,))
         if symbol.kind in TYPES or symbol.kind == "module":
-            return Object(ref, side="class") if symbol.name or symbol.kind != "object" else Object(ref, (("", None),))
+            return Object(ref, side="class")
         value = substitute(self.value(home, symbol.type), dict(found.bindings))
         return _sided(value, "class") if symbol.kind == "alias" else value
 
     def _instance(self, file: File, of: int, arguments: Sequence[Value]) -> Value:
+        """A value of the type that the term `of` names, with these type arguments."""
         found = self.outcome(file, of)
         if not isinstance(found, Found) or not (ref := self._named_type(found, len(arguments))):
-            return either([self._built(file, value, arguments) for value in options_of(self.value_of(found))])
+            return either(
+                [self._instance_of_value(file, value, arguments) for value in options_of(self.value_of(found))]
+            )
         symbol = self.files.symbol(ref)
         unfilled = map(Variable, symbol.generics[len(arguments) :])
         given = dict(zip(symbol.generics, [*arguments, *unfilled], strict=False))
         if symbol.kind == "alias":
             return substitute(self.inference.declared(ref), dict(found.bindings) | given)
-        return Object(ref, tuple(given.items()) if given or symbol.name else (("", None),))
+        return Object(ref, tuple(given.items()) if given or symbol.name else (ANONYMOUS,))
 
     def _named_type(self, found: Found, arguments: int) -> Ref | None:
-        """Of several, the one with that many type parameters, and a body rather than a declaration."""
+        """The type that was found. Of several it prefers that many type parameters, and a body to a declaration."""
 
         def distance(ref: Ref) -> tuple[bool, bool]:
             symbol = self.files.symbol(ref)
@@ -188,7 +201,8 @@ class Resolver:
         types = [ref for ref in found.refs if (kind := self.files.symbol(ref).kind) in TYPES or kind == "alias"]
         return min(types, key=distance) if types and found.sure else None
 
-    def _built(self, file: File, value: Value, arguments: Sequence[Value]) -> Value:
+    def _instance_of_value(self, file: File, value: Value, arguments: Sequence[Value]) -> Value:
+        """As `_instance`, where the type is held by a variable or comes from a library."""
         rules = self.lookups.rules(file)
         match value:
             case Object(ref, bindings, "class") if self.files.symbol(ref).kind in TYPES:
@@ -205,10 +219,12 @@ class Resolver:
 
 
 def _loosened(value: Value) -> Value:
+    """The same value, but it need not have all of its type's members."""
     return replace(value, bindings=(*value.bindings, PARTLY)) if isinstance(value, Object) else value
 
 
 def _sided(value: Value, side: str) -> Value:
+    """The "class" or the "super" of an instance."""
     match value:
         case Object(ref, bindings):
             return Object(ref, bindings, side)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
 from sidecar.index.facts.unit import Symbol, Use
@@ -10,58 +10,66 @@ from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 from sidecar.workspace.snapshot import Snapshot
 
+_ENDING = re.compile(r"(\.(d|native|web|ios|android|js|py))?\.[^./]*$")
 _NOT_CODE = (".md", ".rst", ".txt", ".html", ".css", ".scss", ".snap", ".png", ".svg")
 
 
 def words(text: str) -> frozenset[str]:
+    """The words of a text, for a language's tables."""
     return frozenset(text.split())
 
 
 def table(**names: str) -> dict[str, str]:
-    """From each word to the keyword that it is listed under."""
+    """A mapping from each word to the keyword that it is listed under."""
     return {word: key for key, listed in names.items() for word in listed.split()}
 
 
 def folders_above(path: str) -> Iterator[str]:
+    """Yields the folders that hold a path, nearest first. The root is the empty string."""
     while path:
-        path = path.rpartition("/")[0]
+        path, _, _ = path.rpartition("/")
         yield path
 
 
 class Accessor(NamedTuple):
+    """A member under the name and the kind that another language gave it, such as Java's method `getSize`."""
+
     name: str
     kind: str
 
 
 class Rules:
-    DYNAMIC: ClassVar = False  # members can be added while the program runs
-    CLASS_SCOPE: ClassVar = "never"  # where a member needs no receiver: "never", in the class's "body", or "always"
-    NAMESPACES: ClassVar = False  # files share their top-level names
-    OVERLOADS: ClassVar = False  # functions of one name are told apart by their arguments
-    FIELDS_ARE_APART: ClassVar = False  # a field and a method may have one name
-    SIDES_ARE_APART: ClassVar = False  # a class and its instances have different methods
-    IMPORTS_EXTENSIONS: ClassVar = False  # `extensions` gives only those that a file sees, so one is likely meant
-    STRUCTURAL: ClassVar = False  # a type implements an interface by having its methods
-    CLOSED_MODULES: ClassVar = False  # a module does not see the names of the module around it
+    """A language overrides what differs. The methods that read the project are asked through `Lookups`."""
 
-    # These name types that the project does not define.
-    ANY: ClassVar[frozenset[str]] = frozenset()  # say nothing of a value
-    TRANSPARENT: ClassVar[frozenset[str]] = frozenset()  # stand for their first argument
-    LOOSENING: ClassVar[frozenset[str]] = frozenset()  # those of them that do not ask for all its members
-    CALLABLES: ClassVar[frozenset[str]] = frozenset()  # are functions; their arguments are parameters, then a result
-    POINTERS: ClassVar[frozenset[str]] = frozenset()  # have the members of their first argument
+    DYNAMIC: ClassVar = False  # Members can be added while the program runs.
+    CLASS_SCOPE: ClassVar = "never"  # A member needs no receiver "never", in the class's "body", or "always".
+    NAMESPACES: ClassVar = False  # Files share their top-level names.
+    OVERLOADS: ClassVar = False  # Functions of one name are told apart by their arguments.
+    FIELDS_ARE_APART: ClassVar = False  # A field and a method may have one name.
+    SIDES_ARE_APART: ClassVar = False  # A class and its instances have different methods.
+    IMPORTS_EXTENSIONS: ClassVar = False  # `extensions` gives only those that a file sees, so one is likely meant.
+    STRUCTURAL: ClassVar = False  # A type implements an interface by having its methods.
+    CLOSED_MODULES: ClassVar = False  # A module does not see the names of the module around it.
+
+    # The constants from here on name types that the project does not define.
+    ANY: ClassVar[frozenset[str]] = frozenset()  # These say nothing of a value.
+    TRANSPARENT: ClassVar[frozenset[str]] = frozenset()  # These stand for their first argument.
+    LOOSENING: ClassVar[frozenset[str]] = frozenset()  # These do too, but do not ask for all of its members.
+    CALLABLES: ClassVar[frozenset[str]] = frozenset()  # These are functions, of parameters and then a result.
+    POINTERS: ClassVar[frozenset[str]] = frozenset()  # These have the members of their first argument.
     MAPS: ClassVar[frozenset[str]] = frozenset({"map"})
-    MAPS_GIVE_KEYS: ClassVar = False  # to a loop, rather than pairs
+    MAPS_GIVE_KEYS: ClassVar = False  # A loop over a map meets its keys, rather than pairs.
     TEXT: ClassVar = "String"
-    PRIMITIVES: ClassVar[Mapping[str, str]] = {}  # have no subtypes; each converts to the later ones of its group
-    ABOVE_PRIMITIVES: ClassVar[frozenset[str]] = frozenset()
-    BOXES: ClassVar[Mapping[str, str]] = {}  # what else each of them may be passed as
-    SUPERTYPES: ClassVar[Mapping[str, frozenset[str]]] = {}  # all that these have
+    PRIMITIVES: ClassVar[Mapping[str, str]] = {}  # These have no subtypes. Each converts to later ones of its group.
+    ABOVE_PRIMITIVES: ClassVar[frozenset[str]] = frozenset()  # Any primitive may be passed as one of these.
+    BOXES: ClassVar[Mapping[str, str]] = {}  # This says what else each primitive may be passed as.
+    SUPERTYPES: ClassVar[Mapping[str, frozenset[str]]] = {}  # These types have no other supertypes than those listed.
 
-    OF_CALLABLES: ClassVar[frozenset[str]] = frozenset()  # the members that every function and class has
-    PROTOCOLS: ClassVar[Mapping[str, str]] = {}  # the member that serves "call", "each", "index" or "forward"
-    METHODS: ClassVar[Mapping[str, str]] = {}  # what the methods of the library's containers give: see library.py
-    FUNCTIONS: ClassVar[Mapping[str, str]] = {}  # and its functions
+    OF_CALLABLES: ClassVar[frozenset[str]] = frozenset()  # Every function and class has these members.
+    PROTOCOLS: ClassVar[Mapping[str, str]] = {}  # These members serve "call", "each", "index" and "forward".
+    # These say what the library's methods and functions give, in the terms of library.py.
+    METHODS: ClassVar[Mapping[str, str]] = {}
+    FUNCTIONS: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -87,6 +95,7 @@ class Rules:
         return []
 
     def is_builtin(self, name: str) -> bool:
+        """Whether the language itself defines a name."""
         return False
 
     def is_inherent(self, name: str) -> bool:
@@ -114,6 +123,7 @@ class Rules:
         return ()
 
     def namespace_of(self, file: File, number: int) -> str:
+        """The dotted name under which other files know what a symbol holds."""
         return file.unit.namespace(number)
 
     def in_namespace(self, file: File, namespace: str, name: str) -> Sequence[str]:
@@ -149,7 +159,7 @@ class Rules:
         return not self.declares_members(path)
 
     def absent(self, stem: str, path: str) -> Outcome:
-        """For a module that has no file: it may be compiled from another kind of file, be generated, or be a link."""
+        """The outcome for a module that has no file. It is unknown if it may be compiled, be generated or be a link."""
         root = self.snapshot.root
         self.files.disk_reads += 1
         unseen = stem in self.stems or self.snapshot.tree.ignores(path)
@@ -157,6 +167,11 @@ class Rules:
 
     @cached_property
     def stems(self) -> set[str]:
-        """`a/b` for `a/b.pyx`, `a/b.d.ts` and `a/b.native.js`; not for `a/b.test.js`."""
-        paths = (path for path in self.snapshot.paths if not path.endswith(_NOT_CODE))
-        return {re.sub(r"(\.(d|native|web|ios|android|js|py))?\.[^./]*$", "", path) for path in paths}
+        """The paths without their endings: `a/b` for `a/b.pyx`, `a/b.d.ts` and `a/b.ios.js`, but not `a/b.test.js`."""
+        return {stem for stem in map(_stem_of, self.snapshot.paths) if stem is not None}
+
+
+@lru_cache(maxsize=50_000)
+def _stem_of(path: str) -> str | None:
+    """Each snapshot asks this of every path."""
+    return None if path.endswith(_NOT_CODE) else _ENDING.sub("", path)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from cachetools import FIFOCache
+
 from sidecar.index.facts.unit import FILE, FUNCTIONS, RECEIVES, STAR, TYPES, VALUES, WHOLE
 from sidecar.index.graph.evaluator import Evaluator
 from sidecar.index.graph.files import File
@@ -19,9 +21,10 @@ class Scopes:
         self._lookups = lookups
         self._lineages = lineages
         self._files = lookups.files
-        self._namespaces: dict[tuple[str, Sequence[str]], dict[str, list[Ref]]] = {}
+        self._namespaces: FIFOCache[tuple[str, Sequence[str]], dict[str, list[Ref]]] = FIFOCache(_NAMESPACES_KEPT)
 
     def name(self, file: File, name: str, scope: int, want: str) -> Outcome:
+        """What a bare name refers to, sought from the symbol `scope` outwards."""
         rules, symbols = self._lookups.rules(file), file.unit.symbols
         misses: list[Gap] = []
         has_unseen_receiver = False
@@ -48,11 +51,12 @@ class Scopes:
             return found
         holder = next((miss.holder for miss in misses if miss.holder), None)
         doubtful = found.doubtful or any(miss.doubtful for miss in misses)
-        if has_unseen_receiver and name[:1].islower():
+        if has_unseen_receiver and name[:1].islower():  # It is likelier that receiver's member than a library's type.
             return Gap(holder, doubtful=True)
         return Gap(holder, doubtful, Namespace(tuple(dict.fromkeys([*_names_outside(misses), name]))))
 
     def in_module(self, file: File, module: Ref, name: str, want: str) -> Outcome:
+        """A module's member: its own, one that it passes on, a submodule, or a member of what it is as a value."""
         scope = self.exports(module)
         found = self.among(file, self._lookups.own(scope, name), want)
         if isinstance(found, Gap) and name != "default":
@@ -69,6 +73,7 @@ class Scopes:
         return Gap(module, found.doubtful or self._is_open(module))
 
     def in_namespace(self, file: File, space: Namespace, name: str, want: str) -> Outcome:
+        """A top-level name that any file defines in a namespace."""
         self._lookups.declared(file.path, name)
         for namespace in space.names:
             refs = [*self._top_level(name, (file.path,)).get(namespace, ())]
@@ -80,10 +85,13 @@ class Scopes:
 
     def exports(self, module: Ref) -> Ref:
         """The symbol whose members other files see."""
-        return module if module.number else Ref(module.path, self._files[module.path].unit.exports)
+        return module if module.number != FILE else Ref(module.path, self._files[module.path].unit.exports)
 
     def among(self, file: File, refs: Iterable[Ref], want: str) -> Outcome:
-        """Those that are wanted, with imports followed. A broken import is a gap at the import, not at each use."""
+        """Follows the imports among some symbols, and keeps the definitions that are wanted.
+
+        A broken import is a gap at the import, and not at each use.
+        """
         found: list[Ref] = []
         others: list[Value] = []
         sure = True
@@ -122,6 +130,7 @@ class Scopes:
             yield source
 
     def _wanted(self, file: File, refs: list[Ref], want: str) -> list[Ref]:
+        """The symbols that can be what a use wants. facts/unit.py lists the values of `want`."""
         rules = self._lookups.rules(file)
         kinds = [(ref, kind) for ref in refs if (kind := self._files.symbol(ref).kind) != "namespace"]
         if rules.SIDES_ARE_APART:
@@ -142,12 +151,12 @@ class Scopes:
 
     def _in_own_type(self, file: File, holder: Ref, name: str, want: str) -> Outcome:
         self._lookups.declared(file.path, file.unit.key(holder.number))
-        this = self._lineages.this(holder)
-        found = self._evaluator.member(file, this, name, want) if isinstance(this, Object) else None
+        instance = self._lineages.this(holder)
+        found = self._evaluator.member(file, instance, name, want) if isinstance(instance, Object) else None
         return found or Gap(doubtful=True)
 
     def _in_receiver(self, file: File, function: Ref, name: str, want: str) -> Found | Gap | None:
-        """None if the receiver is not known, or is a library's."""
+        """Seeks a name in a function's implicit receiver. It gives None if that is unknown, or is a library's."""
         self._lookups.declared(file.path, file.unit.key(function.number))
         receiver = self._evaluator.value(file, file.unit.symbols[function.number].bases[0])
         if receiver == NULL:
@@ -171,6 +180,7 @@ class Scopes:
         return _missed([found, starred], starred.doubtful or "open" in symbols[scope.number].marks)
 
     def _through_stars(self, file: File, scope: Ref, name: str, want: str) -> Outcome:
+        """Seeks a name in all that a scope imports with a star."""
         misses: list[Gap] = []
         for source in self.starred(file, scope):
             found: Outcome
@@ -207,16 +217,17 @@ class Scopes:
                 if is_top_level and symbol.kind != "import" and number in unit.members(symbol.parent, name):
                     namespace = self._lookups.rules(home).namespace_of(home, symbol.parent)
                     spaces.setdefault(namespace, []).append(Ref(home.path, number))
-        if len(self._namespaces) > _NAMESPACES_KEPT:
-            self._namespaces.clear()
         self._namespaces[name, paths] = spaces
         return spaces
 
 
 def _names_outside(misses: list[Gap]) -> tuple[str, ...]:
+    """The dotted names that what was sought may have outside the project."""
     return tuple([name for miss in misses if miss.otherwise for name in miss.otherwise.names])
 
 
 def _missed(misses: list[Gap], doubtful: bool) -> Gap:
-    names = _names_outside(misses)
-    return Gap(None, doubtful, Namespace(names) if names else None) if names or doubtful else NOWHERE
+    """One gap for a name that was in none of several places."""
+    if names := _names_outside(misses):
+        return Gap(None, doubtful, Namespace(names))
+    return Gap(doubtful=True) if doubtful else NOWHERE

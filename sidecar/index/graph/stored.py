@@ -12,6 +12,7 @@ import marshal
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from sidecar.index.facts.unit import CONVERSIONS, MODULES, WHOLE
 from sidecar.index.graph.calls import Call
@@ -21,8 +22,8 @@ from sidecar.index.graph.memo import EVERYTHING, Lookup
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.store.graph_tables import LinkRow
 
-_NO_STATE = 0  # for a row that is checked in every snapshot
-_SUMS = 1 << 63
+_NO_STATE = 0  # A row with this state is checked in every snapshot.
+_SUMS = 1 << 63  # A sum is kept below this, so that SQLite can hold it.
 _COMMIT_FILES = 200
 
 
@@ -53,6 +54,7 @@ class StoredLinks:
         return [row for row in rows if row.links or row.lookups]
 
     def _holds(self, row: LinkRow) -> bool:
+        """Whether linking the name again would give the same."""
         if row.state == self._files.state or not row.lookups:
             return True
         self._files.check()
@@ -65,14 +67,13 @@ class StoredLinks:
         self._files.check()
         links, noted = self._memo.traced(partial(self._linker.link, file, name))
         # A row is for one version of its file, so what it looked up there cannot change.
-        lookups = [lookup for lookup in noted if lookup[1] != file.path or lookup[0] != "declared"]
+        lookups = [lookup for lookup in noted if not _is_declared_in(file, lookup)]
         if EVERYTHING in noted:
             lookups = [EVERYTHING]
         answers = self._sum(lookups)
         state = _NO_STATE if self._lookups.rest_on_disk(lookups) else self._files.state
-        return LinkRow(
-            name, state, answers, _packed(links), zlib.compress(marshal.dumps(lookups), 1) if lookups else b""
-        )
+        packed_lookups = zlib.compress(marshal.dumps(lookups), 1) if lookups else b""
+        return LinkRow(name, state, answers, _packed(links), packed_lookups)
 
     def _sum(self, lookups: Iterable[Lookup]) -> int:
         return sum(map(self._lookups.answer, lookups)) % _SUMS
@@ -86,13 +87,20 @@ class StoredLinks:
         return path not in unsaved and EVERYTHING not in lookups and not any(repr(other) in words for other in unsaved)
 
 
+def _is_declared_in(file: File, lookup: Lookup) -> bool:
+    match lookup:
+        case ("declared", path, _):
+            return bool(path == file.path)
+    return False
+
+
 def _lookups_of(row: LinkRow) -> list[Lookup]:
     lookups: list[Lookup] = marshal.loads(zlib.decompress(row.lookups))
     return lookups
 
 
 def _packed(links: Links) -> bytes:
-    """Edges lose their path, and calls keep only their shape."""
+    """Packs links as plain tuples. An edge loses its first field, which is its path, and a call keeps its shape."""
     if not any(links):
         return b""
     known = {key: [edge[1:] for edge in edges] for key, edges in links.known.items()}
@@ -105,13 +113,15 @@ def _packed(links: Links) -> bytes:
 
 
 def _unpacked(path: str, data: bytes) -> Links:
-    known, guesses, renamed = marshal.loads(data) if data else ({}, [], {})
+    if not data:
+        return Links({}, [], {})
+    known, guesses, renamed = marshal.loads(data)
     return Links(
-        {key: [Edge(path, *edge) for edge in edges] for key, edges in known.items()},
-        [Guess(Edge(path, *edge), shape and _call(*shape), as_member) for edge, shape, as_member in guesses],
-        {key: [Spelling(*spelling) for spelling in spellings] for key, spellings in renamed.items()},
+        known={key: [Edge(path, *edge) for edge in edges] for key, edges in known.items()},
+        guesses=[_unpacked_guess(path, *guess) for guess in guesses],
+        renamed={key: [Spelling(*spelling) for spelling in spellings] for key, spellings in renamed.items()},
     )
 
 
-def _call(count: int, keywords: tuple[str, ...], spread: bool) -> Call:
-    return Call(0, (0,) * count, keywords, spread)
+def _unpacked_guess(path: str, edge: tuple[Any, ...], shape: tuple[Any, ...] | None, as_member: bool) -> Guess:
+    return Guess(Edge(path, *edge), Call.of_shape(*shape) if shape else None, as_member)

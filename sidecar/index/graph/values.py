@@ -1,4 +1,4 @@
-"""What a term stands for. None is a value that is not known."""
+"""The values that a term can stand for, and how type parameters are filled in them. None is an unknown value."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from sidecar.index.facts.unit import FILE
 
+# A value that may be any of more options than this is partly unknown, which keeps the work on it bounded.
 _MOST_OPTIONS = 8
-_DEEPEST = 4  # type arguments inside type arguments; a builder's chain would double them at each call
-
+# Type arguments nest no deeper than this, since a builder's chain would double them at each call.
+_DEEPEST = 4
 
 # A path and one of `Unit.ids`. Unlike a `Ref`, it outlasts an edit.
 SymbolId: TypeAlias = tuple[str, str]
@@ -36,7 +37,7 @@ class Found:
 
 @dataclass(frozen=True, slots=True)
 class Object:
-    """`side` is "instance", "super", or "class" for the type or module itself."""
+    """A value of a type of the project. `side` is "instance", "super", or "class" for the type or module itself."""
 
     ref: Ref
     bindings: "Bindings" = ()
@@ -53,6 +54,8 @@ class Library:
 
 @dataclass(frozen=True, slots=True)
 class LibraryMember:
+    """A member of such a value, such as a list's `pop`."""
+
     owner: Library
     name: str
 
@@ -65,10 +68,13 @@ class Namespace:
 
     @property
     def last(self) -> str:
-        return self.names[0].rpartition(".")[2]
+        """The last step of its name: `c` for `a.b.c`."""
+        _, _, last = self.names[0].rpartition(".")
+        return last
 
     def then(self, name: str) -> "Namespace":
-        return Namespace(tuple(f"{one}.{name}" if one else name for one in self.names))
+        """The namespace's member of that name."""
+        return Namespace(tuple(f"{outer}.{name}" if outer else name for outer in self.names))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +87,8 @@ class Variable:
 
 @dataclass(frozen=True, slots=True)
 class Either:
+    """A value that is one of several."""
+
     options: tuple["Value", ...]
 
 
@@ -100,7 +108,10 @@ Value: TypeAlias = Found | Object | Library | LibraryMember | Namespace | Variab
 Outcome: TypeAlias = Value | Gap
 Bindings: TypeAlias = tuple[tuple[str, Value], ...]
 
-PARTLY = ("<partly>", None)  # the last binding of a type whose members need not all be there
+# This is the last binding of a type whose members need not all be there, such as TypeScript's `Partial<T>`.
+PARTLY = ("<partly>", None)
+# An anonymous type has this binding. It has no type parameters of its own, and takes those of the code around it.
+ANONYMOUS = ("", None)
 NULL = Library("null")
 NOWHERE = Gap()
 
@@ -114,16 +125,19 @@ def options_of(value: Value) -> tuple[Value, ...]:
 
 
 def either(values: Iterable[Value]) -> Value:
+    """The value that is one of these. Null is left out beside others, since it has no members."""
     options = [*dict.fromkeys(option for value in values for option in options_of(value))]
     if len(options) > 1 and NULL in options:
         options.remove(NULL)
     if len(options) > _MOST_OPTIONS:
         options[_MOST_OPTIONS:] = [None]
-    return Either(tuple(options)) if len(options) > 1 else options[0] if options else None
+    if len(options) > 1:
+        return Either(tuple(options))
+    return options[0] if options else None
 
 
 def substitute(value: Value, given: Mapping[str, Value], depth: int = 0) -> Value:
-    """With the type parameters filled."""
+    """The value with its type parameters replaced by those that are given."""
     if depth > _DEEPEST:
         return None
     match value:
@@ -136,16 +150,19 @@ def substitute(value: Value, given: Mapping[str, Value], depth: int = 0) -> Valu
         case Found(refs, bindings, on_class, sure) if given:
             return Found(refs, tuple({**given, **dict(rebind(bindings, given, depth + 1))}.items()), on_class, sure)
         case Library(name, arguments) if arguments:
-            return Library(name, tuple(substitute(one, given, depth + 1) for one in arguments))
+            return Library(name, tuple(substitute(argument, given, depth + 1) for argument in arguments))
         case Either(options):
-            return either(substitute(one, given, depth) for one in options)
+            return either(substitute(option, given, depth) for option in options)
     return value
 
 
 def rebind(bindings: Bindings, given: Mapping[str, Value], depth: int = 0) -> Bindings:
-    """An anonymous type has the key "", and takes all that is given."""
+    """Substitutes in each binding. An anonymous type also takes all that is given."""
     own = tuple((name, substitute(value, given, depth)) for name, value in bindings)
-    return tuple({**given, **dict(own)}.items()) if own and not own[0][0] else own
+    match own:
+        case [("", _), *_]:
+            return tuple({**given, **dict(own)}.items())
+    return own
 
 
 def unify(pattern: Value, actual: Value, found: dict[str, Value]) -> None:
@@ -156,7 +173,7 @@ def unify(pattern: Value, actual: Value, found: dict[str, Value]) -> None:
         case Variable(name), _ if actual != NULL:
             found.setdefault(name, actual)
         case Either(options), _:
-            for option in sorted(options, key=lambda one: isinstance(one, Variable)):
+            for option in sorted(options, key=lambda option: isinstance(option, Variable)):
                 unify(option, actual, found)
         case Object(), Object() if pattern.ref == actual.ref:
             for (_, inner), (_, value) in zip(pattern.bindings, actual.bindings, strict=False):
