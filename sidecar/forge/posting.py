@@ -13,11 +13,14 @@ from sidecar.workspace.text import counted
 
 
 async def post(root: Path, forge: Forge, pull: Pull, report: Report) -> str:
-    """Returns what was done, in words. Raises `ForgeError`."""
+    """Posts the report, and returns a sentence on what was posted. Raises `ForgeError` or `GitError`."""
+    folder = (await in_thread(Repository(root).run, "rev-parse", "--show-prefix")).removesuffix("\n")
+    top = root.parents[folder.count("/") - 1] if folder else root
+    report = _from_the_top(report, folder)
     patches, threads = await forge.patches(), await forge.threads()
     for path in patches.keys() & {finding.path for finding in report.findings}:
         if not patches[path].lines:
-            patches[path] = await in_thread(_own_patch, root, pull, patches[path].old_path, path)
+            patches[path] = await in_thread(_own_patch, top, pull, patches[path].old_path, path)
     # A run for the newer commit may have posted already, and its summary must stay.
     if (head := (await forge.pull()).head) != pull.head:
         moved = f"The head of {pull.name} moved from {pull.head[:10]} to {head[:10]} during the review."
@@ -48,9 +51,20 @@ async def post(root: Path, forge: Forge, pull: Pull, report: Report) -> str:
     return f"Posted to {pull.url}: {', '.join(told)}."
 
 
-def _own_patch(root: Path, pull: Pull, old_path: str, path: str) -> Patch:
+def _from_the_top(report: Report, folder: str) -> Report:
+    """Puts the workspace's folder before each path, since a forge's paths start at the top of the repository."""
+
+    def moved(finding: Finding) -> Finding:
+        related = tuple(place.but(path=folder + place.path) for place in finding.related)
+        return finding.but(path=folder + finding.path, related=related)
+
+    skipped = tuple(file.but(path=folder + file.path) for file in report.skipped)
+    return report.but(findings=tuple(map(moved, report.findings)), skipped=skipped)
+
+
+def _own_patch(top: Path, pull: Pull, old_path: str, path: str) -> Patch:
     """A forge leaves out the diff of a large file, and of every file once a request is large. Git gives the same."""
-    repository = Repository(root)
+    repository = Repository(top)
     options = ("--patch", "--unified=3", "--find-renames", "--diff-filter=d", "--no-ext-diff", "--no-textconv")
     try:
         base = repository.merge_base(pull.base, pull.head)

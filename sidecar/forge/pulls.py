@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
-from sidecar.errors import ForgeError, SidecarError, UsageError
+from sidecar.errors import ForgeError, GitError, SidecarError, UsageError
 from sidecar.forge.address import Address, locate
 from sidecar.forge.api import Api
 from sidecar.forge.fetching import fetch
@@ -44,7 +44,7 @@ async def review_pull(
             tell(f"posting to {pull.name}")
             async with posting:
                 words, outcome = await post(root, forge, pull, _public(report, root)), outcome.but(posted=True)
-        except ForgeError as error:
+        except (ForgeError, GitError) as error:
             words = f"Posting to {pull.url} failed. {error}"
             report = report.but(status="partial", stop_reason="not_posted") if report.status == "completed" else report
         return report.but(summary=f"{report.summary}\n\n{words}", pull_request=outcome)

@@ -87,6 +87,23 @@ def test_a_review_is_comments_on_lines_with_suggestions_and_one_summary(forge, c
     assert len(forge.posts) == 4
 
 
+@pytest.mark.parametrize("collapses", [False, True])
+def test_a_root_below_the_repositorys_top_posts_on_the_lines_too(forge, project, api, monkeypatch, collapses):
+    forge.collapses = collapses
+    forge.push("#- backend/cart.py\nRATE = 1\nFEE = «1 / 0»\n")
+    (project.root / "backend").mkdir()
+    monkeypatch.chdir(project.root / "backend")
+    related = forge.fork.marks[-1].claim() | {"path": "cart.py", "start_line": 1, "end_line": 1, "quote": "RATE = 1"}
+    api.script(reviewer(forge.fork.marks[-1].finding(path="cart.py", replacement="1", related=[related])))
+    ran = post("--root", ".")
+    assert [finding["path"] for finding in ran.json["findings"]] == ["cart.py"]
+    [comment] = forge.comments
+    assert (comment.path, forge.applied(comment)) == ("backend/cart.py", "RATE = 1\nFEE = 1\n")
+    assert f"/blob/{forge.head}/backend/cart.py#L1)" in comment.body
+    assert f"/blob/{forge.head}/backend/cart.py#L2)" in forge.summary
+    assert post("--root", ".").json["summary"].endswith("0 new comments, 1 already there.")
+
+
 @on_github
 def test_on_github_that_is_one_call(forge, claims):
     post()
