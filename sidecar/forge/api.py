@@ -11,7 +11,7 @@ import httpx2
 from pydantic import TypeAdapter, ValidationError
 
 from sidecar.errors import ForgeError
-from sidecar.forge.address import TOKEN_NAMES, Address
+from sidecar.forge.address import TOKEN_NAMES, PullAddress
 from sidecar.network import http_client, lasting_fault, proxy_hint
 from sidecar.version import VERSION
 from sidecar.workspace.text import clip, counted
@@ -21,11 +21,11 @@ T = TypeVar("T")
 ATTEMPTS = 3
 TIMEOUT_SECONDS = 60
 RETRY_SECONDS = 1.0
-# What GitHub asks of a client that it has limited without saying for how long.
+# GitHub asks a client to wait this long when it has limited it without saying for how long.
 MAX_WAIT_SECONDS = 60
 MAX_ITEMS = 10_000
 
-_NEEDS = {
+_NEEDED_PERMISSIONS = {
     "GitHub": "The token needs to read contents and, to post, to write pull requests. In Actions that is "
     "`permissions: {contents: read, pull-requests: write}`, which the pull_request event of a fork never gets.",
     "GitLab": "The token needs the Reporter role, and the scope read_api or, to post, api. A job's own token won't do.",
@@ -33,25 +33,28 @@ _NEEDS = {
 
 
 class Api:
-    """Every method may raise `ForgeError`. `tell` hears of each wait."""
+    """The client of one forge. Every method may raise `ForgeError`, and `tell` is called before each wait."""
 
-    def __init__(self, address: Address, tell: Callable[[str], None]) -> None:
+    def __init__(self, address: PullAddress, tell: Callable[[str], None]) -> None:
         self.address = address
         self._tell = tell
         headers = {"User-Agent": f"sidecar/{VERSION}", "Accept": "application/json"}
         headers |= {"Authorization": f"Bearer {address.token}"} if address.token else {}
         self._http = http_client(
-            base_url=address.api, headers=headers, timeout=TIMEOUT_SECONDS, event_hooks={"request": [self._stay]}
+            base_url=address.api,
+            headers=headers,
+            timeout=TIMEOUT_SECONDS,
+            event_hooks={"request": [self._refuse_other_hosts]},
         )
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
     async def call(self, shape: type[T], method: str, path: str, **body: object) -> T:
-        return self._read(shape, await self._send(method, path, json=body or None))
+        return self._parse(shape, await self._send(method, path, json=body or None))
 
     async def accepts(self, method: str, path: str, body: Mapping[str, object], refusals: Collection[int]) -> bool:
-        """False if the answer has one of these statuses."""
+        """Sends a request, and returns False in place of an error if its status is one of the `refusals`."""
         try:
             await self._send(method, path, json=body)
         except ForgeError as error:
@@ -61,17 +64,17 @@ class Api:
         return True
 
     async def pages(self, shape: type[T], path: str, page_size: int = 100) -> list[T]:
-        """Pages are asked for by number: behind a proxy, the link to the next one may name another host."""
+        """Fetches a whole list. Pages go by number, since behind a proxy the link to the next may name another host."""
         found: list[T] = []
         for page in range(1, MAX_ITEMS // page_size + 1):
             response = await self._send("GET", path, params={"per_page": page_size, "page": page})
-            found += self._read(list[shape], response)  # type: ignore[valid-type]
+            found += self._parse(list[shape], response)  # type: ignore[valid-type]
             if "next" not in response.links and not response.headers.get("x-next-page"):
                 return found
         raise ForgeError(f"{self.address.kind} lists more than {MAX_ITEMS:,} items at {path}.")
 
     async def _send(self, method: str, path: str, **content: Any) -> httpx2.Response:
-        """A POST that may have arrived is not sent again, since it would say everything twice."""
+        """Sends a request, with retries. A POST that may have arrived is not repeated, or it would be posted twice."""
         for attempt in range(1, ATTEMPTS + 1):
             wait, repeatable = RETRY_SECONDS * attempt, method != "POST"
             try:
@@ -84,11 +87,11 @@ class Api:
             else:
                 if response.is_success:
                     return response
-                if (limited := _limited_for(response)) is not None:
+                if (limited := _rate_limit_seconds(response)) is not None:
                     wait, repeatable = limited, limited <= MAX_WAIT_SECONDS
-                    failure = ForgeError(self._rate_limit(limited))
+                    failure = ForgeError(self._rate_limit_message(limited))
                 else:
-                    failure = ForgeError(self._refusal(response), response.status_code)
+                    failure = ForgeError(self._refusal_message(response), response.status_code)
                     repeatable &= response.is_server_error
             if not repeatable or attempt == ATTEMPTS:
                 break
@@ -96,14 +99,14 @@ class Api:
             await asyncio.sleep(wait)
         raise failure
 
-    async def _stay(self, request: httpx2.Request) -> None:
+    async def _refuse_other_hosts(self, request: httpx2.Request) -> None:
         home, url = self._http.base_url, request.url
         if (url.scheme, url.netloc) != (home.scheme, home.netloc):
             raise ForgeError(
                 f"{self.address.api} redirects to {url.scheme}://{url.netloc.decode()}, which is not asked."
             )
 
-    def _read(self, shape: type[T], response: httpx2.Response) -> T:
+    def _parse(self, shape: type[T], response: httpx2.Response) -> T:
         try:
             return TypeAdapter(shape).validate_json(response.content)
         except ValidationError as error:
@@ -111,29 +114,32 @@ class Api:
             detail = " ".join([*map(str, fault["loc"]), fault["msg"]])
             raise ForgeError(f"{response.url} does not answer as {self.address.kind}'s API does ({detail}).") from error
 
-    def _rate_limit(self, seconds: float) -> str:
+    def _rate_limit_message(self, seconds: float) -> str:
         again = f"Try again in {counted(max(1, math.ceil(seconds / 60)), 'minute')}"
         higher = "" if self.address.token else f", or set {TOKEN_NAMES[self.address.kind][0]} for a higher limit"
         return f"{self.address.kind}'s rate limit was reached. {again}{higher}."
 
-    def _refusal(self, response: httpx2.Response) -> str:
+    def _refusal_message(self, response: httpx2.Response) -> str:
         address, name = self.address, TOKEN_NAMES[self.address.kind][0]
         said = f"{address.kind} answered {response.request.method} {response.url.path} with {response.status_code}"
-        said += f" ({_words(response).replace(address.token or chr(0), '…')})."
+        detail = _error_text(response)
+        said += f" ({detail.replace(address.token, '…') if address.token else detail})."
         if response.status_code not in (401, 403, 404):
             return said
         if not address.token:
             return f"{said} No token was sent: {address.how_to_log_in}."
         if response.status_code == 401:
             return f"{said} The token is wrong or has expired: set {name} to one for {address.site}."
-        return f"{said} {_NEEDS[address.kind]}"
+        return f"{said} {_NEEDED_PERMISSIONS[address.kind]}"
 
 
-def _limited_for(response: httpx2.Response) -> float | None:
-    """How many seconds a rate limit lasts. GitHub gives one the same status as a missing permission."""
+def _rate_limit_seconds(response: httpx2.Response) -> float | None:
+    """How long the rate limit lasts, or None for another error. GitHub gives 403 for a missing permission too."""
     headers, status = response.headers, response.status_code
     spent = "0" in (headers.get("x-ratelimit-remaining"), headers.get("ratelimit-remaining"))
-    if not (status == 429 or (status == 403 and (spent or "retry-after" in headers or "rate limit" in response.text))):
+    mentions_a_limit = spent or "retry-after" in headers or "rate limit" in response.text
+    is_limited = status == 429 or (status == 403 and mentions_a_limit)
+    if not is_limited:
         return None
     if (after := headers.get("retry-after", "")).isdecimal():
         return int(after)
@@ -142,7 +148,7 @@ def _limited_for(response: httpx2.Response) -> float | None:
     return MAX_WAIT_SECONDS
 
 
-def _words(response: httpx2.Response) -> str:
+def _error_text(response: httpx2.Response) -> str:
     with suppress(ValueError, AttributeError):
         said = response.json()
         parts = (said.get(key) for key in ("message", "errors", "error", "error_description"))

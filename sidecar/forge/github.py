@@ -9,20 +9,21 @@ from pydantic import AliasPath, BaseModel, Field
 
 from sidecar.errors import ForgeError
 from sidecar.forge.api import Api
-from sidecar.forge.forge import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
-from sidecar.forge.writing import SUMMARY_MARK, is_finding
+from sidecar.forge.comment_text import SUMMARY_MARK, is_finding
+from sidecar.forge.protocol import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
 from sidecar.request import Intent
 from sidecar.workspace.text import counted
 
 # Only GraphQL knows whether a thread is resolved.
-_THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
+_THREADS_QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
     pageInfo { hasNextPage endCursor }
     nodes { isResolved comments(first: 1) { nodes { id } } }
 } } } }"""
 
 
-def _at(key: str, *within: str | int, **options: Any) -> Any:
+def _nested(key: str, *within: str | int, **options: Any) -> Any:
+    """A field whose value lies at this path in the API's answer."""
     return Field(validation_alias=AliasPath(key, *within), **options)
 
 
@@ -30,11 +31,11 @@ class _Pull(BaseModel):
     html_url: str
     title: str
     body: str | None = None
-    branch: str = _at("head", "ref")
-    head: Commit = _at("head", "sha")
-    base: Commit = _at("base", "sha")
-    project: str = _at("base", "repo", "full_name")
-    project_url: str = _at("base", "repo", "html_url")
+    branch: str = _nested("head", "ref")
+    head: Commit = _nested("head", "sha")
+    base: Commit = _nested("base", "sha")
+    project: str = _nested("base", "repo", "full_name")
+    project_url: str = _nested("base", "repo", "html_url")
 
 
 class _File(BaseModel):
@@ -63,16 +64,16 @@ class _Post(BaseModel):
 
 class _Threads(BaseModel):
     class Node(BaseModel):
-        resolved: bool = _at("isResolved")
-        comment: str = _at("comments", "nodes", 0, "id", default="")
+        resolved: bool = _nested("isResolved")
+        comment: str = _nested("comments", "nodes", 0, "id", default="")
 
     nodes: list[Node]
-    more: bool = _at("pageInfo", "hasNextPage")
-    cursor: str | None = _at("pageInfo", "endCursor")
+    more: bool = _nested("pageInfo", "hasNextPage")
+    cursor: str | None = _nested("pageInfo", "endCursor")
 
 
-class _Answer(BaseModel):
-    threads: _Threads = _at("data", "repository", "pullRequest", "reviewThreads")
+class _ThreadsAnswer(BaseModel):
+    threads: _Threads = _nested("data", "repository", "pullRequest", "reviewThreads")
 
 
 class GitHub:
@@ -101,26 +102,27 @@ class GitHub:
                 raise
         posts = await self._api.pages(_Post, f"{self._path}/comments")
         ours = [post for post in posts if not post.in_reply_to_id and is_finding(post.body) and self._trusts(post)]
-        resolved = await self._resolved() if ours else set()
+        resolved = await self._resolved_comments() if ours else set()
         return [Thread(post.body, post.html_url, post.path, post.line, post.node_id in resolved) for post in ours]
 
     async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
         reviews = await self._api.pages(_Post, f"{self._path}/reviews")
-        earlier = next((it for it in reversed(reviews) if it.body.startswith(SUMMARY_MARK) and self._is_own(it)), None)
+        summaries = [review for review in reviews if review.body.startswith(SUMMARY_MARK) and self._is_own(review)]
+        earlier = summaries[-1] if summaries else None
         rejected: list[Comment] = []
         if comments:
             news = earlier and f"{counted(len(comments), 'new finding')}. [The summary]({earlier.html_url}) has all."
             try:
-                await self._review(news or summary(()), comments)
+                await self._post_review(news or summary(()), comments)
                 if not earlier:
                     return []
             except ForgeError as error:
                 if error.status != 422:
                     raise
                 # One line fails the whole review, and GitHub does not say which.
-                rejected = [comment for comment in comments if not await self._comment(comment)]
-        if not (earlier and await self._update(earlier, summary(rejected))):
-            await self._review(summary(rejected), ())
+                rejected = [comment for comment in comments if not await self._post_comment(comment)]
+        if not (earlier and await self._update_review(earlier, summary(rejected))):
+            await self._post_review(summary(rejected), ())
         return rejected
 
     def suggestion(self, lines: int) -> str:
@@ -140,34 +142,36 @@ class GitHub:
     def _trusts(self, post: _Post) -> bool:
         return bool(post.user and (post.user.login == self._login or post.user.type == "Bot"))
 
-    async def _resolved(self) -> set[str]:
-        """If this fails, the summary lists a resolved finding as open. Its thread is left alone all the same."""
+    async def _resolved_comments(self) -> set[str]:
+        """The ids of the comments that begin resolved threads. If this fails, the summary only lists them as open."""
         owner, _, name = self._project.partition("/")
         url = self._api.address.api.removesuffix("/v3") + "/graphql"
         resolved, variables = set[str](), {"owner": owner, "name": name, "number": self._number, "after": None}
         with suppress(ForgeError):
             while True:
-                page = (await self._api.call(_Answer, "POST", url, query=_THREADS, variables=variables)).threads
+                page = (
+                    await self._api.call(_ThreadsAnswer, "POST", url, query=_THREADS_QUERY, variables=variables)
+                ).threads
                 resolved |= {node.comment for node in page.nodes if node.resolved}
                 if not page.more or page.cursor == variables["after"]:
                     break
                 variables["after"] = page.cursor
         return resolved
 
-    async def _review(self, body: str, comments: Sequence[Comment]) -> None:
-        review = {"commit_id": self._pull.head, "event": "COMMENT", "comments": list(map(_placed, comments))}
+    async def _post_review(self, body: str, comments: Sequence[Comment]) -> None:
+        review = {"commit_id": self._pull.head, "event": "COMMENT", "comments": list(map(_comment_fields, comments))}
         await self._api.call(_Post, "POST", f"{self._path}/reviews", body=body, **review)
 
-    async def _comment(self, comment: Comment) -> bool:
-        body = _placed(comment) | {"commit_id": self._pull.head}
+    async def _post_comment(self, comment: Comment) -> bool:
+        body = _comment_fields(comment) | {"commit_id": self._pull.head}
         return await self._api.accepts("POST", f"{self._path}/comments", body, refusals=(422,))
 
-    async def _update(self, review: _Post, body: str) -> bool:
-        """It fails if the review was another bot's."""
+    async def _update_review(self, review: _Post, body: str) -> bool:
+        """Replaces a review's text, and says whether it could. It cannot if the review was another bot's."""
         path = f"{self._path}/reviews/{review.id}"
         return review.body == body or await self._api.accepts("PUT", path, {"body": body}, refusals=(403, 404))
 
 
-def _placed(comment: Comment) -> dict[str, object]:
+def _comment_fields(comment: Comment) -> dict[str, object]:
     start = {"start_line": comment.first, "start_side": "RIGHT"} if comment.first < comment.last else {}
     return {"path": comment.path, "line": comment.last, "side": "RIGHT", "body": comment.body, **start}

@@ -8,8 +8,8 @@ from pydantic import AliasPath, BaseModel, Field
 
 from sidecar.errors import ForgeError
 from sidecar.forge.api import Api
-from sidecar.forge.forge import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
-from sidecar.forge.writing import SUMMARY_MARK, is_finding
+from sidecar.forge.comment_text import SUMMARY_MARK, is_finding
+from sidecar.forge.protocol import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
 from sidecar.request import Intent
 
 DIFF_SECONDS = 1.0
@@ -24,7 +24,7 @@ class _Refs(BaseModel):
     head_sha: Commit | None = None
 
 
-class _Merge(BaseModel):
+class _MergeRequest(BaseModel):
     web_url: str
     title: str
     description: str | None = None
@@ -68,9 +68,9 @@ class GitLab:
         self._summary: _Note | None = None
 
     async def pull(self) -> Pull:
-        """GitLab works out the diff a moment after a push, which is when a pipeline starts."""
+        """Waits for the diff, which GitLab works out a moment after a push, just when a pipeline starts."""
         for _ in range(_DIFF_ATTEMPTS):
-            found = await self._api.call(_Merge, "GET", self._path)
+            found = await self._api.call(_MergeRequest, "GET", self._path)
             self._project, self._refs = str(found.project_id), found.diff_refs or _Refs()
             base, head = self._refs.base_sha, self._refs.head_sha
             if base and head and found.sha in (head, None):
@@ -88,7 +88,7 @@ class GitLab:
     async def threads(self) -> list[Thread]:
         me = await self._api.call(_User, "GET", "/user")
         discussions = await self._api.pages(_Discussion, f"{self._path}/discussions")
-        notes = [note for each in discussions for note in each.notes[:1]]
+        notes = [discussion.notes[0] for discussion in discussions if discussion.notes]
         summaries = (note for note in notes if note.author.id == me.id and note.body.startswith(SUMMARY_MARK))
         self._summary = next(summaries, None)
         # Each access token of a project is a user of its own, so a new token meets the threads of the old one.
@@ -107,7 +107,7 @@ class GitLab:
 
     async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
         """No drafts are used: to publish ours would also publish those that the user is still writing."""
-        rejected = [comment for comment in comments if not await self._comment(comment)]
+        rejected = [comment for comment in comments if not await self._post_comment(comment)]
         body = summary(rejected)
         if not self._summary:
             await self._api.call(_Note, "POST", f"{self._path}/notes", body=body)
@@ -125,7 +125,7 @@ class GitLab:
     def _path(self) -> str:
         return f"/projects/{self._project}/merge_requests/{self._number}"
 
-    async def _comment(self, comment: Comment) -> bool:
+    async def _post_comment(self, comment: Comment) -> bool:
         position = {"position_type": "text", "old_path": comment.old_path, "new_path": comment.path}
         lines = {"new_line": comment.last} | ({"old_line": comment.old_last} if comment.old_last else {})
         body = {"body": comment.body, "position": self._refs.model_dump() | position | lines}

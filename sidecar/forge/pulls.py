@@ -7,13 +7,13 @@ from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from sidecar.errors import ForgeError, GitError, SidecarError, UsageError
-from sidecar.forge.address import Address, locate
+from sidecar.forge.address import PullAddress, locate
 from sidecar.forge.api import Api
 from sidecar.forge.fetching import fetch
-from sidecar.forge.forge import Forge, Pull
 from sidecar.forge.github import GitHub
 from sidecar.forge.gitlab import GitLab
 from sidecar.forge.posting import post
+from sidecar.forge.protocol import Forge, Pull
 from sidecar.report import PullRequest, Report
 from sidecar.request import Request
 from sidecar.threads import in_thread
@@ -24,15 +24,16 @@ Tell = Callable[[str], None]
 async def review_pull(
     root: Path, request: Request, review: Callable[[Request], Awaitable[Report]], tell: Tell, posting: asyncio.Lock
 ) -> Report:
-    """Raises if the pull request cannot be read. A review that could not be posted is still returned, as partial.
+    """Fetches a pull request, reviews it and, if asked, posts the review.
 
+    It raises if the pull request cannot be read. A review that could not be posted is still returned, as partial.
     Reviews take turns at `posting`, so that each sees what the one before it has said.
     """
     async with _opened(root, request, tell) as (address, forge, pull):
         try:
             tell(f"fetching {pull.name}")
             await fetch(root, address, pull, forge.git_user)
-            report = await review(_commits(request, pull))
+            report = await review(_request_for_commits(request, pull))
         except SidecarError as error:
             if not request.post:
                 raise
@@ -43,7 +44,8 @@ async def review_pull(
         try:
             tell(f"posting to {pull.name}")
             async with posting:
-                words, outcome = await post(root, forge, pull, _public(report, root)), outcome.but(posted=True)
+                words = await post(root, forge, pull, _without_local_paths(report, root))
+            outcome = outcome.but(posted=True)
         except (ForgeError, GitError) as error:
             words = f"Posting to {pull.url} failed. {error}"
             report = report.but(status="partial", stop_reason="not_posted") if report.status == "completed" else report
@@ -51,14 +53,14 @@ async def review_pull(
 
 
 async def as_commits(root: Path, request: Request) -> Request:
-    """The request for the same review with no forge in it, once the commits are here."""
+    """Fetches a pull request, and returns a request for the same review that names only its commits."""
     async with _opened(root, request, lambda _: None) as (address, forge, pull):
         await fetch(root, address, pull, forge.git_user)
-        return _commits(request, pull)
+        return _request_for_commits(request, pull)
 
 
 @asynccontextmanager
-async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[tuple[Address, Forge, Pull]]:
+async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[tuple[PullAddress, Forge, Pull]]:
     assert request.pull_request is not None
     address = await in_thread(locate, root, request.pull_request)
     if request.post and not address.token:
@@ -75,11 +77,11 @@ async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[tup
         yield address, forge, pull
 
 
-def _commits(request: Request, pull: Pull) -> Request:
+def _request_for_commits(request: Request, pull: Pull) -> Request:
     commits = {"scope": "branch", "ref": pull.base, "head": pull.head}
     return request.but(**commits, intent=pull.intent, pull_request=None, post=False)
 
 
-def _public(report: Report, root: Path) -> Report:
+def _without_local_paths(report: Report, root: Path) -> Report:
     """An error may name a file of the machine that reviews, which is nobody else's business."""
     return report.but(summary=report.summary.replace(f"{root}{os.sep}", "").replace(f"{Path.home()}{os.sep}", "~/"))

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sidecar.forge import writing
+from sidecar.forge import comment_text
 from sidecar.report import Finding, Fix, Omission, Reference, Report
 
 PIECES = [
@@ -50,20 +50,20 @@ def test_no_text_acts(text):
     found = finding(title=text, message=text, quote=text, path=text, fix=Fix(replacement=text), related=related)
     skipped = (Omission(path=text, reason=text),)
     report = Report(summary=text, status="partial", stop_reason="x", model=text, findings=(found,), skipped=skipped)
-    assert live_parts(writing.comment(found, link, None)) == []
-    assert live_parts(writing.summary(report, "f00", link, set(), set())) == []
-    assert live_parts(writing.summary(report, "f00", link, {"abc"}, set())) == []
+    assert live_parts(comment_text.comment(found, link, None)) == []
+    assert live_parts(comment_text.summary(report, "f00", link, set(), set())) == []
+    assert live_parts(comment_text.summary(report, "f00", link, {"abc"}, set())) == []
 
 
 def test_ordinary_words_and_code_are_kept():
     message = "Use **both** `@cache` and `a < b`:\n\n- one\n- two\n\n```\n@cache\n// note\n```"
-    body = writing.comment(finding(title="`@cache` & more", message=message), link, None)
+    body = comment_text.comment(finding(title="`@cache` & more", message=message), link, None)
     assert (message in body, "`@cache` &amp; more" in body) == (True, True)
 
 
 def test_a_suggestion_is_exact_or_is_not_offered():
     def suggested(replacement):
-        body = writing.comment(finding(fix=Fix(replacement=replacement)), link, "suggestion")
+        body = comment_text.comment(finding(fix=Fix(replacement=replacement)), link, "suggestion")
         return [token.content for token in MarkdownIt().parse(body) if token.info == "suggestion"]
 
     for exact in ["@cache\ndef f(): ...", "```\n// a\n/* b */", "\tx  "]:
@@ -76,7 +76,7 @@ def test_a_summary_fits_and_counts_what_it_leaves_out():
     findings = tuple(finding(id=str(number), message="word " * 20_000) for number in range(30))
     skipped = tuple(Omission(path=f"{number}.png", reason="a binary file") for number in range(5_000))
     report = Report(summary="Many.", status="completed", stop_reason="submitted", findings=findings, skipped=skipped)
-    body = writing.summary(report, "f00", link, set(), set())
+    body = comment_text.summary(report, "f00", link, set(), set())
     left_out = sum(int(count.replace(",", "")) for count in re.findall(r"And ([\d,]+) more", body))
     assert len(body) <= 65_536
     assert body.count("#### ") + body.count(".png") + left_out == 5_030

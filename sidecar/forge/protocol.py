@@ -1,4 +1,4 @@
-"""What GitHub and GitLab have in common."""
+"""The interface that GitHub and GitLab both implement, and the records that pass through it."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -15,7 +15,7 @@ Commit = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 @dataclass(frozen=True)
 class Pull:
-    """`name` is as the forge writes it, such as #7. `project` is the web address of the project that it is made to."""
+    """A pull request. `name` is as the forge writes it, such as #7, and `project` is its target's web address."""
 
     name: str
     url: str
@@ -25,7 +25,7 @@ class Pull:
     intent: Intent
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     """A line of the new file that a diff shows. `old` is its former number, unless it was added."""
 
     hunk: int
@@ -35,13 +35,15 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Patch:
+    """The diff of one file. `lines` are by their numbers in the new file."""
+
     old_path: str
-    lines: dict[int, Line]
+    lines: dict[int, DiffLine]
 
 
 @dataclass(frozen=True)
 class Comment:
-    """`old_path` and `old_last` say where its last line stood before the change, unless that line was added."""
+    """A comment to post on lines. `old_path` and `old_last` say where its last line stood, unless it was added."""
 
     path: str
     first: int
@@ -62,12 +64,12 @@ class Thread:
     resolved: bool
 
 
-# The summary's text, given the comments whose lines the forge rejected.
+# It writes the summary's text, given the comments whose lines the forge rejected.
 Summary = Callable[[Collection[Comment]], str]
 
 
 class Forge(Protocol):
-    """One pull request. `pull` comes first. Every coroutine may raise `ForgeError`."""
+    """One pull request on a forge. `pull` must be called first. Every coroutine may raise `ForgeError`."""
 
     git_user: str
 
@@ -77,7 +79,7 @@ class Forge(Protocol):
         """The forge's own diff, by new path. Only its lines can take a comment. A large file's may come empty."""
 
     async def threads(self) -> list[Thread]:
-        """Those that this account began, or a bot. Anyone else could paste a marker to hide a finding."""
+        """The threads that this account or a bot began. Anyone else could paste a marker to hide a finding."""
 
     async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
         """Adds the comments, and the summary or its new text. Returns the comments whose lines were rejected."""
@@ -89,13 +91,19 @@ class Forge(Protocol):
 
 
 def read_patch(old_path: str, diff: str) -> Patch:
-    lines: dict[int, Line] = {}
+    """Reads the unified diff of one file."""
+    lines: dict[int, DiffLine] = {}
     hunk = old = new = 0
     for row in diff.split("\n"):
-        if header := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
-            hunk, old, new = hunk + 1, int(header[1]), int(header[2])
-        elif hunk and row.startswith((" ", "+", "-")):
-            if row[0] != "-":
-                lines[new] = Line(hunk, old if row[0] == " " else None, row[1:].removesuffix("\r"))
-            old, new = old + (row[0] != "+"), new + (row[0] != "-")
+        mark, text = row[:1], row[1:].removesuffix("\r")
+        if header := re.match(r"@@ -(?P<old>\d+)\S* \+(?P<new>\d+)", row):
+            hunk, old, new = hunk + 1, int(header["old"]), int(header["new"])
+        elif hunk and mark == " ":
+            lines[new] = DiffLine(hunk, old, text)
+            old, new = old + 1, new + 1
+        elif hunk and mark == "+":
+            lines[new] = DiffLine(hunk, None, text)
+            new += 1
+        elif hunk and mark == "-":
+            old += 1
     return Patch(old_path, lines)
