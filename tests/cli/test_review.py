@@ -75,6 +75,14 @@ def test_with_no_key_a_review_is_partial_unless_no_model_was_asked_for(shop):
     assert "╭─ shop/checkout.py:" in ran.out
 
 
+def test_past_a_few_hundred_findings_of_the_checks_each_gets_one_line(shop):
+    shop.commit("#- many.py\nfrom shop import cart\n" + "".join(f"cart.total([{n}])\n" for n in range(250)))
+    shop.write(RENAMED)
+    out = run("review", "--no-model").out
+    assert out.count("╭─") == 200
+    assert "many.py:251:6 error: `total` no longer exists · id " in out
+
+
 def test_the_scope_options_choose_the_version(shop):
     shop.git("switch", "-q", "-c", "topic")
     shop.write(RENAMED)

@@ -62,8 +62,14 @@ class Terminal(Console):
         super().__init__(file=stream, width=width, theme=_THEME, markup=False, emoji=False, highlight=False)
 
     def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
-        for segment in super().render(renderable, options):
-            yield segment if segment.control else segment._replace(text=printable(segment.text))
+        options = options or self.options
+        # Rich's wrapping is most of the cost of a long report, and few lines need it.
+        if isinstance(renderable, Text) and _fits_on_one_line(renderable, options):
+            segments = Text.assemble(renderable).render(self, renderable.end)
+        else:
+            segments = super().render(renderable, options)
+        for segment in segments:
+            yield segment if segment.control else Segment(printable(segment.text), segment.style)
 
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError
@@ -122,3 +128,9 @@ class Hanging:
             )
             line.rstrip()
             yield line
+
+
+def _fits_on_one_line(text: Text, options: ConsoleOptions) -> bool:
+    """Whether a text is drawn as it is, with nothing to wrap, pad or expand."""
+    is_padded = (text.justify or options.justify or "default") != "default"
+    return not is_padded and text.plain.isprintable() and text.cell_len <= options.max_width

@@ -17,6 +17,7 @@ from sidecar.report import SEVERITIES, Finding, Omission, Proof, Reference, Repo
 from sidecar.workspace.edits import diff_of
 from sidecar.workspace.text import counted
 
+MAX_CHECKS_IN_FULL = 200
 MAX_EXCERPT_LINES = 5
 MAX_OMISSIONS = 15
 MAX_PROOF_LINES = 60
@@ -48,7 +49,7 @@ def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Findi
     return paragraphs(
         *([] if is_review else words),
         *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
-        *(finding_view(finding, root, finding.id in fixed_ids) for finding in report.findings),
+        *_findings(report.findings, root, fixed_ids),
         *(cited or reference_views(references, root)),
         *([_sources(report.sources)] if report.sources else []),
         *([code.diff(diff_of(report.edits))] if report.edits else []),
@@ -93,6 +94,23 @@ def tally(findings: Sequence[Finding]) -> Text:
     counts = Counter(finding.severity for finding in findings)
     words = {severity: counted(n, "note" if severity == "info" else severity) for severity, n in counts.items()}
     return Text(", ").join(Text(words[severity], severity) for severity in SEVERITIES if severity in words)
+
+
+def _findings(findings: Sequence[Finding], root: str, fixed_ids: set[str]) -> Iterator[Group]:
+    """One rename can break thousands of uses. Past the first few hundred, a finding of the checks gets one line."""
+    rows: list[Text] = []
+    checks = 0
+    for finding in findings:
+        checks += finding.origin == "check"
+        if finding.origin != "check" or checks <= MAX_CHECKS_IN_FULL:
+            yield finding_view(finding, root, finding.id in fixed_ids)
+            continue
+        where = code.place(root, finding.path, finding.start_line, len(finding.before) + 1)
+        ending = "fixed" if finding.id in fixed_ids else f"id {finding.id}"
+        severity = (finding.severity, finding.severity)
+        rows.append(Text.assemble(where, " ", severity, f": {one_line(finding.title)}", (f" · {ending}", "dim")))
+    if rows:
+        yield Group(Text(f"{counted(len(rows), 'more finding')}, which --format markdown shows in full", "bold"), *rows)
 
 
 def finding_view(finding: Finding, root: str, fixed: bool = False) -> Group:
