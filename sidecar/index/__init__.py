@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sidecar.index.changes.faults import Removed as Removed
     from sidecar.index.changes.faults import RemovedBody as RemovedBody
     from sidecar.index.changes.faults import RemovedFixture as RemovedFixture
+    from sidecar.index.changes.faults import StaleOverride as StaleOverride
     from sidecar.index.changes.faults import StrayOverride as StrayOverride
     from sidecar.index.changes.faults import Undefined as Undefined
     from sidecar.index.changes.faults import UndefinedModule as UndefinedModule
@@ -68,7 +69,7 @@ _HOMES = {
     "catalog": "family_of is_resolved language_of",
     "changes.comparison": "Comparison comparing",
     "changes.faults": "Declaration Declined Displaced Fault LostModule Misdirected Misfit NeedyProperty Position"
-    " PrototypeConflict Removed RemovedBody RemovedFixture StrayOverride Undefined"
+    " PrototypeConflict Removed RemovedBody RemovedFixture StaleOverride StrayOverride Undefined"
     " UndefinedModule UnmetInterface Dangling",
     "facts": "Definition",
     "facts.unit": "FILE FUNCTIONS TYPES VALUES Symbol Use",

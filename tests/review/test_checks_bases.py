@@ -1,5 +1,10 @@
 """A method is renamed, and still called, in a type that may get members from outside the project."""
 
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
 import pytest
 
 from tests.support.checks import check, checked
@@ -88,6 +93,131 @@ def test_a_struct_that_embeds_a_type_of_go(project, tmp_path, monkeypatch, is_in
     job = '#- job.go\npackage shop\nimport "context"\ntype Job struct{{ context.Context }}\nfunc (j Job) {}() {{}}\n'
     use = f"#- go.mod\nmodule shop\n#- run.go\npackage shop\nfunc run(job Job) {{ job.{call}() }}\n"
     check(project, job.format(method) + use, job.format("Amount"), severity=severity)
+
+
+# A type with a library's base and a method `NAME`, and a use of it. They are keyed by the base as a finding names it.
+HEIRS = {
+    "shop.lib.Model": (
+        "#- Order.java\nimport shop.lib.Model;\nclass Order extends Model { public void NAME() {} }\n",
+        "#- App.java\nclass App { void run(Order order) { order.NAME(); } }\n",
+    ),
+    "shop.lib.Model.Part": (
+        "#- Order.kt\nimport shop.lib.Model.Part\nclass Order : Part() {\n    fun NAME() {}\n}\n",
+        "#- App.kt\nfun run(order: Order) = order.NAME()\n",
+    ),
+    "lib.Model": (
+        "#- order.hpp\n#include <lib/all.h>\nclass Order : public lib::Model { public: void NAME() {} };\n",
+        '#- app.cpp\n#include "order.hpp"\nvoid run(Order order) { order.NAME(); }\n',
+    ),
+    "web.db.Model": (
+        "#- src/order.rs\npub struct Order;\nimpl Order { pub fn NAME(&self) {} }\nimpl web::db::Model for Order {}\n",
+        "#- src/lib.rs\nmod order;\nfn run(order: order::Order) { order.NAME(); }\n"
+        '#- Cargo.toml\n[package]\nname = "shop"\n#- Cargo.lock\n[[package]]\nname = "web"\nversion = "1.0.0"\n',
+    ),
+}
+NEVER_READ = {
+    "Model": (
+        "#- Order.cs\nusing Lib;\nclass Order : Model, IDisposable { public void NAME() {} }\n",
+        "#- App.cs\nclass App { void Run(Order order) { order.NAME(); } }\n",
+    ),
+    "Lib.Model": ("#- order.rb\nclass Order < Lib::Model\n  def NAME\n  end\nend\n", "#- app.rb\nOrder.new.NAME\n"),
+    "Web.Model": (
+        "#- Order.php\n<?php\nuse Web\\Model;\nclass Order extends Model { function NAME() {} }\n",
+        "#- app.php\n<?php\nfunction run(Order $order) { $order->NAME(); }\n",
+    ),
+}
+MODEL_IN_JAVA = """package shop.lib;
+interface Saving { default void save() {} }
+public class Model implements Saving {
+    static final long LARGE = 1L << 40;
+    private void total() {}
+    public static class Part extends Model {}
+}
+"""
+needs_jdk = pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+
+
+def rename(project, heir, use, method, *, is_broken, severity="error"):
+    before = heir.replace("NAME", method) + use.replace("NAME", f"«{method}»" if is_broken else method)
+    return check(project, before, heir.replace("NAME", "amount"), severity=severity)
+
+
+@pytest.fixture(scope="module")
+def compiled_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("classes")
+    (folder / "Model.java").write_text(MODEL_IN_JAVA)
+    subprocess.run(["javac", "-d", ".", "Model.java"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize("base", HEIRS | NEVER_READ)
+def test_a_base_that_is_not_installed_is_named_in_every_language(project, base):
+    [finding] = rename(project, *(HEIRS | NEVER_READ)[base], "total", is_broken=True, severity="warning")
+    assert f"the base `{base}` could not be read" in finding.message
+
+
+@needs_jdk
+@pytest.mark.parametrize("method", ["total", "save"])
+@pytest.mark.parametrize(
+    ("base", "jar"),
+    [
+        ("shop.lib.Model", ".m2/repository/shop/lib/core/1/core-1.jar"),
+        ("shop.lib.Model.Part", ".gradle/caches/modules-2/files-2.1/shop.lib/core/1/ab12/core-1.jar"),
+    ],
+)
+def test_a_base_in_a_jar(project, compiled_model, base, jar, method):
+    (file := Path.home() / jar).parent.mkdir(parents=True)
+    file.with_name("a-damaged.jar").write_text("no archive")
+    with zipfile.ZipFile(file, "w") as archive:
+        for compiled in compiled_model.rglob("*.class"):
+            archive.write(compiled, compiled.relative_to(compiled_model))
+    rename(project, *HEIRS[base], method, is_broken=method == "total")
+
+
+@needs_jdk
+@pytest.mark.parametrize(
+    ("base", "method"),
+    [
+        ("ArrayList<String>", "total"),
+        ("ArrayList<String>", "stream"),
+        ("Exception", "total"),
+        ("Exception", "getCause"),
+    ],
+)
+def test_a_base_in_the_jdk(project, base, method):
+    heir = f"#- Order.java\nimport java.util.*;\nclass Order extends {base} {{ public void NAME() {{}} }}\n"
+    rename(project, heir, HEIRS["shop.lib.Model"][1], method, is_broken=method == "total")
+
+
+@pytest.mark.parametrize("method", ["total", "save"])
+def test_a_base_in_a_header(project, tmp_path, monkeypatch, method):
+    (headers := tmp_path / "include" / "lib").mkdir(parents=True)
+    (headers / "all.h").write_text("#include <lib/model.h>\nnamespace lib { typedef Basic<char> Model; }\n")
+    (headers / "model.h").write_text(
+        "template <class T> struct Saving { void save() NOTHROW; };  // It has no total().\n"
+        "template <class T> class LIB_API Basic : public Saving<Pair<T, int>> { char brace = '}'; };\n"
+        "class Other { int total; };\n"
+    )
+    monkeypatch.setenv("CPATH", str(headers.parent))
+    rename(project, *HEIRS["lib.Model"], method, is_broken=method == "total")
+
+
+@pytest.mark.parametrize("method", ["total", "save"])
+def test_a_trait_of_a_crate(project, method):
+    (sources := Path.home() / ".cargo/registry/src/crates/web-1.0.0/src").mkdir(parents=True)
+    (sources / "lib.rs").write_text("pub mod db;\npub trait Other { fn total(&self); }\n")
+    (sources / "db.rs").write_text("pub trait Model: Send + 'static { fn save(&self) {} }\n")
+    rename(project, *HEIRS["web.db.Model"], method, is_broken=method == "total")
+
+
+@pytest.mark.parametrize(
+    ("base", "written", "plain"),
+    [("web.db.Model", "web::db::Model", "std::fmt::Display"), ("Model", "Model, ", "")],
+    ids=["a common trait of Rust", "an interface in C#"],
+)
+def test_a_base_that_needs_no_reading_leaves_an_error(project, base, written, plain):
+    heir, use = (HEIRS | NEVER_READ)[base]
+    rename(project, heir.replace(written, plain), use, "total", is_broken=True)
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,44 @@ def test_a_renamed_getter_is_fixed_as_a_property_in_kotlin(project):
         "#- Cart.java\nclass Cart { int get⟦Total|Sum⟧() { return 1; } }\n#- a.kt\nfun f(cart: Cart) = cart.«total»\n"
     )
     assert [finding.fix.replacement for finding in check(project, *versions(case))] == ["sum"]
+
+
+def test_an_imported_function_does_not_hide_a_property_of_a_smart_cast(project):
+    library = "#- lib.kt\npackage lib\nclass Failure(val context: String) : Exception()\nfun context() {}\n"
+    use = "#- app.kt\npackage app\nimport lib.Failure\n{}val Throwable.text get() = (this as? Failure)?.to(context)\n"
+    check(project, library + use.format(""), use.format("import lib.context\n"))
+
+
+def test_the_bound_of_a_type_parameter_is_not_the_type_of_a_result(project):
+    library = """#- lib.kt
+open class Base
+class Main : Base()
+fun <T : Base, Own : T> Own.with(other: T): Own = this
+fun Main.start() {}
+"""
+    use = "#- app.kt\n{}\nfun run() = Main().with(Other()).start()\n"
+    check(project, library + use.format("typealias Other = Main"), use.format("class Other : Base()"))
+
+
+def test_a_class_that_the_grammar_cuts_short_keeps_its_members(project):
+    base = "#- Base.kt\nabstract class Base {\n    abstract fun title(): String\n    fun parts() = 1\n}\n"
+    page = """#- Page.kt
+class Page {} {{
+    fun usage(): Widget {{
+        return if (isEmpty()) {{
+            Text()
+        }} else {{
+            list {{
+                entry(1)
+                inline = true
+                spacing = 1
+            }}
+        }}
+    }}
+
+    {}fun title(): String {{
+        return parts()
+    }}
+{}}}
+"""
+    check(project, base + page.format("", "", "    fun parts() = 1\n"), page.format(": Base()", "override ", ""))

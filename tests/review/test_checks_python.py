@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.checks import check
+from tests.support.checks import check, checked
 
 SHOP = "#- shop.py\ndef total(prices): ...\n"
 RENAMED = "#- shop.py\ndef totals(prices): ...\n"
@@ -308,7 +308,11 @@ def test_a_removed_method_that_nothing_else_gives(project, bases, other):
 def test_a_method_that_only_subclasses_have_now(project):
     below = "#- more.py\nimport cart\nclass A(cart.Cart):\n" + ADD
     check(project, BASE.format("", "add", ADD) + below, BASE.format("", "add", ""))
-    check(project, BASE.format("", "add", ADD), BASE.format("", "«add»", ADD.replace("add", "add_one")))
+    renamed = checked(project, BASE.format("", "add", ADD), BASE.format("", "add", ADD.replace("add", "add_one")))
+    assert [(found.path, found.severity) for found in renamed.findings] == [
+        ("cart.py", "error"),
+        ("more.py", "warning"),
+    ]
 
 
 def test_a_method_that_a_builtin_base_has_too(project):

@@ -12,7 +12,7 @@ from sidecar.grounding.ground import finding_at
 from sidecar.index import Index
 from sidecar.review.checks import run_checks
 from sidecar.workspace.edits import apply_edits, edits_for_fixes
-from tests.support.checks import checked
+from tests.support.checks import check, checked
 from tests.support.files import Project
 from tests.support.review import review
 
@@ -138,8 +138,56 @@ def test_no_fix_for_a_line_that_would_stay_broken(project, use):
 def test_no_fix_that_would_bypass_an_override(project):
     base = "#- lib.py\nclass Store:\n    def fetch(self): ...\n"
     users = "#- app.py\nfrom lib import Store\nclass Cached(Store):\n    def fetch(self): ...\nStore().fetch()\n"
-    [finding] = checked(project, base + users, base.replace("fetch", "load")).findings
-    assert "first rename `Cached.fetch`" in finding.message and not finding.fix
+    override, call = checked(project, base + users, base.replace("fetch", "load")).findings
+    assert "first rename `Cached.fetch`" in call.message and not call.fix
+    assert override.title == "`fetch` no longer overrides anything"
+
+
+@pytest.mark.parametrize(
+    ("base", "heir"),
+    [
+        (
+            "#- lib.py\nclass Store:\n    def fetch(self): ...\n",
+            "#- app.py\nfrom lib import Store\nclass Cached(Store):\n    def «fetch»(self): ...\n"
+            "class Logged(Cached):\n    def «fetch»(self): ...\n",
+        ),
+        (
+            "#- lib.js\nexport class Store { fetch() {} }\n",
+            '#- app.js\nimport { Store } from "./lib.js"\nclass Cached extends Store { «fetch»() {} }\n',
+        ),
+        (
+            "#- Store.java\nclass Store { void fetch() {} }\n",
+            "#- C.java\nclass C extends Store { void «fetch»() {} }\n",
+        ),
+        (
+            "#- store.rb\nclass Store\n  def fetch\n  end\nend\n",
+            "#- c.rb\nclass C < Store\n  def «fetch»\n  end\nend\n",
+        ),
+        (
+            "#- Store.php\n<?php\nclass Store { function fetch() {} }\n",
+            "#- C.php\n<?php\nclass C extends Store { function «fetch»() {} }\n",
+        ),
+    ],
+    ids=["python", "javascript", "java", "ruby", "php"],
+)
+def test_an_override_that_is_left_behind_gets_a_warning(project, base, heir):
+    findings = check(project, base + heir, base.replace("fetch", "load"), severity="warning")
+    assert "`Store.fetch` seems to be `load` now" in findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("library", "members"), [("dict", ""), ("", "    def load(self): ...\n")], ids=["a library's", "has both"]
+)
+def test_a_method_that_still_serves_is_not_left_behind(project, library, members):
+    base = f"#- lib.py\nclass Store({library}):\n    def get(self): ...\n"
+    heir = f"#- app.py\nfrom lib import Store\nclass Cached(Store):\n    def get(self): ...\n{members}"
+    check(project, base + heir, base.replace("get", "load"))
+
+
+def test_a_shorthand_keeps_its_key_when_its_value_is_renamed(project):
+    library = "#- lib.js\nexport function oldName() {}\n"
+    users = '#- app.js\nimport { «oldName» } from "./lib.js"\nexport const api = { oldName }\napi.oldName()\n'
+    check(project, library + users, library.replace("oldName", "newName"))
 
 
 def broken_calls(project, count):

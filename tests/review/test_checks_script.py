@@ -223,3 +223,24 @@ def test_a_function_that_moves_to_the_global_object_still_exists(project):
     before = "#- setup.js\nexport {}\nfunction token() {}\nfunction key() {}\n"
     after = "#- setup.js\nexport {}\nglobalThis.token = function () {}\nother.key = 1\ntoken()\n«key»()\n"
     assert check(project, before + "token()\nkey()\n", after)
+
+
+def test_a_type_argument_may_make_a_parameter_void(project):
+    library = """#- lib.ts
+type Factory<Options> = (options: Options) => number
+export function define<Options>(factory: Factory<Options>): Factory<Options> { return factory }
+export function keep<Value>(value: Value) {}
+export default define<void>(() => 1)
+"""
+    check(project, library, '#- app.ts\nimport make, { keep } from "./lib"\nmake()\n«keep»()\n')
+
+
+def test_a_default_value_does_not_take_the_place_of_a_declared_type(project):
+    library = """#- lib.ts
+interface Options {{ base?: string }}
+type Factory<T> = (options: T) => number
+const make: Factory<Options> = {}
+export default make
+"""
+    use = '#- app.ts\nimport make from "./lib"\nmake({ base: "." })\n'
+    check(project, library.format("((options = {}) => 1)") + use, library.format("(options = {}) => 1"))

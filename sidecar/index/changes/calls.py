@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from sidecar.index.changes.doubts import Doubts
+from sidecar.index.changes.doubts import Doubts, Weight
 from sidecar.index.changes.faults import Displaced, Fault, Misfit, NeedyProperty
 from sidecar.index.changes.reading import (
     ancestry,
@@ -104,7 +104,8 @@ class Calls:
         if self._unseen.is_obscured(name, file.family):
             return True
         gap = Gap(owner, doubtful=bool(owner and self._has_hidden_members(owner)))
-        return bool(was and self._doubts.about_outside_code(file, name, was, gap))
+        doubt = self._doubts.about_outside_code(file, name, was, gap) if was else None
+        return doubt is not None and doubt.weight is not Weight.SLIGHT
 
     def _sees_all(self, file: File, use: Use, now: Found, call: Call) -> bool:
         """Whether the functions that were found are all that a new call may mean."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.calls import Calls
-from sidecar.index.changes.doubts import Doubts, ReadBase
+from sidecar.index.changes.doubts import Doubts
 from sidecar.index.changes.faults import Declined, Fault
 from sidecar.index.changes.interfaces import Interfaces
 from sidecar.index.changes.prototypes import conflict_with_prototype
@@ -44,20 +44,20 @@ def comparing(
     """
     old_view, new_view = index.view(old), index.view(new)
     with old_view.graph(stopped) as before, new_view.graph(stopped) as after:
-        yield Comparison(Versions(before.parts, after.parts, changed), LibraryBases(index, new).read)
+        yield Comparison(Versions(before.parts, after.parts, changed), LibraryBases(index, new))
 
 
 class Comparison:
-    def __init__(self, versions: Versions, read_base: ReadBase) -> None:
+    def __init__(self, versions: Versions, libraries: LibraryBases) -> None:
         self._versions = versions
         self._files = versions.new.files
         unseen, renames = Unseen(versions), Renames(versions)
         self._unseen = unseen
-        doubts = Doubts(versions, unseen, renames, read_base)
+        doubts = Doubts(versions, unseen, renames, libraries)
         self._removals = Removals(versions, unseen, renames, doubts)
         self._undefined = UndefinedNames(versions, unseen)
         self._calls = Calls(versions, unseen, doubts)
-        self._interfaces = Interfaces(versions, unseen, renames)
+        self._interfaces = Interfaces(versions, unseen, renames, doubts)
         self._wired = Wired(versions, renames)
 
     def faults(self) -> dict[str, list[Fault]]:
@@ -84,8 +84,7 @@ class Comparison:
         return faults
 
     def faults_at(self, path: str, lines: Collection[int]) -> Iterator[Fault]:
-        """At least those on these lines, whatever their cause."""
-        yield from self._wired.faults_at(path, lines)
+        """The faults of the code on some lines, whatever caused them. A few on other lines may come with them."""
         if not is_resolved(path):
             return
         file = self._files[path]
@@ -96,6 +95,16 @@ class Comparison:
             if symbol.line in lines or (symbol.bases and any(symbol.line <= line <= symbol.end_line for line in lines)):
                 yield from self._interfaces.of_type(Ref(path, number))
                 yield from filter(None, [conflict_with_prototype(self._versions, Ref(path, number))])
+
+    def dangling_at(self, path: str, lines: Collection[int]) -> Iterator[Fault]:
+        """The broken uses on some lines that only a framework follows. Every framework's rules read the whole file."""
+        return self._wired.faults_at(path, lines)
+
+    def resolves(self, path: str, name: str, line: int, column: int) -> bool:
+        """Whether the code at a place uses a name that the new version defines. `column` counts bytes."""
+        file = self._files[path]
+        uses = (use for use in file.unit.uses(name) if (use.line, use.column) == (line, column))
+        return any(isinstance(self._versions.new.resolver.resolve(file, use), Found) for use in uses)
 
     @property
     def declined(self) -> list[Declined]:

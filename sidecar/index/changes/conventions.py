@@ -22,6 +22,7 @@ class Conventions:
     HAS_PROTOTYPES: ClassVar = False  # a function may be declared in one place, and have its body in another
     OBJECTS_MEET_INTERFACES: ClassVar = False  # by having their members, which the interfaces never supply
     WARNS_BY_NAME: ClassVar = False  # most receivers have no known type, so a telling name has to be enough
+    OVERRIDES_BY_NAME: ClassVar = False  # a method overrides its base's namesake without saying so
     IMPLICITLY_ABSTRACT: ClassVar = False  # a class may be abstract without saying so
     LOOSE_OVERRIDES: ClassVar = False  # any base may supply an abstract method, and with any parameters
 
@@ -60,6 +61,10 @@ class Conventions:
 
     def enforces_interfaces(self, file: File) -> bool:
         return self.graph.rules(file).declares_members(file.path)
+
+    def inherits_from(self, heir: Symbol, base: str) -> bool:
+        """Whether a type gets the members of a library's base, which has this dotted name."""
+        return True
 
     def builtin_has(self, base: str, name: str) -> bool | None:
         """Whether a type that needs no import has a member. None if that is not known."""

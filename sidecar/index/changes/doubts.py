@@ -1,12 +1,10 @@
 """Whether a use of a removed definition may still work, and how likely that is."""
 
-from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
 from sidecar.index.changes.reading import (
-    ancestry,
     form_of,
     has_mark,
     is_type,
@@ -22,11 +20,9 @@ from sidecar.index.facts.unit import FILE, FUNCTIONS, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.naming import is_telling
 from sidecar.index.graph.parts import Parts
-from sidecar.index.graph.values import Found, Gap, Namespace, Object, Ref, options_of
-from sidecar.index.installed.bases import BaseReading
-
-# Reads a library's type for a member. It is given the project's file that derives from it, and its dotted name.
-ReadBase = Callable[[str, str, str], BaseReading]
+from sidecar.index.graph.values import Found, Gap, Namespace, Object, Ref, Variable, options_of
+from sidecar.index.installed.bases import LibraryBases
+from sidecar.index.installed.outlines import BaseReading
 
 
 class Weight(Enum):
@@ -43,14 +39,26 @@ class Doubt(NamedTuple):
 REPLACED = Doubt(Weight.DECISIVE)
 
 
+class OutsideBase(NamedTuple):
+    """A base of `heir` that the project does not define. `candidates` are the dotted names that it may have."""
+
+    heir: Ref
+    candidates: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """The name as it was written or imported. It is empty for a base that is computed."""
+        return self.candidates[-1]
+
+
 class Doubts:
-    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, read_base: ReadBase) -> None:
+    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, libraries: LibraryBases) -> None:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
         self._unseen = unseen
         self._renames = renames
-        self._read_base = read_base
-        self._from_bases = cache(self._ask_bases)
+        self._libraries = libraries
+        self.from_bases = cache(self._ask_bases)
         self._has_new_sources = cache(self._compare_sources)
 
     def about(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
@@ -71,6 +79,10 @@ class Doubts:
             return REPLACED
         if not gap.holder and self._is_on_imported_type(file, use, was):
             return REPLACED
+        if gap.holder and self._still_declares(gap.holder, name):
+            return REPLACED
+        if self._may_be_misread(file, name, use, was, gap):
+            return Doubt(Weight.SERIOUS, "a definition of that name remains, which this code may mean")
         if has_mark(self._old, was.refs, "documented"):
             return Doubt(Weight.SERIOUS, "only a comment declared it")
         if conventions.may_only_reopen(was.refs[0].path, self._old.files.symbol(was.refs[0])):
@@ -119,11 +131,36 @@ class Doubts:
         # Where no word marks an override, any exported member may hide one of an embedded type.
         may_be_promoted = self._new.rules(file).STRUCTURAL and name[0].isupper()
         if may_be_promoted and gap.holder:
-            return self._from_bases(gap.holder, name, ref)
+            return self.from_bases(gap.holder, name, ref)
         sources = [Ref(file.path, FILE), *(parts_of(self._new, gap.holder) if gap.holder else ())]
         if may_be_promoted or any(map(self._has_new_sources, sources)):
             return Doubt(Weight.SERIOUS, "a base, an attribute or an import that cannot be read may give it")
-        return None
+        is_private_to_package = self._new.rules(file).STRUCTURAL
+        if is_private_to_package or not gap.holder or not is_type(self._new, gap.holder):
+            return None
+        return self.from_bases(gap.holder, name, ref)
+
+    def _may_be_misread(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> bool:
+        """Whether a definition remains, and the graph may only have lost the way to it."""
+        if (receiver := receiver_of(file, use)) is None:
+            # A grammar that gives up on a class reads its remaining methods as plain functions.
+            may_be_in_class = bool(file.unit.errors) and self._new.rules(file).CLASS_SCOPE == "always"
+            return may_be_in_class and bool(self._new.naming.named(name))
+        if not gap.holder or not self._versions.after(was.refs[0]):
+            return False
+        # A parameter's default, such as `{}`, stands in for a type that was not written.
+        is_open_literal = gap.doubtful and self._new.files.symbol(gap.holder).kind == "object"
+        # Of a type parameter that was not inferred, only the bound is known.
+        is_bound = form_of(file, receiver) == "call" and isinstance(self._new.resolver.value(file, receiver), Variable)
+        return is_open_literal or is_bound
+
+    def _still_declares(self, holder: Ref, name: str) -> bool:
+        """Whether a type or an object has a member that only passes a name on, as the shorthand `{ total }` does.
+
+        If that name is broken, the fault is there, and mending it keeps the member.
+        """
+        parts = parts_of(self._new, holder) if is_type(self._new, holder) else []
+        return any(self._new.files.symbol(ref).kind == "import" for part in parts for ref in self._new.own(part, name))
 
     def _is_on_imported_type(self, file: File, use: Use, was: Found) -> bool:
         """Whether an import has put a library's type in the place of the project's. A broken one is judged itself."""
@@ -154,7 +191,7 @@ class Doubts:
         if len(receivers(self._new, file, use)) > 1:
             return Doubt(Weight.SERIOUS, "the receiver may have another type")
         parts = parts_of(self._new, gap.holder)
-        from_bases = self._from_bases(gap.holder, name, was.refs[0])
+        from_bases = self.from_bases(gap.holder, name, was.refs[0])
         if from_bases and from_bases.weight is not Weight.SLIGHT:
             return from_bases
         for part in parts:
@@ -170,25 +207,26 @@ class Doubts:
         if name.startswith(("_", "#")) and not self._calls_super(removed):
             return None  # A library's private names are not the project's to use.
         doubt = None
-        for heir, base in outside_bases(self._versions, holder):
-            reading = self._read(heir, base, name)
+        for base in outside_bases(self._versions, holder):
+            reading = self._read(base, name)
             if reading.has or (reading.unread and self._calls_super(removed)):
                 return REPLACED
-            label = base.rpartition("/")[2]
+            label = base.name.rpartition("/")[2]
             if reading.unread:
-                weight = Weight.SERIOUS if self._has_new_sources(heir) else Weight.SLIGHT
+                weight = Weight.SERIOUS if self._has_new_sources(base.heir) else Weight.SLIGHT
                 doubt = doubt or Doubt(weight, f"{f'the base `{label}`' if label else 'a base'} could not be read")
-            elif any(self._read(heir, base, hook).has for hook in conventions.CATCH_ALLS):
+            elif any(self._read(base, hook).has for hook in conventions.CATCH_ALLS):
                 doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` may answer for any name")
             elif reading.is_open and conventions.may_be_generated(self._old.files.symbol(removed)):
                 doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` adds members while the program runs")
         return doubt
 
-    def _read(self, heir: Ref, base: str, name: str) -> BaseReading:
-        """The language's own types, which have no source, are known to its conventions."""
-        conventions = self._versions.conventions(self._new.files[heir.path])
-        is_builtin = conventions.builtin_has(base, name) is not None
-        reading = BaseReading(unread=(base,)) if is_builtin else self._read_base(heir.path, base, name)
+    def _read(self, base: OutsideBase, name: str) -> BaseReading:
+        """Looks for a member in a base. The language's own types, which may have no source, are in its conventions."""
+        conventions = self._versions.conventions(self._new.files[base.heir.path])
+        if (has := conventions.builtin_has(base.name, name)) is not None:
+            return BaseReading(has)
+        reading = self._libraries.read(base.heir.path, base.candidates, name)
         answers = {unread: conventions.builtin_has(unread, name) for unread in reading.unread}
         unread = tuple(unread for unread, answer in answers.items() if answer is None)
         return reading._replace(has=reading.has or any(answers.values()), unread=unread)
@@ -219,29 +257,28 @@ class Doubts:
         return bool(_sources(self._new.files[ref.path], ref.number).difference(*before))
 
 
-def outside_bases(versions: Versions, holder: Ref) -> list[tuple[Ref, str]]:
-    """The dotted name of each base that gives members and that the project does not define, with its heir.
+def outside_bases(versions: Versions, holder: Ref) -> list[OutsideBase]:
+    """The bases that may give a type members, and that the project does not define."""
+    graph, found = versions.new, list[OutsideBase]()
+    for tier in graph.lineages.of(holder).tiers:
+        if len(tier) == 1 and has_mark(graph, [tier[0].ref], "rooted"):
+            break
+        for part in tier:
+            file = graph.files[part.ref.path]
+            for base in graph.files.symbol(part.ref).bases:
+                values = options_of(graph.resolver.value(file, base))
+                if not all(isinstance(value, Object) and is_type(graph, value.ref) for value in values):
+                    found.append(OutsideBase(part.ref, _dotted_names(graph, file, base)))
+    conventions = versions.conventions(graph.files[holder.path])
+    return [base for base in found if conventions.inherits_from(graph.files.symbol(holder), base.name)]
 
-    The name is empty for a base that is computed.
-    """
-    graph, found = versions.new, list[tuple[Ref, str]]()
-    for heir in ancestry(graph, holder):
-        file, symbol = graph.files[heir.path], graph.files.symbol(heir)
-        if "rooted" in symbol.marks and len(graph.lineages.of(heir).tiers[0]) == 1:
-            return found
-        for base in symbol.bases:
-            values = options_of(graph.resolver.value(file, base))
-            if not all(isinstance(value, Object) and is_type(graph, value.ref) for value in values):
-                found.append((heir, _dotted_name(graph, file, base)))
-    return found
 
-
-def _dotted_name(graph: Parts, file: File, base: int) -> str:
+def _dotted_names(graph: Parts, file: File, base: int) -> tuple[str, ...]:
     match file.unit.terms[base]:
         case ("instance", int(named), _):
             space = graph.resolver.value_of(graph.resolver.outcome(file, named))
-            return space.names[-1] if isinstance(space, Namespace) else ""
-    return file.unit.last_name(base)
+            return tuple(sorted(space.names, key=len, reverse=True)) if isinstance(space, Namespace) else ("",)
+    return (file.unit.last_name(base),)
 
 
 def _sources(file: File, number: int) -> set[str]:

@@ -155,6 +155,15 @@ class StrayOverride(Fault):
 
 
 @dataclass(frozen=True)
+class StaleOverride(Fault):
+    """A method that overrode one of `base` by name alone, and kept the name when that one became `successor`."""
+
+    base: str
+    successor: str
+    renamed: Declaration
+
+
+@dataclass(frozen=True)
 class PrototypeConflict(Fault):
     prototype: Declaration
     parameters: int

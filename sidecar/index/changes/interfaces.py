@@ -2,31 +2,45 @@
 
 from collections.abc import Iterator
 
-from sidecar.index.changes.faults import Fault, Position, StrayOverride, UnmetInterface
+from sidecar.index.changes.doubts import REPLACED, Doubts
+from sidecar.index.changes.faults import Fault, Position, StaleOverride, StrayOverride, UnmetInterface
 from sidecar.index.changes.obligations import Obligations
-from sidecar.index.changes.reading import declaration_of, members_of, name_position, position_of
+from sidecar.index.changes.reading import (
+    ancestry,
+    declaration_of,
+    has_mark,
+    is_type,
+    members_of,
+    name_position,
+    position_of,
+)
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONVERSIONS
 from sidecar.index.graph.files import File
-from sidecar.index.graph.values import Ref
+from sidecar.index.graph.values import Found, Gap, Ref
 
 
 class Interfaces:
-    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames) -> None:
+    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, doubts: Doubts) -> None:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
         self._unseen = unseen
         self._renames = renames
+        self._doubts = doubts
 
     def of_type(self, ref: Ref) -> Iterator[Fault]:
-        """Of a type that names its interfaces, or of a block that implements one."""
+        """The faults of a type that names its bases, or of a block that implements an interface."""
         file, symbol = self._new.files[ref.path], self._new.files.symbol(ref)
         if not symbol.bases or self._versions.has_new_syntax_errors(ref.path):
             return
         before, now = self._obligations(file)
         missing, strays = self._readable(file, now.missing(ref)), self._readable(file, now.strays(ref))
+        missing = [member for member in missing if not self._may_be_misplaced(member, ref)]
+        if not missing and self._versions.conventions(file).OVERRIDES_BY_NAME and is_type(self._new, ref):
+            unmarked = (member for member in members_of(self._new, ref) if member not in strays)
+            yield from filter(None, (self._stale_override(member, ref) for member in unmarked))
         if not (missing or strays) or not (old_types := self._versions.before(ref)):
             return
         missed_before = {self._old.files.symbol(member).name for was in old_types for member in before.missing(was)}
@@ -52,6 +66,36 @@ class Interfaces:
             old_conversion = before.conversion(*self._versions.formerly(file, use))
             if old_conversion and not before.lacking(*old_conversion):
                 yield self._unmet(position_of(use), given, lacking)
+
+    def _stale_override(self, member: Ref, owner: Ref) -> StaleOverride | None:
+        """The fault of a method that was left behind when the one that it overrode was renamed."""
+        symbol = self._new.files.symbol(member)
+        if symbol.kind not in ("method", "property"):
+            return None
+        overridden = [above for was in self._versions.before(member) for above in self._old.hierarchy.overridden(was)]
+        # The farthest is the one that was renamed. Any override in between is stale itself.
+        if not overridden or self._versions.after(original := overridden[-1]):
+            return None
+        is_private = has_mark(self._old, [original], "private") or symbol.name.startswith(("#", "__"))
+        successor = self._renames.successor(original)
+        if is_private or not successor or not successor.interchangeable:
+            return None
+        renamed = self._new.members.inherited(owner, successor.name)
+        if not isinstance(renamed, Found) or self._new.lineages.owner(renamed.refs[0]) == owner:
+            return None
+        base = self._new.files.parent(renamed.refs[0])
+        is_still_inherited = not isinstance(self._new.members.inherited(base, symbol.name), Gap)
+        if is_still_inherited or self._doubts.from_bases(owner, symbol.name, original) == REPLACED:
+            return None
+        place = declaration_of(self._new, renamed.refs[0])
+        return StaleOverride(name_position(symbol), symbol.name, self._name(base), successor.name, place)
+
+    def _may_be_misplaced(self, needed: Ref, owner: Ref) -> bool:
+        """Whether a syntax error may have cut a type short, and left its member of that name outside it."""
+        name = self._new.files.symbol(needed).name
+        units = (self._new.files[ancestor.path].unit for ancestor in ancestry(self._new, owner))
+        namesakes = (unit.symbols[number] for unit in units if unit.errors for number in unit.by_name.get(name, ()))
+        return any(symbol.kind == "function" for symbol in namesakes)
 
     def _obligations(self, file: File) -> tuple[Obligations, Obligations]:
         conventions = self._versions.conventions(file)

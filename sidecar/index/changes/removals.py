@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from sidecar.index.catalog import family_of
-from sidecar.index.changes.doubts import Doubt, Doubts, Weight
+from sidecar.index.changes.doubts import REPLACED, Doubt, Doubts, Weight
 from sidecar.index.changes.faults import (
     Declaration,
     Declined,
@@ -86,6 +86,10 @@ class Removals:
         """A use on a library's type, of what the project had added to that type."""
         was = self._versions.former_outcome(file, use)
         if not isinstance(was, Found) or not was.sure or was.refs[0] not in removed:
+            return None
+        owner = self._old.lineages.owner(was.refs[0])
+        heirs = self._versions.after(owner) if owner else []
+        if any(self._doubts.from_bases(heir, name, was.refs[0]) == REPLACED for heir in heirs):
             return None
         successor = self._renames.successor(was.refs[0])
         if not successor:  # An extension is often dropped because the library has gained the same.

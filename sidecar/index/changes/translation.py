@@ -44,13 +44,20 @@ class Graft:
             case ["name", name, scope, want]:
                 imported = _import_of(self._new, name, scope)
                 if imported is not None and self._new.place(imported) not in self.file.places:
-                    return self.term(unit.symbols[imported].type)
+                    return self._through_new_import(unit.symbols[imported].type, want)
                 old_scopes = map(self._symbol, unit.around(scope))
                 parts = ["name", name, next(old for old in old_scopes if old is not None), want]
         for at in INNER_TERMS.get(parts[0], ()):
             parts[at] = self.term(parts[at]) if isinstance(parts[at], int) else tuple(map(self.term, parts[at]))
         self.file.unit.terms.append(tuple(parts))
         return len(self.file.unit.terms) - 1
+
+    def _through_new_import(self, imported: int, want: str) -> int:
+        """What a name means by an import that the old version lacks. An imported function is never a field."""
+        match self._new.unit.terms[imported]:
+            case ("member", owner, name, _) if want == "field":
+                return self._translated(["member", owner, name, want])
+        return self.term(imported)
 
     def _symbol(self, number: int) -> int | None:
         """Symbols that share a place, such as lambdas, are paired in order, unless their number has changed."""

@@ -128,7 +128,7 @@ class UndefinedNames:
             bool(self._new.lineages.of(holder).outside) and self._new.rules(self._new.files[holder.path]).DYNAMIC
         )
         bases = outside_bases(self._versions, holder)
-        return is_explained and all(conventions.builtin_has(base, name) is False for _, base in bases)
+        return is_explained and all(conventions.builtin_has(base.name, name) is False for base in bases)
 
     def _find_member(self, name: str, family: str) -> bool:
         return any(

@@ -1,197 +1,45 @@
-"""Whether a library's type, or any that it derives from, has a member."""
+"""Whether a library's type, or any that it derives from, has a member. Each language's libraries have a reader."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache
+from typing import Protocol
 
-from sidecar.errors import Unreadable
-from sidecar.index.catalog import language_of
-from sidecar.index.facts import BrokenLanguage
-from sidecar.index.facts.unit import STAR, TYPES, WHOLE, Symbol, Unit
+from sidecar.index.catalog import family_of
 from sidecar.index.index import Index
+from sidecar.index.installed.class_files import ClassFiles
+from sidecar.index.installed.headers import Headers
 from sidecar.index.installed.modules import Modules
+from sidecar.index.installed.outlines import BaseReading
+from sidecar.index.installed.sources import Sources
+from sidecar.index.installed.traits import Traits
 from sidecar.workspace.snapshot import Snapshot
 
-_MOST_STEPS = 12  # imports and aliases between a name and its definition
-_MOST_FILES = 60
 
-
-class BaseReading(NamedTuple):
-    """`unread` names the bases that were not found. One that `is_open` may gain members as a program runs."""
-
-    has: bool = False
-    unread: tuple[str, ...] = ()
-    is_open: bool = False
-
-
-class _Module(NamedTuple):
-    """A package of Go has many files, and any other module one."""
-
-    files: tuple[Path, ...]
-
-
-class _Definition(NamedTuple):
-    module: _Module
-    file: Path
-    unit: Unit
-    number: int
-
-    @property
-    def symbol(self) -> Symbol:
-        return self.unit.symbols[self.number]
-
-
-_Meaning = _Module | _Definition
+class _Reader(Protocol):
+    def read(self, candidates: Sequence[str], member: str) -> BaseReading: ...
 
 
 class LibraryBases:
     def __init__(self, index: Index, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._walk = cache(lambda origin: _Walk(index, Modules(snapshot, origin)))
+        self._index, self._snapshot = index, snapshot
+        self._reader = cache(self._reader_for)
 
-    def read(self, origin: str, base: str, member: str) -> BaseReading:
-        """`base` is the dotted name of a type, from its module on, that the project's file `origin` derives from."""
-        walk = self._walk(origin)
-        types = walk.types(walk.dotted(self._snapshot.root / origin, base))
-        unread = [] if types else [base]
-        for definition in types:
-            if walk.has(definition, member):
-                return BaseReading(has=True)
-            for term in definition.symbol.bases:
-                if not (bases := walk.types(walk.meanings(definition, term))):
-                    unread.append(definition.unit.last_name(term))
-                types += [found for found in bases if found not in types]
-        return BaseReading(False, tuple(unread), any("open" in definition.symbol.marks for definition in types))
+    def read(self, origin: str, candidates: Sequence[str], member: str) -> BaseReading:
+        """Looks for a member in a type that the project's file `origin` derives from.
 
+        `candidates` are the dotted names that the type may have. The last of them is the nearest to what was written.
+        """
+        reader = self._reader(origin) if candidates[-1] else None
+        return reader.read(candidates, member) if reader else BaseReading(unread=(candidates[-1],))
 
-class _Walk:
-    """Follows names through the files of libraries, of which it parses only a few."""
-
-    def __init__(self, index: Index, modules: Modules) -> None:
-        self._index, self._modules, self._snapshot = index, modules, modules.snapshot
-        self._units: dict[Path, Unit | None] = {}
-        self._under_way: set[tuple[_Module, str]] = set()
-
-    def dotted(self, importer: Path, name: str) -> list[_Meaning]:
-        """The module's own name may hold dots, so the longest that is installed is taken."""
-        steps = name.split(".")
-        for count in range(len(steps) - 1, 0, -1):
-            if found := self._imported(importer, ".".join(steps[:count])):
-                for step in steps[count:]:
-                    found = [inner for outer in found for inner in self._member(outer, step, 0)]
-                return found
-        return []
-
-    def meanings(self, within: _Definition, term: int, steps: int = 0) -> list[_Meaning]:
-        """What a term of a definition's file stands for."""
-        match within.unit.terms[term] if steps < _MOST_STEPS else None:
-            case ("instance" | "class", inner, *_):
-                return self.meanings(within, inner, steps)
-            case ("either", options):
-                groups = [self.meanings(within, option, steps + 1) for option in options]
-                return [meaning for group in groups for meaning in group] if all(groups) else []
-            case ("symbol", number):
-                return self._followed(within._replace(number=number), steps)
-            case ("module", spelling):
-                return self._imported(within.file, spelling)
-            case ("member", owner, name, _):
-                owners = self.meanings(within, owner, steps + 1)
-                return [meaning for outer in owners for meaning in self._member(outer, name, steps + 1)]
-            case ("name", name, scope, _):
-                for outer in within.unit.around(scope):
-                    if found := self._in_scope(within._replace(number=outer), name, steps + 1):
-                        return found
-                return self._member(within.module, name, steps + 1)
-        return []
-
-    def types(self, meanings: list[_Meaning]) -> list[_Definition]:
-        definitions = (meaning for meaning in meanings if isinstance(meaning, _Definition))
-        return [found for found in dict.fromkeys(definitions) if found.symbol.kind in TYPES]
-
-    def has(self, definition: _Definition, member: str) -> bool:
-        """Itself, in a block that adds to it, or by an assignment in its module."""
-        if definition.unit.members(definition.number, member):
-            return True
-        for _, unit in self._holding(definition.module, member):
-            for number, block in enumerate(unit.symbols):
-                if block.kind == "extension" and block.name == definition.symbol.name and unit.members(number, member):
-                    return True
-        writes = (use for use in definition.unit.uses(member) if use.kind == "write")
-        owners = (definition.unit.terms[use.term] for use in writes)
-        names = {definition.unit.last_name(term[1]) for term in owners if term[0] == "member"}
-        return not names.isdisjoint([definition.symbol.name, "prototype"])
-
-    def _member(self, outer: _Meaning, name: str, steps: int) -> list[_Meaning]:
-        if isinstance(outer, _Definition):
-            return self._in_scope(outer, name, steps)
-        if (outer, name) in self._under_way:
-            return self._submodule(outer, name)
-        self._under_way.add((outer, name))
-        try:
-            return self._in_module(outer, name, steps) or self._submodule(outer, name)
-        finally:
-            self._under_way.remove((outer, name))
-
-    def _in_module(self, module: _Module, name: str, steps: int) -> list[_Meaning]:
-        for file, unit in self._holding(module, name if len(module.files) > 1 else ""):
-            exports = _Definition(module, file, unit, unit.exports)
-            if found := self._in_scope(exports, name, steps):
-                return found
-            for source in self._in_scope(exports, STAR, steps):
-                if found := self._member(source, name, steps + 1):
-                    return found
-            for whole in self._in_scope(exports, WHOLE, steps):
-                if found := [whole] if name == "default" else self._member(whole, name, steps + 1):
-                    return found
-        return []
-
-    def _submodule(self, package: _Module, name: str) -> list[_Meaning]:
-        return self._imported(package.files[0], f".{name}") if package.files[0].stem == "__init__" else []
-
-    def _in_scope(self, scope: _Definition, name: str, steps: int) -> list[_Meaning]:
-        members = (scope._replace(number=number) for number in scope.unit.members(scope.number, name))
-        return [meaning for member in members for meaning in self._followed(member, steps)]
-
-    def _followed(self, definition: _Definition, steps: int) -> list[_Meaning]:
-        if definition.symbol.kind in ("import", "alias", "variable"):
-            return self.meanings(definition, definition.symbol.type, steps + 1)
-        return [definition]
-
-    def _imported(self, importer: Path, spelling: str) -> list[_Meaning]:
-        """Of a module's code and its declarations, the last is the more plainly written."""
-        files = [file for file in self._modules.files(importer, spelling) if self._is_library(file)]
-        return [_Module(tuple(files if importer.suffix == ".go" else files[-1:]))] if files else []
-
-    def _holding(self, module: _Module, word: str) -> Iterator[tuple[Path, Unit]]:
-        for file in module.files:
-            text, language = self._snapshot.text_or_none(str(file)) or "", language_of(file.name)
-            if word not in text or not language:
-                continue
-            if file not in self._units and len(self._units) < _MOST_FILES:
-                self._units[file] = _unit(self._index, language.name, text)
-            if unit := self._units.get(file):
-                yield file, unit
-
-    def _is_library(self, file: Path) -> bool:
-        with suppress(Unreadable):
-            return self._snapshot.in_library(self._snapshot.resolve(str(file)))
-        return False
-
-
-@lru_cache(maxsize=32)
-def _unit(index: Index, language: str, text: str) -> Unit | None:
-    """A server checks the same bases on every save."""
-    packed = index.in_worker(_parse, language, text)
-    return Unit(packed) if packed else None
-
-
-def _parse(language: str, text: str) -> bytes | None:
-    from sidecar.index.facts.parse import parse
-
-    try:
-        facts = parse(language, text)
-    except BrokenLanguage:
+    def _reader_for(self, origin: str) -> _Reader | None:
+        match family_of(origin):
+            case "python" | "script" | "go":
+                return Sources(self._index, Modules(self._snapshot, origin))
+            case "java":
+                return ClassFiles(self._snapshot.root, origin)
+            case "rust":
+                return Traits(Modules(self._snapshot, origin))
+            case "c":
+                return Headers(self._snapshot.text_or_none(origin) or "")
         return None
-    return None if facts.problem else facts.unit

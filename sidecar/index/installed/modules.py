@@ -20,7 +20,7 @@ from sidecar.workspace.text import decode
 _SCRIPT_ENDINGS = ("", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".d.ts", "/index.js", "/index.ts", "/index.d.ts")
 _GO_REQUIRED = re.compile(r'^\s*(?:require\s+)?"?([^\s"]+)"?\s+(v\d\S*)\s*(?://.*)?$', re.MULTILINE)
 _GO_REPLACED = re.compile(r"^\s*(?:replace\s+)?(\S+)(?:\s+v\S+)?\s*=>\s*(\S+)[ \t]*(v\d\S*)?", re.MULTILINE)
-_RUST_CRATES = ("std", "alloc", "core")
+RUST_CRATES = ("std", "alloc", "core")
 # A manifest or an import may hold anything.
 _MALFORMED = OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError
 
@@ -76,7 +76,7 @@ class Modules:
 
     def _absent_rust(self, module: str) -> str:
         crate = module.removeprefix("::").partition("::")[0]
-        if crate in _RUST_CRATES:
+        if crate in RUST_CRATES:
             return "" if rust_library() else "The source of Rust's standard library, rust-src, is not installed."
         asked = self._dependencies().get(crate)
         is_local = isinstance(asked, dict) and "path" in asked
@@ -124,7 +124,7 @@ class Modules:
 
     def _rust(self, importer: Path, module: str) -> list[Path]:
         head, *steps = module.removeprefix("::").split("::")
-        if head in _RUST_CRATES:
+        if head in RUST_CRATES:
             return _standard_rust(steps)
         if head == "crate":
             file = next(folder / "lib.rs" for folder in importer.parents if folder.name == "src" or not folder.name)
@@ -202,7 +202,7 @@ def _go_files(folder: Path) -> list[Path]:
 def _standard_rust(steps: list[str]) -> list[Path]:
     """`std` exports modules of `alloc` and `core` as its own, so a path is tried in all three."""
     files = []
-    for crate in _RUST_CRATES if (library := rust_library()) else ():
+    for crate in RUST_CRATES if (library := rust_library()) else ():
         top = file = Path(library or "", crate, "src", "lib.rs")
         for step in steps:
             file = _rust_step(file, step) or file

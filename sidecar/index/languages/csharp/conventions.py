@@ -1,7 +1,9 @@
 """What the checks need to know of C#."""
 
+import re
+
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.facts.unit import Use
+from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Object, Ref
@@ -16,6 +18,11 @@ class CSharpConventions(Conventions):
         files, ref = self.graph.files, found.refs[0]
         made = files.parent(ref) if files.symbol(ref).kind == "constructor" else ref
         return not call.arguments and files.symbol(made).kind == "struct"
+
+    def inherits_from(self, heir: Symbol, base: str) -> bool:
+        """Only an interface inherits from interfaces, which go by names like `IList`. An enum's base is its storage."""
+        is_interface = re.match("I[A-Z]", base.rpartition(".")[2])
+        return heir.kind == "interface" or (heir.kind == "class" and not is_interface)
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A library may extend any type with a method, and a build may write the rest of a partial one."""

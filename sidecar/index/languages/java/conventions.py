@@ -6,9 +6,11 @@ from sidecar.index.changes.conventions import Conventions
 from sidecar.index.changes.reading import receiver_of, star_imports
 from sidecar.index.facts.unit import RECEIVES, Use
 from sidecar.index.graph.files import File
+from sidecar.index.graph.rules import words
 from sidecar.index.graph.values import NULL, Found, Gap, Object, Ref
 from sidecar.index.languages.java.accessors import getter_of, is_kotlin, properties_of, setter_of
 
+_OF_ENUMS = words("name ordinal compareTo getDeclaringClass describeConstable values valueOf entries")
 # What Kotlin's library adds to every type, and what its compiler and the usual plugins write for a class.
 _OF_KOTLIN = re.compile(
     r"let|also|apply|run|takeIf|takeUnless|to|use|javaClass|java|component\d+|serializer|CREATOR"
@@ -19,6 +21,10 @@ _OF_KOTLIN = re.compile(
 class JavaConventions(Conventions):
     MANIFESTS = ("pom.xml", "build.gradle", "build.gradle.kts")
     PLATFORM_NAMESPACES = ("java", "javax")
+    OVERRIDES_BY_NAME = True
+
+    def builtin_has(self, base: str, name: str) -> bool | None:
+        return name in _OF_ENUMS if base == "Enum" else None
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
         """Only calls of methods are judged. A build may write a type, and a star import may bring anything."""

@@ -22,6 +22,7 @@ _BUILTINS = {
 class PhpConventions(Conventions):
     MANIFESTS = ("composer.json",)
     WARNS_BY_NAME = True
+    OVERRIDES_BY_NAME = True
 
     def call(self, file: File, use: Use) -> Call:
         """A function ignores the arguments that it has no parameters for."""

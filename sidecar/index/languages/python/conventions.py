@@ -28,6 +28,7 @@ class PythonConventions(Conventions):
     CATCH_ALLS = ("__getattr__",)
     IMPLICITLY_ABSTRACT = True
     LOOSE_OVERRIDES = True
+    OVERRIDES_BY_NAME = True
 
     def __init__(self, graph: Parts) -> None:
         super().__init__(graph)

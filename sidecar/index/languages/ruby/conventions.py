@@ -22,6 +22,7 @@ _BUILTINS = {
 class RubyConventions(Conventions):
     MANIFESTS = ("Gemfile", "*.gemspec")
     WARNS_BY_NAME = True
+    OVERRIDES_BY_NAME = True
 
     def builtin_has(self, base: str, name: str) -> bool | None:
         return name in _BUILTINS[base] if base in _BUILTINS else None

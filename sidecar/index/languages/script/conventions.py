@@ -6,10 +6,11 @@ from functools import cache
 
 from sidecar.index.changes.conventions import Conventions
 from sidecar.index.changes.reading import receiver_of
-from sidecar.index.facts.unit import FILE, UNKNOWN, Use
+from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Use
+from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
-from sidecar.index.graph.values import Gap, Ref
+from sidecar.index.graph.values import Gap, Library, Ref, Variable, options_of
 
 # A bundler or a framework makes what these name: a query, a route's types, a build's output or an asset.
 _NOT_A_SOURCE = re.compile(r"[?!$+]|(?:^|/)(?:dist|build|out|gen|\w*generated\w*|node_modules|\.\w+)(?:/|$)|\.gen\b")
@@ -23,10 +24,29 @@ class ScriptConventions(Conventions):
     DEFAULT_EXPORT = "default"
     IMPORT_ALIAS = "{new} as {old}"
     OBJECTS_MEET_INTERFACES = True
+    OVERRIDES_BY_NAME = True
 
     def __init__(self, graph: Parts) -> None:
         super().__init__(graph)
         self._qualifiers = cache(self._find_qualifiers)
+
+    def call(self, file: File, use: Use) -> Call:
+        """A call may leave out the last parameters if their type is `void`, which a type argument can make it."""
+        call = super().call(file, use)
+        found = self.graph.inference.functions(file, self.graph.resolver.value(file, use.term))
+        if not found:
+            return call
+        home, function = self.graph.files[found.refs[0].path], self.graph.files.symbol(found.refs[0])
+
+        def may_be_void(parameter: Parameter) -> bool:
+            declared = self.graph.resolver.value(home, parameter.type)
+            if not isinstance(declared, Variable) or declared.name in function.generics:
+                return False
+            given = dict(found.bindings).get(declared.name)
+            return any(option in (None, Library("void")) for option in options_of(given))
+
+        omitted = [parameter for parameter in (function.parameters or ())[call.positional :] if not parameter.optional]
+        return call._replace(spread=True) if omitted and all(map(may_be_void, omitted)) else call
 
     def may_need_no_import(self, file: File, use: Use) -> bool:
         """In a type such as `React.Node`, a module may use the global namespace that a library declares."""
