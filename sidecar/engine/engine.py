@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -104,7 +105,7 @@ class Engine:
     async def check_saved(self, paths: Sequence[str]) -> Report:
         """The structural checks for files just saved. They are too frequent to be listed as tasks."""
         run = await self._admit(Request(agent="review", scope="files", paths=tuple(paths), no_model=True))
-        return (await run_review(run, None)).but(agent="review", root=str(self.root))
+        return (await run_review(replace(run, on_save=True), None)).but(agent="review", root=str(self.root))
 
     async def recheck(self) -> bool:
         """Takes away the stored findings whose cause has gone. It says whether any of the checks' went."""

@@ -40,6 +40,7 @@ class Run:
     knows_code: bool = False
     depth: int = 0
     deadline: float = math.inf
+    on_save: bool = False
 
     @property
     def agents(self) -> dict[str, AgentSpec]:

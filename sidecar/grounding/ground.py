@@ -1,6 +1,7 @@
 """The only way from a model's words to a Reference or a Finding: the quote must be in the file."""
 
 import hashlib
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ from sidecar.index import View
 from sidecar.report import Category, Finding, Fix, Omission, Reference, Step
 from sidecar.tools.tool import MAX_LINE_CHARS, ToolContext
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.text import Span, clip, line_range, split_lines, text_of_lines, whole_lines
+from sidecar.workspace.text import Span, clip, line_range, span_of_lines, split_lines, text_of_lines, whole_lines
 
 EXCERPT_LINES = 8
 
@@ -77,8 +78,7 @@ def finding_at(view: View, path: str, text: str, span: Span, *, category: Catego
     around = whole_lines(text, span)
     code = squeeze(text_of_lines(text, first, first))
     owner = view.enclosing(path, first)
-    twins = _lines_by_code(text)[code]
-    twins_above = bisect_left(twins, first) - bisect_left(twins, owner.start_line if owner else 1)
+    twins_above = _twins_above(text, first, owner.start_line if owner else 1)
     identity = repr((path, category, owner and owner.qualified_name, code, twins_above))
     return Finding(
         id=hashlib.sha256(identity.encode()).hexdigest()[:12],
@@ -91,6 +91,18 @@ def finding_at(view: View, path: str, text: str, span: Span, *, category: Catego
         category=category,
         **fields,
     )
+
+
+def _twins_above(text: str, line: int, since: int) -> int:
+    """How many lines, from line `since` on, stand above a line and hold the same code."""
+    written = text_of_lines(text, line, line)
+    longest_word = max(re.findall(r"\w+", written), key=len, default="")
+    above = span_of_lines(text, since, line - 1)
+    # Most lines have no twin, and one search shows that far sooner than comparing every line of the text.
+    if text.find(longest_word, above.start, above.end) < 0:
+        return 0
+    twins = _lines_by_code(text)[squeeze(written)]
+    return bisect_left(twins, line) - bisect_left(twins, since)
 
 
 @lru_cache(maxsize=8)

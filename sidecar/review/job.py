@@ -44,6 +44,7 @@ class ReviewJob:
     may_restart: bool = False
     deadline: float = math.inf
     guest: GuestAnswers | None = None
+    on_save: bool = False  # Only the findings of such a review are shown.
 
     @property
     def has_reviewer(self) -> bool:

@@ -37,7 +37,8 @@ async def _review(job: ReviewJob, repository: Repository, stopped: threading.Eve
     tally = await in_thread(check, job, scope, repository, stopped)
     tally.findings += await in_thread(leaks, scope, job.index)
     tally.coverage += secret_files_covered(scope)
-    scope = await in_thread(with_reach, job, scope, stopped)
+    if not job.on_save:
+        scope = await in_thread(with_reach, job, scope, stopped)
     session = await in_thread(step.open_session, job, scope, repository, stopped)
     if job.request.run:
         found = await in_thread(step.run_for_review, session, tally.findings)

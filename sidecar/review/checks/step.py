@@ -1,12 +1,10 @@
-"""The structural checks of one review: what they find, and which of their earlier findings still hold. It blocks."""
+"""The structural checks of one review: what they find, and which of their earlier findings still hold."""
 
 import threading
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import groupby
-from operator import attrgetter
 
 from sidecar.errors import GitError, Outdated, StoreError
 from sidecar.findings.board import Board
@@ -16,7 +14,7 @@ from sidecar.index import comparing
 from sidecar.report import Finding
 from sidecar.review.checks import CONFLICT, Checked, run_checks
 from sidecar.review.checks.syntax import SYNTAX_ERROR, SyntaxErrors
-from sidecar.review.checks.uses import titles_at
+from sidecar.review.checks.uses import still_broken
 from sidecar.review.job import ReviewJob
 from sidecar.review.reporting.report import Tally
 from sidecar.review.scoping.scope import Scope
@@ -25,31 +23,33 @@ from sidecar.workspace.snapshot import Snapshot
 
 
 def check(job: ReviewJob, scope: Scope, repository: Repository, stopped: threading.Event) -> Tally:
+    """Checks the files in scope and those that rely on them. It blocks, and may raise `Outdated`."""
     # A file that is named is checked even if it is unchanged: it may hold a committed conflict marker.
     changed = {change.path: change.path for change in scope.changes} | scope.moves
     checked = run_checks(scope.old, scope.new, changed, job.index, stopped) if changed else Checked([], [], [], [])
-    paths, upheld = set(checked.paths), list[Finding]()
-    fresh = {(finding.path, finding.start_line) for finding in checked.findings}
+    upheld: dict[str, list[Finding]] = {path: [] for path in checked.paths}
+    renewed = {(finding.path, finding.start_line) for finding in checked.findings}
     with suppress(StoreError):
-        board = Board(job.store, scope.new.root)
+        earlier = _EarlierFindings(job, scope.new, repository, stopped)
         # Once a change is undone no diff leads to the files that it broke, so a review of all changes looks at them.
-        paths.update(board.paths() if scope.new is job.snapshot and not job.request.paths else ())
-        upheld = _still_true(job, scope.new, repository, board, paths, changed, fresh, stopped)
+        is_of_all_changes = scope.new is job.snapshot and not job.request.paths
+        for path in [path for path in earlier.paths() if is_of_all_changes or path in upheld]:
+            upheld[path] = earlier.upheld(path, renewed, is_changed=path in changed) if scope.new.exists(path) else []
     if job.may_restart and job.snapshot.outdated:
         raise Outdated(min(job.snapshot.outdated))
-    findings = checked.findings + [finding for finding in upheld if scope.whole and finding.path in changed]
+    findings = checked.findings + [old for path in changed if scope.whole for old in upheld.get(path, ())]
     base = scope.old.tree.commit if scope.old and isinstance(scope.old.tree, GitTree) else None
-    ids = {path: frozenset(finding.id for finding in found) for path, found in groupby(upheld, attrgetter("path"))}
     before = _before_the_change(scope)
     coverage = [
-        Covered("check", path, base=base, upheld=ids.get(path, frozenset()), was=before.get(path))
-        for path in sorted(paths)
+        Covered("check", path, base=base, upheld=frozenset(old.id for old in upheld[path]), was=before.get(path))
+        for path in sorted(upheld)
     ]
-    if not (lines := scope.selection):
-        return Tally(findings, coverage, checked.unchecked, checked.unjudged)
-    inside = [f for f in findings if f.path in changed and f.start_line <= lines[-1] and lines[0] <= f.end_line]
-    coverage = [replace(each, start_line=lines[0], end_line=lines[-1]) for each in coverage if each.path in changed]
-    return Tally(inside, coverage, checked.unchecked, checked.unjudged)
+    if lines := scope.selection:
+        first, last = lines[0], lines[-1]
+        in_files = (finding for finding in findings if finding.path in changed)
+        findings = [finding for finding in in_files if finding.start_line <= last and first <= finding.end_line]
+        coverage = [replace(file, start_line=first, end_line=last) for file in coverage if file.path in changed]
+    return Tally(findings, coverage, checked.unchecked, checked.unjudged)
 
 
 def _before_the_change(scope: Scope) -> dict[str, str]:
@@ -60,44 +60,45 @@ def _before_the_change(scope: Scope) -> dict[str, str]:
     return {path: fingerprint(was) for path, (was, now) in texts.items() if was != now}
 
 
-def _still_true(
-    job: ReviewJob,
-    new: Snapshot,
-    repository: Repository,
-    board: Board,
-    paths: set[str],
-    changed: Collection[str],
-    fresh: Collection[tuple[str, int]],
-    stopped: threading.Event,
-) -> list[Finding]:
-    """Earlier findings, each judged against the commit that it was found against, but for those on the `fresh` lines.
+class _EarlierFindings:
+    """Judges the checks' stored findings again, each against the commit that it was found against.
 
     Their cause may be committed, or lie in a file out of scope, so finding nothing now does not mean that it is mended.
-    A file that no longer parses keeps them all.
     """
 
-    @cache
-    def at(base: str) -> Snapshot:
-        try:
-            tree = repository.tree(base)
-        except GitError:  # Git may have pruned it.
-            tree = repository.tree("HEAD")
-        return Snapshot(new.root, tree.within(job.snapshot.tree), new.policy)
+    def __init__(self, job: ReviewJob, new: Snapshot, repository: Repository, stopped: threading.Event) -> None:
+        self._job, self._new, self._repository, self._stopped = job, new, repository, stopped
+        self._board = Board(job.store, new.root)
+        self._at = cache(self._snapshot_at)
 
-    true = []
-    for path in filter(new.exists, paths.intersection(board.paths())):
-        earlier = [old for old in board.current(path, new.text_or_none(path) or "") if old.origin == "check"]
-        earlier = [old for old in earlier if (path, old.start_line) not in fresh]
-        true += [old for old in earlier if old.title == CONFLICT and path not in changed]
-        if unparsed := [old for old in earlier if old.title == SYNTAX_ERROR]:
-            for base in board.bases(path):
-                with suppress(GitError):
-                    now = SyntaxErrors(at(base), new, {path: path}, job.index).findings
-                    true += [old for old in unparsed if now and now[0].start_line == old.start_line]
-        earlier = [old for old in earlier if old.title not in (CONFLICT, SYNTAX_ERROR)]
-        for base in board.bases(path) if earlier else ():
-            with suppress(GitError), comparing(at(base), new, {}, job.index, stopped) as comparison:
-                broken = titles_at(comparison, path, {old.start_line for old in earlier})
-                unreadable = comparison.unreadable(path)
-                true += [old for old in earlier if unreadable or (old.start_line, old.title) in broken]
-    return list({old.id: old for old in true}.values())
+    def paths(self) -> list[str]:
+        return self._board.paths()
+
+    def upheld(self, path: str, renewed: Collection[tuple[str, int]], *, is_changed: bool) -> list[Finding]:
+        """The findings of a file that still hold. Those on a line that has a `renewed` finding are left out."""
+        current = self._board.current(path, self._new.text_or_none(path) or "")
+        earlier = [old for old in current if old.origin == "check" and (path, old.start_line) not in renewed]
+        unparsed = [old for old in earlier if old.title == SYNTAX_ERROR]
+        at_uses = [old for old in earlier if old.title not in (CONFLICT, SYNTAX_ERROR)]
+        upheld = [old for old in earlier if old.title == CONFLICT and not is_changed]
+        for base in self._board.bases(path) if unparsed or at_uses else ():
+            with suppress(GitError):
+                upheld += self._still_unparsed(path, base, unparsed) if unparsed else []
+                upheld += self._still_broken(path, base, at_uses) if at_uses else []
+        return list({old.id: old for old in upheld}.values())
+
+    def _still_unparsed(self, path: str, base: str, earlier: list[Finding]) -> list[Finding]:
+        errors = SyntaxErrors(self._at(base), self._new, {path: path}, self._job.index).findings
+        return [old for old in earlier if errors and errors[0].start_line == old.start_line]
+
+    def _still_broken(self, path: str, base: str, earlier: list[Finding]) -> list[Finding]:
+        """A file that no longer parses keeps all its findings."""
+        with comparing(self._at(base), self._new, {}, self._job.index, self._stopped) as comparison:
+            return earlier if comparison.unreadable(path) else still_broken(comparison, path, earlier)
+
+    def _snapshot_at(self, base: str) -> Snapshot:
+        try:
+            tree = self._repository.tree(base)
+        except GitError:  # Git may have pruned the commit.
+            tree = self._repository.tree("HEAD")
+        return Snapshot(self._new.root, tree.within(self._job.snapshot.tree), self._new.policy)

@@ -1,6 +1,7 @@
 """The findings for uses that the code graph shows to be broken."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 
@@ -42,9 +43,24 @@ def findings_for(faults: list[Fault], path: str, snapshot: Snapshot, index: Inde
         )
 
 
-def titles_at(comparison: Comparison, path: str, lines: Collection[int]) -> set[tuple[int, str]]:
-    """The line and the title of each fault that stands on one of these lines."""
-    return {(fault.position.line, words_for(fault, path).title) for fault in comparison.faults_at(path, lines)}
+def still_broken(comparison: Comparison, path: str, earlier: Sequence[Finding]) -> list[Finding]:
+    """Those earlier findings of a file for which the comparison has a fault with the same line and title."""
+
+    def confirmed(faults: Iterable[Fault]) -> list[Finding]:
+        titles = {(fault.position.line, words_for(fault, path).title) for fault in faults}
+        return [finding for finding in earlier if (finding.start_line, finding.title) in titles]
+
+    def is_mended(finding: Finding) -> bool:
+        """Whether it was about a plain name, which is now defined. Other titles start with a noun, as for a setting."""
+        name = re.split(r"[^\w$]", finding.quote)[0]
+        place = finding.start_line, len(finding.before.encode(errors="replace"))
+        return finding.title.startswith(f"`{name}`") and comparison.resolves(path, name, *place)
+
+    in_code = confirmed(comparison.faults_at(path, {finding.start_line for finding in earlier}))
+    # The frameworks' rules are slow, so they are asked only about the findings that the code leaves open.
+    settled = {finding.id for finding in in_code}
+    open_lines = {finding.start_line for finding in earlier if finding.id not in settled and not is_mended(finding)}
+    return in_code + (confirmed(comparison.dangling_at(path, open_lines)) if open_lines else [])
 
 
 def _by_line(faults: list[Fault], path: str) -> Iterator[list[tuple[Fault, Words]]]:

@@ -16,6 +16,7 @@ from sidecar.index import (
     Removed,
     RemovedBody,
     RemovedFixture,
+    StaleOverride,
     StrayOverride,
     Undefined,
     UndefinedModule,
@@ -72,6 +73,9 @@ def words_for(fault: Fault, path: str) -> Words:
         case StrayOverride(base=base):
             message = f"`{base}` has no member of this name with these parameters."
             return Words(f"{name} no longer overrides anything", message)
+        case StaleOverride(base=base, successor=successor, renamed=renamed):
+            message = f"`{base}.{fault.name}` seems to be `{successor}` now, so calls of it will not reach this method."
+            return Words(f"{name} no longer overrides anything", message, renamed, "The new name", doubtful=True)
         case PrototypeConflict(prototype=prototype, parameters=parameters):
             message = f"{prototype.path} declares it with {counted(parameters, 'parameter')}."
             return Words(f"{name} no longer matches its prototype", message, prototype, "The prototype")
