@@ -226,7 +226,9 @@ class Doubts:
         conventions = self._versions.conventions(self._new.files[base.heir.path])
         if (has := conventions.builtin_has(base.name, name)) is not None:
             return BaseReading(has)
-        reading = self._libraries.read(base.heir.path, base.candidates, name)
+        spellings = conventions.inherited_spellings(base.heir.path, name)
+        readings = [self._libraries.read(base.heir.path, base.candidates, spelling) for spelling in spellings]
+        reading = max(readings, key=lambda found: found.has)
         answers = {unread: conventions.builtin_has(unread, name) for unread in reading.unread}
         unread = tuple(unread for unread, answer in answers.items() if answer is None)
         return reading._replace(has=reading.has or any(answers.values()), unread=unread)

@@ -13,7 +13,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from sidecar.index.installed.outlines import BaseReading, Outline, read_outlines
-from sidecar.index.languages.java.accessors import is_kotlin, properties_of
 from sidecar.workspace.libraries import folders_above
 
 _MOST_JARS = 30  # that are opened in search of one class
@@ -31,7 +30,6 @@ class ClassFiles:
 
     def __init__(self, root: Path, origin: str) -> None:
         self._folders = folders_above(root, origin)
-        self._has_properties = is_kotlin(origin)
         self._find = cache(self._outlines)
 
     def read(self, candidates: Sequence[str], member: str) -> BaseReading:
@@ -43,8 +41,7 @@ class ClassFiles:
     def _outlines(self, name: str) -> list[Outline]:
         """All the installed versions of a class, since only a build knows which of them the project uses."""
         outlines = [outline for archive in _jdk_signatures() for outline in _read_class(archive, name)]
-        outlines = outlines or [outline for jar in self._jars(name) for outline in _read_class(jar, name)]
-        return list(map(_with_properties, outlines)) if self._has_properties else outlines
+        return outlines or [outline for jar in self._jars(name) for outline in _read_class(jar, name)]
 
     def _jars(self, name: str) -> list[Path]:
         """The jars that may hold a class: the project's own, Android's, and those that Maven or Gradle has fetched."""
@@ -66,12 +63,6 @@ def _binary_name(dotted: str) -> str:
     """`java/util/Map$Entry` for `java.util.Map.Entry`."""
     package, *classes = re.split(r"(?:^|\.)(?=[A-Z])", dotted)
     return "/".join([*filter(None, package.split(".")), "$".join(classes)])
-
-
-def _with_properties(outline: Outline) -> Outline:
-    """Kotlin sees `getMessage` as the property `message` too."""
-    properties = (name for member in outline.members for name in properties_of(member))
-    return outline._replace(members=outline.members.union(properties))
 
 
 def _jdk_signatures() -> list[Path]:

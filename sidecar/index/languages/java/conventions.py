@@ -23,6 +23,10 @@ class JavaConventions(Conventions):
     PLATFORM_NAMESPACES = ("java", "javax")
     OVERRIDES_BY_NAME = True
 
+    def inherited_spellings(self, path: str, name: str) -> tuple[str, ...]:
+        """Kotlin sees a compiled class's `getMessage` as the property `message`."""
+        return (name, getter_of(name)) if is_kotlin(path) else (name,)
+
     def builtin_has(self, base: str, name: str) -> bool | None:
         return name in _OF_ENUMS if base == "Enum" else None
 
