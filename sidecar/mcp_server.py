@@ -15,7 +15,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from sidecar.engine import Engine
-from sidecar.engine.guests import MAX_CLAIMS
+from sidecar.engine.guest_reviews import MAX_CLAIMS
 from sidecar.errors import SidecarError, UsageError
 from sidecar.markdown import report_markdown
 from sidecar.report import Question, Task

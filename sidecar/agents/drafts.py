@@ -1,4 +1,4 @@
-"""The answer as it is being written. It has not been grounded, so faces show it as plain text."""
+"""Shows the answer while it is being written. It has not been grounded, so faces show it as plain text."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,7 +11,7 @@ MAX_DRAFT_CHARS = 20_000
 
 
 class DraftListener:
-    """Hears one model call. It shows the first words at once, and after that the latest, ten times a second."""
+    """Listens to one model call. It shows the first words at once, and after that the latest, ten times a second."""
 
     def __init__(self, submit: str, show: Callable[[str], None] | None, used: Callable[[Usage], None]) -> None:
         self._submit = submit
@@ -41,5 +41,6 @@ class DraftListener:
 
 
 def _answer_in(tool: str | None, so_far: str) -> str:
+    """The words to show: the summary in a submission, even one that is written as text, or else the prose."""
     is_json = tool or so_far.lstrip().startswith(("{", "<tool_call", "```json"))
     return (field_so_far(so_far, "summary") if is_json else so_far).strip()

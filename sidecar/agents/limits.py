@@ -1,4 +1,4 @@
-"""The limits that an agent runs under, and the words for each one that can stop it."""
+"""The limits that an agent runs under, and the message for each one that can stop it."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ _HIGH_EFFORTS = ("high", "xhigh", "max")
 
 @dataclass(frozen=True)
 class Limits:
-    """`deadline` is a time on the clock of `time.monotonic`."""
+    """The limits on time and tokens. `deadline` is a time on the clock of `time.monotonic`."""
 
     deadline: float
     idle_seconds: float = 180
@@ -28,15 +28,15 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Limit:
-    """One that has been reached."""
+class ReachedLimit:
+    """Why an agent was stopped, as the Report's `stopReason` and as a message for the user."""
 
     stop_reason: str
-    words: str
+    message: str
 
 
-OUT_OF_TURNS = Limit("max_iterations", "The agent used all its turns. A higher thoroughness gives it more.")
-OUT_OF_TIME = Limit("timeout", "The deadline was reached (limits.deadlineSeconds).")
-OUT_OF_ROOM = Limit("max_context", "The context budget was reached (limits.contextTokens).")
-OUT_OF_WINDOW = Limit("max_context", "The model's context is full. A longer one would let it go on.")
-GOING_ROUND = Limit("repeated_calls", "The model kept repeating itself.")
+OUT_OF_TURNS = ReachedLimit("max_iterations", "The agent used all its turns. A higher thoroughness gives it more.")
+OUT_OF_TIME = ReachedLimit("timeout", "The deadline was reached (limits.deadlineSeconds).")
+OUT_OF_ROOM = ReachedLimit("max_context", "The context budget was reached (limits.contextTokens).")
+OUT_OF_WINDOW = ReachedLimit("max_context", "The model's context is full. A longer one would let it go on.")
+REPEATING = ReachedLimit("repeated_calls", "The model kept repeating itself.")

@@ -1,1 +1,1 @@
-"""Layered settings and agent files."""
+"""Reads the settings and the agent files of the user, the project and the editor, and merges them in layers."""

@@ -1,16 +1,16 @@
 """Builds each agent from what the layers say about it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sidecar.agents.spec import AgentSpec
-from sidecar.config.layer import Change, Layer
+from sidecar.config.layer import AgentChange, Layer
 from sidecar.config.places import BUILTIN
-from sidecar.config.problems import Origin, Problem
-from sidecar.config.settings import Settings
-from sidecar.config.spelling import did_you_mean, nearest, shown
-from sidecar.config.tools import allowed_by, denied_by, narrow
+from sidecar.config.problems import LayerOrigin, Problem
+from sidecar.config.settings import AgentSettings, Settings
+from sidecar.config.spelling import did_you_mean, nearest, printable
+from sidecar.config.tool_names import allowed_by, denied_by, narrow
 from sidecar.model.endpoints import PROVIDERS
 from sidecar.model.names import ALIASES, resolve
 from sidecar.tools import names
@@ -18,52 +18,65 @@ from sidecar.tools.servers import grants
 
 DEFAULT_TOOLS = (*names.READING, *names.TIME_AND_MATH)
 
-_REVIEWERS = ("review", "verify")
+_MAX_NAMES_SHOWN = 12
 
 
 class _Step(NamedTuple):
-    origin: Origin
-    change: Change
+    """One layer's change to an agent. It is `trusted` if the layer is built in or the user's own."""
+
+    origin: LayerOrigin
+    change: AgentChange
     trusted: bool
 
 
 def build_agents(
     trusted: Sequence[Layer], untrusted: Sequence[Layer], settings: Settings
 ) -> tuple[dict[str, AgentSpec], list[Problem]]:
-    steps: dict[str, list[_Step]] = {}
-    for layers, trust in ((trusted, True), (untrusted, False)):
+    """Returns every agent that a layer defines, by name, and warnings about settings that may be mistakes."""
+    steps_by_agent: dict[str, list[_Step]] = {}
+    for layers, is_trusted in ((trusted, True), (untrusted, False)):
         for layer in layers:
             for change in layer.changes:
-                steps.setdefault(change.name, []).append(_Step(layer.origin, change, trust))
-    defined = [name for name, own in steps.items() if any(_defines(step.change) for step in own)]
-    problems = []
-    for name, own in steps.items():
-        for origin, change, trust in own:
-            # The user's settings serve every project, and the agent may be another one's.
-            if name not in defined and ((hint := did_you_mean(name, defined)) or not trust):
-                message = f"no such agent, and no systemPrompt to define one.{hint}"
-                problems.append(origin.problem(("subagents", name), message, "warning"))
-            if warning := model_warning(change.settings.model or "", settings.providers):
-                problems.append(origin.problem(("subagents", name, "model"), warning, "warning"))
-    return {name: _build(name, steps[name], settings) for name in defined}, problems
+                steps_by_agent.setdefault(change.name, []).append(_Step(layer.origin, change, is_trusted))
+    defined = [name for name, steps in steps_by_agent.items() if any(_defines(step.change) for step in steps)]
+    warnings = [
+        warning for steps in steps_by_agent.values() for step in steps for warning in _warnings(step, defined, settings)
+    ]
+    return {name: _build(name, steps_by_agent[name], settings) for name in defined}, warnings
 
 
 def model_warning(name: str, own_providers: Iterable[str] = ()) -> str | None:
-    """Any id is passed on, as an endpoint may serve models that we do not know."""
+    """A warning if a model's name is retired or looks like a typo. No name is refused: an endpoint may serve any."""
     if name.lower() not in ALIASES and (alias := nearest(name, ALIASES, cutoff=0.75)):
-        return f"{shown(name)} is no alias, so it is sent as a model id. Did you mean {alias}?"
+        return f"{printable(name)} is no alias, so it is sent as a model id. Did you mean {alias}?"
     prefix, colon, _ = name.lower().partition(":")
     providers = (*PROVIDERS, *own_providers)
     if colon and prefix not in providers and (provider := nearest(prefix, providers, cutoff=0.85)):
-        return f"{shown(prefix)} is no provider. Did you mean {provider}?"
-    return resolve(name)[1]
+        return f"{printable(prefix)} is no provider. Did you mean {provider}?"
+    return resolve(name).warning
 
 
-def _defines(change: Change) -> bool:
+def _warnings(step: _Step, defined: list[str], settings: Settings) -> Iterator[Problem]:
+    name = step.change.name
+    if name not in defined:
+        hint = did_you_mean(name, defined)
+        # The user's settings serve every project, so they may rightly name an agent that another project defines.
+        if hint or not step.trusted:
+            message = f"no such agent, and no systemPrompt to define one.{hint}"
+            yield step.origin.problem(("subagents", name), message, "warning")
+    if warning := model_warning(step.change.settings.model or "", settings.providers):
+        yield step.origin.problem(("subagents", name, "model"), warning, "warning")
+
+
+def _defines(change: AgentChange) -> bool:
     return change.defines or bool(change.settings.system_prompt)
 
 
 def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
+    """Applies the steps in order, and then takes away what the agent may not have.
+
+    `granted` is the agent as the trusted layers alone leave it, which bounds what a repository can give it.
+    """
     spec = granted = AgentSpec(name, tools=DEFAULT_TOOLS, output="findings", source="")
     for step in steps:
         spec = _apply(spec, step, settings)
@@ -72,62 +85,80 @@ def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
     spec = _with_denials(spec, [pattern for step in steps for pattern in step.change.settings.denied_tools])
     spec = _within_grant(spec, granted)
     if not settings.allow_execution:
-        spec = _without(spec, settings.untrusted(spec.tools), _needs("execution", "allowExecution"))
-    if _sees_workspace(spec) and not (settings.allow_web_with_workspace and _has_both(granted, settings)):
+        spec = _without(spec, settings.untrusted_tools(spec.tools), _server_needs("execution", "allowExecution"))
+    if _sees_workspace(spec) and not (settings.allow_web_with_workspace and _has_web_and_workspace(granted, settings)):
         reason = "an agent has both web and workspace only if your own files list both and set allowWebWithWorkspace"
         spec = _without(spec, names.WEB, reason)
-        spec = _without(spec, settings.untrusted(spec.tools), _needs("the web", "allowWebWithWorkspace"))
-    if settings.gives_web(spec.tools) and not _sees_workspace(spec) and not any(step.change.output for step in steps):
+        spec = _without(spec, settings.untrusted_tools(spec.tools), _server_needs("the web", "allowWebWithWorkspace"))
+    has_only_the_web = settings.gives_web(spec.tools) and not _sees_workspace(spec)
+    if has_only_the_web and not any(step.change.output for step in steps):
         spec = replace(spec, output="sources")
     model = settings.model or spec.model
-    current, retired = resolve(model)
-    return _noted(replace(spec, model=current), retired) if retired else replace(spec, model=model)
+    resolved = resolve(model)
+    if resolved.warning:
+        return _with_note(replace(spec, model=resolved.id), resolved.warning)
+    return replace(spec, model=model)
 
 
 def _apply(spec: AgentSpec, step: _Step, settings: Settings) -> AgentSpec:
     change, given = step.change, step.change.settings
-    if given.allowed_tools is not None:
-        spec = replace(spec, tools=())
-    listed, servers = dict.fromkeys((*(given.allowed_tools or ()), *given.extra_tools)), settings.servers
-    asked = [it for it in listed if it not in (grants.SEARCH, grants.CALL)]
-    tools = (*spec.tools, *narrow(names.ALL, asked), *grants.granted_by(asked, servers))
-    spec = replace(spec, tools=tuple(dict.fromkeys(tools)))
-    if lacking := [shown(it) for it in asked if not (allowed_by(it) or grants.granted_by([it], servers))]:
-        spec = _noted(spec, f"Dropped, as Sidecar has no such tool: {_some(lacking)}.")
-    if given.memory is not None:
-        others = tuple(tool for tool in spec.tools if tool not in names.MEMORY)
-        spec = replace(spec, tools=others + names.MEMORY if given.memory else others)
-    if idle := [shown(it) for it in given.denied_tools if not _may_deny(it, settings)]:
-        spec = _noted(spec, f"Denied, but Sidecar has no such tool: {_some(idle)}.")
+    spec = _with_tools(spec, given, settings)
     if turns := given.max_iterations:
         counts = {level: getattr(turns, level) or count for level, count in spec.max_iterations.items()}
         spec = replace(spec, max_iterations=counts)
     if change.defines or (_defines(change) and not spec.source):
-        file = step.origin.file
-        spec = replace(spec, source="editor" if not file else "builtin" if BUILTIN.holds(file) else str(file))
+        spec = replace(spec, source=_source_of(step.origin))
+    # A review counts on the kind of output that its built-in agents give, so no later layer may change that.
+    if change.output and not spec.serves_reviews:
+        spec = replace(spec, output=change.output)
+    if given.model and given.model.lower() != "inherit":
+        spec = replace(spec, model=given.model)
     return replace(
         spec,
         description=(given.description or spec.description).strip(),
         prompt=given.system_prompt or spec.prompt,
-        model=given.model if given.model and given.model.lower() != "inherit" else spec.model,
         effort=given.effort or spec.effort,
         default_thoroughness=given.default_thoroughness or spec.default_thoroughness,
-        # The reviewer and the verifier are called for their own kind of output.
-        output=spec.output if spec.name in _REVIEWERS and spec.prompt else change.output or spec.output,
+        role=change.role or spec.role,
         notes=(*spec.notes, *change.notes),
     )
 
 
-def _may_deny(pattern: str, settings: Settings) -> bool:
+def _with_tools(spec: AgentSpec, given: AgentSettings, settings: Settings) -> AgentSpec:
+    """Gives the agent the tools that one layer lists, with a note on each name that means nothing here."""
+    servers = settings.servers
+    listed = dict.fromkeys((*(given.allowed_tools or ()), *given.extra_tools))
+    asked = [name for name in listed if name not in (grants.SEARCH, grants.CALL)]
+    kept = spec.tools if given.allowed_tools is None else ()
+    tools = tuple(dict.fromkeys((*kept, *narrow(names.ALL, asked), *grants.granted_by(asked, servers))))
+    if given.memory is not None:
+        others = tuple(tool for tool in tools if tool not in names.MEMORY)
+        tools = others + names.MEMORY if given.memory else others
+    spec = replace(spec, tools=tools)
+    if unknown := [name for name in asked if not (allowed_by(name) or grants.granted_by([name], servers))]:
+        spec = _with_note(spec, f"Dropped, as Sidecar has no such tool: {_first_few(unknown)}.")
+    if unknown := [name for name in given.denied_tools if not _denies_something(name, settings)]:
+        spec = _with_note(spec, f"Denied, but Sidecar has no such tool: {_first_few(unknown)}.")
+    return spec
+
+
+def _source_of(origin: LayerOrigin) -> str:
+    if not origin.file:
+        return "editor"
+    return "builtin" if BUILTIN.holds(origin.file) else str(origin.file)
+
+
+def _denies_something(pattern: str, settings: Settings) -> bool:
     if grants.is_remote(pattern):
         return bool(grants.granted_by([pattern], settings.mcp_servers))
     return bool(denied_by(pattern) or ("*" in pattern and settings.mcp_servers))
 
 
 def _with_denials(spec: AgentSpec, patterns: list[str]) -> AgentSpec:
-    """A denial may name only some of a server's tools, so it is kept until the server has listed them."""
+    """Removes the denied tools. A denial of some of a server's tools is kept until the server has listed them."""
     denied = {tool for pattern in patterns for tool in denied_by(pattern)}
-    remote = [name for it in patterns if grants.is_remote(name := it.partition("(")[0].strip()) or "*" in name]
+    without_scopes = (pattern.partition("(")[0].strip() for pattern in patterns)
+    remote = [name for name in without_scopes if grants.is_remote(name) or "*" in name]
     denied |= {tool for tool in spec.remote_tools if any(grants.covers(pattern, tool) for pattern in remote)}
     spec = replace(spec, tools=tuple(tool for tool in spec.tools if tool not in denied))
     return replace(spec, denied_tools=tuple(dict.fromkeys(remote))) if spec.remote_tools else spec
@@ -147,30 +178,33 @@ def _within_grant(spec: AgentSpec, granted: AgentSpec) -> AgentSpec:
     if turns == spec.max_iterations:
         return spec
     held = ", ".join(f"{count} ({level})" for level, count in turns.items())
-    return _noted(replace(spec, max_iterations=turns), f"A repository cannot raise its iterations, which are {held}.")
+    return _with_note(
+        replace(spec, max_iterations=turns), f"A repository cannot raise its iterations, which are {held}."
+    )
 
 
 def _sees_workspace(spec: AgentSpec) -> bool:
-    """Children's reports and a review's brief carry code too."""
-    return spec.may_use((*names.WORKSPACE, *names.DELEGATING)) or spec.name in _REVIEWERS
+    """Whether code can reach the agent: through its tools, through its children's reports, or in a review's brief."""
+    return spec.may_use((*names.WORKSPACE, *names.DELEGATING)) or spec.serves_reviews
 
 
-def _has_both(spec: AgentSpec, settings: Settings) -> bool:
+def _has_web_and_workspace(spec: AgentSpec, settings: Settings) -> bool:
     return settings.gives_web(spec.tools) and _sees_workspace(spec)
 
 
-def _needs(power: str, setting: str) -> str:
+def _server_needs(power: str, setting: str) -> str:
     return f"a server counts as {power}, so your own settings need {setting}, or trustedWithCode on the server"
 
 
 def _without(spec: AgentSpec, tools: Iterable[str], reason: str) -> AgentSpec:
     narrowed = spec.without(tools, reason)
-    return spec if narrowed is spec else _noted(narrowed, f"Dropped {narrowed.withheld[-1]}")
+    return spec if narrowed is spec else _with_note(narrowed, f"Dropped {narrowed.withheld[-1]}")
 
 
-def _some(words: list[str]) -> str:
-    return ", ".join(words[:12]) + (f" and {len(words) - 12} more" if len(words) > 12 else "")
+def _first_few(words: list[str]) -> str:
+    listed, more = ", ".join(map(printable, words[:_MAX_NAMES_SHOWN])), len(words) - _MAX_NAMES_SHOWN
+    return f"{listed} and {more} more" if more > 0 else listed
 
 
-def _noted(spec: AgentSpec, note: str) -> AgentSpec:
+def _with_note(spec: AgentSpec, note: str) -> AgentSpec:
     return replace(spec, notes=(*spec.notes, note))

@@ -1,9 +1,9 @@
-"""Agents for programs to build on the built-in ones."""
+"""Makes agents for Python programs, from the built-in ones."""
 
 from dataclasses import replace
 
 from sidecar.agents.spec import AgentSpec
-from sidecar.config.load import builtin_agent
+from sidecar.config.load import builtin_agents
 from sidecar.errors import UsageError
 from sidecar.tools import names
 
@@ -12,20 +12,26 @@ def explore_subagent(
     name: str = "explore", model: str | None = None, max_steps: int | None = None, memory: bool = False
 ) -> AgentSpec:
     """A read-only agent that answers questions. `max_steps` is its turns at every thoroughness."""
-    return _like("explore", name, model, max_steps, memory)
+    return _copy_of("explore", name, model, max_steps, memory)
 
 
 def general_subagent(
     name: str = "general", model: str | None = None, max_steps: int | None = None, memory: bool = False
 ) -> AgentSpec:
     """An agent that works in several steps and proposes edits. With `memory`, it keeps notes in each workspace."""
-    return _like("general", name, model, max_steps, memory)
+    return _copy_of("general", name, model, max_steps, memory)
 
 
-def _like(builtin: str, name: str, model: str | None, max_steps: int | None, memory: bool) -> AgentSpec:
+def with_builtin_role(spec: AgentSpec) -> AgentSpec:
+    """A program's agent that replaces a built-in one takes over its role, as a user's agent file does."""
+    replaced = builtin_agents().get(spec.name)
+    return replace(spec, role=replaced.role if replaced else None)
+
+
+def _copy_of(builtin: str, name: str, model: str | None, max_steps: int | None, memory: bool) -> AgentSpec:
     if max_steps is not None and max_steps < 1:
         raise UsageError("max_steps must be at least 1.", "max_steps")
-    spec = builtin_agent(builtin)
+    spec = builtin_agents()[builtin]
     return replace(
         spec,
         name=name,

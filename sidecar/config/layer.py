@@ -1,35 +1,39 @@
-"""What one file, or the editor, has to say."""
+"""A layer holds the settings and the agents that one file, or the editor, gives."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sidecar.agents.spec import Output
-from sidecar.config.problems import Origin, Problem
+from sidecar.agents.spec import Output, Role
+from sidecar.config.problems import LayerOrigin, Problem
 from sidecar.config.settings import AgentSettings
 
 
 @dataclass(frozen=True)
-class Change:
-    """What a layer says about one agent. An agent file `defines` its agent, and may give its `output`."""
+class AgentChange:
+    """What a layer says about one agent.
+
+    An agent file `defines` its agent, and may give its `output`. Only a built-in file gives a `role`.
+    """
 
     name: str
     settings: AgentSettings
     defines: bool = False
     output: Output | None = None
+    role: Role | None = None
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Layer:
-    """`values` holds the valid settings that it gives, as JSON, but for those of agents, which are `changes`.
+    """What was read from one origin. `changes` are its settings for agents, and `values` all others, as JSON.
 
-    A layer with an error gives nothing. In an agent file's, `disables` names the agents that it may have been for.
+    A layer with an error gives nothing. If it is an agent file's, it `disables` the agents that it may have been for.
     """
 
-    origin: Origin
+    origin: LayerOrigin
     values: Mapping[str, Any] = field(default_factory=dict)
-    changes: tuple[Change, ...] = ()
+    changes: tuple[AgentChange, ...] = ()
     problems: tuple[Problem, ...] = ()
     disables: tuple[str, ...] = ()
 

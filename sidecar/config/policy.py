@@ -1,4 +1,4 @@
-"""The file policy alone, for a command that runs no agent and would spend most of its time importing the rest."""
+"""Gives the file policy alone, for a command that runs no agent and need not wait for the rest to be imported."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from sidecar.workspace.policy import Policy
 
 
 def policy_for(root: Path) -> Policy:
-    """Raises `SettingsError`."""
+    """The policy that the settings files give, or the default if there is none. Raises `SettingsError`."""
     places = [*user_places(), *project_places(root)]
     if not any(place.format and os.path.lexists(place.path) for place in places):
         return Policy()

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from sidecar.config.spelling import shown
+from sidecar.config.spelling import printable
 from sidecar.report import Severity
 
+# The path to a setting, such as ("limits", "maxCostUsd").
 Key = tuple[str, ...]
+
+# Only this many of a file's problems are told.
+MAX_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`file` is None for the editor's settings. Lines count from 1."""
+    """An error or a warning at a line, counted from 1. `file` is None for the editor's settings."""
 
     file: Path | None
     line: int
@@ -34,7 +38,7 @@ class Malformed(Exception):
 
 
 @dataclass(frozen=True)
-class Origin:
+class LayerOrigin:
     """The file that some settings came from. `locate` gives a key's line, and its name as that file spells it."""
 
     file: Path | None
@@ -42,20 +46,21 @@ class Origin:
 
     def problem(self, key: Key, message: str, severity: Severity = "error") -> Problem:
         line, spelled = self.locate(key)
-        name = ".".join(map(shown, spelled))
+        name = ".".join(map(printable, spelled))
         return Problem(self.file, line, f"{name}: {message}" if name else message, severity)
 
-    def explain(self, error: ValidationError, under: Key = ()) -> list[Problem]:
+    def explain(self, error: ValidationError) -> list[Problem]:
+        """Turns each of pydantic's errors into a problem at the line of its key."""
         problems = []
-        for fault in error.errors()[:20]:
-            key = (*under, *(part for part in fault["loc"] if isinstance(part, str) and part != "[key]"))
+        for fault in error.errors()[:MAX_PROBLEMS]:
+            key = tuple(part for part in fault["loc"] if isinstance(part, str) and part != "[key]")
             if fault["type"] == "key":
                 key = (*key, fault["ctx"]["key"])
-            problems.append(self.problem(key, _PLAINER.get(fault["type"]) or _sentence(fault["msg"])))
+            problems.append(self.problem(key, _PLAINER_MESSAGES.get(fault["type"]) or _sentence(fault["msg"])))
         return problems
 
 
-_PLAINER = {
+_PLAINER_MESSAGES = {
     "model_type": "should be an object, in braces.",
     "dict_type": "should be an object, in braces.",
     "tuple_type": "should be a list.",

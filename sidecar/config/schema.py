@@ -1,4 +1,4 @@
-"""The JSON Schema of a settings file. `python -m sidecar.config.schema` writes it again."""
+"""Makes the JSON Schema of a settings file. `python -m sidecar.config.schema` writes it to schema.json."""
 
 import json
 from pathlib import Path

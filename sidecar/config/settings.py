@@ -25,7 +25,7 @@ from sidecar.config.fields import (
     Turns,
 )
 from sidecar.config.spelling import did_you_mean, fold
-from sidecar.config.tools import check_denied
+from sidecar.config.tool_names import check_denied
 from sidecar.model.endpoints import ANTHROPIC, CLOUDS, PROVIDERS
 from sidecar.report import Severity
 from sidecar.request import Thoroughness
@@ -38,13 +38,13 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _url(url: str) -> str:
+def _check_url(url: str) -> str:
     if not re.fullmatch(r"https?://\S+", url, re.IGNORECASE):
         raise ValueError("should be an address that starts with https:// or http://")
     return url
 
 
-def _inside(folder: str) -> str:
+def _check_inside_workspace(folder: str) -> str:
     folder = posixpath.normpath(folder.replace("\\", "/"))
     if posixpath.isabs(folder) or folder.partition("/")[0] == "..":
         raise ValueError("should be a folder of the workspace, relative to its root")
@@ -100,7 +100,7 @@ class CommandSettings(Section):
     """A line for the shell."""
     name: Text | None = None
     """What reports call it, in place of the command's first word."""
-    folder: Annotated[Text, AfterValidator(_inside)] = "."
+    folder: Annotated[Text, AfterValidator(_check_inside_workspace)] = "."
     """Where it runs, relative to the root."""
     paths: Globs = ()
     """Patterns of the files that it checks. With none, any change in its folder runs it."""
@@ -124,7 +124,7 @@ class RunSettings(Section):
     """How long one command may run."""
 
     def skips(self, name: str, folder: str) -> bool:
-        """An entry is a command's name, a folder, or both, as in `mypy in backend`."""
+        """Whether `skip` covers a command. An entry is a name, a folder, or both, as in `mypy in backend`."""
         is_named = any(entry.lower() in (name.lower(), f"{name} in {folder}".lower()) for entry in self.skip)
         return is_named or any(f"{folder}/".startswith(entry.rstrip("/") + "/") for entry in self.skip)
 
@@ -181,16 +181,17 @@ class AgentSettings(Section):
     """Whether the agent keeps notes between runs in a workspace."""
 
 
-def _command(value: object) -> object:
-    """Checked ahead of the union, whose own error would name each of its branches."""
+def _check_command(value: object) -> object:
+    """This runs ahead of the union's own check, whose error would name each of its branches."""
     words = [value] if isinstance(value, str) else value
-    if not (isinstance(words, list | tuple) and words and all(isinstance(word, str) and word for word in words)):
+    is_list_of_words = isinstance(words, list | tuple) and all(isinstance(word, str) and word for word in words)
+    if not (is_list_of_words and words):
         raise ValueError("should be a command, or a list of a program and its arguments")
     return value
 
 
-Address = Annotated[Text, AfterValidator(_url)]
-Command = Annotated[Text | tuple[Text, ...], BeforeValidator(_command)]
+Url = Annotated[Text, AfterValidator(_check_url)]
+KeyCommand = Annotated[Text | tuple[Text, ...], BeforeValidator(_check_command)]
 ProviderName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$"), BeforeValidator(_lower)]
 
 _ANY_PROVIDER = {"anyOf": [{"enum": [*PROVIDERS, *CLOUDS]}, {"type": "string"}]}
@@ -199,11 +200,11 @@ _ANY_PROVIDER = {"anyOf": [{"enum": [*PROVIDERS, *CLOUDS]}, {"type": "string"}]}
 class ProviderSettings(Section):
     """Changes to one provider. With a `baseUrl`, a new name defines an OpenAI-compatible one."""
 
-    base_url: Address | None = None
+    base_url: Url | None = None
     """The endpoint."""
     api_key_variable: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,79}$")] | None = None
     """The name of the environment variable that holds its key."""
-    api_key_command: Command | None = None
+    api_key_command: KeyCommand | None = None
     """A command that prints its key."""
     model: ModelName | None = None
     """The model for the alias `sonnet`, and for the other two unless they are given."""
@@ -215,7 +216,7 @@ class ProviderSettings(Section):
     """The context of its models, in place of what the endpoint or the price list says."""
 
 
-def _definable(providers: dict[str, ProviderSettings]) -> dict[str, ProviderSettings]:
+def _check_providers(providers: dict[str, ProviderSettings]) -> dict[str, ProviderSettings]:
     for name, given in providers.items():
         if name in (ANTHROPIC, *CLOUDS):
             raise ValueError(f"cannot hold {name}, which takes `baseUrl` and `apiKeyCommand` at the top level")
@@ -228,7 +229,7 @@ def _as_text(value: object) -> object:
     return json.dumps(value) if isinstance(value, int | float) else value
 
 
-Word = Annotated[str, Field(max_length=32_000, pattern=r"^[^\x00]*$"), BeforeValidator(_as_text)]
+ServerText = Annotated[str, Field(max_length=32_000, pattern=r"^[^\x00]*$"), BeforeValidator(_as_text)]
 
 
 class ServerSettings(Section):
@@ -236,15 +237,15 @@ class ServerSettings(Section):
 
     command: Text | None = None
     """The program to start."""
-    args: Annotated[tuple[Word, ...], LIST] = ()
+    args: Annotated[tuple[ServerText, ...], LIST] = ()
     """Its arguments."""
-    env: dict[str, Word] = Field(default_factory=dict)
+    env: dict[str, ServerText] = Field(default_factory=dict)
     """Its environment variables, besides a few such as `PATH` and `HOME`."""
     cwd: Text | None = None
     """Its folder, in place of one in Sidecar's cache. A relative one starts at your home folder."""
     url: Annotated[Text, Field(pattern=r"^((?i:https?)://|\$\{)\S+$")] | None = None
     """The address of a server that runs elsewhere."""
-    headers: dict[str, Word] = Field(default_factory=dict)
+    headers: dict[str, ServerText] = Field(default_factory=dict)
     """HTTP headers for that address."""
     type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
     """Needed only for `sse`, the older transport over HTTP."""
@@ -257,13 +258,15 @@ class ServerSettings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_idle_keys(cls, given: Any) -> Any:
+    def _drop_harmless_keys(cls, given: Any) -> Any:
         """Other products' entries are pasted in whole. These keys take no right away, so it is safe to ignore them."""
-        idle = ("autoapprove", "alwaysallow", "description")
-        return {key: it for key, it in given.items() if fold(key) not in idle} if isinstance(given, dict) else given
+        if not isinstance(given, dict):
+            return given
+        harmless = ("autoapprove", "alwaysallow", "description")
+        return {key: value for key, value in given.items() if fold(key) not in harmless}
 
     @model_validator(mode="after")
-    def _has_one_way(self) -> Self:
+    def _check_command_or_url(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("should have either a command or a url")
         return self
@@ -283,11 +286,13 @@ class Settings(Section):
     """One model for every agent, in place of their own."""
     provider: Annotated[ProviderName, WithJsonSchema(_ANY_PROVIDER)] | None = None
     """The provider that serves the aliases: a built-in one, `bedrock`, `vertex`, or a name from `providers`."""
-    providers: Annotated[dict[ProviderName, ProviderSettings], AfterValidator(_definable)] = Field(default_factory=dict)
+    providers: Annotated[dict[ProviderName, ProviderSettings], AfterValidator(_check_providers)] = Field(
+        default_factory=dict
+    )
     """Changes to providers, and endpoints of your own, by name."""
-    base_url: Address | None = None
+    base_url: Url | None = None
     """Anthropic's endpoint, in place of the SDK's own."""
-    api_key_command: Command | None = None
+    api_key_command: KeyCommand | None = None
     """A command that prints Anthropic's key: one string, or a list of a program and its arguments."""
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
     """By model id: `input`, `output`, `cacheRead` and `cacheWrite`, in dollars per million tokens."""
@@ -309,33 +314,34 @@ class Settings(Section):
 
     @property
     def servers(self) -> dict[str, Server]:
-        """Those that are not disabled."""
+        """The MCP servers that are not disabled, by name."""
         return {
             name: Server(
                 name=name,
-                timeout=it.timeout_seconds,
-                command=(it.command, *it.args) if it.command else (),
-                env=it.env,
-                cwd=it.cwd or "",
-                url=it.url or "",
-                headers=it.headers,
-                sse=it.type == "sse",
+                timeout=given.timeout_seconds,
+                command=(given.command, *given.args) if given.command else (),
+                env=given.env,
+                cwd=given.cwd or "",
+                url=given.url or "",
+                headers=given.headers,
+                sse=given.type == "sse",
             )
-            for name, it in self.mcp_servers.items()
-            if not it.disabled
+            for name, given in self.mcp_servers.items()
+            if not given.disabled
         }
 
-    def untrusted(self, tools: Sequence[str]) -> tuple[str, ...]:
+    def untrusted_tools(self, tools: Sequence[str]) -> tuple[str, ...]:
         """Those of an agent's tools that belong to a server which counts as the web and as execution."""
         granted = granted_by(tools, self.servers)
         return tuple(tool for tool in granted if not self.mcp_servers[server_of(tool)].trusted_with_code)
 
     def gives_web(self, tools: Sequence[str]) -> bool:
-        return any(tool in WEB for tool in tools) or bool(self.untrusted(tools))
+        """Whether any of these tools can send text to the web, as an untrusted server's can."""
+        return any(tool in WEB for tool in tools) or bool(self.untrusted_tools(tools))
 
     @classmethod
     def section_of(cls, key: str) -> str | None:
-        """Where a key belongs that was put at the top, alone or as `limits.maxCostUsd`."""
+        """The section in which a key belongs that was put at the top, alone or in the form `limits.maxCostUsd`."""
         last = fold(key.rpartition(".")[2])
         sections: dict[str, type[Section]] = {
             "limits": LimitSettings,

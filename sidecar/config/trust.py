@@ -1,4 +1,4 @@
-"""What a repository's settings may change."""
+"""Decides what a repository's settings may change."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from sidecar.config.layer import Layer
 from sidecar.config.problems import Key, Problem
 from sidecar.config.settings import Settings
 
-# A list of what is allowed, so that a new setting belongs to the user until it is added here.
+# Only these keys are allowed, so a new setting belongs to the user until it is added here.
 PROJECT_KEYS = ("model", "limits", "review", "run", "subagents")
 
 

@@ -1,10 +1,10 @@
-"""Answers that are given again for free, while all that they rest on is unchanged."""
+"""Stores answers, and gives them again for free while all that they rest on is unchanged."""
 
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sidecar.agents.loop import Outcome
+from sidecar.agents.runtime import Outcome
 from sidecar.report import Record, Report
 from sidecar.store import Table
 from sidecar.threads import in_thread
@@ -12,11 +12,11 @@ from sidecar.tools import names
 from sidecar.tools.replay import Replay, digest
 from sidecar.tools.tool import ToolContext
 
-KEPT = 200
+MAX_ANSWERS = 200
 
 
-class Answer(Record):
-    """`evidence` is a digest of what the calls gave, and of the whole text of the paths."""
+class CachedAnswer(Record):
+    """A report with what it rests on. `evidence` is a digest of what the `calls` gave, and of the files at `paths`."""
 
     report: Report
     calls: list[tuple[str, dict[str, Any]]]
@@ -25,19 +25,19 @@ class Answer(Record):
 
 
 @dataclass(frozen=True)
-class Answers:
-    """A `question` holds all that the model is told before its first call: the brief, and the map of the repository."""
+class AnswerCache:
+    """Answers by question. A `question` must hold all that the model is told before its first call."""
 
-    table: Table[Answer]
+    table: Table[CachedAnswer]
 
-    async def recall(self, question: object, context: ToolContext) -> Report | None:
+    async def get(self, question: object, context: ToolContext) -> Report | None:
         answer = await self.table.store.in_turn(partial(self.table.get, digest(question)))
         if answer and answer.evidence == await in_thread(_evidence, answer.calls, answer.paths, context):
             return answer.report.but(cached=True)
         return None
 
-    async def keep(self, question: object, report: Report, outcome: Outcome, context: ToolContext) -> None:
-        """An answer that is not whole, or that rests on the clock or on a program's output, only evicts the old one."""
+    async def put(self, question: object, report: Report, outcome: Outcome, context: ToolContext) -> None:
+        """Stores an answer. One that is not whole, or rests on the clock or on a program, only evicts the old one."""
         key, store = digest(question), self.table.store
         lasting = all(call.name in (*names.READING, "math_evaluate") for call in outcome.calls)
         if report.status != "completed" or outcome.rests_on_server or not lasting:
@@ -46,8 +46,10 @@ class Answers:
         made = [(call.name, dict(call.arguments)) for call in outcome.calls if call.name in names.READING]
         paths = sorted({place.path for place in (*context.read, *report.references)})
         evidence = await in_thread(_evidence, made, paths, context)
-        store.in_turn(partial(self.table.put, key, Answer(report=report, calls=made, paths=paths, evidence=evidence)))
-        await store.in_turn(partial(self.table.trim, KEPT))
+        store.in_turn(
+            partial(self.table.put, key, CachedAnswer(report=report, calls=made, paths=paths, evidence=evidence))
+        )
+        await store.in_turn(partial(self.table.trim, MAX_ANSWERS))
 
 
 def _evidence(calls: list[tuple[str, dict[str, Any]]], paths: list[str], context: ToolContext) -> str:

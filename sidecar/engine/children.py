@@ -17,7 +17,7 @@ MAX_CHILDREN = 50
 
 
 class ChildTasks:
-    """Once the parent has been told anything of the workspace, the web is closed to it."""
+    """Starts and waits for one agent's children. Once it knows any of the workspace, it may brief none on the web."""
 
     def __init__(self, run: Run, spec: AgentSpec, job: Job, context: ToolContext, start: Callable[[Run], Job]) -> None:
         self._run = run
@@ -28,11 +28,11 @@ class ChildTasks:
         self._knows_code = run.knows_code or can_read_code(spec, settings)
         self._on_the_web = settings.gives_web(spec.tools)
         self._keep_apart = not settings.allow_web_with_workspace
-        self._informed: set[str] = set()
-        self._heard: dict[str, Report] = {}
+        self._children_with_code: set[str] = set()
+        self._heard_reports: dict[str, Report] = {}
 
     async def spawn(self, agent: str, task: str, thoroughness: Thoroughness | None, label: str | None) -> Task:
-        spec = self._run.services.agents.get(agent) or self._run.config.agent(agent)
+        spec = self._run.workspace.agent(agent, self._run.config)
         if len(self._job.children) >= MAX_CHILDREN:
             raise ToolError(f"One agent may start at most {MAX_CHILDREN} tasks.")
         if self._keep_apart and self._knows_code and is_on_the_web(spec, self._settings):
@@ -42,29 +42,29 @@ class ChildTasks:
         request = Request(agent=spec.name, task=task, thoroughness=thoroughness, label=label)
         child = self._start(self._run.child(spec, request, self._context.snapshot, self._knows_code))
         if can_know_code(spec, self._settings):
-            self._informed.add(child.task.task_id)
+            self._children_with_code.add(child.task.task_id)
         return child.task
 
     async def wait(self, ids: Sequence[str] | None, timeout: float | None) -> list[Task]:
         children = list(self._job.children) if ids is None else [self._child(task_id) for task_id in ids]
         await self._job.wait_for(children, timeout)
-        return [self._hear(child.task) for child in children]
+        return [self._take_report(child.task) for child in children]
 
     async def cancel(self, task_id: str) -> Task:
         self._child(task_id).cancel()
         [task] = await self.wait([task_id], None)
         return task
 
-    def passed_on(self, report: Report) -> Report:
+    def with_childrens_results(self, report: Report) -> Report:
         """The parent's report, with the findings and sources of the children that it heard from."""
-        reports = [report, *self._heard.values()]
-        sources = {source.url: source for each in reports for source in each.sources or ()}
+        reports = [report, *self._heard_reports.values()]
+        sources = {source.url: source for heard in reports for source in heard.sources or ()}
         unfinished = [child.task for child in self._job.children if child.task.state != "completed"]
         note = ", ".join(f"{task.agent} ({task.state if task.ended else 'cancelled'})" for task in unfinished)
         return report.but(
             summary=report.summary + (f"\n\nSub-agents that did not complete: {note}." if note else ""),
-            findings=tuple({finding.id: finding for each in reports for finding in each.findings}.values()),
-            skipped=tuple(dict.fromkeys(file for each in reports for file in each.skipped)),
+            findings=tuple({finding.id: finding for heard in reports for finding in heard.findings}.values()),
+            skipped=tuple(dict.fromkeys(file for heard in reports for file in heard.skipped)),
             sources=tuple(sources.values()) or report.sources,
         )
 
@@ -74,14 +74,14 @@ class ChildTasks:
             return children[found]
         raise ToolError(f"You have started no task {task_id}.")
 
-    def _hear(self, task: Task) -> Task:
-        """A child's edits become the parent's, and so reach later children and, in the end, the user."""
-        self._knows_code |= task.task_id in self._informed
+    def _take_report(self, task: Task) -> Task:
+        """Notes that the parent has read a child's report. Its edits become the parent's, and so reach the user."""
+        self._knows_code |= task.task_id in self._children_with_code
         if not (report := task.report):
             return task
-        if task.task_id not in self._heard and report.edits:
+        if task.task_id not in self._heard_reports and report.edits:
             try:
                 self._context.snapshot = with_edits(self._context.snapshot, report.edits)
             except StaleEdit as error:
                 report = report.but(edits=(), summary=f"{report.summary}\n\nIts edits were dropped: {error}")
-        return task.but(report=self._heard.setdefault(task.task_id, report))
+        return task.but(report=self._heard_reports.setdefault(task.task_id, report))

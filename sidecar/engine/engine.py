@@ -11,15 +11,15 @@ from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config, load_config
 from sidecar.engine.admission import admit
 from sidecar.engine.graph import ask
-from sidecar.engine.guests import Guests
-from sidecar.engine.notes import Notebook
+from sidecar.engine.guest_reviews import GuestReviews
+from sidecar.engine.notes import AgentNotes
 from sidecar.engine.permissions import prepare
-from sidecar.engine.rechecking import recheck
-from sidecar.engine.reviewing import review_job, run_review
+from sidecar.engine.recheck import recheck
+from sidecar.engine.review_task import review_job, run_review
 from sidecar.engine.run import Run
-from sidecar.engine.servers import describe_servers
-from sidecar.engine.services import Services
-from sidecar.engine.work import start
+from sidecar.engine.start import start_task
+from sidecar.engine.tool_servers import describe_servers
+from sidecar.engine.workspace_state import WorkspaceState
 from sidecar.errors import UsageError
 from sidecar.index import Stats
 from sidecar.lookup import hits
@@ -36,10 +36,11 @@ from sidecar.workspace.snapshot import Snapshot
 
 
 class Engine:
-    """Use it from one event loop, in `async with`. `agents` join, or replace, those that settings define.
+    """Runs agents and answers questions for one workspace. Use it from one event loop, in `async with`.
 
-    `buffers` maps relative paths to an editor's texts, and `editor_settings` is that editor's `sidecar` section. Both
-    are frozen for a task when it is spawned. A method that is not async blocks.
+    `agents` join, or replace, those that settings define. `buffers` maps relative paths to an editor's texts, and
+    `editor_settings` is that editor's `sidecar` section. Both are frozen for a task when it is spawned. A method that
+    is not async blocks.
     """
 
     def __init__(self, root: Path | str = ".", agents: Sequence[AgentSpec] = ()) -> None:
@@ -48,11 +49,16 @@ class Engine:
             raise UsageError(f"{root} is not a folder.", "root")
         self.buffers: dict[str, str] = {}
         self.editor_settings: Mapping[str, Any] | None = None
-        self._services = services = Services(self.root, agents)
-        self.tasks, self.board, self.index, self.store = services.tasks, services.board, services.index, services.store
-        self.models, self.conversations = services.models, services.conversations
-        self.imprints = services.imprints
-        self.guests = Guests(self._admit)
+        self._workspace = workspace = WorkspaceState(self.root, agents)
+        self.tasks, self.board, self.index, self.store = (
+            workspace.tasks,
+            workspace.board,
+            workspace.index,
+            workspace.store,
+        )
+        self.models, self.conversations = workspace.models, workspace.conversations
+        self.cited_files = workspace.cited_files
+        self.guests = GuestReviews(self._admit)
 
     async def __aenter__(self) -> Self:
         return self
@@ -62,19 +68,19 @@ class Engine:
 
     async def close(self) -> None:
         """Cancels the tasks that are still running."""
-        await self._services.close()
+        await self._workspace.close()
 
     async def spawn(self, request: Request, task_id: str | None = None, buffers: Mapping[str, str] = {}) -> Task:
         """Starts a task. A request that is wrong in itself raises at once; what fails later is a failed Report.
 
         `buffers` join the engine's own for this task.
         """
-        run = await admit(request, self._services, {**self.buffers, **buffers}, self.editor_settings)
-        return start(run, task_id).task
+        run = await admit(request, self._workspace, {**self.buffers, **buffers}, self.editor_settings)
+        return start_task(run, task_id).task
 
     async def run(self, request: Request, on_update: Callable[[Task], None] | None = None) -> Report:
         """Spawns a task and waits for it. Cancelling the call cancels the task."""
-        job = start(await self._admit(request))
+        job = start_task(await self._admit(request))
 
         def hear(task: Task) -> None:
             if on_update and task.task_id == job.task.task_id:
@@ -94,7 +100,7 @@ class Engine:
         return job.task.report
 
     async def preview(self, request: Request) -> Preview:
-        """What a review would send, and roughly cost. It spends nothing."""
+        """Says what a review would send, and roughly what it would cost. It spends nothing."""
         run = await self._admit(request)
         if request.pull_request:
             from sidecar.forge import as_commits
@@ -103,12 +109,12 @@ class Engine:
         return await in_thread(lambda: preview(review_job(run, None)))
 
     async def check_saved(self, paths: Sequence[str]) -> Report:
-        """The structural checks for files just saved. They are too frequent to be listed as tasks."""
+        """Runs the structural checks on files just saved. They are too frequent to be listed as tasks."""
         run = await self._admit(Request(agent="review", scope="files", paths=tuple(paths), no_model=True))
         return (await run_review(replace(run, on_save=True), None)).but(agent="review", root=str(self.root))
 
     async def recheck(self) -> bool:
-        """Takes away the stored findings whose cause has gone. It says whether any of the checks' went."""
+        """Takes away the stored findings whose cause has gone. It says whether any was a check's."""
         return await recheck(self.board, self._admit)
 
     async def search(self, query: str, limit: int = 10) -> list[Reference]:
@@ -117,14 +123,14 @@ class Engine:
         return await in_thread(hits.search, query, limit, ToolContext(await self.snapshot(), self.index))
 
     async def graph(self, question: Question, symbol: str | None = None, limit: int | None = None) -> GraphAnswer:
-        """`symbol` is `name`, `Type.member`, `path:line` or `path:line:column`. With none, impact is the change's."""
+        """Asks the graph about `name`, `Type.member`, `path:line` or `path:line:column`, or of the change's impact."""
         answer = await self._ask_graph(question, symbol, limit)
         cited = {line.path for line in (*answer.symbols, *answer.references)}
-        is_current = await in_thread(self._services.listing.confirms, cited)
+        is_current = await in_thread(self._workspace.listing.confirms, cited)
         return answer if is_current else await self._ask_graph(question, symbol, limit)
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
-        """What one of the reading tools gives."""
+        """Calls one of the reading tools, and returns the text that an agent would get."""
         if name not in names.READING:
             raise UsageError(f"Only these tools can be called directly: {', '.join(names.READING)}.", "name")
         context = ToolContext(await self.snapshot(), self.index)
@@ -148,28 +154,32 @@ class Engine:
         await in_thread(self.index.link, await self.snapshot(), in_background=True)
 
     async def snapshot(self) -> Snapshot:
+        """The workspace as it is now, with the editor's buffers over the disk."""
         buffers = dict(self.buffers)
         config = await in_thread(self.config)
         config.check()
-        return await in_thread(take_snapshot, self.root, config.policy, buffers, self._services.listing)
+        return await in_thread(take_snapshot, self.root, config.policy, buffers, self._workspace.listing)
 
     def config(self) -> Config:
         """The settings and agents as their files now stand."""
         return load_config(self.root, self.editor_settings, situation=self.models.situation())
 
     async def agents(self) -> dict[str, Any]:
-        specs = await in_thread(lambda: self._prepared(self.config()))
+        """Describes each agent as a request would run it, as JSON."""
+        specs = await in_thread(lambda: self._prepared_agents(self.config()))
         return {"agents": [_describe(spec) for spec in specs]}
 
     async def servers(self) -> list[dict[str, Any]]:
         """The user's MCP servers, each with its tools or its error. This starts them."""
         config = await in_thread(self.config)
-        return await describe_servers(self._services.servers, config.settings, await in_thread(self._prepared, config))
+        return await describe_servers(
+            self._workspace.servers, config.settings, await in_thread(self._prepared_agents, config)
+        )
 
     async def usage(self) -> dict[str, Any]:
         """What the user has spent, in all workspaces, by day and agent."""
-        await self.store.in_turn(lambda: None)
-        return await in_thread(self._services.ledger.totals)
+        await self.store.in_turn(lambda: None)  # This waits for the spending that is still being written.
+        return await in_thread(self._workspace.ledger.totals)
 
     async def credentials(self) -> str | None:
         """Where the default provider's credentials come from, in words, or None if there are none."""
@@ -180,25 +190,25 @@ class Engine:
     async def model_of(self, agent: str) -> str | None:
         """The model that an agent would run on, or None for a user who has no provider at all."""
         config = await in_thread(self.config)
-        spec = self._services.agents.get(agent) or config.agent(agent)
+        spec = self._workspace.agent(agent, config)
         model = prepare(spec, Request(agent=spec.name), config).model
         return model if await self.models.available(config.providers, model) else None
 
     def notes(self, agent: str) -> Notes:
-        return Notebook(self._services.notes, agent)
+        return AgentNotes(self._workspace.notes, agent)
 
     def all_notes(self) -> dict[str, dict[str, str]]:
-        agents = sorted({note.agent for note in self._services.notes.items().values()})
+        agents = sorted({note.agent for note in self._workspace.notes.items().values()})
         return {agent: self.notes(agent).read() for agent in agents}
 
     def clear_notes(self, agent: str | None = None) -> None:
-        for key, note in self._services.notes.items().items():
+        for key, note in self._workspace.notes.items().items():
             if agent in (None, note.agent):
-                self._services.notes.delete(key)
+                self._workspace.notes.delete(key)
 
-    def _prepared(self, config: Config) -> list[AgentSpec]:
+    def _prepared_agents(self, config: Config) -> list[AgentSpec]:
         config.check()
-        specs = {**config.agents, **self._services.agents}.values()
+        specs = {**config.agents, **self._workspace.agents}.values()
         return [prepare(spec, Request(agent=spec.name), config) for spec in specs]
 
     async def _ask_graph(self, question: Question, symbol: str | None, limit: int | None) -> GraphAnswer:
@@ -209,7 +219,7 @@ class Engine:
             context.stopped.set()
 
     async def _admit(self, request: Request) -> Run:
-        return await admit(request, self._services, dict(self.buffers), self.editor_settings)
+        return await admit(request, self._workspace, dict(self.buffers), self.editor_settings)
 
 
 def _describe(spec: AgentSpec) -> dict[str, Any]:

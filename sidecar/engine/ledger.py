@@ -1,7 +1,10 @@
-"""What a user has spent, by day and agent, over all workspaces and processes. All of it blocks."""
+"""Records what a user has spent, by day and agent, over all workspaces and processes. All of it blocks."""
 
 import datetime
 import time
+from functools import reduce
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from pydantic import Field
@@ -11,13 +14,16 @@ from sidecar.store import Store
 
 
 class Spending(Record):
-    """`child` sets tasks that another agent started apart from those that the user did."""
+    """What one agent spent on one day. Its tasks that another agent started are in a row that has `child`."""
 
     day: str
     agent: str
     child: bool
     tasks: int = 0
     usage: Usage = Field(default_factory=Usage)
+
+    def plus(self, other: "Spending") -> "Spending":
+        return self.but(tasks=self.tasks + other.tasks, usage=self.usage + other.usage)
 
     def to_row(self) -> dict[str, Any]:
         return self.model_dump(exclude={"usage"}) | self.usage.to_json()
@@ -33,9 +39,11 @@ class Ledger:
         # Tokens of unknown price have a row of their own, or they would hide the dollars that are known.
         key = f"{day} {agent} {child} {usage.cost_usd is None}"
 
+        spent = Spending(day=day, agent=agent, child=child, tasks=tasks, usage=usage)
+
         def add_to_row() -> None:
             row = self._table.get(key) or Spending(day=day, agent=agent, child=child)
-            self._table.put(key, row.but(tasks=row.tasks + tasks, usage=row.usage + usage))
+            self._table.put(key, row.plus(spent))
 
         self._store.atomically(add_to_row)
 
@@ -45,12 +53,12 @@ class Ledger:
         return sum(row.usage.cost_usd or 0 for row in rows if row.day == today.isoformat())
 
     def totals(self) -> dict[str, Any]:
-        rows: dict[tuple[str, str, bool], Spending] = {}
-        for row in self._table.items().values():
-            other = rows.get(key := (row.day, row.agent, row.child))
-            rows[key] = row.but(tasks=row.tasks + other.tasks, usage=row.usage + other.usage) if other else row
-        total = sum((row.usage for row in rows.values()), Usage())
+        """Each day's spending for each agent, and the sum of it all, as JSON."""
+        day_and_agent = attrgetter("day", "agent", "child")
+        stored = sorted(self._table.items().values(), key=day_and_agent)
+        rows = [reduce(Spending.plus, alike) for _, alike in groupby(stored, day_and_agent)]
+        total = sum((row.usage for row in rows), Usage())
         return {
-            "usage": [rows[key].to_row() for key in sorted(rows)],
-            "total": {"tasks": sum(row.tasks for row in rows.values()), **total.to_json()},
+            "usage": [row.to_row() for row in rows],
+            "total": {"tasks": sum(row.tasks for row in rows), **total.to_json()},
         }

@@ -13,8 +13,8 @@ class Note(Record):
 
 
 @dataclass(frozen=True)
-class Notebook:
-    """One agent's notes."""
+class AgentNotes:
+    """One agent's notes in the store, as the memory tools read and write them."""
 
     table: Table[Note]
     agent: str

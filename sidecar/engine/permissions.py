@@ -1,11 +1,11 @@
-"""An agent as one request may run it: with which model, and which of its tools."""
+"""Decides which model and which of its tools an agent gets for one request, and whether it can know any code."""
 
 from dataclasses import replace
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
 from sidecar.config.settings import Settings
-from sidecar.config.tools import narrow
+from sidecar.config.tool_names import narrow
 from sidecar.errors import UsageError
 from sidecar.request import Request
 from sidecar.runner import sandbox
@@ -14,7 +14,7 @@ from sidecar.tools.servers.grants import CALL, SEARCH, granted_by, is_remote
 
 
 def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -> AgentSpec:
-    """Blocks, the first time that it tries the sandbox. Tools are only ever taken away."""
+    """The agent as this request may run it, which never has more tools. It blocks when it first tries the sandbox."""
     if unknown := [name for name in spec.tools if name not in (*names.ALL, SEARCH, CALL) and not is_remote(name)]:
         raise UsageError(f"The agent {spec.name} lists tools that do not exist: {', '.join(unknown)}.", "tools")
     settings = config.settings
@@ -23,15 +23,15 @@ def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -
     # Losing its shell below does not open the web to an agent that was meant to see code.
     sees_workspace = sees_code(spec)
     if request.read_only:
-        changing = [*names.EDITING, *names.EXECUTING, *settings.untrusted(spec.tools)]
+        changing = [*names.EDITING, *names.EXECUTING, *settings.untrusted_tools(spec.tools)]
         spec = spec.without(changing, "this run is read-only")
     if not settings.allow_execution:
-        running = [*names.EXECUTING, *settings.untrusted(spec.tools)]
+        running = [*names.EXECUTING, *settings.untrusted_tools(spec.tools)]
         spec = spec.without(running, "your own settings need allowExecution")
     if spec.may_use(names.EXECUTING) and (obstacle := sandbox.unavailable()):
         spec = spec.without(names.EXECUTING, obstacle)
     if sees_workspace and not settings.allow_web_with_workspace:
-        reaching_out = [*names.WEB, *settings.untrusted(spec.tools)]
+        reaching_out = [*names.WEB, *settings.untrusted_tools(spec.tools)]
         spec = spec.without(reaching_out, "an agent that sees code needs allowWebWithWorkspace")
     if depth >= settings.limits.max_depth:
         spec = spec.without(names.DELEGATING, "tasks may not be nested deeper (limits.maxDepth)")
@@ -41,8 +41,8 @@ def prepare(spec: AgentSpec, request: Request, config: Config, depth: int = 0) -
 
 
 def sees_code(spec: AgentSpec) -> bool:
-    """A reviewer is sent code whatever its tools are."""
-    return spec.name in ("review", "verify") or spec.may_use(names.WORKSPACE)
+    """Whether the agent is shown code, by its own tools or in the brief of a review."""
+    return spec.serves_reviews or spec.may_use(names.WORKSPACE)
 
 
 def is_on_the_web(spec: AgentSpec, settings: Settings) -> bool:
@@ -51,8 +51,8 @@ def is_on_the_web(spec: AgentSpec, settings: Settings) -> bool:
 
 
 def can_read_code(spec: AgentSpec, settings: Settings) -> bool:
-    """A server that is trusted with code may give some back."""
-    return sees_code(spec) or granted_by(spec.tools, settings.servers) != settings.untrusted(spec.tools)
+    """Whether the agent sees code, or has a server that is trusted with code and so may give some back."""
+    return sees_code(spec) or granted_by(spec.tools, settings.servers) != settings.untrusted_tools(spec.tools)
 
 
 def can_know_code(spec: AgentSpec, settings: Settings) -> bool:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
-from sidecar.engine.continuing import Earlier
+from sidecar.engine.follow_ups import EarlierTurns
 from sidecar.engine.permissions import prepare
-from sidecar.engine.services import Services
+from sidecar.engine.workspace_state import WorkspaceState
 from sidecar.model.meter import Budget
 from sidecar.report import Finding
 from sidecar.request import Request
@@ -24,9 +24,13 @@ MAX_RETAKES = 2
 
 @dataclass(frozen=True)
 class Run:
-    """`load_config` is frozen to the editor's settings, and `take_snapshot` to its buffers, as the task was spawned."""
+    """An admitted request. `load_config` and `take_snapshot` use the editor's settings and buffers of that moment.
 
-    services: Services
+    `finding` is the one that it discusses, and `guest` what a guest reviewer handed in. If it `knows_code`, its brief
+    may hold content of the workspace. `depth` counts the agents above it.
+    """
+
+    workspace: WorkspaceState
     request: Request
     spec: AgentSpec
     config: Config
@@ -34,7 +38,7 @@ class Run:
     take_snapshot: Callable[[], Snapshot]
     budget: Budget
     task_id: str = ""
-    earlier: Earlier = field(default_factory=Earlier)
+    earlier: EarlierTurns = field(default_factory=EarlierTurns)
     finding: Finding | None = None
     guest: GuestAnswers | None = None
     knows_code: bool = False
@@ -44,22 +48,23 @@ class Run:
 
     @property
     def agents(self) -> dict[str, AgentSpec]:
-        return {**self.config.agents, **self.services.agents}
+        return {**self.config.agents, **self.workspace.agents}
 
     def prepare(self, spec: AgentSpec, depth: int) -> AgentSpec:
-        """Blocks."""
+        """The agent as this run may use it. This may block."""
         return prepare(spec, self.request, self.config, depth)
 
     def child(self, spec: AgentSpec, request: Request, snapshot: Snapshot, knows_code: bool) -> "Run":
-        """It shares this run's budget, sees what the user is looking at, and has no right that this run lacks."""
-        in_view = {} if spec.name == "review" else {"paths": self.request.paths, "lines": self.request.lines}
+        """The run of a sub-agent. It shares this run's budget and the code in view, and gains no right."""
+        # A reviewer would take the file in view for the scope of its review.
+        in_view = {} if spec.role == "reviewer" else {"paths": self.request.paths, "lines": self.request.lines}
         now = time.monotonic()
         return replace(
             self,
             request=request.but(**in_view, read_only=self.request.read_only, fresh=self.request.fresh),
             spec=spec,
             take_snapshot=lambda: snapshot,
-            earlier=Earlier(),
+            earlier=EarlierTurns(),
             finding=None,
             knows_code=knows_code,
             depth=self.depth + 1,

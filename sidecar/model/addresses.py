@@ -1,4 +1,4 @@
-"""The addresses of Ollama and Azure, read in the forms in which their users have them."""
+"""Reads the addresses of Ollama and Azure, in each form in which their users have them."""
 
 import ipaddress
 import re
@@ -13,7 +13,7 @@ _AZURE_ROUTE = re.compile(r"/(?:openai|models)(?:/|$).*")
 
 @dataclass(frozen=True)
 class AzureAddress:
-    """The portal shows a resource's root, its v1 API, or the whole address of a request to one deployment."""
+    """The parts of an address. Azure's portal shows a resource's root, its v1 API, or a request to one deployment."""
 
     root: str
     is_v1: bool
@@ -22,23 +22,23 @@ class AzureAddress:
 
 
 def azure_address(given: str) -> AzureAddress:
-    """Raises `ValueError`."""
+    """Takes an address apart. Raises `ValueError` if it is none."""
     parts = urlsplit(given)
     root_path = _AZURE_ROUTE.sub("", parts.path).rstrip("/")
     route = parts.path.removeprefix(root_path)
-    named = re.match(r"/openai/deployments/([^/]+)", route)
+    named = re.match(r"/openai/deployments/(?P<deployment>[^/]+)", route)
     # The version in an address is that of its route, and only a deployment's route is called with one.
     versions = parse_qs(parts.query).get("api-version", []) if named else []
     return AzureAddress(
         root=f"{parts.scheme}://{parts.netloc}{root_path}",
         is_v1=route.startswith("/openai/v1"),
-        deployment=unquote(named[1]) if named else None,
+        deployment=unquote(named["deployment"]) if named else None,
         api_version=versions[0] if versions else None,
     )
 
 
 def ollama_address(given: str) -> str:
-    """OLLAMA_HOST, by the rules of Ollama's own client. It may also be the address that the server listens on."""
+    """Makes a URL of OLLAMA_HOST as Ollama's own client does. It may be the address that the server listens on."""
     given = given.strip().strip("\"'").strip()
     if given.rstrip("/") == OLLAMA_CLOUD:
         return f"https://{OLLAMA_CLOUD}"
@@ -51,7 +51,7 @@ def ollama_address(given: str) -> str:
 
 
 def _split_port(host_and_port: str) -> tuple[str, str]:
-    """The port is empty if there is none, or none that is valid."""
+    """Returns the host and the port, which is empty if there is none, or none that is valid."""
     is_bare_ipv6 = host_and_port.count(":") > 1 and "]:" not in host_and_port
     if is_bare_ipv6 or ":" not in host_and_port:
         return host_and_port.strip("[]"), ""
@@ -60,7 +60,7 @@ def _split_port(host_and_port: str) -> tuple[str, str]:
 
 
 def _connectable(host: str) -> str:
-    """Windows cannot connect to the address that means every interface."""
+    """The host as a URL has it. The address that means every interface becomes loopback, as Windows needs."""
     with suppress(ValueError):
         address = ipaddress.ip_address(host)
         if address.version == 6:

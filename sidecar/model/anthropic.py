@@ -1,4 +1,4 @@
-"""The Messages API through Anthropic's SDK."""
+"""The adapter for the Messages API, through Anthropic's SDK."""
 
 import json
 import re
@@ -30,7 +30,7 @@ from sidecar.network import http_client
 from sidecar.report import Source, Usage
 from sidecar.workspace.text import whole_characters
 
-Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
+SdkClient = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
 
 _WITHOUT_EFFORT = re.compile(r"claude-(?:haiku|sonnet)-4-5")
 _ABOUT_TOOLS = re.compile(r"tool|web.?(?:search|fetch)", re.IGNORECASE)
@@ -56,9 +56,10 @@ _WEB_TOOLS_ON: dict[str | None, dict[str, Json]] = {
 
 
 def open_model(endpoint: Endpoint) -> "AnthropicModel | None":
-    """The SDK finds keys and profiles by itself. The loop does the retrying, where the user can see it."""
+    """Opens the client, or returns None if there are no credentials. The SDK finds keys and profiles by itself."""
     key, source = read_key(endpoint) if endpoint.key_command else (None, "")
     http = http_client(anthropic.DefaultAsyncHttpxClient)
+    # The loop does the retrying, where the user can see it.
     options: Json = {"base_url": endpoint.base_url, "max_retries": 0, "http_client": http}
     try:
         if endpoint.cloud == "bedrock":
@@ -82,11 +83,13 @@ def open_model(endpoint: Endpoint) -> "AnthropicModel | None":
 
 
 class AnthropicModel:
-    def __init__(self, client: Client, credentials: str, key: str | None, cloud: str | None = None) -> None:
+    """The `Model` for Anthropic's own API, or for Bedrock or Vertex if there is a `cloud`."""
+
+    def __init__(self, client: SdkClient, credentials: str, key: str | None, cloud: str | None = None) -> None:
         self.credentials = credentials
         self.refused = False
         self._client = client
-        self._messages = client.messages  # the SDK imports much at first use, which must not stall the event loop
+        self._messages = client.messages  # The SDK imports much at first use, which must not stall the event loop.
         self._cloud = cloud
         self._id_prefix = "anthropic." if cloud == "bedrock" else ""
         self._failures = Failures(client.base_url.netloc.decode(), credentials, "ANTHROPIC_BASE_URL or `baseUrl`", key)
@@ -96,7 +99,7 @@ class AnthropicModel:
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
         body = self._body(prompt)
-        message, tool, so_far, streamed = None, None, "", 0
+        message, tool, so_far, streamed_chars = None, None, "", 0
         try:
             async with self._messages.stream(**body, timeout=idle_seconds) as stream:
                 async for event in stream:
@@ -105,27 +108,27 @@ class AnthropicModel:
                     elif event.type == "content_block_start":
                         tool, so_far = getattr(event.content_block, "name", None), ""
                     elif event.type == "content_block_delta":
-                        streamed += sum(len(getattr(event.delta, key, "")) for key in _DELTA_KEYS)
+                        streamed_chars += sum(len(getattr(event.delta, key, "")) for key in _DELTA_KEYS)
                     elif event.type == "text":
                         listener.writing(None, event.snapshot)
                     elif event.type == "input_json":
-                        listener.writing(tool, so_far := so_far + event.partial_json)
+                        so_far += event.partial_json
+                        listener.writing(tool, so_far)
                 if message:
                     message = stream.current_message_snapshot
-        except Exception as error:  # the clouds' credential libraries raise errors of their own
+        except Exception as error:  # The clouds' credential libraries raise errors of their own.
             raise self._explain(error, prompt, idle_seconds) from error
         finally:
             if message:
-                usage = _usage(message.usage)
+                usage = _usage_of(message.usage)
                 # Output is counted only at the end of a stream, yet one that breaks off is paid for.
-                written = usage.output_tokens if message.stop_reason else streamed // CHARS_A_TOKEN
+                written = usage.output_tokens if message.stop_reason else streamed_chars // CHARS_A_TOKEN
                 listener.used(usage.but(output_tokens=max(written, usage.output_tokens)))
         if not message or not message.stop_reason:
             raise broke_off()
         content = json.dumps([block.to_dict() for block in message.content], ensure_ascii=False, default=str)
-        return _reply(
-            json.loads(whole_characters(content)), _STOPS.get(message.stop_reason, "done"), _usage(message.usage)
-        )
+        blocks = json.loads(whole_characters(content))
+        return _reply_of(blocks, _STOPS.get(message.stop_reason, "done"), _usage_of(message.usage))
 
     async def close(self) -> None:
         await self._client.close()
@@ -136,7 +139,7 @@ class AnthropicModel:
             "max_tokens": prompt.max_tokens,
             "system": prompt.system,
             "tools": self._tools(prompt),
-            "messages": [_message(message) for message in prompt.history],
+            "messages": [_message_json(message) for message in prompt.history],
             "cache_control": {"type": "ephemeral"},
         }
         if prompt.effort and not _WITHOUT_EFFORT.search(prompt.model):
@@ -144,7 +147,7 @@ class AnthropicModel:
         return body
 
     def _tools(self, prompt: Prompt) -> list[Json]:
-        """A web tool that the cloud lacks is left out. Raises `ModelError` if that leaves no way to the web."""
+        """The tools to offer, without any web tool that the cloud lacks. Raises `ModelError` if it lacks them all."""
         available = _WEB_TOOLS_ON[self._cloud]
         wanted = [offer.name for offer in prompt.tools if offer.schema is None]
         if wanted and not available.keys() & wanted:
@@ -153,7 +156,7 @@ class AnthropicModel:
                 "openrouter, or use Anthropic's own API."
             )
         offered = (offer for offer in prompt.tools if offer.schema is not None or offer.name in available)
-        return [available[offer.name] if offer.schema is None else _tool(offer) for offer in offered]
+        return [available[offer.name] if offer.schema is None else _tool_json(offer) for offer in offered]
 
     def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
         match error:
@@ -175,36 +178,38 @@ class AnthropicModel:
         self.refused |= status in (401, 403)
         if isinstance(detail, dict) and "enforced_spend_limit_reached" in str(detail.get("details")):
             return self._failures.out_of_quota(said)
-        if status in (400, 422, 501) and any(not it.schema for it in prompt.tools) and _ABOUT_TOOLS.search(said):
+        offers_the_web = any(not offer.schema for offer in prompt.tools)
+        if status in (400, 422, 501) and offers_the_web and _ABOUT_TOOLS.search(said):
             host = self._failures.host
             return ModelError(f"{host} does not offer the web search and fetch server tools. It said: {said}")
         return self._failures.answered(status, said, prompt.model, retry_after_in(error.response.headers))
 
 
-def _tool(offer: Offer) -> Json:
+def _tool_json(offer: Offer) -> Json:
     tool: Json = {"name": offer.name, "description": offer.description, "input_schema": offer.schema}
     return tool | {"eager_input_streaming": True} if offer.streamed else tool
 
 
-def _message(message: Message | Reply) -> Json:
+def _message_json(message: Message | Reply) -> Json:
     if isinstance(message, Reply):
         return {"role": "assistant", "content": message.opaque}
-    return {"role": "user", "content": [_block(part) for part in message.parts]}
+    return {"role": "user", "content": [_block_json(part) for part in message.parts]}
 
 
-def _block(part: Text | ToolResult) -> Json:
+def _block_json(part: Text | ToolResult) -> Json:
     if isinstance(part, Text):
         return {"type": "text", "text": part.text}
     result: Json = {"type": "tool_result", "tool_use_id": part.call.id, "content": part.text}
     return result | {"is_error": True} if part.failed else result
 
 
-def _reply(blocks: list[Json], stop: Stop, usage: Usage) -> Reply:
+def _reply_of(blocks: list[Json], stop: Stop, usage: Usage) -> Reply:
     texts = [Text(block["text"]) for block in blocks if block["type"] == "text"]
     # Arguments that were cut off can still look whole.
-    calls = [ToolCall(b["id"], b["name"], b["input"], stop != "cut_off") for b in blocks if b["type"] == "tool_use"]
+    uses = [block for block in blocks if block["type"] == "tool_use"]
+    calls = [ToolCall(use["id"], use["name"], use["input"], whole=stop != "cut_off") for use in uses]
     # The API sends blank text and empty replies, but refuses to take them back.
-    kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()] or [_block(Text("…"))]
+    kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()] or [_block_json(Text("…"))]
     answered = {block.get("tool_use_id") for block in blocks}
     unanswered = any(block["type"] == "server_tool_use" and block["id"] not in answered for block in blocks)
     return Reply((*texts, *calls, Opaque(kept)), stop, usage, tuple(_pages(blocks)), unanswered)
@@ -219,7 +224,7 @@ def _pages(blocks: list[Json]) -> Iterator[Source]:
             yield Source(url=content["url"], title=content.get("content", {}).get("title") or "")
 
 
-def _usage(usage: anthropic.types.Usage | None) -> Usage:
+def _usage_of(usage: anthropic.types.Usage | None) -> Usage:
     if not usage:
         return Usage(turns=1)
     return Usage(

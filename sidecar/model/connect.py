@@ -1,4 +1,4 @@
-"""Opening a provider's client. Its SDK takes a second or two to import, so that happens only here, when it is used."""
+"""Opens a provider's client. Its SDK takes a second or two to import, so that happens only here, when it is used."""
 
 from sidecar.errors import ModelError, SettingsError
 from sidecar.model.endpoints import ANTHROPIC, Endpoint
@@ -8,10 +8,10 @@ from sidecar.model.protocol import Model
 
 
 def connect(endpoint: Endpoint) -> Model | None:
-    """Blocks. None means that Anthropic has no credentials. Any other provider that has none raises `ModelError`."""
+    """Opens the client, which blocks. Without credentials Anthropic gives None, and any other raises `ModelError`."""
     if endpoint.provider == ANTHROPIC and not endpoint.has_key:
         return None
-    listed_window(ALIASES["haiku"])  # loads the price list here, and not on the event loop
+    listed_window(ALIASES["haiku"])  # This loads the price list here, and not later on the event loop.
     try:
         return _open(endpoint)
     except SettingsError as error:
@@ -23,6 +23,6 @@ def _open(endpoint: Endpoint) -> Model | None:
         from sidecar.model.anthropic import open_model
 
         return open_model(endpoint)
-    from sidecar.model.other_providers.adapter import LibraryModel
+    from sidecar.model.other_providers.adapter import PydanticAiModel
 
-    return LibraryModel(endpoint)
+    return PydanticAiModel(endpoint)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from sidecar.errors import ModelError
 from sidecar.model.arguments import arguments_in
+from sidecar.model.endpoints import ModelSizes
 from sidecar.model.failures import Busy, Failures
 from sidecar.model.messages import Json, Message, Prompt, Reply, Text, ToolCall, ToolResult, estimated_usage
 from sidecar.model.protocol import Listener, Traits
@@ -25,30 +26,32 @@ _LARGE = re.compile(r"\b(?:opus|astra)\b")
 
 
 class EditorModel(Record):
+    """One of the models that the editor lists."""
+
     id: str
     max_input_tokens: int | None = None
 
 
-class _Call(Record):
+class _EditorCall(Record):
     id: str
     name: str
     arguments: object = None
 
 
-class _Failure(Record):
+class _EditorFailure(Record):
     kind: Literal["consent", "missing", "quota", "busy", "refusal", "other"]
     message: str = ""
 
 
-class _Answer(Record):
+class _EditorAnswer(Record):
     text: str = ""
-    calls: tuple[_Call, ...] = ()
-    failure: _Failure | None = None
+    calls: tuple[_EditorCall, ...] = ()
+    failure: _EditorFailure | None = None
 
 
 @dataclass(frozen=True)
 class LentModel:
-    """`ask` sends one request to the editor, and tells its second argument each piece of text as it comes."""
+    """The `Model` that calls the editor. `ask` sends it one request, and passes each piece of text to a callback."""
 
     models: Sequence[EditorModel]
     ask: Callable[[Json, Callable[[str], None]], Awaitable[object]]
@@ -56,19 +59,21 @@ class LentModel:
     refused: bool = False
 
     @property
-    def sizes(self) -> tuple[str, str, str] | None:
-        """The small, the middle and the large model. An editor tells no sizes, so the names have to."""
-        ids = [model.id for model in self.models]
-        if not ids:
+    def sizes(self) -> ModelSizes | None:
+        """The models for the aliases, chosen by their names, since an editor does not say how large each is."""
+        names = [model.id for model in self.models]
+        if not names:
             return None
-        middle = next(filter(_MIDDLE.search, ids), next((id for id in ids if not _SMALL.search(id)), ids[0]))
-        return next(filter(_SMALL.search, ids), middle), middle, next(filter(_LARGE.search, ids), middle)
+        not_small = [name for name in names if not _SMALL.search(name)]
+        middle = next(filter(_MIDDLE.search, names), (not_small or names)[0])
+        small, large = (next(filter(size.search, names), middle) for size in (_SMALL, _LARGE))
+        return ModelSizes(small, middle, large)
 
     async def traits(self, name: str) -> Traits:
         if not self.models:
             raise ModelError(NO_MODEL)
         if not (model := next((model for model in self.models if model.id == name), None)):
-            raise ModelError(f"The editor has no model {name}. It has {', '.join(it.id for it in self.models)}.")
+            raise ModelError(f"The editor has no model {name}. It has {', '.join(other.id for other in self.models)}.")
         return Traits(model.max_input_tokens, may_be_weak=True)
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
@@ -80,15 +85,16 @@ class LentModel:
             nonlocal so_far
             if not silence.expired():
                 silence.reschedule(asyncio.get_running_loop().time() + idle_seconds)
-            listener.writing(None, so_far := so_far + whole_characters(piece))
+            so_far += whole_characters(piece)
+            listener.writing(None, so_far)
 
         parts: list[Text | ToolCall] = []
         try:
             async with asyncio.timeout(idle_seconds) as silence:
-                answer = _Answer.model_validate(await self.ask(_request(prompt), hear))
+                answer = _EditorAnswer.model_validate(await self.ask(_request(prompt), hear))
             if answer.failure:
                 raise _explain(answer.failure)
-            parts = [Text(whole_characters(answer.text)), *map(_call, answer.calls)]
+            parts = [Text(whole_characters(answer.text)), *map(_tool_call, answer.calls)]
         except TimeoutError:
             raise _FAILURES.silent(idle_seconds) from None
         except ValidationError:
@@ -100,14 +106,14 @@ class LentModel:
         return Reply(tuple(parts), "done", usage)
 
     async def close(self) -> None:
-        """The connection is the face's."""
+        """There is nothing to close, since the connection belongs to the face."""
 
 
 def _request(prompt: Prompt) -> Json:
     return {
         "model": prompt.model,
         "system": prompt.system,
-        "tools": [{"name": it.name, "description": it.description, "schema": it.schema} for it in prompt.tools],
+        "tools": [{"name": tool.name, "description": tool.description, "schema": tool.schema} for tool in prompt.tools],
         "messages": [_message(message) for message in prompt.history],
     }
 
@@ -121,12 +127,12 @@ def _message(message: Message | Reply) -> Json:
     return {"role": "user", "text": text, "results": results}
 
 
-def _call(call: _Call) -> ToolCall:
+def _tool_call(call: _EditorCall) -> ToolCall:
     arguments = arguments_in(call.arguments)
     return ToolCall(call.id, call.name, arguments or {}, whole=arguments is not None)
 
 
-def _explain(failure: _Failure) -> ModelError:
+def _explain(failure: _EditorFailure) -> ModelError:
     said = f" It said: {_FAILURES.quote(failure.message)}" if failure.message else ""
     match failure.kind:
         case "consent":

@@ -1,4 +1,4 @@
-"""A failed call, in words that say what to do. Every provider's failures read alike, and keep its own words."""
+"""Makes the error for a failed call. Each says what to do, reads alike for every provider, and quotes the provider."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ class Busy(ModelError):
 
 @dataclass(frozen=True)
 class Failures:
-    """`credentials` and `address` say where the key and the endpoint are set."""
+    """Makes the errors of one endpoint. `credentials` and `address` say where the user sets its key and its URL."""
 
     host: str
     credentials: str
@@ -41,21 +41,23 @@ class Failures:
     key: str | None = field(default=None, repr=False)
 
     def quote(self, said: object) -> str:
-        """An endpoint may repeat the key that it was sent."""
-        words = whole_characters(str(said))
-        return clip(" ".join((words.replace(self.key, "[key]") if self.key else words).split()), 400)
+        """What an endpoint said, as one short line. The key is taken out, since an endpoint may repeat it."""
+        text = whole_characters(str(said))
+        if self.key:
+            text = text.replace(self.key, "[key]")
+        return clip(" ".join(text.split()), 400)
 
     def silent(self, seconds: float) -> ModelError:
-        words = f"{self.host} sent nothing for {seconds:g} seconds (limits.idleSeconds)."
-        return ModelError(words, transient=True, stop_reason="timeout")
+        message = f"{self.host} sent nothing for {seconds:g} seconds (limits.idleSeconds)."
+        return ModelError(message, transient=True, stop_reason="timeout")
 
     def unreachable(self, error: Exception) -> ModelError:
         from sidecar.network import lasting_fault, proxy_hint  # A run with no model imports no HTTP client.
 
         if fault := lasting_fault(error, self.host):
             return ModelError(fault)
-        words = f"The connection to {self.host} failed. Check that it is up, the network, and {self.address}."
-        return ModelError(words + proxy_hint(), transient=True)
+        message = f"The connection to {self.host} failed. Check that it is up, the network, and {self.address}."
+        return ModelError(message + proxy_hint(), transient=True)
 
     def unexpected(self, error: Exception) -> ModelError:
         return ModelError(f"The model could not be called with {self.credentials}: {self.quote(error)}")
@@ -65,25 +67,25 @@ class Failures:
         return ModelError(f"{self.host} says that the quota or credit is spent. {advice} It said: {self.quote(said)}")
 
     def answered(self, status: int, said: object, model: str, retry_after: float | None = None) -> ModelError:
-        """An error in mid-stream comes with status 200."""
-        host, words = self.host, self.quote(said)
-        if status == 402 or (status in (400, 429) and _SPENT.search(words)):
+        """The error for an HTTP status. An error in the middle of a stream comes with status 200."""
+        host, quoted = self.host, self.quote(said)
+        if status == 402 or (status in (400, 429) and _SPENT.search(quoted)):
             return self.out_of_quota(said)
         if status == 407:
             return ModelError("The proxy wants a user and a password (407). Give them in HTTP_PROXY or ALL_PROXY.")
         if status == 401:
-            return ModelError(f"{host} refused the API key from {self.credentials} (401). It said: {words}")
+            return ModelError(f"{host} refused the API key from {self.credentials} (401). It said: {quoted}")
         if status == 403:
-            return ModelError(f"{host} does not allow this request (403). It said: {words}")
+            return ModelError(f"{host} does not allow this request (403). It said: {quoted}")
         if status == 404:
             return ModelError(
                 f"{host} does not know the model {model} (404). Name another in --model, `model` or "
-                f"`subagents.NAME.model`, or check the host and path in {self.address}. It said: {words}"
+                f"`subagents.NAME.model`, or check the host and path in {self.address}. It said: {quoted}"
             )
-        if status == 413 or (status != 429 and _TOO_LONG.search(words)):
+        if status == 413 or (status != 429 and _TOO_LONG.search(quoted)):
             advice = "Lower limits.contextTokens to fit it."
-            return ModelError(f"The model's context is full. {advice} It said: {words}", stop_reason="max_context")
-        message = f"{host} {'broke off' if status == 200 else f'answered {status}'}: {words}"
+            return ModelError(f"The model's context is full. {advice} It said: {quoted}", stop_reason="max_context")
+        message = f"{host} {'broke off' if status == 200 else f'answered {status}'}: {quoted}"
         busy = status in (200, 408, 409, 429) or (status >= 500 and status != 501)
         return Busy(message, retry_after, rate_limited=status == 429) if busy else ModelError(message)
 
@@ -97,7 +99,7 @@ def garbled() -> ModelError:
 
 
 def retry_after_in(headers: Mapping[str, str]) -> float | None:
-    """The header holds seconds, or a date."""
+    """The seconds that the headers ask us to wait, which they give in milliseconds, in seconds or as a date."""
     with suppress(KeyError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):

@@ -1,4 +1,4 @@
-"""Reading a provider's key."""
+"""Reads a provider's key, from the user's command or from the environment."""
 
 import os
 import re
@@ -11,12 +11,13 @@ from sidecar.model.endpoints import ANTHROPIC, Endpoint
 
 
 def key_setting(endpoint: Endpoint) -> str:
+    """Names the setting that holds this provider's key command, for a message."""
     section = "" if endpoint.provider == ANTHROPIC else f"providers.{endpoint.provider}."
     return f"`{section}apiKeyCommand` in your settings"
 
 
 def read_key(endpoint: Endpoint) -> tuple[str | None, str]:
-    """Blocks. The key if there is one, and where it comes from, in words."""
+    """Returns the key if there is one, and says in words where it comes from. It blocks while a command runs."""
     if endpoint.key_command:
         return sendable(_run_key_command(endpoint.key_command, key_setting(endpoint))), key_setting(endpoint)
     if endpoint.key_variable and (key := sendable(os.environ.get(endpoint.key_variable))):
@@ -25,14 +26,14 @@ def read_key(endpoint: Endpoint) -> tuple[str | None, str]:
 
 
 def sendable(key: str | None) -> str | None:
-    """A key is often pasted with a line end. One that no header can carry would be shown in the SDK's error."""
+    """Strips a pasted key. One that no header can carry is refused here, since the SDK's error would show it."""
     if key and not re.fullmatch(r"\s*[!-~]*\s*", key):
         raise ModelError("The API key holds a space, line end or other stray character. Copy it again.")
     return key and key.strip()
 
 
 def _run_key_command(command: str | Sequence[str], setting: str) -> str:
-    """No message repeats what the command printed, since that may be the key."""
+    """Returns the first line that the command prints. No error repeats its output, since that may be the key."""
     try:
         done = subprocess.run(
             command,

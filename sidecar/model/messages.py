@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from sidecar.report import Source, Usage
 
+# Estimates count a token for this many characters, which is on the safe side for code.
 CHARS_A_TOKEN = 3
 
 Json = dict[str, Any]
@@ -20,7 +21,7 @@ class Text:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A call is not `whole` if its arguments were cut off, or are no JSON object."""
+    """A model's call of a tool. It is not `whole` if its arguments were cut off, or are no JSON object."""
 
     id: str
     name: str
@@ -51,7 +52,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Reply:
-    """`pages` are what the provider's own web tools returned.
+    """One turn of the model. `pages` are what the provider's own web tools returned.
 
     While one of those tools is `unanswered`, the next message may hold nothing but results.
     """
@@ -90,9 +91,9 @@ class Offer:
 
 @dataclass(frozen=True)
 class Prompt:
-    """`must_call` is a tool that the model has been told to call now. An adapter that can holds it to that.
+    """All that one call sends. The last two fields are wishes, which an adapter follows if it can.
 
-    With `stop_loops`, an adapter that can ends a reply that has begun to say the same over and over.
+    `must_call` is the tool that the reply must call. `stop_loops` ends a reply that says the same over and over.
     """
 
     model: str
@@ -106,12 +107,12 @@ class Prompt:
 
 
 def size_of(offers: Sequence[Offer]) -> int:
-    """In characters."""
+    """How many characters these tools add to a prompt."""
     return len(json.dumps([[offer.name, offer.description, offer.schema] for offer in offers]))
 
 
 def estimated_usage(prompt: Prompt, written: Iterable[Text | ToolCall | Opaque]) -> Usage:
-    """For a provider that does not count, so that the caps still hold."""
+    """Estimates the tokens of a call whose provider does not count them, so that the caps still hold."""
     sent = len(prompt.system) + size_of(prompt.tools) + sum(_chars(message.parts) for message in prompt.history)
     return Usage(turns=1, input_tokens=sent // CHARS_A_TOKEN, output_tokens=_chars(written) // CHARS_A_TOKEN)
 

@@ -1,4 +1,4 @@
-"""Counting what a task spends, and holding it under its caps.
+"""Counts what a task spends, and holds it under its caps.
 
 A call reserves its worst price before it starts, and gives the reservation up once its real price has been charged.
 A call whose worst price does not fit beside the others waits for them. Its reply is shortened only to fit what has
@@ -11,7 +11,7 @@ import uuid
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sidecar.errors import ModelError
 from sidecar.model.prices import Price, cost_of
@@ -35,13 +35,13 @@ class DailyCap(Protocol):
         """The dollars that have not been spent. Reservations do not count."""
 
     async def reserve(self, name: str, dollars: float) -> bool:
-        """False if this much does not fit beside the other reservations."""
+        """Sets the dollars aside under a name, or returns False if they do not fit beside the other reservations."""
 
     def release(self, name: str) -> None: ...
 
 
 @dataclass(frozen=True)
-class Call:
+class PlannedCall:
     """A call that is about to be made. `likely` and `worst` are its usage, and their output is the length of its reply.
 
     `on_provider` is set aside for tools that the provider runs, whose usage no request can bound.
@@ -53,9 +53,16 @@ class Call:
     on_provider: Usage = field(default_factory=Usage)
 
 
+class _Cap(NamedTuple):
+    """The setting of a cap, and the dollars or tokens that have not been spent under it."""
+
+    setting: str
+    left: float
+
+
 @dataclass(frozen=True)
 class _Reservation:
-    """The amounts are dollars if the model is `priced`, and otherwise tokens."""
+    """What is set aside for one call. The amounts are dollars if the model is `priced`, and otherwise tokens."""
 
     priced: bool
     likely: float
@@ -82,7 +89,7 @@ class Budget:
 
 
 class Meter:
-    """Charges one task's calls to a budget. `on_spend` hears each, with its price."""
+    """Charges one task's calls to a budget. `on_spend` is given the usage of each, with its price."""
 
     def __init__(self, budget: Budget, on_spend: Callable[[Usage], None]) -> None:
         self.budget = budget
@@ -92,6 +99,7 @@ class Meter:
         return cost_of(model, usage, self.budget.prices)
 
     def add(self, model: str, usage: Usage) -> None:
+        """Charges what a call used: in dollars, or in tokens if the model's price is unknown."""
         cost = self.price(model, usage) if usage.tokens else 0.0
         if cost is None:
             self.budget.tokens -= usage.tokens
@@ -103,13 +111,13 @@ class Meter:
         """The setting that this many more calls of this size are likely to pass. It serves only for planning."""
         cost = self.price(model, estimate)
         priced = cost is not None
-        left, setting = await self._tightest_cap(priced)
+        cap = await self._tightest_cap(priced)
         under_way = sum(reservation.likely for reservation in self.budget.under_way(priced))
         needed = under_way + calls * (estimate.tokens if cost is None else cost)
-        return setting if needed > left else None
+        return cap.setting if needed > cap.left else None
 
     @asynccontextmanager
-    async def reserved(self, call: Call, on_wait: Callable[[], None]) -> AsyncIterator[int]:
+    async def reserved(self, call: PlannedCall, on_wait: Callable[[], None]) -> AsyncIterator[int]:
         """Sets the call's worst price aside while the block runs, and gives the tokens that its reply may hold.
 
         Raises `CapReached`.
@@ -129,11 +137,11 @@ class Meter:
             self.budget.released.set()
             self.budget.released.clear()
 
-    async def _try_to_reserve(self, name: str, call: Call) -> _Reservation | None:
-        """None means that the call has to wait for others."""
+    async def _try_to_reserve(self, name: str, call: PlannedCall) -> _Reservation | None:
+        """Reserves under the task's cap and the day's, or returns None if the call has to wait for others."""
         budget = self.budget
         priced = self.price(call.model, call.likely) is not None
-        reservation = self._largest_reservation(call, priced, *await self._tightest_cap(priced))
+        reservation = self._largest_reservation(call, priced, await self._tightest_cap(priced))
         reserved_by_others = sum(other.worst for other in budget.under_way(priced))
         if reserved_by_others + reservation.worst > budget.left(priced):
             return None
@@ -143,21 +151,22 @@ class Meter:
             return None
         return reservation
 
-    async def _tightest_cap(self, priced: bool) -> tuple[float, str]:
-        """What is left under it, and its setting. A day's cap that is spent also stops a model of unknown price."""
+    async def _tightest_cap(self, priced: bool) -> _Cap:
+        """The cap with the least left. A day's cap that has been passed also stops a model of unknown price."""
         today = await self.budget.daily.left() if self.budget.daily else math.inf
         if today < (self.budget.dollars if priced else 0):
-            return today, "limits.dailyCostUsd"
-        return self.budget.left(priced), "limits.maxCostUsd" if priced else "limits.maxTokens"
+            return _Cap("limits.dailyCostUsd", today)
+        return _Cap("limits.maxCostUsd" if priced else "limits.maxTokens", self.budget.left(priced))
 
-    def _largest_reservation(self, call: Call, priced: bool, left: float, setting: str) -> _Reservation:
-        """It has the longest reply that `left` covers."""
+    def _largest_reservation(self, call: PlannedCall, priced: bool, cap: _Cap) -> _Reservation:
+        """The reservation with the longest reply that the cap covers. Raises `CapReached` if it covers too little."""
+        left = cap.left
         longest = call.worst.output_tokens
         shortest = min(longest, call.likely.output_tokens)
         least = self._at_worst(call.model, call.worst.but(output_tokens=shortest))
         most = self._at_worst(call.model, call.worst)
         if least > left:
-            raise CapReached(setting)
+            raise CapReached(cap.setting)
         if most > left:
             longest = shortest + int((longest - shortest) * (left - least) / (most - least))
         worst = min(left, self._at_worst(call.model, call.worst + call.on_provider))
@@ -165,7 +174,7 @@ class Meter:
         return _Reservation(priced, likely or 0.0, worst, longest)
 
     def _at_worst(self, model: str, usage: Usage) -> float:
-        """Input costs the most when all of it is written to the cache."""
+        """The most that this usage can cost, which is when all of its input is written to the cache."""
         as_plain = self.price(model, usage)
         if as_plain is None:
             return usage.tokens

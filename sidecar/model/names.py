@@ -1,6 +1,7 @@
-"""Aliases for models, and what stands in for a retired one."""
+"""The aliases of Anthropic's models, and the models that replace retired ones."""
 
 import re
+from typing import NamedTuple
 
 ALIASES = {
     "haiku": "claude-haiku-5-5",
@@ -16,9 +17,15 @@ _RETIRED = re.compile(
 )
 
 
-def resolve(name: str) -> tuple[str, str | None]:
-    """The id to call, and a warning if `name` is a retired model."""
+class ResolvedModel(NamedTuple):
+    """The id to call, with a warning if the name that was given is a retired model's."""
+
+    id: str
+    warning: str | None = None
+
+
+def resolve(name: str) -> ResolvedModel:
     if retired := _RETIRED.fullmatch(name.lower()):
-        current = ALIASES[next(filter(None, retired.groups()))]
-        return current, f"{name} is retired, so {current} is used instead."
-    return ALIASES.get(name.lower(), name), None
+        family = next(filter(None, retired.groups()))
+        return ResolvedModel(ALIASES[family], f"{name} is retired, so {ALIASES[family]} is used instead.")
+    return ResolvedModel(ALIASES.get(name.lower(), name))

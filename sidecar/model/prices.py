@@ -1,4 +1,4 @@
-"""What tokens cost."""
+"""Works out what tokens cost, from the user's own prices or from the price list of genai-prices."""
 
 import re
 from collections.abc import Mapping
@@ -11,8 +11,9 @@ from sidecar.report import Usage
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
-DOLLARS_A_WEB_SEARCH = 0.01
+DOLLARS_PER_WEB_SEARCH = 0.01
 
+# The price list's own name for each provider that it has.
 _LISTED_AS = {
     ANTHROPIC: ANTHROPIC,
     "openai": "openai",
@@ -39,7 +40,7 @@ def cost_of(model: str, usage: Usage, overrides: Mapping[str, Price]) -> float |
     """The cost of one call in dollars, or None if the model's price is unknown."""
     price = overrides.get(model) or overrides.get(model.partition(":")[2])
     tokens = _at_price(model, price, usage) if price else _as_listed(model, usage)
-    return None if tokens is None else tokens + usage.web_searches * DOLLARS_A_WEB_SEARCH
+    return None if tokens is None else tokens + usage.web_searches * DOLLARS_PER_WEB_SEARCH
 
 
 def listed_window(model: str) -> int | None:
@@ -49,7 +50,7 @@ def listed_window(model: str) -> int | None:
 
 
 def _at_price(model: str, price: Price, usage: Usage) -> float:
-    def of_cache(given: float | None, sample: Usage) -> float:
+    def cache_price(given: float | None, sample: Usage) -> float:
         if given is not None:
             return given
         cached, plain = _as_listed(model, sample), _as_listed(model, Usage(input_tokens=sample.tokens))
@@ -58,8 +59,8 @@ def _at_price(model: str, price: Price, usage: Usage) -> float:
     return (
         usage.input_tokens * price.input
         + usage.output_tokens * price.output
-        + usage.cache_read_tokens * of_cache(price.cache_read, Usage(cache_read_tokens=1000))
-        + usage.cache_write_tokens * of_cache(price.cache_write, Usage(cache_write_tokens=1000))
+        + usage.cache_read_tokens * cache_price(price.cache_read, Usage(cache_read_tokens=1000))
+        + usage.cache_write_tokens * cache_price(price.cache_write, Usage(cache_write_tokens=1000))
     ) / 1e6
 
 
@@ -72,13 +73,14 @@ def _listing(model: str, usage: Usage) -> "PriceCalculation | None":
     import genai_prices
 
     provider, name = prefix_of(model, PROVIDERS)
-    # What is left is Anthropic's id, Bedrock's, or one at an endpoint of the user's, whose price no list has.
+    # With no built-in provider before it, a name is Anthropic's or Bedrock's, unless it starts with an endpoint of the
+    # user's own, whose prices no list has.
     if not provider and (name.startswith("arn:") or not re.match(r"[\w-]+:", name)):
         provider, name = ANTHROPIC, name.rpartition("anthropic.")[2]
     if provider not in _LISTED_AS:
         return None
     tokens = genai_prices.Usage(
-        input_tokens=usage.tokens - usage.output_tokens,  # it counts cached tokens as input
+        input_tokens=usage.tokens - usage.output_tokens,  # The library counts cached tokens as input.
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
         output_tokens=usage.output_tokens,

@@ -9,9 +9,10 @@ from sidecar.report import Usage
 
 @dataclass(frozen=True)
 class Traits:
-    """`window` is the context in tokens, if it is known. A model that `may_be_weak` may not manage to call a tool.
+    """What the loop must know of a model. `window` is its context in tokens, if that is known.
 
-    One that `thinks` spends output tokens before it answers, and can write at least 64,000 of them.
+    One that `may_be_weak` may not manage to call a tool. One that `thinks` spends output tokens before it answers, and
+    can write at least 64,000 of them.
     """
 
     window: int | None = None
@@ -20,11 +21,13 @@ class Traits:
 
 
 class Listener(Protocol):
+    """What an adapter tells while one call is under way."""
+
     def used(self, usage: Usage) -> None:
-        """Hears, once a call, the tokens that it used, even if the call then fails or is cancelled."""
+        """Takes the tokens that the call used. It is called once, even if the call fails or is cancelled."""
 
     def writing(self, tool: str | None, so_far: str) -> None:
-        """Hears a reply grow: its prose, or the JSON of its call to a tool."""
+        """Takes the reply as far as it has come: its prose, or the JSON of its call to a tool."""
 
 
 class Model(Protocol):
@@ -41,13 +44,13 @@ class Model(Protocol):
     async def traits(self, name: str) -> Traits: ...
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
-        """One whole turn, tried once. Raises `ModelError`."""
+        """Asks for one whole turn, with no retry. Raises `ModelError`."""
 
     async def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedModel:
     """A model that is ready to be called. `name` is its provider's own."""
 
     client: Model

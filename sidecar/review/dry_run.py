@@ -2,9 +2,9 @@
 
 import threading
 
-from sidecar.agents.calls import ToolRunner
-from sidecar.agents.loop import REPLY_TOKENS
+from sidecar.agents.context_window import REPLY_TOKENS
 from sidecar.agents.spec import AgentSpec
+from sidecar.agents.tool_runner import ToolRunner
 from sidecar.model.messages import CHARS_A_TOKEN, size_of
 from sidecar.model.prices import cost_of
 from sidecar.report import Omission, Usage

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from sidecar.agents.loop import Runtime
+from sidecar.agents.runtime import Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
 from sidecar.findings.coverage import Covered

@@ -6,7 +6,7 @@ import logging
 
 import pytest
 
-from sidecar.agents import loop
+from sidecar.agents import dialogue
 from sidecar.tools import files
 from sidecar.tools.catalog import TOOLS
 from tests.support.api import Failure, Turn, call, hang, submit, text
@@ -18,7 +18,7 @@ READ = call("file_read", path="app.py")
 @pytest.fixture(autouse=True)
 def workspace(project, monkeypatch):
     project.write(AUTH)
-    monkeypatch.setattr(loop, "RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(dialogue, "RETRY_SECONDS", (0, 0, 0))
 
 
 def endless(usage=None):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.config import sources
+from sidecar.config import layer_files
 from sidecar.config.agent_file import read_agent
-from sidecar.config.load import builtin_agent, load_config
+from sidecar.config.load import builtin_agents, load_config
 from sidecar.errors import SettingsError
 from sidecar.tools import names
 from tests.support.config import agent_text, messages, user_folder
@@ -124,7 +124,7 @@ def test_an_agent_that_lists_no_tools(project, line, tools):
 @pytest.mark.parametrize("text", ["", "# Our agents\n", "---\ntitle: Guide\n---\nText", "---\n\n# After a rule\n"])
 def test_a_file_with_no_name_is_documentation(project, text):
     config = load(project, text, ".claude/agents/plan.md")
-    assert (config.problems, config.agent("plan")) == ([], builtin_agent("plan"))
+    assert (config.problems, config.agent("plan")) == ([], builtin_agents()["plan"])
 
 
 def test_in_our_own_folder_the_files_name_serves_and_slips_are_pointed_out(project):
@@ -132,7 +132,7 @@ def test_in_our_own_folder_the_files_name_serves_and_slips_are_pointed_out(proje
     config = load(project, "---\nmodle: opus\ntools: read\n---\n", ".sidecar/agents/Explore.MD")
     assert (config.agent("explore").tools, config.agent("explore").prompt) == (
         ("file_read",),
-        builtin_agent("explore").prompt,
+        builtin_agents()["explore"].prompt,
     )
     assert config.agent("explore").output == "answer"
     assert sorted(messages(config)) == [
@@ -183,14 +183,14 @@ def test_a_bad_file_turns_its_agent_off_and_no_other(project, marked, message):
     config = load_config(project.root)
     config.check()
     assert "general" not in config.agents
-    assert config.agent("explore") == builtin_agent("explore")
+    assert config.agent("explore") == builtin_agents()["explore"]
     with pytest.raises(SettingsError) as raised:
         config.agent("general")
     assert f"{project.root / mark.path}:{mark.start_line}: {message}" in str(raised.value)
 
 
 def test_a_folder_past_the_limit_is_an_error(project, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_ENTRIES", 20)
+    monkeypatch.setattr(layer_files, "MAX_ENTRIES", 20)
     for number in range(21):
         project.write_bytes(f".claude/agents/{number}.md", b"")
     with pytest.raises(SettingsError, match="it holds more than"):

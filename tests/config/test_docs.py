@@ -11,7 +11,7 @@ from sidecar.config.fields import Section
 from sidecar.config.load import load_config
 from sidecar.config.schema import schema_text
 from sidecar.config.settings import AgentSettings, Settings
-from sidecar.config.tools import allowed_by
+from sidecar.config.tool_names import allowed_by
 from sidecar.config.trust import PROJECT_KEYS
 from sidecar.workspace.jsonc import parse_jsonc
 from tests.support.config import user_folder, write_settings

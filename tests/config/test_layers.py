@@ -1,10 +1,10 @@
 import pytest
 
-from sidecar.config.load import builtin_agent, is_config_file, load_config, load_policy
+from sidecar.config.load import builtin_agents, is_config_file, load_config, load_policy
 from sidecar.config.places import BUILTIN
 from sidecar.config.policy import policy_for
 from sidecar.config.settings import Settings
-from sidecar.config.tools import narrow
+from sidecar.config.tool_names import narrow
 from sidecar.errors import SettingsError, UsageError
 from sidecar.folders import config_folder
 from sidecar.model.names import ALIASES
@@ -18,7 +18,7 @@ def test_with_no_files_the_built_in_agents_load_cleanly(project):
     assert (config.settings, config.problems, config.files) == (Settings(), [], [])
     assert set(config.agents) == {file.stem for file in BUILTIN.path.glob("*.md")} >= {"explore", "review", "verify"}
     for name, spec in config.agents.items():
-        assert spec == builtin_agent(name)
+        assert spec == builtin_agents()[name]
         assert (spec.source, spec.notes) == ("builtin", ())
         assert spec.prompt and spec.description
 
@@ -63,7 +63,7 @@ def test_layers_merge_key_by_key(project, user_settings):
     assert (config.settings.limits.max_cost_usd, config.settings.limits.concurrency) == (9, 2)
     assert config.agent("explore").max_iterations == {"quick": 1, "medium": 7, "very_thorough": 10}
     assert (config.agent("explore").effort, config.agent("explore").default_thoroughness) == ("high", "quick")
-    assert config.agent("explore").prompt == builtin_agent("explore").prompt
+    assert config.agent("explore").prompt == builtin_agents()["explore"].prompt
 
 
 def test_a_changed_file_is_read_again(project):

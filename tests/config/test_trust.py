@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.config.load import builtin_agent, load_config
+from sidecar.config.load import builtin_agents, load_config
 from sidecar.config.settings import LimitSettings, Settings
 from sidecar.config.trust import PROJECT_KEYS
 from sidecar.errors import SettingsError
@@ -164,7 +164,7 @@ def test_a_change_cannot_rewrite_its_own_reviewer(project):
     project.write_bytes(".sidecar/agents/review.md", agent_text(name="review").encode()).commit()
     project.commit("#- .gitignore\n.sidecar/\n")
     config = from_base(project, base)
-    assert (config.settings.review.exclude, config.agent("review")) == (("vendor",), builtin_agent("review"))
+    assert (config.settings.review.exclude, config.agent("review")) == (("vendor",), builtin_agents()["review"])
     assert load_config(project.root).agent("review").prompt == "Help with it."
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sidecar import Engine, Request
-from sidecar.engine import recollection
+from sidecar.engine import conversation_text
 from sidecar.errors import UsageError
 from sidecar.tasks import conversations, history
 from tests.support.api import call, submit
@@ -69,7 +69,7 @@ async def test_a_long_conversation_stays_within_its_budget_and_keeps_its_opening
     await ask(engine, "And now?", conversation_id="long")
     brief = api.requests[-1].brief
     assert "Question 0." in brief and "Question 59." in brief and "turns left out" in brief
-    assert len(brief) < recollection.RECENT_CHARS + recollection.OLDER_CHARS + 5_000
+    assert len(brief) < conversation_text.RECENT_CHARS + conversation_text.OLDER_CHARS + 5_000
 
 
 async def test_a_conversation_outlasts_the_limit_on_tasks(engine, project, monkeypatch):

@@ -1,12 +1,12 @@
 import pytest
 
-from sidecar.agents import loop
+from sidecar.agents import dialogue
 from tests.support.providers import OtherApi
 
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(loop, "RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(dialogue, "RETRY_SECONDS", (0, 0, 0))
 
 
 @pytest.fixture

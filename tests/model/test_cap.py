@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sidecar import AgentSpec, Engine
-from sidecar.engine.daily_cap import Reserved
+from sidecar.engine.daily_cap import StoredReservation
 from tests.support.api import Turn, call, submit, text
 from tests.support.review import finders, modules, review
 from tests.support.runs import run, until
@@ -81,8 +81,8 @@ async def test_the_daily_cap_holds_for_engines_that_run_at_once(engine, project,
 
 async def test_a_reservation_lapses_with_its_process(engine, api, user_settings):
     user_settings(limits={"dailyCostUsd": 1})
-    reservation = Reserved(dollars=1, process=2**22 + 1, until=time.time() + 600)
-    engine.store.table("reserved", Reserved).put("left behind", reservation)
+    reservation = StoredReservation(dollars=1, process=2**22 + 1, until=time.time() + 600)
+    engine.store.table("reserved", StoredReservation).put("left behind", reservation)
     api.script(submit())
     assert (await run(engine)).status == "completed"
 

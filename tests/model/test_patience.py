@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from sidecar.agents.loop import RETRY_SECONDS
+from sidecar.agents.dialogue import RETRY_SECONDS
 from sidecar.config.settings import Settings
 from sidecar.errors import ModelError
 from sidecar.model.failures import Busy

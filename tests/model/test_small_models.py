@@ -7,7 +7,7 @@ import pytest
 
 from sidecar.model.connect import connect
 from sidecar.model.endpoints import known_endpoints
-from sidecar.model.looping import is_looping
+from sidecar.model.repetition import is_looping
 from tests.support.api import Turn, call, submit, text
 from tests.support.review import BROKEN_CART, CART, review
 from tests.support.runs import AUTH, run

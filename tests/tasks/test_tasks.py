@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from sidecar import Engine, Request
-from sidecar.engine import work
+from sidecar.engine import start
 from sidecar.errors import UsageError
 from sidecar.tasks import history
 from tests.support.api import Turn, call, hang, submit
@@ -86,7 +86,7 @@ async def test_a_task_whose_process_died_has_failed_with_what_it_spent(engine, a
 
 async def test_a_bug_fails_its_own_task_and_nothing_else(engine, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(work, "answer_without_model", lambda *_: 1 / 0)
+        patch.setattr(start, "answer_without_model", lambda *_: 1 / 0)
         report = await run(engine)
     assert (report.status, report.stop_reason) == ("failed", "internal_error")
     assert (await run(engine)).status == "completed"

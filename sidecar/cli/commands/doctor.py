@@ -118,13 +118,13 @@ def _models(config: Config) -> Iterator[Check]:
         users.setdefault(spec.model, []).append(name)
     lines = []
     for model, names in users.items():
-        if problem := config.providers.lacks(model):
+        if problem := config.providers.missing_alias_advice(model):
             yield Check("models", "error", problem)
             continue
         lines.append(f"{config.model_id(model)} for {', '.join(names)}, since {_why(config, model)}")
     if lines:
         yield Check("models", "ok", "\n".join(lines))
-    ids = dict.fromkeys(config.model_id(model) for model in users if not config.providers.lacks(model))
+    ids = dict.fromkeys(config.model_id(model) for model in users if not config.providers.missing_alias_advice(model))
     if unpriced := [model for model in ids if cost_of(model, Usage(), config.settings.prices) is None]:
         cap = f"a task is capped at {config.settings.limits.max_tokens:,} tokens (limits.maxTokens)"
         yield Check("prices", "off", f"unknown for {', '.join(unpriced)}, so {cap}. Set `prices` to give one.")

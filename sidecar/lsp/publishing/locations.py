@@ -72,7 +72,7 @@ async def located(
         if "oldText" in value:  # a client may write the new text itself
             return with_secrets(Edit.model_validate(value), document(value["path"]).text).to_json()
         if "summary" in value and value.get("taskId"):  # a Report
-            imprints = root.engine.imprints.of(value["taskId"])
+            imprints = root.engine.cited_files.imprints_of(value["taskId"])
             value = value | {"citations": _citations_in(value["summary"])}
         visited = {key: visit(inner, imprints) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
         return visited | {"location": location(value, imprints)} if "startLine" in value else visited

@@ -70,7 +70,10 @@ class OpenPages:
         present = present_of(root, self._documents)
 
         def page_of(question: str, task: Task) -> str:
-            imprints, references = root.engine.imprints.of(task.task_id), cited_in(task.report) if task.report else []
+            imprints, references = (
+                root.engine.cited_files.imprints_of(task.task_id),
+                cited_in(task.report) if task.report else [],
+            )
 
             def now(cited: Lines) -> Lines:
                 return present.place_of(cited, imprints) or _by_excerpts(

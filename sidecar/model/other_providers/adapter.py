@@ -1,4 +1,4 @@
-"""One adapter for all the library's providers."""
+"""The one adapter for all the providers that are reached through pydantic-ai."""
 
 import json
 import re
@@ -16,27 +16,27 @@ from sidecar.errors import ModelError
 from sidecar.model.endpoints import Endpoint
 from sidecar.model.failures import Failures, broke_off, garbled, retry_after_in
 from sidecar.model.keys import read_key
-from sidecar.model.looping import is_looping
 from sidecar.model.messages import Prompt, Reply
 from sidecar.model.other_providers.chat_streams import mend_chat_stream
-from sidecar.model.other_providers.clients import Client, open_client
-from sidecar.model.other_providers.shapes import history_of, reply_of, tools_of, usage_of
-from sidecar.model.other_providers.windows import served_window
+from sidecar.model.other_providers.clients import ProviderClient, open_client
+from sidecar.model.other_providers.context_length import served_window
+from sidecar.model.other_providers.conversion import history_of, reply_of, tools_of, usage_of
 from sidecar.model.prices import listed_window
 from sidecar.model.protocol import Listener, Traits
+from sidecar.model.repetition import is_looping
 from sidecar.network import http_client
 from sidecar.threads import in_thread
 
-# It warns of each setting that a model does not take, and leaves it out, which is what we use it for.
-warnings.filterwarnings("ignore", module=r"pydantic_ai|google\.genai|sidecar\.model\.library")
+# The library leaves out each setting that a model does not take, which is what we use it for, but it warns of each.
+warnings.filterwarnings("ignore", module=r"pydantic_ai|google\.genai|sidecar\.model\.other_providers")
 
 # Each of these families can write 64,000 tokens. Other models may refuse a request that allows so many.
 _THINKING_MODELS = re.compile(r"(?:^|/)(?:gpt-[5-9](?!.*chat)|o[1-9]\b|gemini-(?:2\.5|[3-9])|claude-[a-z]+-[5-9])")
 
 
-class LibraryModel:
+class PydanticAiModel:
     def __init__(self, endpoint: Endpoint) -> None:
-        """Blocks. Raises `ModelError` if the endpoint lacks a key or an address."""
+        """Reads the key and imports the SDK, which blocks. Raises `ModelError` if there is no key or no address."""
         self._key, self.credentials = read_key(endpoint)
         self.refused = False
         self._endpoint = endpoint
@@ -52,12 +52,14 @@ class LibraryModel:
 
     async def traits(self, name: str) -> Traits:
         endpoint, any_model = self._endpoint, self._client.serves_any_model
-        asks = any_model and not endpoint.context_tokens
-        window = await served_window(endpoint, name, self._key, self._http) if asks else None
+        window = None
+        if any_model and not endpoint.context_tokens:
+            window = await served_window(endpoint, name, self._key, self._http)
         window = window or listed_window(f"{endpoint.provider}:{name}")
         return Traits(window, may_be_weak=any_model, thinks=bool(_THINKING_MODELS.search(name)))
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+        """A model whose error asks for the Responses API is called there, now and from then on."""
         responses = self._client.responses
         if responses and prompt.model in self._needs_responses:
             return await self._reply(responses, prompt, idle_seconds, listener)
@@ -72,7 +74,7 @@ class LibraryModel:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _reply(self, client: Client, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+    async def _reply(self, client: ProviderClient, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
         tools, stream = tools_of(prompt, client.strict_beside_search), None
         if tools.native_tools and not client.searches_the_web:
             raise ModelError(
@@ -91,7 +93,7 @@ class LibraryModel:
                         listener.writing(*written[-1])
                         if prompt.stop_loops and is_looping("".join(words for _, words in written)):
                             return reply_of(stream.get(), prompt, "looping")
-        except Exception as error:  # each SDK under the library raises some errors of its own
+        except Exception as error:  # Each SDK under the library raises some errors of its own.
             raise self._explain(error, prompt, idle_seconds) from error
         finally:
             if stream:
@@ -109,7 +111,7 @@ class LibraryModel:
         failures = self._failures
         match error:
             case exceptions.ModelQuotaExceededError():
-                return failures.out_of_quota(_said(error.body) or error.message)
+                return failures.out_of_quota(_error_text(error.body) or error.message)
             case exceptions.ModelHTTPError():
                 status = error.status_code
                 # Gemini answers a bad key with 400.
@@ -117,7 +119,7 @@ class LibraryModel:
                     status = 401
                 self.refused |= status in (401, 403)
                 wait = retry_after_in(error.headers or {}) or error.retry_after
-                return failures.answered(status, _said(error.body), prompt.model, wait)
+                return failures.answered(status, _error_text(error.body), prompt.model, wait)
             case exceptions.ModelTimeoutError() | httpx2.TimeoutException() | TimeoutError():
                 return failures.silent(idle_seconds)
             case exceptions.ModelConnectionError() | httpx2.HTTPError():
@@ -129,14 +131,14 @@ class LibraryModel:
             case exceptions.UnexpectedModelBehavior() | ValueError():
                 return garbled()
             case exceptions.ModelRequestRejectedError():
-                return failures.answered(400, _said(error.body) or error.message, prompt.model)
+                return failures.answered(400, _error_text(error.body) or error.message, prompt.model)
             case exceptions.ModelAPIError():
-                return failures.answered(200, _said(error.body) or error.message, prompt.model, error.retry_after)
+                return failures.answered(200, _error_text(error.body) or error.message, prompt.model, error.retry_after)
             case _:
                 return failures.unexpected(error)
 
 
-def _settings(client: Client, prompt: Prompt, idle_seconds: float) -> ModelSettings:
+def _settings(client: ProviderClient, prompt: Prompt, idle_seconds: float) -> ModelSettings:
     settings = client.settings | {"max_tokens": prompt.max_tokens, "timeout": idle_seconds}
     if prompt.effort:
         settings["thinking"] = prompt.effort
@@ -148,7 +150,7 @@ def _settings(client: Client, prompt: Prompt, idle_seconds: float) -> ModelSetti
 
 
 def _written(response: messages.ModelResponse) -> Iterator[tuple[str | None, str]]:
-    """The prose so far, and each call's tool and arguments."""
+    """Each part of the reply so far, as a tool's name and its arguments, or as None and prose."""
     for part in response.parts:
         match part:
             case messages.TextPart(content=words):
@@ -157,8 +159,8 @@ def _written(response: messages.ModelResponse) -> Iterator[tuple[str | None, str
                 yield call.tool_name, call.args if isinstance(call.args, str) else json.dumps(call.args)
 
 
-def _said(body: Any) -> str:
+def _error_text(body: Any) -> str:
     """The words in an error's body, which each provider nests in its own way."""
     if isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
-        return _said(inner)
+        return _error_text(inner)
     return str(body or "")

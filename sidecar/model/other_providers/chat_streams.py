@@ -1,4 +1,4 @@
-"""Mending the Chat Completions streams of servers that differ from OpenAI's, before the SDK reads them.
+"""Mends the Chat Completions streams of servers that differ from OpenAI's, before the SDK reads them.
 
 It is done on the bytes, since the SDK swallows `[DONE]`, which alone tells a stream that ended from one that was cut.
 """
@@ -14,14 +14,16 @@ _DATA = b"data:"
 
 
 async def mend_chat_stream(response: httpx2.Response) -> None:
-    """An event hook for responses."""
+    """An event hook of the HTTP client, which wraps the body of each Chat Completions stream."""
     is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
     if is_stream and response.request.url.path.endswith("/chat/completions"):
-        response.stream = _Mended(httpx2.Response(200, headers=response.headers.copy(), stream=response.stream))
+        response.stream = _MendedStream(httpx2.Response(200, headers=response.headers.copy(), stream=response.stream))
         response.headers.pop("content-encoding", None)
 
 
-class _Mended(httpx2.AsyncByteStream):
+class _MendedStream(httpx2.AsyncByteStream):
+    """Gives each tool call an index of its own, and adds the finish reason that some servers leave out."""
+
     def __init__(self, original: httpx2.Response) -> None:
         self._original = original
         self._last_chunk: dict[str, Any] | None = None

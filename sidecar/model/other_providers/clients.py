@@ -1,4 +1,4 @@
-"""The library's client for each provider. Each is given its key and address, and sends no other provider's."""
+"""Opens pydantic-ai's client for each provider. Each is given its key and address, and sends no other provider's."""
 
 import os
 from collections.abc import Callable
@@ -19,16 +19,17 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
 # OpenAI would keep each reply, and the code in it, for a month. Reasoning comes back encrypted instead.
-_RESPONSES = {"openai_store": False, "openai_include_web_search_sources": True, "max_retries": 0}
-_CHAT = {"max_retries": 0}
+_RESPONSES_SETTINGS = {"openai_store": False, "openai_include_web_search_sources": True, "max_retries": 0}
+_CHAT_SETTINGS = {"max_retries": 0}
 
 
 @dataclass(frozen=True)
-class Client:
-    """`address` says where the user sets the endpoint. One that `serves_any_model` may be a laptop's.
+class ProviderClient:
+    """One provider's API. `model` makes the library's model of a name, and `address` says where the user sets the URL.
 
-    `responses` is the Responses API at the same address, for a model that takes no tools in Chat Completions.
-    Gemini is `strict_beside_search`: with its search on it takes calls only in the mode VALIDATED, and not in AUTO.
+    - An endpoint that `serves_any_model` may be a laptop's, with a weak model and a short context.
+    - Gemini is `strict_beside_search`: with its search on it takes calls only in the mode VALIDATED, and not in AUTO.
+    - `responses` is the Responses API at the same address, for a model that takes no tools in Chat Completions.
     """
 
     model: Callable[[str], Model]
@@ -38,11 +39,11 @@ class Client:
     serves_any_model: bool = False
     searches_the_web: bool = False
     strict_beside_search: bool = False
-    responses: "Client | None" = None
+    responses: "ProviderClient | None" = None
 
 
-def open_client(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClient) -> Client:
-    """Blocks, while it imports the SDK."""
+def open_client(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClient) -> ProviderClient:
+    """Opens the provider's client, and blocks while it imports the SDK."""
     keyless = endpoint.provider == "ollama" or (endpoint.provider == "openai" and endpoint.base_url)
     if not key and endpoint.key_variable and not keyless:
         raise ModelError(
@@ -59,7 +60,7 @@ def ollama_root(endpoint: Endpoint) -> str:
 
 
 def _send_only(http: httpx2.AsyncClient, keys: dict[str, str]) -> None:
-    """OpenAI's SDK adds headers from the OPENAI_* variables to every request, wherever it goes."""
+    """Strips all other credentials. OpenAI's SDK adds those of the OPENAI_* variables to a request to any host."""
 
     async def strip(request: httpx2.Request) -> None:
         for name in set(request.headers) - set(_PLAIN_HEADERS):
@@ -71,22 +72,22 @@ def _send_only(http: httpx2.AsyncClient, keys: dict[str, str]) -> None:
     http.event_hooks["request"].append(strip)
 
 
-def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(endpoint.base_url or OPENAI_URL, key, http_client=http)
     host, address = provider.client.base_url.netloc.decode(), "OPENAI_BASE_URL"
-    responses = Client(partial(OpenAIResponsesModel, provider=provider), host, address, _RESPONSES)
+    responses = ProviderClient(partial(OpenAIResponsesModel, provider=provider), host, address, _RESPONSES_SETTINGS)
     if not endpoint.base_url:
         return replace(responses, searches_the_web=True)
     # A gateway may well serve what OpenAI itself refuses here, so the server is left to say.
     profile = OpenAIModelProfile(openai_chat_function_tools_require_reasoning_off=False)
     chat = partial(OpenAIChatModel, provider=provider, profile=profile)
-    return Client(chat, host, address, _CHAT, serves_any_model=True, responses=responses)
+    return ProviderClient(chat, host, address, _CHAT_SETTINGS, serves_any_model=True, responses=responses)
 
 
-def _azure(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _azure(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     """The dated API has Chat Completions everywhere. The v1 API lets a model reason between its calls."""
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.azure import AzureProvider
@@ -97,42 +98,50 @@ def _azure(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
     given = azure_address(endpoint.base_url)
     root = given.root
     provider = AzureProvider(azure_endpoint=f"{root}/openai/v1", api_key=key, http_client=http)
-    responses = Client(partial(OpenAIResponsesModel, provider=provider), endpoint.host, address, _RESPONSES)
+    responses = ProviderClient(
+        partial(OpenAIResponsesModel, provider=provider), endpoint.host, address, _RESPONSES_SETTINGS
+    )
     version = given.api_version or os.environ.get("OPENAI_API_VERSION") or os.environ.get("AZURE_OPENAI_API_VERSION")
     if version and not given.is_v1:
         dated = AzureProvider(azure_endpoint=root, api_version=version, api_key=key, http_client=http)
-        return Client(partial(OpenAIChatModel, provider=dated), endpoint.host, address, _CHAT, responses=responses)
+        return ProviderClient(
+            partial(OpenAIChatModel, provider=dated), endpoint.host, address, _CHAT_SETTINGS, responses=responses
+        )
     return responses
 
 
-def _gemini(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _gemini(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
 
     provider = GoogleProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
     host = endpoint.host or "generativelanguage.googleapis.com"
     model = partial(GoogleModel, provider=provider)
-    return Client(model, host, "GOOGLE_GEMINI_BASE_URL", searches_the_web=True, strict_beside_search=True)
+    return ProviderClient(model, host, "GOOGLE_GEMINI_BASE_URL", searches_the_web=True, strict_beside_search=True)
 
 
-def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
     provider = OpenRouterProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
     model = partial(OpenRouterModel, provider=provider)
-    return Client(model, endpoint.host, "OPENROUTER_BASE_URL", _CHAT | {"cache": True}, searches_the_web=True)
+    return ProviderClient(
+        model, endpoint.host, "OPENROUTER_BASE_URL", _CHAT_SETTINGS | {"cache": True}, searches_the_web=True
+    )
 
 
-def _ollama(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _ollama(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     from pydantic_ai.models.ollama import OllamaModel
     from pydantic_ai.providers.ollama import OllamaProvider
 
     provider = OllamaProvider(f"{ollama_root(endpoint)}/v1", key, http_client=http)
-    return Client(partial(OllamaModel, provider=provider), endpoint.host, "OLLAMA_HOST", _CHAT, serves_any_model=True)
+    return ProviderClient(
+        partial(OllamaModel, provider=provider), endpoint.host, "OLLAMA_HOST", _CHAT_SETTINGS, serves_any_model=True
+    )
 
 
-def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Client:
+def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
@@ -140,7 +149,9 @@ def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Clien
         endpoint.provider, base_url=str(endpoint.base_url), api_key=key, http_client=http
     )
     address = f"`providers.{endpoint.provider}.baseUrl`"
-    return Client(partial(OpenAIChatModel, provider=provider), endpoint.host, address, _CHAT, serves_any_model=True)
+    return ProviderClient(
+        partial(OpenAIChatModel, provider=provider), endpoint.host, address, _CHAT_SETTINGS, serves_any_model=True
+    )
 
 
 _OPENERS = {"openai": _openai, "azure": _azure, "gemini": _gemini, "openrouter": _openrouter, "ollama": _ollama}

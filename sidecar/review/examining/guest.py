@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import NamedTuple
 
-from sidecar.agents.loop import Outcome
+from sidecar.agents.runtime import Outcome
 from sidecar.grounding.claims import Submission
 from sidecar.grounding.ground import ground
 from sidecar.grounding.shown import check_prose

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
-from sidecar.agents.loop import REPLY_TOKENS, Outcome, Runtime, run_agent
+from sidecar.agents.context_window import REPLY_TOKENS
+from sidecar.agents.loop import run_agent
+from sidecar.agents.runtime import Outcome, Runtime
 from sidecar.agents.spec import AgentSpec
 from sidecar.grounding.ground import ground
 from sidecar.grounding.shown import check_prose

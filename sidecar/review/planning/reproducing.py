@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib.resources import files
 
 from sidecar.agents.spec import AgentSpec
-from sidecar.config.tools import narrow
+from sidecar.config.tool_names import narrow
 from sidecar.request import Request
 from sidecar.runner import sandbox
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sidecar.agents.loop import Outcome
-from sidecar.agents.reporting import HURRIED
+from sidecar.agents.outcome_report import HURRIED
+from sidecar.agents.runtime import Outcome
 from sidecar.findings.coverage import Covered
 from sidecar.report import Finding, Omission, Reference, Report, Status
 from sidecar.review.examining.merging import merge

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sidecar.agents.reporting import HURRIED
+from sidecar.agents.outcome_report import HURRIED
 from sidecar.index import family_of
 from sidecar.report import SEVERITIES, Finding, Omission, Report
 from sidecar.review.planning.plan import Plan

@@ -1,19 +1,19 @@
-"""Which conversation a request continues, and the turns that come before it."""
+"""Finds the conversation that a request continues, and the turns that come before it."""
 
 from typing import NamedTuple
 
 from sidecar.agents.spec import AgentSpec
 from sidecar.config.load import Config
 from sidecar.engine.permissions import can_know_code, is_on_the_web
-from sidecar.engine.services import Services
+from sidecar.engine.workspace_state import WorkspaceState
 from sidecar.errors import UsageError
 from sidecar.report import Edit, Task
 from sidecar.request import Request
 from sidecar.tasks import Turn
 
 
-class Earlier(NamedTuple):
-    """With no `conversation_id`, the request opens a conversation of its own, which starts with these turns."""
+class EarlierTurns(NamedTuple):
+    """The turns before a request. With no `conversation_id`, it opens a conversation that starts with them."""
 
     conversation_id: str | None = None
     turns: tuple[Turn, ...] = ()
@@ -30,17 +30,17 @@ class Earlier(NamedTuple):
         return latest.edits if latest and latest.edits else ()
 
 
-async def earlier_turns(request: Request, spec: AgentSpec, config: Config, services: Services) -> Earlier:
-    """Raises `UsageError` if the request may not continue them."""
+async def earlier_turns(request: Request, spec: AgentSpec, config: Config, workspace: WorkspaceState) -> EarlierTurns:
+    """Finds the turns that a request follows. Raises `UsageError` if it may not continue them."""
     if request.follow_up and request.conversation_id:
         raise UsageError("Give a task to follow up or a conversation to continue, not both.", "followUp")
     if request.follow_up:
-        earlier, field = await _up_to(request.follow_up, config, services), "followUp"
+        earlier, field = await _turns_up_to(request.follow_up, config, workspace), "followUp"
     elif request.conversation_id:
-        turns = await services.conversations.thread(request.conversation_id)
-        earlier, field = Earlier(request.conversation_id, tuple(turns)), "conversationId"
+        turns = await workspace.conversations.thread(request.conversation_id)
+        earlier, field = EarlierTurns(request.conversation_id, tuple(turns)), "conversationId"
     else:
-        return Earlier()
+        return EarlierTurns()
     if earlier.turns and not (last := earlier.turns[-1].task).ended:
         raise UsageError(f"Task {last.task_id} has not ended, so it cannot be followed up yet.", field)
     settings = config.settings
@@ -49,26 +49,26 @@ async def earlier_turns(request: Request, spec: AgentSpec, config: Config, servi
     return earlier
 
 
-async def _up_to(typed_id: str, config: Config, services: Services) -> Earlier:
-    """Following up an answer that has later ones branches off, and leaves their conversation as it is."""
-    conversation, task_id = await services.conversations.holding(typed_id), typed_id
+async def _turns_up_to(typed_id: str, config: Config, workspace: WorkspaceState) -> EarlierTurns:
+    """The turns up to a task. If it has later answers, the request branches off and leaves their conversation alone."""
+    conversation, task_id = await workspace.conversations.holding(typed_id), typed_id
     if not conversation:
         try:
-            task = await services.tasks.check(typed_id)
+            task = await workspace.tasks.check(typed_id)
         except UsageError as error:
             raise UsageError(str(error), "followUp") from error
-        conversation, task_id = await services.conversations.holding(task.task_id), task.task_id
+        conversation, task_id = await workspace.conversations.holding(task.task_id), task.task_id
         if not conversation:
-            return Earlier(None, (_as_turn(task, config, services),))
-    turns = await services.conversations.turns(conversation)
-    end = next((at for at, turn in enumerate(turns, 1) if turn.task.task_id == task_id), len(turns))
+            return EarlierTurns(None, (_as_turn(task, config, workspace),))
+    turns = await workspace.conversations.turns(conversation)
+    end = next((number for number, turn in enumerate(turns, 1) if turn.task.task_id == task_id), len(turns))
     has_later_answer = any(turn.is_answered or not turn.task.ended for turn in turns[end:])
-    return Earlier(None if has_later_answer else conversation.conversation_id, tuple(turns[:end]))
+    return EarlierTurns(None if has_later_answer else conversation.conversation_id, tuple(turns[:end]))
 
 
-def _as_turn(task: Task, config: Config, services: Services) -> Turn:
-    """For a task that is in no conversation, such as a review. Its label is all that is known of its question."""
-    author = services.agents.get(task.agent) or config.agents.get(task.agent)
+def _as_turn(task: Task, config: Config, workspace: WorkspaceState) -> Turn:
+    """Makes a turn of a task that is in no conversation, such as a review. Its label stands for its question."""
+    author = workspace.agents.get(task.agent) or config.agents.get(task.agent)
     was_kept_from_code = author and not can_know_code(author, config.settings)
     has_sources = task.report and task.report.sources is not None
     return Turn(question=task.label, task=task, knows_code=not (was_kept_from_code and has_sources))

@@ -1,10 +1,10 @@
-"""From tool names as users and other products write them to the names of our tools."""
+"""Translates the names of tools, as users and other products write them, into the names of ours."""
 
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from sidecar.config.spelling import fold, nearest, shown
+from sidecar.config.spelling import fold, nearest, printable
 from sidecar.tools import names
 from sidecar.tools.servers import grants
 
@@ -20,20 +20,23 @@ _SPELLINGS = {fold(name): name for name in names.ALL} | {
     "task": "subagent_delegate",
     "agent": "subagent_delegate",
 }
-# Other products have one name for a power that we split into several tools. To deny it is to deny them all.
-_POWERS = {"bash": names.EXECUTING, "task": names.DELEGATING, "agent": names.DELEGATING}
+# Other products have one tool where we have several. To deny their name is to deny all of ours.
+_TOOL_GROUPS = {"bash": names.EXECUTING, "task": names.DELEGATING, "agent": names.DELEGATING}
 
 _NAME = re.compile(r"[^\s,;(]+(?: ?\([^)]*\)?)?")
 
 
 def narrow(tools: Sequence[str], patterns: Sequence[str]) -> tuple[str, ...]:
-    """Those of `tools` that a pattern names, in their order."""
+    """Keeps those of `tools` that one of the patterns names, in their order."""
     named = {tool for pattern in patterns for tool in allowed_by(pattern)}
     return (*(tool for tool in tools if tool in named), *grants.common(tools, patterns))
 
 
 def allowed_by(pattern: str) -> tuple[str, ...]:
-    """A name with a scope, such as `Bash(git diff:*)`, allows nothing: the whole tool would be more than it asks."""
+    """The tools that a name or a wildcard allows.
+
+    A name with a scope, such as `Bash(git diff:*)`, allows nothing: the whole tool would be more than it asks.
+    """
     pattern = pattern.strip().removesuffix("(*)")
     if "*" in pattern or "?" in pattern:
         return tuple(tool for tool in names.ALL if fnmatchcase(tool, pattern.lower()))
@@ -41,13 +44,13 @@ def allowed_by(pattern: str) -> tuple[str, ...]:
 
 
 def denied_by(pattern: str) -> tuple[str, ...]:
-    """A name with a scope denies the whole tool."""
+    """The tools that a name or a wildcard denies. A name with a scope denies the whole tool."""
     name = pattern.partition("(")[0]
-    return _POWERS.get(fold(name)) or allowed_by(name)
+    return _TOOL_GROUPS.get(fold(name)) or allowed_by(name)
 
 
 def split_names(value: object) -> object:
-    """Names may come as a list, or in one string with commas or spaces between them."""
+    """Makes a list of names, which may come as a list or in one string with commas or spaces between them."""
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         return value
@@ -55,10 +58,10 @@ def split_names(value: object) -> object:
 
 
 def check_denied(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    """A slip in a denied name would leave the tool allowed, so it is an error."""
+    """Raises `ValueError` for a denied name that looks like a typo, since that would leave the tool allowed."""
     for pattern in patterns:
         if grants.is_remote(pattern) or denied_by(pattern):
             continue
         if guess := nearest(pattern, [*_SPELLINGS, *names.ALL], cutoff=0.75):
-            raise ValueError(f"no tool is named {shown(pattern)}. Did you mean {guess}?")
+            raise ValueError(f"no tool is named {printable(pattern)}. Did you mean {guess}?")
     return patterns

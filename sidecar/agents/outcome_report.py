@@ -1,8 +1,8 @@
-"""From the outcome of a run to a Report that holds only what was checked, and says what went wrong. It blocks."""
+"""Turns the outcome of a run into a Report that holds only what was checked, and says what went wrong. This blocks."""
 
-from sidecar.agents.loop import Outcome
+from sidecar.agents.runtime import Outcome
 from sidecar.agents.spec import AgentSpec
-from sidecar.agents.web import ground_sources
+from sidecar.agents.web_sources import ground_sources
 from sidecar.grounding.claims import Submission
 from sidecar.grounding.ground import ground, reference_at
 from sidecar.report import Reference, Report
@@ -12,6 +12,7 @@ from sidecar.workspace.text import counted, split_lines
 
 MAX_READ_REFERENCES = 8
 
+# What a completed report adds, by its stop reason, if the agent was told to stop.
 HURRIED = {
     "max_iterations": "It used all its turns, so it may have missed something.",
     "repeated_calls": "It was stopped for repeating itself, so it may have missed something.",
@@ -51,7 +52,7 @@ def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report
 
 
 def _tools_withheld(spec: AgentSpec) -> str:
-    """The built-in agents are made to work without the tools that need the user's consent."""
+    """Says which tools the agent ran without. Of a built-in agent it says nothing, as that is made to do without."""
     if (spec.source == "builtin" or spec.copies_builtin) and spec.tools:
         return ""
     sentences = [f"The agent ran without {loss}" for loss in spec.withheld]
@@ -61,7 +62,7 @@ def _tools_withheld(spec: AgentSpec) -> str:
 
 
 def _what_was_read(context: ToolContext) -> list[Reference]:
-    """What the agent chose to read comes before what its brief held."""
+    """References to the code that the agent was shown, latest first, so what it chose to read precedes its brief."""
     found = []
     for place in list(dict.fromkeys(reversed(context.read)))[:MAX_READ_REFERENCES]:
         text = context.snapshot.text_or_none(place.path) or ""

@@ -1,4 +1,4 @@
-"""The user's MCP servers as one task has them, and as they are listed."""
+"""Opens the user's MCP servers for one task, and describes them for a listing."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from sidecar.tools.servers.toolbox import Toolbox
 
 
 class Toolboxes:
-    """One for each agent of a task, which all the runs of a review's agent share."""
+    """The toolboxes of one task, one for each agent. All the runs of a review's agent share one."""
 
     def __init__(self, pool: ServerPool, settings: Settings) -> None:
         self._pool = pool
@@ -31,15 +31,15 @@ class Toolboxes:
             return self._opened[spec.name]
 
     def with_problems(self, report: Report) -> Report:
-        """A place in a server's own traceback must not pass for a checked citation."""
+        """Adds the servers' failures to the summary. A place in a server's traceback must not pass for a citation."""
         problems = dict.fromkeys(
-            check_summary(it, None) for toolbox in self._opened.values() for it in toolbox.problems
+            check_summary(problem, None) for toolbox in self._opened.values() for problem in toolbox.problems
         )
         return report.but(summary="\n\n".join(filter(None, [report.summary, *problems])))
 
 
 async def describe_servers(pool: ServerPool, settings: Settings, agents: Sequence[AgentSpec]) -> list[dict[str, Any]]:
-    """Starts each server that is not disabled, to ask for its tools."""
+    """Describes each server as JSON. It starts those that are not disabled, to ask for their tools."""
 
     async def describe(name: str) -> dict[str, Any]:
         given, tools, error = settings.mcp_servers[name], list[str](), None
@@ -55,14 +55,14 @@ async def describe_servers(pool: ServerPool, settings: Settings, agents: Sequenc
             "agents": [spec.name for spec in users],
             "tools": tools,
             "error": error,
-            "notes": [] if error else [note for spec in users for note in _slips(spec, name, tools)],
+            "notes": [] if error else [note for spec in users for note in _unmatched_patterns(spec, name, tools)],
         }
 
     return list(await asyncio.gather(*map(describe, settings.mcp_servers)))
 
 
-def _slips(spec: AgentSpec, server: str, tools: Sequence[str]) -> Iterable[str]:
-    """A slip in a denied name leaves the tool allowed, and only the server's own list can show it."""
+def _unmatched_patterns(spec: AgentSpec, server: str, tools: Sequence[str]) -> Iterable[str]:
+    """A note for each pattern that fits none of the server's tools. A typo in a denied name leaves it allowed."""
     for pattern in (*spec.tools, *spec.denied_tools):
         if is_remote(pattern) and server_of(pattern) == server and not any(covers(pattern, tool) for tool in tools):
             yield f"{spec.name} names {pattern}, but the server has no such tool."

@@ -1,4 +1,4 @@
-"""The imprints of the files that each answer cites, by which its places are found again after edits."""
+"""Remembers the files that each answer cites as they then were, so that its places can be found after edits."""
 
 from contextlib import suppress
 
@@ -10,31 +10,34 @@ from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 from sidecar.workspace.trail import Imprint, imprint_of
 
-KEPT = 500
+MAX_ANSWERS = 500
 MAX_FILES = 50
 
 
-class Cited(Record):
+class StoredImprints(Record):
     files: dict[str, Imprint]
 
 
-class Imprints:
-    """Blocking. Without an imprint a place is looked for by its excerpt, so a store that fails costs little."""
+class CitedFiles:
+    """Stores an imprint of each cited file, by task. Its methods block.
 
-    def __init__(self, table: Table[Cited]) -> None:
+    Without an imprint a place is looked for by its excerpt, so a failure of the store is passed over.
+    """
+
+    def __init__(self, table: Table[StoredImprints]) -> None:
         self._table = table
 
-    def keep(self, task_id: str, report: Report, snapshot: Snapshot) -> None:
+    def record(self, task_id: str, report: Report, snapshot: Snapshot) -> None:
         in_steps = [reference for step in report.steps or () for reference in step.references]
         paths = [citation.path for citation in citations(report.summary)]
         paths += [reference.path for reference in (*report.references, *in_steps)]
         texts = {path: snapshot.text_or_none(path) for path in list(dict.fromkeys(paths))[:MAX_FILES]}
         if files := {path: imprint_of(split_lines(text)) for path, text in texts.items() if text}:
             with suppress(StoreError):
-                self._table.put(task_id, Cited(files=files))
-                self._table.trim(KEPT)
+                self._table.put(task_id, StoredImprints(files=files))
+                self._table.trim(MAX_ANSWERS)
 
-    def of(self, task_id: str) -> dict[str, Imprint]:
+    def imprints_of(self, task_id: str) -> dict[str, Imprint]:
         with suppress(StoreError):
             if cited := self._table.get(task_id):
                 return cited.files

@@ -1,11 +1,11 @@
-"""The first message of a run: what the index knows, the conversation so far, and the task. All of it blocks."""
+"""Writes an agent's first message: what the index knows, the conversation so far, and the task. This blocks."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
-from sidecar.agents import briefing
+from sidecar.agents import brief_sections
 from sidecar.agents.spec import AgentSpec
-from sidecar.engine.recollection import recollect
+from sidecar.engine.conversation_text import conversation_text
 from sidecar.engine.run import Run
 from sidecar.errors import StoreError
 from sidecar.lookup.answer import IndexAnswer
@@ -19,7 +19,7 @@ from sidecar.workspace.text import clip
 
 
 class Brief(NamedTuple):
-    """`facts` are what the `text` says of the graph."""
+    """The first message. `facts` are what its `text` says of the graph, which the Report repeats."""
 
     text: str
     facts: IndexAnswer
@@ -30,19 +30,19 @@ def write_brief(run: Run, spec: AgentSpec, context: ToolContext) -> Brief:
     finding = finding_in_view(run, context.snapshot)
     if spec.may_use(names.READING):
         focus = focus_of(run, finding)
-        parts.append(briefing.overview(context))
-        facts = look_up(task, focus, context, briefing.FACTS)
-        parts.append(briefing.leads(f"{finding.title} {task}" if finding else task, facts, focus, context))
+        parts.append(brief_sections.repository_map(context))
+        facts = look_up(task, focus, context, brief_sections.GRAPH_FACTS)
+        parts.append(brief_sections.leads(f"{finding.title} {task}" if finding else task, facts, focus, context))
     elif run.request.paths and spec.may_use(names.DELEGATING):
         parts.append("The user is looking at some code. Agents that read the repository are shown it.\n\n")
     if spec.may_use(names.DELEGATING):
-        others = [other for name, other in run.agents.items() if name not in (spec.name, "verify")]
+        others = [other for other in run.agents.values() if other.name != spec.name and other.role != "verifier"]
         listing = "\n".join(f"{other.name}: {clip(other.description, 300)}" for other in others)
-        parts.append(briefing.section("agents", listing))
-    parts.append(recollect(run.earlier.turns))
+        parts.append(brief_sections.section("agents", listing))
+    parts.append(conversation_text(run.earlier.turns))
     if finding:
-        parts.append(briefing.section("finding", briefing.finding_text(finding)))
-    return Brief("".join(parts) + f"Task: {task if task.strip() else briefing.EXPLAIN}", facts)
+        parts.append(brief_sections.section("finding", brief_sections.finding_text(finding)))
+    return Brief("".join(parts) + f"Task: {task if task.strip() else brief_sections.EXPLAIN_TASK}", facts)
 
 
 def finding_in_view(run: Run, snapshot: Snapshot) -> Finding | None:
@@ -50,12 +50,13 @@ def finding_in_view(run: Run, snapshot: Snapshot) -> Finding | None:
     if not (made := run.finding):
         return None
     with suppress(StoreError):
-        standing = run.services.board.current(made.path, snapshot.text_or_none(made.path) or "")
+        standing = run.workspace.board.current(made.path, snapshot.text_or_none(made.path) or "")
         return next((finding for finding in standing if finding.id == made.id), made)
     return made
 
 
 def focus_of(run: Run, finding: Finding | None) -> Focus:
+    """The code that the question is about: the finding if there is one, and otherwise what the user has in view."""
     request = run.request
     answers = [turn.task.report for turn in run.earlier.turns if turn.task.report and turn.is_answered]
     if finding:

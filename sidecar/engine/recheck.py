@@ -1,10 +1,10 @@
 """Takes away the stored findings whose cause has gone, by whatever route. It finds nothing new, and spends nothing."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 
-from sidecar.engine.reviewing import review_job
+from sidecar.engine.review_task import review_job
 from sidecar.engine.run import Run
 from sidecar.errors import UsageError
 from sidecar.findings.board import Board
@@ -16,7 +16,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 
 async def recheck(board: Board, admit: Callable[[Request], Awaitable[Run]]) -> bool:
-    """Says whether any finding of the checks went."""
+    """Runs the checks again where they have findings, drops those that no longer hold, and says whether any went."""
     await in_thread(board.admit)
     if not await in_thread(board.paths):
         return False
@@ -39,8 +39,8 @@ async def _not_found_again(findings: list[Finding], run: Run) -> list[Finding]:
     request = run.request.but(scope="files", paths=tuple(sorted({finding.path for finding in findings})))
     reviewed = await review(await in_thread(review_job, replace(run, request=request), None))
     checked = {lines.path for lines in reviewed.coverage if lines.origin == "check"}
-    true = {_gist(finding) for finding in reviewed.report.findings}
-    return [finding for finding in findings if finding.path in checked and _gist(finding) not in true]
+    found_again = {_identity(finding) for finding in reviewed.report.findings}
+    return [finding for finding in findings if finding.path in checked and _identity(finding) not in found_again]
 
 
 def _made_by_checks(board: Board, snapshot: Snapshot) -> list[Finding]:
@@ -48,6 +48,6 @@ def _made_by_checks(board: Board, snapshot: Snapshot) -> list[Finding]:
     return [finding for finding in standing if finding.origin == "check"]
 
 
-def _gist(finding: Finding) -> tuple[str, int | None, str]:
-    """A finding that quotes nothing is about its whole file."""
+def _identity(finding: Finding) -> Hashable:
+    """What makes two findings of a check the same. One that quotes nothing is about its whole file, at any line."""
     return finding.path, finding.start_line if finding.quote else None, finding.title

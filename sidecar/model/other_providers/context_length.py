@@ -1,4 +1,4 @@
-"""Asking a server that may be a laptop's how long its context is. Ollama cuts a longer prompt without a word."""
+"""Asks a server that may be a laptop's how long its context is. Ollama cuts a longer prompt without a word."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from sidecar.model.addresses import OLLAMA_CLOUD
 from sidecar.model.endpoints import Endpoint
 from sidecar.model.other_providers.clients import ollama_root
 
-OLLAMA_DEFAULT = 4_096
+OLLAMA_DEFAULT_TOKENS = 4_096
 LOADING_SECONDS = 90
 OLLAMA_LOADING_SECONDS = 300
 
@@ -20,7 +20,7 @@ _NO_ANSWER = (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, Type
 
 
 async def served_window(endpoint: Endpoint, name: str, key: str | None, http: httpx2.AsyncClient) -> int | None:
-    """From Ollama, or from the model list of llama.cpp, vLLM and others that give it there."""
+    """The model's context in tokens, from Ollama's own API, or from the model list of llama.cpp, vLLM and others."""
     headers = {"authorization": f"Bearer {key}"} if key else {}
     if endpoint.provider == "ollama":
         ollama = _Ollama(http, ollama_root(endpoint), headers, name)
@@ -54,7 +54,7 @@ class _Ollama:
             if window := await self._loaded_window():
                 return window
         given = os.environ.get("OLLAMA_CONTEXT_LENGTH", "").strip()
-        return int(given) if given.isdecimal() and int(given) else OLLAMA_DEFAULT
+        return int(given) if given.isdecimal() and int(given) else OLLAMA_DEFAULT_TOKENS
 
     async def trained_window(self) -> int | None:
         """A model in Ollama's cloud runs with its whole context."""
@@ -75,7 +75,7 @@ class _Ollama:
 
 
 async def _once_loaded(http: httpx2.AsyncClient, url: str, headers: dict[str, str]) -> httpx2.Response:
-    """llama.cpp lists nothing while it loads its model. To go on would be to run with no idea of the context."""
+    """Asks until llama.cpp has loaded its model. Before that it lists nothing, and so tells no context."""
     for _ in range(LOADING_SECONDS):
         answer = await http.get(url, headers=headers, timeout=5)
         if answer.status_code != 503 or "Loading model" not in answer.text:

@@ -1,4 +1,4 @@
-"""Our messages as the library's, and its replies as ours."""
+"""Converts our messages into pydantic-ai's, and its replies into ours."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,7 +24,7 @@ def history_of(prompt: Prompt) -> list[theirs.ModelMessage]:
 
 
 def tools_of(prompt: Prompt, strict_beside_search: bool) -> ModelRequestParameters:
-    """Strict only where it must be: OpenAI's strict schemas require every field, and arguments are checked anyway."""
+    """The tools to offer. They are strict only where they must be, since OpenAI's strict mode requires every field."""
     web = any(offer.schema is None for offer in prompt.tools)
     strict = web and strict_beside_search
     own = [
@@ -51,12 +51,13 @@ def reply_of(response: theirs.ModelResponse, prompt: Prompt, stop: Stop | None =
 
 
 def usage_of(response: theirs.ModelResponse, prompt: Prompt) -> Usage:
-    """The library counts cached tokens as input. A stream that was cut, and some servers, count nothing."""
+    """The tokens of a call. They are estimated for a stream that was cut, and for a server that counts nothing."""
     used = response.usage
     if not used.input_tokens:
         return estimated_usage(prompt, _parts(response, cut_off=False))
     return Usage(
         turns=1,
+        # The library counts cached tokens as input.
         input_tokens=max(0, used.input_tokens - used.cache_read_tokens - used.cache_write_tokens),
         output_tokens=used.output_tokens,
         cache_read_tokens=used.cache_read_tokens,
@@ -66,10 +67,10 @@ def usage_of(response: theirs.ModelResponse, prompt: Prompt) -> Usage:
 
 
 def _request(message: Message, system: str) -> theirs.ModelRequest:
-    return theirs.ModelRequest([_told(part) for part in message.parts], instructions=system)
+    return theirs.ModelRequest([_request_part(part) for part in message.parts], instructions=system)
 
 
-def _told(part: Text | ToolResult) -> theirs.ModelRequestPart:
+def _request_part(part: Text | ToolResult) -> theirs.ModelRequestPart:
     if isinstance(part, Text):
         return theirs.UserPromptPart(part.text)
     return theirs.ToolReturnPart(
@@ -96,4 +97,4 @@ def _pages(response: theirs.ModelResponse) -> Iterator[Source]:
                     yield Source(url=url, title=page.get("title") or "")
         elif isinstance(part, theirs.TextPart):
             cited = (source for citation in part.citations or () for source in citation.sources)
-            yield from (Source(url=it.url, title=it.title or "") for it in cited if it.kind == "web")
+            yield from (Source(url=source.url, title=source.title or "") for source in cited if source.kind == "web")

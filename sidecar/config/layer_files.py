@@ -1,16 +1,16 @@
-"""Reads the files of a place, from the disk or from a version in git, as far as they may be read."""
+"""Reads settings files and agent files into layers, from the disk or from a version in git."""
 
 import os
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from sidecar.config.agent_file import broken_agent, read_agent
 from sidecar.config.layer import Layer
-from sidecar.config.places import Place
-from sidecar.config.problems import Origin, Problem
+from sidecar.config.places import ConfigPlace
+from sidecar.config.problems import LayerOrigin, Problem
 from sidecar.config.settings_file import FORMATS, read_settings
 from sidecar.errors import GitError, Unreadable
 from sidecar.report import Severity
@@ -28,46 +28,46 @@ _LEADS_OUT = "a link that leads out of the workspace"
 _TOO_MANY = f"it holds more than {MAX_ENTRIES:,} files and folders"
 
 
-def read_place(place: Place, root: Path | None = None) -> list[Layer]:
-    """The layers on disk. Given a `root`, the files are a repository's, and no link may lead out of it."""
+def read_from_disk(place: ConfigPlace, root: Path | None = None) -> list[Layer]:
+    """Reads the layers of a place. Given a `root`, the files are a repository's, and no link may lead out of it."""
+    read = partial(_read_bytes, root=root)
     if place.format:
-        files, refused = [place.path] if os.path.lexists(place.path) else [], list[Layer]()
-    else:
-        files, refused = _walk(place.path, root)
-    return refused + _layers(place, files, lambda file: _data(file, root))
+        return _read_files(place, [place.path], read) if os.path.lexists(place.path) else []
+    files, refused = _find_agent_files(place.path, root)
+    return refused + _read_files(place, files, read)
 
 
-def read_version(place: Place, project: Snapshot) -> list[Layer]:
-    """The layers in a version of the project, then those that git ignores: no change can have brought these in."""
+def read_from_version(place: ConfigPlace, project: Snapshot) -> list[Layer]:
+    """Reads the layers in a version of the project, and then those that git ignores, which no change brought in."""
     version = Snapshot(project.root, project.tree, _POLICY, project.overlay)
     path = place.path.relative_to(project.root).as_posix()
     try:
-        real = _follow(path, version)
+        real = _follow_links(path, version)
     except Unreadable as error:
-        return [_refused(place.path, error.reason, "warning")]
+        return [_refusal_layer(place.path, error.reason, "warning")]
     links = version.tree.others if isinstance(version.tree, GitTree) else {}
     held = (name for name in {*version.tree.entries, *links} if f"{name}/".startswith(f"{real}/"))
     files = sorted(filter(place.holds, (project.root / (path + name.removeprefix(real)) for name in held)))
     if len(files) > MAX_ENTRIES:
-        return [_refused(place.path, _TOO_MANY)]
+        return [_refusal_layer(place.path, _TOO_MANY)]
 
     def text(file: Path) -> str:
-        name = _follow(file.relative_to(project.root).as_posix(), version)
+        name = _follow_links(file.relative_to(project.root).as_posix(), version)
         if not version.exists(name):
             raise Unreadable(name, "a link that leads nowhere")
         return version.read(name)
 
-    return _layers(place, files, text) + _ignored_layers(place, project.root, files)
+    return _read_files(place, files, text) + _ignored_layers(place, project.root, files)
 
 
-def _layers(place: Place, files: Iterable[Path], read: Callable[[Path], bytes | str]) -> list[Layer]:
+def _read_files(place: ConfigPlace, files: Iterable[Path], read: Callable[[Path], bytes | str]) -> list[Layer]:
     layers = []
     first_with: dict[str, Path] = {}
     for file in files:
         try:
-            layer = _layer(place, file, read(file))
+            layer = _parse_file(place, file, read(file))
         except Unreadable as error:
-            layer = _unreadable(place, file, error)
+            layer = _unreadable_layer(place, file, error)
         for change in layer.changes:
             if (first := first_with.setdefault(change.name, file)) != file:
                 message = f"is also the name in {first.relative_to(place.path)}. Where they differ, this file wins."
@@ -77,48 +77,48 @@ def _layers(place: Place, files: Iterable[Path], read: Callable[[Path], bytes | 
 
 
 @lru_cache(maxsize=MAX_ENTRIES)
-def _layer(place: Place, file: Path, content: bytes | str) -> Layer:
+def _parse_file(place: ConfigPlace, file: Path, content: bytes | str) -> Layer:
     """Settings are loaded afresh for each request, so only a file that has changed is parsed again."""
     try:
         text = _POLICY.unmasked("", content) if content else ""
     except Unreadable as error:
-        return _unreadable(place, file, error, decode(content) if isinstance(content, bytes) else content)
+        return _unreadable_layer(place, file, error, decode(content) if isinstance(content, bytes) else content)
     if place.format:
         return read_settings(file, text, FORMATS[place.format])
     return read_agent(file, text, ours=place.ours)
 
 
-def _unreadable(place: Place, file: Path, error: Unreadable, text: str | None = None) -> Layer:
-    refused = _refused(file, error.reason.removesuffix(" (limits.maxFileBytes)"))
+def _unreadable_layer(place: ConfigPlace, file: Path, error: Unreadable, text: str | None = None) -> Layer:
+    refused = _refusal_layer(file, error.reason.removesuffix(" (limits.maxFileBytes)"))
     return refused if place.format else broken_agent(file, refused.errors, text or "")
 
 
-def _refused(file: Path, reason: str, severity: Severity = "error") -> Layer:
-    return Layer(Origin(file), problems=(Problem(file, 1, f"Not read: {reason}.", severity),))
+def _refusal_layer(file: Path, reason: str, severity: Severity = "error") -> Layer:
+    return Layer(LayerOrigin(file), problems=(Problem(file, 1, f"Not read: {reason}.", severity),))
 
 
-def _walk(top: Path, root: Path | None) -> tuple[list[Path], list[Layer]]:
-    """The agent files and the refused folders. It follows links, as that is how people share a set of agents."""
+def _find_agent_files(top: Path, root: Path | None) -> tuple[list[Path], list[Layer]]:
+    """Returns the agent files, and a layer for each refused folder. It follows links, by which people share agents."""
     files, refused, seen = [], [], set()
     entries = [top] if os.path.isdir(top) else []  # noqa: PTH112 (Path.is_dir raises where access is denied)
     for entry in entries:
         if len(entries) > MAX_ENTRIES:
-            return [], [_refused(top, _TOO_MANY)]
+            return [], [_refusal_layer(top, _TOO_MANY)]
         try:
             if not entry.is_dir():
                 files += [entry] if entry.suffix.lower() == ".md" else []
-            elif (real := _resolve(entry, root)) not in seen:
+            elif (real := _permitted_real_path(entry, root)) not in seen:
                 seen.add(real)
                 entries += (inner for inner in entry.iterdir() if not inner.name.startswith((".", "node_modules")))
         except Unreadable as error:
-            refused.append(_refused(entry, error.reason, "warning"))
+            refused.append(_refusal_layer(entry, error.reason, "warning"))
         except OSError as error:
-            refused.append(_refused(entry, str(error.strerror)))
+            refused.append(_refusal_layer(entry, str(error.strerror)))
     return sorted(files), refused
 
 
-def _data(file: Path, root: Path | None) -> bytes:
-    real = _resolve(file, root)
+def _read_bytes(file: Path, root: Path | None) -> bytes:
+    real = _permitted_real_path(file, root)
     try:
         if not real.is_file():
             raise Unreadable(str(file), "not a regular file" if real.exists() else "a link that leads nowhere")
@@ -128,17 +128,20 @@ def _data(file: Path, root: Path | None) -> bytes:
         raise Unreadable(str(file), str(error.strerror)) from error
 
 
-def _resolve(file: Path, root: Path | None) -> Path:
+def _permitted_real_path(file: Path, root: Path | None) -> Path:
     real = Path(os.path.realpath(file))
-    if root and not real.is_relative_to(root):
+    if not root:
+        return real
+    if not real.is_relative_to(root):
         raise Unreadable(str(file), _LEADS_OUT)
-    if root and (_POLICY.is_secret((path := real.relative_to(root)).as_posix()) or ".git" in path.parts):
+    path = real.relative_to(root)
+    if _POLICY.is_secret(path.as_posix()) or ".git" in path.parts:
         raise Unreadable(str(file), "a link to a secret file")
     return real
 
 
-def _follow(path: str, version: Snapshot) -> str:
-    """Follows the version's own links. Those on disk belong to the change under review."""
+def _follow_links(path: str, version: Snapshot) -> str:
+    """Resolves a path through the version's own links, since those on disk belong to the change under review."""
     tree = version.tree
     if not isinstance(tree, GitTree):
         return path
@@ -157,8 +160,9 @@ def _follow(path: str, version: Snapshot) -> str:
     raise Unreadable(path, "a link that leads nowhere")
 
 
-def _ignored_layers(place: Place, root: Path, read: list[Path]) -> list[Layer]:
-    local = [layer for layer in read_place(place, root) if layer.origin.file not in read]
+def _ignored_layers(place: ConfigPlace, root: Path, read: list[Path]) -> list[Layer]:
+    """The layers of the files on disk that git ignores, other than those that have been `read`."""
+    local = [layer for layer in read_from_disk(place, root) if layer.origin.file not in read]
     if not local:
         return []
     options = ("-z", "--others", "--ignored", "--exclude-standard")
