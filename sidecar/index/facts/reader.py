@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
@@ -12,11 +12,15 @@ from sidecar.index.facts import Import
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Symbol, Term, Unit, Use
 
-_MOST_OPTIONS = 6
-_has_error = attrgetter("has_error")
+_MOST_OPTIONS = 6  # A value that may be more things than this is as good as unknown.
+_HIDDEN = -1  # This stands for a local name that now means a symbol.
+
+_has_error, _type_of = attrgetter("has_error"), attrgetter("type")
+# This makes a `Use` from a tuple of all its fields, in a third of the time that its constructor takes.
+_new_use: Callable[[tuple[object, ...]], Use] = partial(tuple.__new__, Use)
 
 
-class Place(NamedTuple):
+class WalkPlace(NamedTuple):
     """Where the walk is. `blocks` hold the terms of local names, innermost last.
 
     `result` is what the function around it declares that it returns, and `returned` gathers what it does return.
@@ -38,12 +42,19 @@ def field(node: Node | None, name: str) -> Node | None:
 
 def parts(node: Node | None, *types: str) -> list[Node]:
     """The named children of these types, or all but comments."""
-    children = node.named_children if node else []
-    return [one for one in children if (one.type in types if types else not one.is_extra)]
+    if node is None:
+        return []
+    if types:
+        return [child for child in node.named_children if child.type in types]
+    return [child for child in node.named_children if not child.is_extra]
 
 
 def first(node: Node | None, *types: str) -> Node | None:
-    return next(iter(parts(node, *types)), None)
+    """The first of `parts`."""
+    for child in node.named_children if node else ():
+        if child.type in types if types else not child.is_extra:
+            return child
+    return None
 
 
 def has(node: Node | None, *tokens: str) -> bool:
@@ -56,6 +67,21 @@ def text_of(node: Node | None) -> str:
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+class _Block:
+    """Leaving it puts the walk back where it was. A generator would take a twentieth of all reading."""
+
+    __slots__ = ("_outer", "_reader")
+
+    def __init__(self, reader: "Reader", outer: WalkPlace) -> None:
+        self._reader, self._outer = reader, outer
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self._reader.place = self._outer
 
 
 class Reader:
@@ -75,13 +101,16 @@ class Reader:
         self.terms: list[Term] = [("unknown",)]
         self.imports: list[Import] = []
         self.exports = FILE
-        self.place = Place(FILE, ({},), UNKNOWN, UNKNOWN, [], False, 0)
+        # A file may turn its type checker off, wholly or for some lines. The uses there count as guarded.
+        self.is_unchecked = False
+        self.excused_lines: Container[int] = ()
+        self.place = WalkPlace(FILE, ({},), UNKNOWN, UNKNOWN, [], False, 0)
         self._parse = parse
         self._numbers: dict[Term, int] = {}
         self._uses: dict[str, list[Use]] = defaultdict(list)
         self._latest: list[Use] = []
         self._expected: dict[int, int] = {}
-        self._deferred: deque[tuple[Place, Callable[[], object]]] = deque()
+        self._deferred: deque[tuple[WalkPlace, Callable[[], object]]] = deque()
         self._handlers: dict[str, Callable[[Node], int | None]] = {
             **dict.fromkeys(self.NAMES, self.name),
             **dict.fromkeys(self.MEMBERS, self.reference),
@@ -99,9 +128,8 @@ class Reader:
         while self._deferred:
             self.place, work = self._deferred.popleft()
             work()
-        uses = {
-            name: [use for use in found if self.terms[use.term][0] != "unknown"] for name, found in self._uses.items()
-        }
+        unknown = {number for number, term in enumerate(self.terms) if term[0] == "unknown"}
+        uses = {name: [use for use in found if use.term not in unknown] for name, found in self._uses.items()}
         return Unit.pack(self.symbols, self.terms, uses, self.exports, errors)
 
     def file(self, root: Node, text: str) -> None:
@@ -130,13 +158,28 @@ class Reader:
         with self.at(guarded=True):
             self.visit_all(node.named_children)
 
-    @contextmanager
-    def at(self, **changes: Any) -> Iterator[None]:
-        """Inside a new block of local names."""
+    def at(
+        self,
+        *,
+        scope: int | None = None,
+        this: int | None = None,
+        result: int | None = None,
+        returned: list[int] | None = None,
+        guarded: bool | None = None,
+        rows: int | None = None,
+    ) -> _Block:
+        """Enters a new block of local names, for a `with` statement. What is not given stays as it is."""
         outer = self.place
-        self.place = outer._replace(blocks=(*outer.blocks, {}), **changes)
-        yield
-        self.place = outer
+        self.place = WalkPlace(
+            outer.scope if scope is None else scope,
+            (*outer.blocks, {}),
+            outer.this if this is None else this,
+            outer.result if result is None else result,
+            outer.returned if returned is None else returned,
+            outer.guarded if guarded is None else guarded,
+            outer.rows if rows is None else rows,
+        )
+        return _Block(self, outer)
 
     @contextmanager
     def branch(self, **changes: Any) -> Iterator[None]:
@@ -193,12 +236,12 @@ class Reader:
     def local(self, name: str) -> int | None:
         for block in reversed(self.place.blocks):
             if name in block:
-                return block[name] if block[name] >= 0 else None
+                return None if block[name] == _HIDDEN else block[name]
         return None
 
     def unhide(self, name: str) -> None:
         """From here on the name means a symbol, whatever local had it."""
-        self.bind(name, -1)
+        self.bind(name, _HIDDEN)
 
     def retract(self, name: str) -> None:
         """What was taken for a symbol in this function has turned out to be a local."""
@@ -231,8 +274,10 @@ class Reader:
         return term
 
     def use_at(self, name: str, line: int, column: int, length: int, kind: str, term: int, call: int = UNKNOWN) -> None:
-        self._latest = self._uses[name]
-        self._latest.append(Use(line, column, length, kind, term, self.place.scope, call, self.place.guarded))
+        place = self.place
+        guarded = place.guarded or self.is_unchecked or line in self.excused_lines
+        self._latest = uses = self._uses[name]
+        uses.append(_new_use((line, column, length, kind, term, place.scope, call, guarded)))
 
     def call(
         self,
@@ -243,15 +288,19 @@ class Reader:
         types: Sequence[int] = (),
     ) -> int:
         """Call it right after the callee is visited. The last arguments have the `keywords`."""
-        uses, at = self._latest, len(self._latest) - 1
-        positions = [*range(len(arguments) - len(keywords)), *keywords]
-        terms = tuple(
-            [self.argument(callee, one, where, len(arguments)) for one, where in zip(arguments, positions, strict=True)]
-        )
+        uses, latest = self._latest, len(self._latest) - 1
+        if callee and self.CONTEXTUAL and not self.CONTEXTUAL.isdisjoint(map(_type_of, arguments)):
+            positions = [*range(len(arguments) - len(keywords)), *keywords]
+            pairs = zip(arguments, positions, strict=True)
+            terms = tuple([self.argument(callee, node, position, len(arguments)) for node, position in pairs])
+        else:
+            terms = self.visit_all(arguments)
         call = self.term("call", callee, terms, tuple(keywords), spread, tuple(types))
-        if uses and (use := uses[at]).term == callee and use.kind == "call" and not use.call:
-            is_guarded = use.guarded or any(map(_has_error, arguments))
-            uses[at] = Use(use.line, use.column, use.length, use.kind, use.term, use.within, call, is_guarded)
+        if uses:
+            line, column, length, kind, term, within, own_call, guarded = uses[latest]
+            if term == callee and kind == "call" and not own_call:
+                guarded = guarded or any(map(_has_error, arguments))
+                uses[latest] = _new_use((line, column, length, kind, term, within, call, guarded))
         return call
 
     def applied(self, decorator: int) -> None:

@@ -81,16 +81,7 @@ class Expressions(Reader):
         function, given = field(node, "function"), field(node, "arguments")
         name = idioms.last_name(function)
         arguments = [given] if given and given.type == "generator_expression" else parts(given)
-        plain = [
-            argument
-            for argument in arguments
-            if argument.type not in ("keyword_argument", "list_splat", "dictionary_splat")
-        ]
-        named = [
-            (field(argument, "name"), value)
-            for argument in arguments
-            if argument.type == "keyword_argument" and (value := field(argument, "value"))
-        ]
+        plain, keywords, keyword_values, spread = _sorted_arguments(arguments)
         if name == "super" and function and function.type == "identifier":
             self.visit_all(arguments)
             return self.place.this and self.term("super", self.place.this)
@@ -101,15 +92,15 @@ class Expressions(Reader):
             target_type, cast_value = plain
             self.visit(cast_value)
             return self.type(target_type)
-        spread = [argument for argument in arguments if argument.type.endswith("_splat")]
-        keywords = [text_of(keyword) for keyword, _ in named]
-        call = self.call(callee, [*plain, *(value for _, value in named)], keywords, bool(spread))
-        self.visit_all(spread)
-        if name[:1].isupper():
+        keyword_names = [*map(text_of, keywords)]
+        call = self.call(callee, plain + keyword_values, keyword_names, bool(spread))
+        for argument in spread:
+            self.visit(argument)
+        if keywords and name[:1].isupper():
             with self.at(guarded=True):  # A keyword is a field only if the class has one of that name.
-                for keyword, _ in named:
+                for keyword in keywords:
                     self.member(self.instance(callee), keyword, "write", "declared")
-        elif name == "patch" and "create" not in keywords:
+        elif name == "patch" and "create" not in keyword_names:
             self._named_in_strings(plain[:1], starts_with_module=True)
         elif name == "isinstance" and len(plain) == 2:
             self._widen_by_isinstance(text_of(plain[0]), call)
@@ -217,8 +208,25 @@ class Expressions(Reader):
 
     def _maybe_guarded(self, node: Node, guarded: bool) -> int:
         """Visits a node, as code that expects to fail if `guarded`. Names that it binds stay in the present block."""
-        outer = self.place.guarded
-        self.place = self.place._replace(guarded=outer or guarded)
+        outer = self.place
+        if outer.guarded or not guarded:
+            return self.visit(node)
+        self.place = outer._replace(guarded=True)
         term = self.visit(node)
-        self.place = self.place._replace(guarded=outer)
+        self.place = outer
         return term
+
+
+def _sorted_arguments(arguments: list[Node]) -> tuple[list[Node], list[Node | None], list[Node], list[Node]]:
+    """Sorts a call's arguments into the plain ones, the keywords, the keywords' values, and those that are spread."""
+    plain, keywords, keyword_values, spread = [], [], [], []
+    for argument in arguments:
+        kind = argument.type
+        if kind in ("list_splat", "dictionary_splat"):
+            spread.append(argument)
+        elif kind != "keyword_argument":
+            plain.append(argument)
+        elif value := field(argument, "value"):
+            keywords.append(field(argument, "name"))
+            keyword_values.append(value)
+    return plain, keywords, keyword_values, spread

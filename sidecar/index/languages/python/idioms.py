@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import re2
+
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import field, first, parts, text_of, words
 from sidecar.index.facts.unit import Parameter
 
-DYNAMIC_MODULE = re.compile(
-    r"\bsys\.modules\[__name__\]|\bsys\.modules\[.*\] *=[^=]|\bsys\.meta_path\b|^__path__\b"
-    r"|\bglobals\(\)(?:\[.*\] *=[^=]|\.update|\.setdefault|$)|^(?:locals|vars)\(\)|^exec\b",
-    re.MULTILINE,
+# The patterns that go through whole files are RE2's, with which they take a tenth of the time.
+DYNAMIC_MODULE = re2.compile(
+    r"(?m)\bsys\.modules\[__name__\]|\bsys\.modules\[.*\] *=[^=]|\bsys\.meta_path\b|^__path__\b"
+    r"|\bglobals\(\)(?:\[.*\] *=[^=]|\.update|\.setdefault|$)|^(?:locals|vars)\(\)|^exec\b"
 )
 
 # Any other decorator may change what can be passed to a function, or what a class holds.
@@ -22,7 +24,7 @@ _TRANSPARENT = words(
 _FALLBACKS = words("__getattr__ __getattribute__ __new__")
 # These set only the attributes that another instance had.
 _COPYING = words("__getstate__ __setstate__ __copy__ __deepcopy__ copy")
-_DYNAMIC_CLASS = re.compile(
+_DYNAMIC_CLASS = re2.compile(
     rb"\bsetattr\((?:self|cls)|__setattr__|__dict__(?:\.update|\.setdefault|\[.*\] *=[^=]| *=[^=])|\b(?:vars|locals)\("
 )
 # Code that handles one of these errors, or asks one of these questions, expects that a name may be missing.
@@ -59,7 +61,9 @@ def shape_of_class(node: Node, decorators: Sequence[Node]) -> tuple[list[str], t
     options = [last_name(field(option, "value")) for option in arguments if option.type == "keyword_argument"]
     body = {_defined_name(statement) or statement.id: statement for statement in parts(field(node, "body"))}
     is_altered = decorator_names - _TRANSPARENT or set(options) - {"ABCMeta"}
-    is_dynamic = any(_DYNAMIC_CLASS.search(member.text or b"") for name, member in body.items() if name not in _COPYING)
+    is_dynamic = _DYNAMIC_CLASS.search(
+        b"\n".join(part.text or b"" for name, part in body.items() if name not in _COPYING)
+    )
     marks = ["open"] if is_altered or is_dynamic or not _FALLBACKS.isdisjoint(body) else []
     if "ABC" in bases or "ABCMeta" in options:
         marks.append("enforced")
@@ -102,11 +106,11 @@ def served_by_getattr(root: Node) -> list[str] | None:
 
 def fixtures_requested(function: Node, decorators: Sequence[Node]) -> Iterator[Node]:
     """The parameters that pytest fills. Decorators such as `patch` and `given` fill them themselves."""
-    spelled = " ".join(map(text_of, decorators))
     has_only_marks = all("mark." in text_of(decorator) for decorator in decorators)
     is_test = _defined_name(function).startswith("test") and has_only_marks
     if not is_test and "fixture" not in map(last_name, decorators):
         return
+    spelled = " ".join(map(text_of, decorators))
     for parameter in parts(field(function, "parameters"), "identifier", "typed_parameter"):
         name = first(parameter) or parameter
         if name.type == "identifier" and text_of(name) != "self" and not re.search(rf"\b{text_of(name)}\b", spelled):

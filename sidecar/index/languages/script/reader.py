@@ -4,7 +4,7 @@ import re
 
 from sidecar.index.facts.parse import Node
 from sidecar.index.facts.reader import field, first, has, parts, text_of
-from sidecar.index.facts.unit import FILE, STAR, WHOLE, Use
+from sidecar.index.facts.unit import FILE, STAR, WHOLE
 from sidecar.index.languages.script.expressions import FUNCTION_VALUES, Expressions
 
 _EXCUSED = re.compile(r"@ts-(?:ignore|expect-error)")
@@ -18,8 +18,8 @@ class ScriptReader(Expressions):
         self._assigned = {}
         # A comment excuses the line below it.
         lines = enumerate(text.split("\n"), 1)
-        self._excused = {number + 1 for number, line in lines if "@ts-" in line and _EXCUSED.search(line)}
-        self._unchecked = "@ts-nocheck" in text
+        self.excused_lines = {number + 1 for number, line in lines if "@ts-" in line and _EXCUSED.search(line)}
+        self.is_unchecked = "@ts-nocheck" in text
         self._top = root
         self._exports = self.define(None, "exports", root)
         super().file(root, text)
@@ -28,11 +28,6 @@ class ScriptReader(Expressions):
             self.exports = self._exports
         if _OTHER_EXPORTS.search(text) and not parts(root, "export_statement"):
             self.mark(FILE, "open")
-
-    def use_at(self, name: str, line: int, column: int, length: int, kind: str, term: int, call: int = 0) -> None:
-        guarded = self.place.guarded or self._unchecked or line in self._excused
-        self._latest = self._uses[name]
-        self._latest.append(Use(line, column, length, kind, term, self.place.scope, call, guarded))
 
     def is_top_level(self, declaration: Node) -> bool:
         holder = declaration.parent and declaration.parent.parent
