@@ -1,5 +1,6 @@
 """The languages that Sidecar parses, and which of them a file is written in."""
 
+import posixpath
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -91,18 +92,19 @@ _BY_FILE = {file: language for language in _ROWS for file in language.files.spli
 
 
 def language_of(path: str) -> Language | None:
-    _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
+    _, dot, ending = posixpath.basename(path).lower().rpartition(".")
     return _BY_FILE.get(dot + ending)
 
 
 @lru_cache(maxsize=50_000)
 def family_of(path: str) -> str:
-    """Empty for what is not code. A language whose names are only matched is a family by itself."""
+    """The family of a file's language, or "" for what is not code. A language with no reader is its own family."""
     language = language_of(path)
     return FAMILIES.get(language.name, language.name) if language and language.code else ""
 
 
 def is_resolved(path: str) -> bool:
+    """Whether the graph resolves the names in a file, rather than only matching them."""
     return family_of(path) in FAMILIES.values()
 
 

@@ -1,5 +1,6 @@
 """What a repository's paths say about its files."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -31,24 +32,27 @@ _OTHER_SOURCE = re.compile(
     r"\.(?:astro|clj[sc]?|cu|dart|elm?|erl|exs?|f90|fs|groovy|hs|ipynb|jl|mm?"
     r"|ml|nim|p[lm]|ps1|pyx|r|sol|tf|vb|vim|zig)$"
 )
+_AKIN_SHARE = 0.7  # A name that only resembles a term counts for this much of one that has it.
 _SHORTEST_PART = 4
 _SHORTEST_ABBREVIATION = 3
 
 
 @lru_cache(maxsize=50_000)
 def role_of(path: str) -> str:
-    """Empty for source. Else "test", "doc", "example", "benchmark", "vendor", or "data" for what else is not code."""
+    """A file's role: "test", "doc", "example", "benchmark", "vendor", "data" if it is not code, or "" for source."""
     above, *package = _PACKAGE_ROOT.split(path)
     if folder := _SIDE_FOLDER.search(above):
         return folder.lastgroup or ""
     if not is_source_code(path):
         return "doc" if path.lower().endswith((".md", ".mdx", ".rst", ".txt", ".adoc")) else "data"
     mark = not package and _TEST_MARK.search(_stem(path))
-    return "test" if mark and (not mark[0].lower().endswith("spec") or _TESTED_BY_SPECS.search(path)) else ""
+    if mark and mark[0].lower().endswith("spec"):
+        return "test" if _TESTED_BY_SPECS.search(path) else ""
+    return "test" if mark else ""
 
 
 def is_source_code(path: str) -> bool:
-    """In any language, also one that is not parsed."""
+    """Whether a file is code in any language, also one that is not parsed."""
     language = language_of(path)
     return bool((language and language.code) or _OTHER_SOURCE.search(path.lower()))
 
@@ -56,7 +60,7 @@ def is_source_code(path: str) -> bool:
 def module_of(path: str) -> str:
     """The word by which a file is known: its name or, if it stands for its folder, the folder's."""
     folder, stem = path.rpartition("/")[0], _stem(path).removesuffix(".d")
-    return folder.rpartition("/")[2] if folder and stem in _FOLDER_MODULES else stem
+    return posixpath.basename(folder) if folder and stem in _FOLDER_MODULES else stem
 
 
 class Layout:
@@ -83,7 +87,7 @@ class Layout:
 
     def named(self, term: str) -> dict[str, float]:
         """How much of each file's name a term is. `auth` is akin to "authentication", and `threadpool` to "pool"."""
-        shares = {module: 0.7 for akin in self._akin(term) for module in self._modules_with.get(akin, ())}
+        shares = {module: _AKIN_SHARE for akin in self._akin(term) for module in self._modules_with.get(akin, ())}
         shares |= dict.fromkeys(self._modules_with.get(term, ()), 1.0)
         return {
             path: share / len(self._module_terms[module]) ** 0.5
@@ -113,6 +117,7 @@ class Layout:
         return [path for path in self._modules.get(_TEST_MARK.sub("", module_of(test)), ()) if not self.roles[path]]
 
     def _akin(self, term: str) -> Iterator[str]:
+        """Yields a term's abbreviations, and the terms of file names that it is a part of."""
         yield from (term[:end] for end in range(_SHORTEST_ABBREVIATION, len(term)))
         words, end = self._vocabulary, 0
         while len(term) >= _SHORTEST_PART and (start := words.find(term, end)) >= 0:
@@ -125,5 +130,5 @@ layout_of = lru_cache(maxsize=4)(Layout)
 
 
 def _stem(path: str) -> str:
-    name = path.rpartition("/")[2]
+    name = posixpath.basename(path)
     return name.rpartition(".")[0] or name

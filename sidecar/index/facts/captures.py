@@ -1,4 +1,4 @@
-"""Definitions, uses and imports from what a query captured.
+"""Definitions, the words of code, and imports from what a query captured.
 
 The queries in index/languages/queries/ use these captures:
 
@@ -15,12 +15,13 @@ The queries in index/languages/queries/ use these captures:
 """
 
 import re
+import string
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
 from sidecar.index.facts import CodeWords, Definition, Import
-from sidecar.index.facts.source import MAX_SIGNATURE, Range, Source
+from sidecar.index.facts.captured import MAX_SIGNATURE, ByteRange, CapturedText
 
 # Where patterns give one name several kinds, the first of these wins.
 KINDS = (
@@ -57,25 +58,25 @@ class _Scope(NamedTuple):
     kind: str
 
 
-def definitions_in(source: Source) -> list[Definition]:
+def definitions_in(source: CapturedText) -> list[Definition]:
     definitions = []
     scopes = [_Scope(len(source.data), "", "")]
     for extent, parts in _grouped(source, "definition", (*KINDS, "scope", "owner", "doc")).items():
-        while scopes[-1].end <= extent[0] and len(scopes) > 1:
+        while scopes[-1].end <= extent.start and len(scopes) > 1:
             scopes.pop()
-        names: dict[Range, str] = {}
+        names: dict[ByteRange, str] = {}
         owner, docstring = "", None
         for part, label in parts:
             if label == "owner":
-                owner += _dotted(source.text(part)) + "."
+                owner += _dotted(source.text(*part)) + "."
             elif label == "doc":
                 docstring = part
             else:
                 names.setdefault(part, label)
         for part, label in names.items():
             scope = _scope_for(label, scopes)
-            path = owner + _dotted(source.text(part))
-            name = path.rpartition(".")[2]
+            path = owner + _dotted(source.text(*part))
+            *_, name = path.rpartition(".")
             if name in ("", "_") or (label in _VALUES and scope.kind not in _HOLDERS):
                 continue
             kind = _refined(label, name, bool(owner) or scope.kind in _TYPES)
@@ -83,12 +84,12 @@ def definitions_in(source: Source) -> list[Definition]:
                 description = source.describe(extent, part, docstring)
                 definitions.append(Definition(name, scope.prefix + path, kind, *description))
             if len(names) == 1:
-                scopes.append(_Scope(extent[1], f"{scope.prefix}{path}.", kind))
+                scopes.append(_Scope(extent.end, f"{scope.prefix}{path}.", kind))
     return definitions
 
 
-def words_in(source: Source, letters: str) -> CodeWords:
-    """Splitting what is left of the code into words takes half as long as having a query capture each name."""
+def words_in(source: CapturedText, letters: str) -> CodeWords:
+    """Blanks out all but the names. Splitting what is left takes half as long as having a query capture each name."""
     data, pieces, offset = source.data, list[bytes](), 0
     named = set(source.captured("named"))
     for start, end in sorted(part for label in ("comment", "text", *KINDS) for part in source.captured(label)):
@@ -100,36 +101,37 @@ def words_in(source: Source, letters: str) -> CodeWords:
     return CodeWords(text if text.isascii() else _WIDE_SPACE.sub(" ", text))
 
 
-def imports_in(source: Source) -> list[Import]:
+def imports_in(source: CapturedText) -> list[Import]:
     imports = []
     for parts in _grouped(source, "import", ("import.module", "import.name", "import.alias")).values():
         steps = [part for part, label in parts if label == "import.module"]
         if not steps:
             continue
-        spelling = source.text((steps[0][0], max(end for _, end in steps))).strip("\"'`<>")
-        module = Import(spelling, "", "", source.line_at(steps[0][0]))
+        start, end = steps[0].start, max(step.end for step in steps)
+        spelling = source.text(start, end).strip("\"'`<>")
+        module = Import(spelling, "", "", source.line_at(start))
         found: list[Import] = []
         for part, label in parts:
-            text = source.text(part)
+            text = source.text(*part)
             if label == "import.name":
-                found.append(Import(spelling, "*" if text == "_" else text, "", source.line_at(part[0])))
+                found.append(Import(spelling, "*" if text == "_" else text, "", source.line_at(part.start)))
             elif label == "import.alias":
                 found.append((found.pop() if found else module)._replace(alias=text))
         imports += found or [module]
     return imports
 
 
-def _grouped(source: Source, whole: str, labels: tuple[str, ...]) -> dict[Range, list[tuple[Range, str]]]:
-    """Each `whole`, outer ones first, with the captures for which it is the innermost."""
-    wholes = sorted(source.captured(whole), key=lambda part: (part[0], -part[1]))
-    groups: dict[Range, list[tuple[Range, str]]] = {part: [] for part in wholes}
-    begun: list[Range] = []
+def _grouped(source: CapturedText, whole: str, labels: tuple[str, ...]) -> dict[ByteRange, list[tuple[ByteRange, str]]]:
+    """Groups the captures of these labels by the innermost `whole` around them. Outer ones come first."""
+    wholes = sorted(source.captured(whole), key=lambda part: (part.start, -part.end))
+    groups: dict[ByteRange, list[tuple[ByteRange, str]]] = {part: [] for part in wholes}
+    begun: list[ByteRange] = []
     wholes.reverse()
     captures = [(part, label) for label in labels for part in source.captured(label)]
     for part, label in sorted(captures, key=itemgetter(0)):
-        while wholes and wholes[-1][0] <= part[0]:
+        while wholes and wholes[-1].start <= part.start:
             begun.append(wholes.pop())
-        while begun and begun[-1][1] < part[1]:
+        while begun and begun[-1].end < part.end:
             begun.pop()
         if begun:
             groups[begun[-1]].append((part, label))
@@ -142,16 +144,16 @@ def _scope_for(label: str, scopes: list[_Scope]) -> _Scope:
     return scopes[-2] if outside and len(scopes) > 1 else scopes[-1]
 
 
-def _refined(kind: str, name: str, member: bool) -> str:
-    if kind == "member":
+def _refined(kind: str, name: str, is_in_type: bool) -> str:
+    if kind == "variable" and len(name) > 1 and name.isupper():
+        return "constant"
+    if kind == "member" or (kind == "variable" and is_in_type):
         return "field"
-    if kind == "variable":
-        return "constant" if len(name) > 1 and name.isupper() else "field" if member else kind
-    return "method" if kind == "function" and member else kind
+    return "method" if kind == "function" and is_in_type else kind
 
 
 def _dotted(name: str) -> str:
-    """A name as it is written, such as `Stack<T>::push`, in the one spelling of every language: `Stack.push`."""
+    """Spells a name such as `Stack<T>::push` as it is spelled for every language: `Stack.push`."""
     if name.isidentifier():
         return name
     words = " ".join(name.strip("\"'`").split())
@@ -161,6 +163,5 @@ def _dotted(name: str) -> str:
 @cache
 def _blanks(letters: str) -> bytes:
     """A table that turns all but line feeds and the characters of names into spaces."""
-    return bytes(
-        byte if byte > 127 or chr(byte).isalnum() or chr(byte) in f"_\n{letters}" else 32 for byte in range(256)
-    )
+    kept = f"{string.ascii_letters}{string.digits}_\n{letters}".encode()
+    return bytes(byte if byte in kept or byte > 127 else ord(" ") for byte in range(256))

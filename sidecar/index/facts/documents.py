@@ -10,17 +10,17 @@ from sidecar.index.facts import Definition, Facts
 
 MAX_NAME = 160
 
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_FENCE = re.compile(r"\s*(?P<fence>`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r" {0,3}(?P<marks>#{1,6})[ \t]+(?P<title>\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})[ \t]*")
-_YAML_KEY = re.compile(r"""("[^"]+"|'[^']+'|[^\s#%"'{\[-][^:#]*):(?:\s|$)""")
-_TABLE = re.compile(r"\[\[?([^\[\],]+)\]\]?\s*(?:[#;].*)?")
-_SETTING = re.compile(r"""([\w.-]+|"[^"]+")\s*[=:]""")
-_JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*:)?|//.*|/\*(?s:.*?)(?:\*/|\Z)|[][{}]')
+_YAML_KEY = re.compile(r"""(?P<name>"[^"]+"|'[^']+'|[^\s#%"'{\[-][^:#]*):(?:\s|$)""")
+_TABLE = re.compile(r"\[\[?(?P<name>[^\[\],]+)\]\]?\s*(?:[#;].*)?")
+_SETTING = re.compile(r"""(?P<name>[\w.-]+|"[^"]+")\s*[=:]""")
+_JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*+"?)(?P<colon>\s*:)?|//.*|/\*(?s:.*?)(?:\*/|\Z)|[][{}]')
 
 
 class _Start(NamedTuple):
-    """A part lasts until the next one whose level is no deeper."""
+    """Where a part of a document starts. It lasts until the next one whose level is no deeper."""
 
     line: int
     level: int
@@ -65,11 +65,11 @@ def _headings(lines: list[str]) -> Iterator[_Start]:
         if fence:
             fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
         elif found := _FENCE.match(line):
-            fence = found[1]
+            fence = found["fence"]
         elif found := _HEADING.match(line):
-            title = found[2].strip()
+            title = found["title"].strip()
             closed = title.rstrip("#").endswith(" ")
-            yield _Start(number, len(found[1]), "section", title.rstrip("#").strip() if closed else title)
+            yield _Start(number, len(found["marks"]), "section", title.rstrip("#").strip() if closed else title)
         elif above and _UNDERLINE.fullmatch(line):
             yield _Start(number - 1, 1 if "=" in line else 2, "section", above)
         elif not line.startswith(("    ", "\t", "- ", "* ", ">", "|", "<")):
@@ -79,7 +79,7 @@ def _headings(lines: list[str]) -> Iterator[_Start]:
 def _yaml_keys(lines: list[str]) -> Iterator[_Start]:
     for number, line in enumerate(lines, 1):
         if found := _YAML_KEY.match(line):
-            yield _Start(number, 1, "key", found[1].strip("\"' "))
+            yield _Start(number, 1, "key", found["name"].strip("\"' "))
 
 
 def _tables(lines: list[str]) -> Iterator[_Start]:
@@ -87,25 +87,29 @@ def _tables(lines: list[str]) -> Iterator[_Start]:
     for number, line in enumerate(lines, 1):
         if not in_string and (found := _TABLE.fullmatch(line)):
             in_table = True
-            yield _Start(number, 1, "section", found[1].strip())
+            yield _Start(number, 1, "section", found["name"].strip())
         elif not in_string and not in_table and (found := _SETTING.match(line)):
-            yield _Start(number, 1, "key", found[1].strip('"'))
+            yield _Start(number, 1, "key", found["name"].strip('"'))
         in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
 
 
 def _json_keys(lines: list[str]) -> Iterator[_Start]:
-    """Only the first key of a line counts, so that minified data does not become thousands of definitions."""
+    """Finds the top-level keys. Only a line's first counts, or minified data would be thousands of definitions."""
     text = "\n".join(lines)
-    depth = line = offset = 0
+    depth = offset = last_key_line = 0
+    line = 1
     for token in _JSON_TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
-        if token[2] and depth == 1 and (passed := text.count("\n", offset, token.start()) + (not line)):
-            line += passed
-            yield _Start(line, 1, "key", token[1][1:-1])
-        if token[2] and depth == 1:
-            offset = token.start()
+        if not (token["colon"] and depth == 1):
+            continue
+        line += text.count("\n", offset, token.start())
+        offset = token.start()
+        if line != last_key_line:
+            last_key_line = line
+            yield _Start(line, 1, "key", token["string"][1:-1])
 
 
+# Each format has a function that finds its parts, and may have one that raises for a text with an error.
 _FORMATS: dict[str, tuple[Callable[[list[str]], Iterator[_Start]], Callable[[str], object] | None]] = {
     "markdown": (_headings, None),
     "json": (_json_keys, json.loads),

@@ -70,6 +70,7 @@ def summary_of(facts: Facts, unit: Unit, interface: dict[str, int], text: str) -
 
 
 def name_key(name: str) -> str:
+    """How a name stands in `Summary.names`."""
     return f" {name.lstrip('#').lower()} "
 
 
@@ -101,7 +102,9 @@ class _Stamps:
                 if (key := unit.key(number)) not in stamps:
                     stamps[key] = self._symbol(number)
                 number = unit.symbols[number].parent
-        stamps[MODULES] = stamp_of([term[1] for term in unit.terms if term[0] == "module"])
+        stamps[MODULES] = stamp_of(
+            [unit.last_name(number) for number, term in enumerate(unit.terms) if term[0] == "module"]
+        )
         stamps[HEADER] = self._symbols[FILE]
         return stamps
 
@@ -120,12 +123,12 @@ class _Stamps:
     def _term(self, number: int) -> int:
         if number not in self._terms:
             parts = list(self._unit.terms[number])
-            for at in INNER_TERMS.get(parts[0], ()):
-                inner = parts[at]
-                parts[at] = self._term(inner) if isinstance(inner, int) else [self._term(term) for term in inner]
-            if at := _INNER_SYMBOL.get(parts[0], 0):
-                self._mentioned.append(parts[at])
-                parts[at] = self._unit.ids[parts[at]], self._scope(parts[at])
+            for position in INNER_TERMS.get(parts[0], ()):
+                inner = parts[position]
+                parts[position] = self._term(inner) if isinstance(inner, int) else [self._term(term) for term in inner]
+            if position := _INNER_SYMBOL.get(parts[0], 0):
+                self._mentioned.append(parts[position])
+                parts[position] = self._unit.ids[parts[position]], self._scope(parts[position])
             self._terms[number] = stamp_of(parts)
         return self._terms[number]
 

@@ -9,26 +9,28 @@ from sidecar.index.catalog import LANGUAGES, language_of
 from sidecar.index.facts import CodeWords, Definition, Facts
 from sidecar.workspace.text import normalize, split_lines, whole_characters
 
-_TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+")(\s*:)?|[][{}\n]')
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]++|\\.)*+")(?P<colon>\s*:)?|[][{}\n]')
 # Commands to the kernel or the shell, which no grammar reads.
 _MAGIC = re.compile(r"^([ \t]*)(?:%{1,2}|!)[A-Za-z].*")
 
 
 class _Line(NamedTuple):
+    """A line of a cell's source. `number` is its line in the file, and `kind` that of its cell."""
+
     number: int
     kind: str
     text: str
 
 
 class Notebook:
-    """Raises `ValueError` for a text that is not in nbformat 4. Outputs and attachments are left out."""
+    """A notebook without its outputs and attachments. Raises `ValueError` for a text that is not in nbformat 4."""
 
     def __init__(self, text: str) -> None:
         try:
             content = json.loads(text)
             kinds = [cell["cell_type"] for cell in content["cells"]]
             self._language = _language(content.get("metadata", {}))
-            self._lines = [_Line(number, kinds[cell], line) for number, cell, line in _source_lines(text)]
+            self._lines = list(_source_lines(text, kinds))
         except (LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ValueError("not a notebook") from error
 
@@ -45,7 +47,8 @@ class Notebook:
         if self._language and code:
             program = parse(self._language, "\n".join(_MAGIC.sub(r"\1pass", line.text) for line in code))
         sections = parse("markdown", "\n".join(line.text for line in prose)).definitions
-        definitions = [_moved(one, code) for one in program.definitions] + [_moved(one, prose) for one in sections]
+        definitions = [_moved(definition, code) for definition in program.definitions]
+        definitions += [_moved(section, prose) for section in sections]
         # No errors are counted, since a cell need not be a part of a program.
         return Facts(
             sorted(definitions, key=lambda definition: definition.start_line),
@@ -55,15 +58,15 @@ class Notebook:
 
 
 def _language(metadata: dict[str, dict[str, str]]) -> str | None:
-    """None if the kernel's is not one that is parsed."""
+    """The kernel's language, or None if it is not one that is parsed."""
     about = metadata.get("language_info", {})
     name = about.get("name") or metadata.get("kernelspec", {}).get("language") or "python"
     language = LANGUAGES.get(name.lower()) or language_of(about.get("file_extension", ""))
     return language.name if language and language.code else None
 
 
-def _source_lines(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each line of source, with its line in the file and the number of its cell. One string may hold several."""
+def _source_lines(text: str, cell_kinds: list[str]) -> Iterator[_Line]:
+    """Finds each line of the cells' source in the JSON. One string may hold several."""
     keys: list[str] = []
     number, cell = 1, -1
     for token in _TOKEN.finditer(text):
@@ -72,14 +75,16 @@ def _source_lines(text: str) -> Iterator[tuple[int, int, str]]:
             keys.append("")
         elif token[0] in "]}":
             keys.pop()
-        elif token[2]:
-            keys[-1] = token[1]
-        elif token[1] and keys[:3] == ['"cells"', "", '"source"']:
-            yield from ((number, cell, line) for line in split_lines(whole_characters(normalize(json.loads(token[1])))))
+        elif token["colon"]:
+            keys[-1] = token["string"]
+        elif token["string"] and keys[:3] == ['"cells"', "", '"source"']:
+            source = whole_characters(normalize(json.loads(token["string"])))
+            yield from (_Line(number, cell_kinds[cell], line) for line in split_lines(source))
         number += token[0].count("\n")
 
 
 def _placed(lines: list[_Line], texts: list[str], gap: str) -> str:
+    """Puts a text for each line of source on that line of the file. Those that share one are joined by `gap`."""
     rows: list[list[str]] = [[] for _ in range(lines[-1].number if lines else 0)]
     for line, text in zip(lines, texts, strict=False):
         rows[line.number - 1].append(text)

@@ -11,16 +11,16 @@ import tree_sitter
 
 from sidecar.index.catalog import LANGUAGES, READERS, name_in_folder
 from sidecar.index.facts import BrokenLanguage, Facts
+from sidecar.index.facts.captured import ByteRange, CapturedText
 from sidecar.index.facts.captures import definitions_in, imports_in, words_in
 from sidecar.index.facts.documents import parse_document
+from sidecar.index.facts.matched import unit_of_words
 from sidecar.index.facts.notebook import Notebook
-from sidecar.index.facts.source import Source
-from sidecar.index.facts.words import unit_of_words
 from sidecar.workspace.text import clip
 
 Node = tree_sitter.Node
 
-_DEEPEST_WALK = 6000
+_DEEPEST_WALK = 6000  # A reader recurses, and this many frames still fit a worker's stack.
 
 
 def parse(language: str, text: str, *, with_unit: bool = True) -> Facts:
@@ -36,7 +36,7 @@ def parse(language: str, text: str, *, with_unit: bool = True) -> Facts:
     if not LANGUAGES[language].code:
         return parse_document(language, text)
     root = syntax_tree(language, text)
-    source = Source(_encoded(text), _captures(language, root))
+    source = CapturedText(_encoded(text), _captures(language, root))
     facts = Facts(definitions_in(source), words=words_in(source, LANGUAGES[language].letters), errors=_errors(root))
     if language not in READERS:
         facts = replace(facts, imports=imports_in(source))
@@ -45,12 +45,15 @@ def parse(language: str, text: str, *, with_unit: bool = True) -> Facts:
 
 
 def syntax_tree(language: str, text: str) -> Node:
-    """Raises `BrokenLanguage`."""
+    """Parses a text. Raises `BrokenLanguage`."""
     return _tree(language, _encoded(text))
 
 
 def count_errors(language: str, text: str) -> int:
-    """Stricter and slower than `Facts.errors`: the grammar of Python forgives bad indentation, and YAML has none."""
+    """Counts syntax errors, more strictly and slowly than `Facts.errors`.
+
+    The grammar of Python forgives bad indentation, and YAML has no grammar here.
+    """
     import yaml
 
     errors = parse(language, text, with_unit=False).errors
@@ -64,12 +67,14 @@ def count_errors(language: str, text: str) -> int:
     return errors
 
 
-def _captures(language: str, root: Node) -> dict[str, list[tuple[int, int]]]:
+def _captures(language: str, root: Node) -> dict[str, list[ByteRange]]:
     """For each label of the language's query, the ranges of bytes that it captures, in order."""
     if isinstance(query := _query(language), str):
         raise BrokenLanguage(query)
     nodes = tree_sitter.QueryCursor(query).captures(root)
-    return {label: sorted({node.byte_range for node in found}) for label, found in nodes.items()}
+    return {
+        label: [*map(ByteRange._make, sorted({node.byte_range for node in found}))] for label, found in nodes.items()
+    }
 
 
 def _with_reading(facts: Facts, language: str, root: Node, text: str) -> Facts:
@@ -115,14 +120,14 @@ def _grammar(language: str) -> tree_sitter.Language:
 
 @cache
 def _query(language: str) -> tree_sitter.Query | str:
-    """A failure is returned, not raised, so that it is cached too."""
+    """Compiles a language's query. A failure is returned as its message, so that it is cached too."""
     try:
         return tree_sitter.Query(_grammar(language), LANGUAGES[language].query())
     except (OSError, ValueError) as error:
         return f"{language} cannot be parsed: {error}"
 
 
-def _errors(root: tree_sitter.Node) -> int:
+def _errors(root: Node) -> int:
     count = 0
     faulty = [root] if root.has_error else []
     while faulty:

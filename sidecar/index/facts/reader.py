@@ -23,8 +23,8 @@ _new_use: Callable[[tuple[object, ...]], Use] = partial(tuple.__new__, Use)
 class WalkPlace(NamedTuple):
     """Where the walk is. `blocks` hold the terms of local names, innermost last.
 
-    `result` is what the function around it declares that it returns, and `returned` gathers what it does return.
-    `rows` are the lines above a piece of text that is parsed on its own.
+    `this` is the term of the receiver. `result` is what the function around it declares that it returns, and `returned`
+    gathers what it does return. `rows` are the lines above a piece of text that is parsed on its own.
     """
 
     scope: int
@@ -183,7 +183,7 @@ class Reader:
 
     @contextmanager
     def branch(self, **changes: Any) -> Iterator[None]:
-        """Code that may not run, where variables outlive their block. Each then has its old value or its new one."""
+        """Enters code that may not run, and whose variables outlive it. Each then has its old value or its new one."""
         with self.at(**changes):
             yield
             assigned = self.place.blocks[-1]
@@ -191,20 +191,21 @@ class Reader:
             self.bind(name, term if (old := self.local(name)) is None else self.either(old, term))
 
     def later(self, work: Callable[[], object]) -> None:
-        """Once the code around has been read, since a function sees names that are bound below it."""
+        """Puts work off until the code around is read, since a function sees names that are bound below it."""
         self._deferred.append((self.place, work))
 
     def parsed(self, node: Node, text: bytes) -> Node | None:
-        """Text that starts where a node does, if it is valid code. Visit it `at(rows=self.line(node) - 1)`."""
-        root = self._parse(b" " * node.start_point[1] + text)
+        """Parses text that starts where a node does, if it is valid. Visit it `at(rows=self.line(node) - 1)`."""
+        root = self._parse(b" " * node.start_point.column + text)
         return None if root.has_error else root
 
     def line(self, node: Node) -> int:
-        return node.start_point[0] + 1 + self.place.rows
+        return node.start_point.row + 1 + self.place.rows
 
     # Terms
 
     def term(self, *term: Any) -> int:
+        """Gives a term its number. Equal terms share one."""
         if (number := self._numbers.get(term)) is None:
             number = self._numbers[term] = len(self.terms)
             self.terms.append(term)
@@ -223,7 +224,9 @@ class Reader:
         distinct = tuple(dict.fromkeys(options))
         if len(distinct) > _MOST_OPTIONS:
             distinct = (*distinct[:_MOST_OPTIONS], UNKNOWN)
-        return self.term("either", distinct) if len(distinct) > 1 else distinct[0] if distinct else UNKNOWN
+        if len(distinct) > 1:
+            return self.term("either", distinct)
+        return distinct[0] if distinct else UNKNOWN
 
     def self_of(self, symbol: int) -> int:
         return self.term("variable", "Self", self.instance(self.term("symbol", symbol)))
@@ -234,6 +237,7 @@ class Reader:
         self.place.blocks[-1][name] = term
 
     def local(self, name: str) -> int | None:
+        """The term of a local name, or None if the name is not local."""
         for block in reversed(self.place.blocks):
             if name in block:
                 return None if block[name] == _HIDDEN else block[name]
@@ -261,11 +265,12 @@ class Reader:
         return self.use(name, node, kind, self.term("member", owner, name, want))
 
     def reference(self, node: Node | None, kind: str = "read", want: str = "") -> int:
-        """As `visit`, for a node that may be a name or a member, and is used in a known way."""
+        """Visits a node that may be a name or a member, and is used in a known way."""
         if node and node.type in self.NAMES:
             return self.name(node, kind, want)
         if node and (fields := self.MEMBERS.get(node.type)):
-            return self.member(self.visit(field(node, fields[0])), field(node, fields[1]), kind, want)
+            owner, name = fields
+            return self.member(self.visit(field(node, owner)), field(node, name), kind, want)
         return self.visit(node)
 
     def use(self, name: str, node: Node, kind: str, term: int, call: int = UNKNOWN) -> int:
@@ -287,7 +292,7 @@ class Reader:
         spread: bool = False,
         types: Sequence[int] = (),
     ) -> int:
-        """Call it right after the callee is visited. The last arguments have the `keywords`."""
+        """Visits a call's arguments, of which the last have the `keywords`. The callee must be the latest use."""
         uses, latest = self._latest, len(self._latest) - 1
         if callee and self.CONTEXTUAL and not self.CONTEXTUAL.isdisjoint(map(_type_of, arguments)):
             positions = [*range(len(arguments) - len(keywords)), *keywords]
@@ -304,7 +309,7 @@ class Reader:
         return call
 
     def applied(self, decorator: int) -> None:
-        """Call it right after the decorator is visited. It is given what it decorates."""
+        """Makes the latest use, which is a decorator, a call that is given what it decorates."""
         if self._latest and (use := self._latest[-1]).term == decorator:
             self._latest[-1] = use._replace(call=self.term("call", decorator, (UNKNOWN,), (), False, ()))
 
@@ -315,17 +320,18 @@ class Reader:
     # Symbols
 
     def define(self, name: Node | str | None, kind: str, node: Node, **details: Any) -> int:
-        """`node` is the whole definition."""
+        """Adds a symbol, and returns its number. `node` is the whole definition."""
         named = node if name is None or isinstance(name, str) else name
-        last = node.end_point[0] + bool(node.end_point[1] or node.end_point[0] == node.start_point[0])
+        end_row, end_column = node.end_point
+        ends_with_line_feed = end_column == 0 and end_row > node.start_point.row
         symbol = Symbol(
             name if isinstance(name, str) else text_of(name),
             kind,
             details.pop("parent", self.place.scope),
             self.line(named),
-            named.start_point[1],
+            named.start_point.column,
             self.line(node),
-            last + self.place.rows,
+            end_row + (0 if ends_with_line_feed else 1) + self.place.rows,
             **details,
         )
         if symbol.parent == self.place.scope and self.local(symbol.name) is not None:

@@ -133,7 +133,7 @@ class Unit:
 
     @staticmethod
     def pack(symbols: list[Symbol], terms: list[Term], uses: dict[str, list[Use]], exports: int, errors: int) -> bytes:
-        rows = [(*one[:9], _plain(one.parameters), *one[10:]) for one in symbols]
+        rows = [_row(symbol) for symbol in symbols]
         lists = {name: marshal.dumps([*map(tuple, found)]) for name, found in uses.items()}
         return zlib.compress(marshal.dumps((rows, terms, lists, exports, errors)), 1)
 
@@ -212,12 +212,12 @@ class Unit:
 
     def qualified_name(self, number: int) -> str:
         """Within the file, and without namespaces."""
-        steps = [self.symbols[one] for one in self.around(number)]
+        steps = [self.symbols[outer] for outer in self.around(number)]
         return ".".join(step.name for step in reversed(steps) if step.name and step.kind != "namespace")
 
     def namespace(self, number: int) -> str:
         """The dotted name of the namespaces that a symbol is, or lies in."""
-        steps = [self.symbols[one] for one in self.around(number)]
+        steps = [self.symbols[outer] for outer in self.around(number)]
         return ".".join(step.name for step in reversed(steps) if step.name and step.kind == "namespace")
 
     def last_name(self, term: int) -> str:
@@ -239,12 +239,15 @@ class Unit:
         return self.last_name(term)
 
 
-def _plain(parameters: tuple[Parameter, ...] | None) -> tuple[tuple[Any, ...], ...] | None:
-    return None if parameters is None else tuple(map(tuple, parameters))
+def _row(symbol: Symbol) -> tuple[Any, ...]:
+    """`marshal` takes only plain tuples."""
+    *before, _, generics, marks = symbol
+    return (*before, symbol.parameters and tuple(map(tuple, symbol.parameters)), generics, marks)
 
 
 def _symbol(row: tuple[Any, ...]) -> Symbol:
-    return Symbol._make((*row[:9], tuple(map(Parameter._make, row[9])), *row[10:]) if row[9] else row)
+    *before, parameters, generics, marks = row
+    return Symbol._make((*before, tuple(map(Parameter._make, parameters)), generics, marks) if parameters else row)
 
 
 EMPTY = Unit.pack([Symbol("", "module", FILE, 1, 0, 1, 1)], [("unknown",)], {}, FILE, 0)

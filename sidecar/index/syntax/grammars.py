@@ -18,7 +18,7 @@ _SCRIPTS = ("javascript", "typescript", "tsx", "vue", "svelte")
 _STEADY = (*_SCRIPTS, "go", "rust", "java", "csharp", "php", "ruby", "lua")
 # Pygments' lexer for each language, where the names differ. A shell script has lone brackets in every `case`.
 _LEXERS = {"javascript": "jsx", "vue": "typescript", "svelte": "typescript", "c-header": "cpp", "bash": ""}
-_PAIRS = ("()", "[]", "{}")
+_PAIRS = (("(", ")"), ("[", "]"), ("{", "}"))
 _SHELL_BLOCKS = {"if": "fi", "do": "done", "case": "esac"}
 _PUNCTUATION = ";,:\"'`"
 # An error shows at most this many lines from the edit that caused it.
@@ -47,14 +47,17 @@ def fault_by_grammar(language: str, old_text: str | None, text: str) -> SyntaxFa
     changes = hunks(old_lines, lines) if old_text else []
     if (pair := _unpaired(language, tree)) and not _unpaired(language, old_tree):
         tipping = [hunk for hunk in changes if _surplus(pair, lines, hunk.new) != _surplus(pair, old_lines, hunk.old)]
-        line = _line_of(errors, tipping, lines)
         # The lexer can be wrong too, so the edit itself has to upset the count.
         is_upset = bool(tipping) if old_text else _surplus(pair, lines, range(1, len(lines) + 1)) != 0
         has_branches = _has_branches(text)
         if is_upset and (old_text or not has_branches):
             is_certain = not has_branches and (bool(old_text) or language in _STEADY)
-            return SyntaxFault(line, f"`{pair[0]}` and `{pair[1]}` do not pair up", is_certain)
-    if language == "bash" and not old_errors and (block := _open_block(text)) and not _open_block(old_text or ""):
+            opening, closing = pair
+            return SyntaxFault(
+                _line_of(errors, tipping, lines), f"`{opening}` and `{closing}` do not pair up", is_certain
+            )
+    was_sound_script = language == "bash" and not old_errors and not _open_block(old_text or "")
+    if was_sound_script and (block := _open_block(text)):
         message = f"`{block}` and `{_SHELL_BLOCKS[block]}` do not pair up"
         return SyntaxFault(_line_of(errors, changes, lines), message, certain=bool(old_text))
     suspects = [hunk for hunk in changes if any(error.is_near(hunk) for error in errors)]
@@ -84,17 +87,17 @@ def _errors(root: Node) -> list[_Error]:
     return errors
 
 
-def _unpaired(language: str, tree: Node) -> str:
+def _unpaired(language: str, tree: Node) -> tuple[str, str] | None:
     """The first kind of bracket that is opened more often or less often than it is closed."""
     from pygments.lexers import get_lexer_by_name
     from pygments.token import Comment, Literal, Other
 
     if not (name := _LEXERS.get(language, language)):
-        return ""
+        return None
     # The tree's own text is without the markup of a component.
     tokens = get_lexer_by_name(name).get_tokens((tree.text or b"").decode(errors="replace"))
     code = "".join(text for kind, text in tokens if {Literal, Comment, Other}.isdisjoint(kind.split()))
-    return next((pair for pair in _PAIRS if code.count(pair[0]) != code.count(pair[1])), "")
+    return next(((opening, closing) for opening, closing in _PAIRS if code.count(opening) != code.count(closing)), None)
 
 
 def _open_block(script: str) -> str:
@@ -108,12 +111,14 @@ def _open_block(script: str) -> str:
 
 
 def _has_branches(text: str) -> bool:
-    """Each branch of a preprocessor's condition may open the same bracket."""
+    """Whether a preprocessor's condition has branches, each of which may open the same bracket."""
     return any(line.lstrip().startswith("#") and line.lstrip("# \t").startswith("el") for line in text.split("\n"))
 
 
-def _surplus(pair: str, lines: Sequence[str], numbers: range) -> int:
-    return sum(lines[number - 1].count(pair[0]) - lines[number - 1].count(pair[1]) for number in numbers)
+def _surplus(pair: tuple[str, str], lines: Sequence[str], numbers: range) -> int:
+    """How many more brackets of a kind these lines open than they close."""
+    opening, closing = pair
+    return sum(lines[number - 1].count(opening) - lines[number - 1].count(closing) for number in numbers)
 
 
 def _lost_mark(hunk: Hunk, old_lines: Sequence[str], lines: Sequence[str]) -> str:

@@ -2,12 +2,14 @@
 
 import ast
 import json
+import posixpath
 import re
 import warnings
 from collections.abc import Callable
 from xml.parsers import expat
 
 from sidecar.index.syntax.fault import SyntaxFault
+from sidecar.workspace.jsonc import parse_jsonc
 
 Parser = Callable[[str], SyntaxFault | None]
 
@@ -26,9 +28,9 @@ _NEVER_COMPILES = re.compile(
     r"^'[a-z ]+' (?:outside|not properly in loop)|^duplicate argument|^keyword argument repeated"
     r"|^no binding for nonlocal|^from __future__ imports must|^default 'except:' must be last"
 )
+_MISSING_COMMA = "a comma or a closing bracket is missing"
 _STRING = r'"(?:\\.|[^"\\\n])*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//.*|/\*[\s\S]*?(?:\*/|\Z))")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
+_COMMENT = re.compile(rf"{_STRING}|(?P<comment>//.*|/\*[\s\S]*?(?:\*/|\Z))")
 
 
 def has_parser(path: str) -> bool:
@@ -44,7 +46,8 @@ def fault_by_parser(path: str, old_text: str | None, text: str) -> SyntaxFault |
 
 
 def _ending(path: str) -> str:
-    return path.rpartition("/")[2].lower().partition(".")[2].rpartition(".")[2]
+    _, dot, ending = posixpath.basename(path).lower().rpartition(".")
+    return ending if dot else ""
 
 
 def _python(text: str) -> SyntaxFault | None:
@@ -61,7 +64,8 @@ def _python(text: str) -> SyntaxFault | None:
         return None
     import ast_serialize
 
-    errors = [error for error in ast_serialize.parse("source.py", text)[1] if error.get("blocker", True)]
+    _, all_errors, *_ = ast_serialize.parse("source.py", text)
+    errors = [error for error in all_errors if error.get("blocker", True)]
     if not errors:
         return None
     first = min(errors, key=lambda error: error["line"])
@@ -91,7 +95,7 @@ def _json_parser(path: str, old_text: str | None, text: str) -> Parser:
     """A file may have comments and trailing commas if its name or its text shows that its reader takes them."""
     if _STRICT_JSON.search(path):
         return _strict_json
-    has_comments = any(found[1] for found in _COMMENT.finditer(text))
+    has_comments = any(found["comment"] for found in _COMMENT.finditer(text))
     if _LENIENT_JSON.search(path) or has_comments or (old_text and _json(old_text)):
         return _json_with_comments
     return _json
@@ -106,7 +110,7 @@ def _strict_json(text: str) -> SyntaxFault | None:
         # A comma that is missing or left over is noticed only at the next token, which is mostly on a later line.
         before = text[: error.pos].rstrip()
         if "',' delimiter" in error.msg:
-            return SyntaxFault(before.count("\n") + 1, "a comma or a closing bracket is missing")
+            return SyntaxFault(before.count("\n") + 1, _MISSING_COMMA)
         if before.endswith(",") and text.startswith(("]", "}"), error.pos):
             return SyntaxFault(before.count("\n") + 1, "no comma may follow the last item")
         return SyntaxFault(error.lineno, error.msg.removesuffix(" at").removesuffix(" starting"))
@@ -120,10 +124,21 @@ def _json(text: str) -> SyntaxFault | None:
 
 
 def _json_with_comments(text: str) -> SyntaxFault | None:
-    def blanked(found: re.Match[str]) -> str:
-        return re.sub(".", " ", found[0]) if found[1] else found[0]
+    """What passes as plain JSON passes here too, and so does a file of nothing but comments."""
+    if not _json(text) or not _before_comments(text):
+        return None
+    try:
+        parse_jsonc(text)
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Missing a comma"):
+            return SyntaxFault(_before_comments(text[: error.pos]).count("\n") + 1, _MISSING_COMMA)
+        return SyntaxFault(error.lineno, error.msg)
+    return None
 
-    return _json(_TRAILING_COMMA.sub(blanked, _COMMENT.sub(blanked, text)))
+
+def _before_comments(text: str) -> str:
+    """Blanks out the comments of a text, and cuts it after its last token."""
+    return _COMMENT.sub(lambda found: re.sub(".", " ", found[0]) if found["comment"] else found[0], text).rstrip()
 
 
 def _yaml(text: str) -> SyntaxFault | None:
