@@ -29,7 +29,7 @@ from sidecar.workspace.git import GitTree
 from sidecar.workspace.policy import SECRET
 from sidecar.workspace.secrets import is_masked, unmask
 from sidecar.workspace.snapshot import Entry, Snapshot, Tree
-from sidecar.workspace.text import decode, encoding_of, line_end_of
+from sidecar.workspace.text import decode, encoding_to_write, line_end_of
 
 MAX_BYTES = 2_000_000_000
 
@@ -199,7 +199,7 @@ class FileTree:
         # An edit could leave a secret where it is no longer recognised, so a masked copy never gets one back.
         with suppress(SidecarError):
             text = text if self._masked else unmask(text, saved_text, path)
-        encoding = encoding_of(saved) or "utf-8"
+        encoding = encoding_to_write(saved)
         line_end = line_end_of(saved.decode(encoding, errors="replace"))
         return text.replace("\n", line_end).encode(encoding, errors="replace")
 

@@ -13,7 +13,7 @@ from sidecar.workspace.diff import unified
 from sidecar.workspace.secrets import Proposed, mask, unmask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.splice import splice
-from sidecar.workspace.text import decode, encoding_of, lines_with_ends, span_of_lines
+from sidecar.workspace.text import decode, encoding_to_write, lines_with_ends, span_of_lines
 from sidecar.workspace.writing import FileChange, write_all
 
 
@@ -132,7 +132,7 @@ def _prepare(root: Path, edit: Edit) -> FileChange:
         raise StaleEdit(f"Nothing was changed: {edit.path} is not as it was when the edits were proposed.")
     if edit.new_text is None or not was:
         return FileChange(edit.path, file, was, None if edit.new_text is None else edit.new_text.encode())
-    encoding = str(encoding_of(was))
+    encoding = encoding_to_write(was)
     try:
         return FileChange(edit.path, file, was, splice(was, encoding, edit.new_text))
     except UnicodeError as error:

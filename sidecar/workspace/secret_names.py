@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 
 
-class Meaning(Enum):
+class Secrecy(Enum):
     """A `PASSWORD` or a `KEY` is secret whatever its value. With `MAYBE`, as in `cache_key`, the value decides."""
 
     NONE = 0
@@ -42,19 +42,19 @@ _MAYBE = re.compile(r"(?:\b|_)(?:key|token|credentials?|creds|salt)$")
 
 
 @lru_cache(maxsize=10_000)
-def meaning_of(name: str) -> Meaning:
+def secrecy_of(name: str) -> Secrecy:
     words = words_of(name)
     while words and _QUALIFIER.fullmatch(words[-1]):
         words.pop()
     subject = "_".join(words)
     if _PASSWORD.search(subject):
-        return Meaning.PASSWORD
+        return Secrecy.PASSWORD
     if _KEY.search(subject):
-        return Meaning.KEY
+        return Secrecy.KEY
     # A token of a lexer is seldom named in capitals together with a service, as `SLACK_TOKEN` is.
     if subject.endswith("_token") and name.isupper():
-        return Meaning.KEY
-    return Meaning.MAYBE if _MAYBE.search(subject) else Meaning.NONE
+        return Secrecy.KEY
+    return Secrecy.MAYBE if _MAYBE.search(subject) else Secrecy.NONE
 
 
 def words_of(name: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Secrets written inside a text: finding them, masking them, and putting them back where a masked text is saved.
 
-Tokens are known by their shape (tokens.py) and passwords by their name (passwords.py). Private keys and passwords in
+Tokens are known by their shape (tokens.py) and passwords by their name (passwords/). Private keys and passwords in
 URLs are found here. Nothing is ever checked over the network.
 """
 
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sidecar.errors import SidecarError
-from sidecar.workspace.passwords import named_literals
+from sidecar.workspace.passwords.search import named_literals
 from sidecar.workspace.secret_names import reads_as_words
 from sidecar.workspace.tokens import GENERIC, PRIVATE_KEY, known_tokens
 
@@ -23,7 +23,7 @@ MASK_NOTE = f"A word that starts with {MARK} or {SHORT_MARK} hides a secret from
 URL_PASSWORD, NAMED = "password-in-url", "named-literal"
 
 # From this length on a mask holds four digits of a hash, which tell two secrets apart. Shorter ones could be guessed.
-_TAGGED = 20
+_TAGGED_LENGTH = 20
 _MAX_REPEATED = 200
 # Where rules overlap, the one that says most about the secret names it. An issuer's rule comes before all of these.
 _VAGUENESS = {URL_PASSWORD: 1, GENERIC: 2, NAMED: 3}
@@ -37,20 +37,31 @@ _KEY_BLOCK = re.compile(
 )
 # The last line may be short. After it come only escapes, punctuation, a string's prefix and PGP's checksum.
 _KEY_LINE = re.compile(
-    r"""\\. | ( [A-Za-z0-9+/=]{20,}
+    r"""\\. | (?P<material> [A-Za-z0-9+/=]{20,}
         | [A-Za-z0-9+/=]{6,} (?= (?>\\.|\W|\w{1,2}(?=["'])){0,60} (?:=\S{4}\W{0,40})? $ ) )""",
     re.VERBOSE,
 )
-_URL = re.compile(r"""://[^\s:/@"'`]{0,100}:([^\s/"'`]{1,200})@[\w\[$<{%]""")
+# A password may hold a raw `@` or `/`. So an `@` ends it only if a host follows that has a dot, a port or a variable
+# in it, or if no other `@` comes before the query.
+_URL = re.compile(
+    r"""://(?P<user>[^\s:/"'`\[]{0,100}) : (?P<password>[^\s"'`]{1,200}?) @ (?=[\w\[$<{%])
+        (?= (?=[^\s/@"'`]{0,200}?[.:${]) [^\s/@"'`]{1,200}+(?!@) | [^\s@"'`?,;]{1,200}+(?!@) )""",
+    re.VERBOSE,
+)
+# In `host:8080/users/@me` a port and a path stand where a password would. A port may also be a variable.
+_PORT_AND_PATH = re.compile(r"(?i)(?:\d{1,5}|\w*port|\$\w+|[$%#]?[{(<].*[})>]\w?|%\w|\*)/.*")
+# The addresses of these services have no `@` in their paths, so what looks like a port there starts a password.
+_SERVICE_SCHEME = re.compile(r"(?i)(?:postgres|mysql|mariadb|mssql|mongodb|redis|amqp|smtp)[\w+]*\Z")
+_LONGEST_SCHEME = 30
 # The address of a MySQL server as Go's driver takes it, which has no scheme.
-_GO_ADDRESS = re.compile(r"""["'`=\s]\w{1,60}:([^\s"'`]{1,200})@(?:tcp|unix)\(""")
+_GO_ADDRESS = re.compile(r"""["'`=\s]\w{1,60}:(?P<password>[^\s"'`]{1,200})@(?:tcp|unix)\(""")
 _STAND_IN = re.compile(
     r"(?i)[$%#]?[{(<\[].*|.*[}>]|\$\w+|%\w+%|%[sv]|(.)\1*|(?:my|your)?[_-]?(?:password|passwd|secret)"
 )
 
 
 class Secret(NamedTuple):
-    """Offsets in characters, within one line, and the id of the rule that found it."""
+    """A secret's offsets in characters, which lie within one line, and the id of the rule that found it."""
 
     start: int
     end: int
@@ -62,7 +73,7 @@ class Proposed(str):
 
 
 def find_secrets(text: str, path: str = "") -> list[Secret]:
-    """In order, and with no overlaps. A private key is one for each of its lines.
+    """The secrets in a text, in order and with no overlaps. A private key counts once for each of its lines.
 
     The path tells whether `password = word` holds a literal or a variable. Without one, the text is taken for prose.
     """
@@ -81,7 +92,10 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
 
 
 def mask(text: str, path: str = "") -> str:
-    """Every line and column stays where it was. A long, random secret is also masked where it has no telling name."""
+    """The text with its secrets masked. Every line and column stays where it was.
+
+    A long, random secret is also masked where it comes again with no telling name.
+    """
     if not (secrets := find_secrets(text, path)):
         return text
     parts, position = [], 0
@@ -90,7 +104,8 @@ def mask(text: str, path: str = "") -> str:
         value = text[start:end]
         parts += [text[position:start], mask_of(value)]
         position = end
-        if len(value) >= _TAGGED and rule != PRIVATE_KEY and not (rule == NAMED and reads_as_words(value)):
+        may_be_a_phrase = rule == NAMED and reads_as_words(value)
+        if len(value) >= _TAGGED_LENGTH and rule != PRIVATE_KEY and not may_be_a_phrase:
             repeatable.add(value)
     masked = "".join([*parts, text[position:]])
     for value in sorted(repeatable, reverse=True)[:_MAX_REPEATED]:
@@ -101,7 +116,7 @@ def mask(text: str, path: str = "") -> str:
 def mask_of(secret: str) -> str:
     if len(secret) < len(MARK):
         return SHORT_MARK * len(secret)
-    tag = hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:4] if len(secret) >= _TAGGED else ""
+    tag = hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:4] if len(secret) >= _TAGGED_LENGTH else ""
     return (MARK + tag).ljust(len(secret), "x")
 
 
@@ -110,7 +125,7 @@ def is_masked(text: str) -> bool:
 
 
 def unmask(edited: str, original: str, path: str) -> str:
-    """`edited` grew out of the masked `original`. Each mask gets its secret back, or this raises.
+    """Gives each mask in `edited`, which grew out of the masked `original`, its secret back. Raises if it cannot.
 
     A mask is known by its whole line or, if that was changed, by the name that stands before it.
     """
@@ -144,9 +159,36 @@ def unmask(edited: str, original: str, path: str) -> str:
 def _private_keys(text: str) -> Iterator[Secret]:
     for block in _KEY_BLOCK.finditer(text) if "PRIVATE KEY" in text else ():
         lines = _KEY_LINE.finditer(text, *block.span(1))
-        yield from (Secret(*line.span(1), PRIVATE_KEY) for line in lines if line[1])
+        yield from (Secret(*line.span("material"), PRIVATE_KEY) for line in lines if line["material"])
 
 
 def _url_passwords(text: str) -> Iterator[Secret]:
-    urls = [*_URL.finditer(text), *(_GO_ADDRESS.finditer(text) if "@tcp(" in text or "@unix(" in text else ())]
-    return (Secret(url.start(1), url.end(1), URL_PASSWORD) for url in urls if not _STAND_IN.fullmatch(url[1]))
+    addresses = list(_urls_with_passwords(text))
+    if "@tcp(" in text or "@unix(" in text:
+        addresses += _GO_ADDRESS.finditer(text)
+    for address in addresses:
+        if not _STAND_IN.fullmatch(address["password"]):
+            yield Secret(*address.span("password"), URL_PASSWORD)
+
+
+def _urls_with_passwords(text: str) -> Iterator[re.Match[str]]:
+    position = 0
+    while url := _URL.search(text, position):
+        if _is_host_and_path(url):
+            position = url.start("password")  # Its path or its query may hold another URL.
+        else:
+            position = url.end()
+            yield url
+
+
+def _is_host_and_path(url: re.Match[str]) -> bool:
+    """Whether what looks like a user and a password with a slash in it is a host or a drive, and a path."""
+    user, password = url["user"], url["password"]
+    if "/" not in password:
+        return False
+    is_drive = len(user) == 1 and password.startswith("/")
+    if is_drive or "://" in password:
+        return True
+    if _SERVICE_SCHEME.search(url.string, max(0, url.start() - _LONGEST_SCHEME), url.start()):
+        return False
+    return user.startswith("git@") or bool(_PORT_AND_PATH.fullmatch(password))

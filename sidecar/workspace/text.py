@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+# Bell, backspace, DOS's end of file and escape belong to text. chardet would take them for a binary file or ISO-2022.
+_BLANKED_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -21,16 +22,17 @@ class Span:
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None means that the bytes are not text. Only what is not UTF-8 is guessed at.
+    """The encoding in which bytes are read, or None if they are not text."""
+    import chardet  # Its import and its first call take 0.1 s, which a command that reads no file is spared.
 
-    DOS and old Mac code pages are left out: they win too many guesses.
-    """
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            return "utf-8-sig" if data.decode().startswith("\ufeff") else "utf-8"
-    import chardet
+    # DOS and old Mac code pages are left out, since they win too many guesses.
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(data.translate(_BLANKED_CONTROLS), encoding_era=era, max_bytes=len(data) or 1)["encoding"]
 
-    return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1)["encoding"]
+
+def encoding_to_write(data: bytes) -> str:
+    """The encoding for a file's next version. A file that is plain ASCII so far takes UTF-8, whatever it declares."""
+    return "utf-8" if data.isascii() and b"\0" not in data else encoding_of(data) or "utf-8"
 
 
 def decode(data: bytes) -> str | None:

@@ -7,7 +7,7 @@ import pytest
 
 from sidecar.errors import SidecarError
 from sidecar.review.checks.leaks import added
-from sidecar.workspace.passwords import named_literals
+from sidecar.workspace.passwords.search import named_literals
 from sidecar.workspace.secrets import is_masked, mask, mask_of, unmask
 from tests.review.test_secrets import made_up
 
@@ -87,6 +87,26 @@ a.properties | spring.datasource.password=«two words»¶api.secret = «a.b»¶x
 a.ini | password = «sesame»
 a.toml | password = "«abc»"
 redis.conf | requirepass «sesame»
+a.py | if "«sesame»" == password or "«abc»" != request.form["password"]: pass
+a.py | ok = user == "me" and '«it"s»' == form.get("db_password"); "«q8Zr2LxV»" == token
+a.js | if ("«sesame»" === req.body.password || `«abc»` !== this.apiKey.trim()) {}
+a.java | if ("«sesame»".equals(password) || "«abc»".equalsIgnoreCase(user.getPassword())) {}
+a.java | password.equals("«sesame»"); user.getPassword().equals("«abc»"); assertEquals("«abc»", dbPassword);
+a.php | if ('«sesame»' === $_POST['password'] || hash_equals('«abc»', $this->secret)) {}
+a.c | if (!strcmp(password, "«sesame»") || !strncmp("«abc»", login->passwd, 3)) {}
+a.py | hmac.compare_digest(form["password"], "«sesame»"); password in ("«a»", "«b»")
+a.sh | [ "«sesame»" = "$PASSWORD" ] || [[ "«abc»" == "${DB_PASS}" ]]
+a.pl | if ('«sesame»' eq $password or $passwd ne '«abc»') { $pwd = q{«abc»}; $secret = qq(«sesame») }
+a.rb | password = %q(«sesame»); secret = %Q{«a"b»}; login(password: %(«abc»), api_key: %q[«it's»])
+a.rb | PASSWORD = %q(«se(sa)me»); pwd = %q|«a)b»|; passwd = %q<«a\>b»>; ok = %q(«abc») == password
+a.rb | ENV.fetch("DB_PASSWORD", %q(«abc»)); PASSWORDS = %w[«abc def»]; run %q(login password="«abc»")
+a.rb | password = <<~TEXT.strip¶  «sesame»¶TEXT¶user = "me"
+a.diff | +  login(password: %q(«open sesame»))
+a.exs | config :db, password: ~s(«sesame»)
+a.lua | local password = [[«sesame»]]; secret = [==[«abc»]==]
+a.py | url = "postgres://me:«ab/cd+ef»@db:5432/shop"; other = "https://me:«/ab/c/»@shop.io/@me"
+a.yml | url: amqp://me:«12/ab»@queue/¶db: mysql://me:«a@b/c»@db.shop.io/shop?user=me@home
+a.yml | mail: smtp://me@shop.io:«sesame»@mail.shop.io¶pip: git+https://me:«abc»@shop.io/a/b.git@v1
 README.md | Log in with `DB_PASSWORD=«sesame»`.¶password: «hunter2-Xy»
 """
 HANDLING = r"""
@@ -113,6 +133,14 @@ a.yml | - name: DB_PASSWORD¶  valueFrom: {secretKeyRef: {name: db, key: passwor
 a.yml | id-token: write¶password_file: /run/db¶use_password: true
 a.sh | PASSWORD=$1¶DB_PASS="$(cat file)"¶echo "${DB_PASSWORD:?}" --password "$PASSWORD"¶PWD=/tmp/a
 locales/de.json | {"password": "Passwort", "api_key": "Schlüssel der API"}
+a.py | "POST" == password.method; "x" == password[0]; "name" == key; "a" == password_field; f("me", password)
+a.py | kind == "user" and password; text = "a" + b == password; log("%s == %s", password, "x")
+a.js | "string" === typeof password; "password" === type; assertEqual("password", "text")
+a.py | password = hashed %(salt); secret = a %q(b)
+a.ini | password = %(db_password)s
+a.rb | password = %Q(#{given}); secret = count %(2 * n)
+a.yml | a: http://web:8080/users/@me¶b: docker://registry:5000/shop@sha256:ab¶c: http://localhost:${PORT}/@vite
+a.yml | a: ssh://git@shop.io:org/repo@v1¶b: file://C:/Users/me@home¶c: http://[::1]:80/a@b¶d: http://host:port/a@b
 nginx.conf | proxy_pass backend;
 a.xml | <password>${db.password}</password><input type="password" value="Go"/>
 a.md | The password: whatever you chose.¶password = form.password

@@ -82,7 +82,7 @@ def test_only_the_fixed_bytes_change(project, data):
 
 
 @pytest.mark.parametrize(
-    "line", ["\x1b[31m\x1b[0m", "\x1b$B\x1b(B", '<meta charset="windows-1251">', "coding: latin-1"]
+    "line", ["\x01" + " " * 200, "\x1b[31m\x1b[0m", "\x1b$B\x1b(B", '<meta charset="windows-1251">', "coding: latin-1"]
 )
 def test_valid_utf8_is_utf8_whatever_it_holds(project, line):
     old = f"# {line}\nx = 1\n"

@@ -10,7 +10,7 @@ from sidecar.index.catalog import language_of
 from sidecar.index.facts.notebook import Notebook
 from sidecar.index.store.blobs import checksummed
 from sidecar.index.terms import runs_of, spelled, vocabulary
-from sidecar.workspace.passwords import dialect_of, is_translation
+from sidecar.workspace.passwords.dialects import dialect_of, is_translation
 from sidecar.workspace.policy import Policy
 
 # Of a file in no known language, or a minified one, search sees only the start. More is hardly ever written by hand.

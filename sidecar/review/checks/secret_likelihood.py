@@ -2,7 +2,7 @@
 
 import re
 
-from sidecar.workspace.passwords import is_translation
+from sidecar.workspace.passwords.dialects import is_translation
 from sidecar.workspace.secret_names import reads_as_words
 from sidecar.workspace.secrets import NAMED, URL_PASSWORD, Secret
 from sidecar.workspace.tokens import GENERIC, PRIVATE_KEY
