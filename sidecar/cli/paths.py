@@ -1,13 +1,15 @@
 """Paths as the user types and sees them, relative to the current folder, and as the engine has them."""
 
+import glob
 import os
 import re
-import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sidecar.errors import UsageError
 from sidecar.workspace.roots import enclosing_repository
+from sidecar.workspace.shell import shell_line
 
 if TYPE_CHECKING:
     from sidecar.report import Finding
@@ -19,7 +21,7 @@ def given_paths(typed: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[int, int
     """The absolute paths, and the lines if one was typed as `PATH:10` or `PATH:10-20`."""
     selections = [found for path in typed if not os.path.lexists(path) and (found := _WITH_LINES.fullmatch(path))]
     if not selections:
-        return tuple(str(Path(path).absolute()) for path in typed), None
+        return tuple(str(Path(path).absolute()) for pattern in typed for path in _expanded(pattern)), None
     path, first, last = selections[0].groups()
     if len(typed) > 1:
         raise UsageError(f"{selections[0][0]} names lines, so it has to be the only path.")
@@ -28,11 +30,24 @@ def given_paths(typed: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[int, int
     return (str(Path(path).absolute()),), (int(first), int(last or first))
 
 
+def _expanded(typed: str) -> list[str]:
+    """The shells of Windows leave it to each program to expand `*` and `?`, which no name can hold there."""
+    is_pattern = sys.platform == "win32" and ("*" in typed or "?" in typed)
+    matches = glob.glob(typed.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207 (the pattern may be absolute)
+    return sorted(matches) or [typed]
+
+
 def shown_path(root: Path | str, path: str = "") -> str:
     """A spelling that opens the file from the current folder: relative inside the root or above it, else absolute."""
     here, file = Path.cwd(), Path(root, path)
     near = file.is_relative_to(here) or (here.is_relative_to(root) and file.is_relative_to(root))
-    return Path(os.path.relpath(file, here) if near else file).as_posix()
+    return relative_path(file, here) if near else file.as_posix()
+
+
+def relative_path(file: Path, folder: Path) -> str:
+    """The way from a folder to a file, with forward slashes. A file on another drive keeps its absolute path."""
+    is_on_same_drive = file.drive.lower() == folder.drive.lower()
+    return Path(os.path.relpath(file, folder) if is_on_same_drive else file).as_posix()
 
 
 def default_root() -> Path:
@@ -43,7 +58,7 @@ def default_root() -> Path:
 def command_line(root: Path | str, *words: str) -> str:
     """A command that, typed in the current folder, acts on that root."""
     elsewhere = [] if Path(root) == default_root() else ["--root", shown_path(root)]
-    return shlex.join(["sidecar", *words, *elsewhere])
+    return shell_line(["sidecar", *words, *elsewhere])
 
 
 def quote_end(finding: "Finding") -> tuple[int, str]:

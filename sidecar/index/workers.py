@@ -8,6 +8,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, TypeVar
@@ -24,7 +25,8 @@ T = TypeVar("T")
 # -P keeps the working folder, which may be an untrusted repository, off the import path.
 _START = ("-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()")
 _READY = b"\0ready\n"
-_STALLED = 1  # the status with which faulthandler ends a process
+# faulthandler ends a process with this status. On Windows so does whatever kills one, so the time taken counts too.
+_STALLED = 1
 
 # One more than a build uses, so that a single call never queues behind it.
 _slots = threading.Semaphore(CORES + 1)
@@ -63,14 +65,16 @@ def call(function: Callable[..., T], *arguments: object) -> T:
 
 def serve() -> None:
     """A worker's whole life. Its input closes when the parent ends, however that happens."""
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, a library that looks at standard input as it loads would wait for the thread that reads it.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     jobs: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
+                jobs.put(pickle.load(requests))
         finally:
             os._exit(0)
 
@@ -106,6 +110,7 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
 
 class _Worker:
     def __init__(self) -> None:
+        self.stalled = False
         try:
             self._process = subprocess.Popen(
                 [sys.executable, *_START, *map(str, sys.path)],
@@ -123,18 +128,18 @@ class _Worker:
             raise SidecarError(f"A parse worker ended as it started. Check that {sys.executable} can import sidecar.")
         threading.Thread(target=self._reap, name="sidecar-worker", daemon=True).start()
 
-    @property
-    def stalled(self) -> bool:
-        return self._process.returncode == _STALLED
-
     def run(self, job: tuple[float, bytes]) -> bytes | None:
         """None means that the worker has ended."""
         assert self._process.stdin and self._process.stdout
+        allowed_seconds, _ = job
+        started = time.monotonic()
         try:
             _send(job, self._process.stdin)
             return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
         except (OSError, EOFError, pickle.UnpicklingError):
             self._stop()
+            # The two processes measure with different clocks, so half of the time is enough.
+            self.stalled = self._process.returncode == _STALLED and time.monotonic() - started > allowed_seconds / 2
             return None
 
     def _stop(self) -> None:

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from sidecar.overview.sources import files_named, numbered_lines
+from sidecar.workspace.shell import shell_line
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
 
@@ -192,4 +192,4 @@ def _through_wrapper(command: str, folder: str, snapshot: Snapshot) -> str:
 
 
 def _run_in(folder: str, command: str) -> str:
-    return f"cd {shlex.quote(folder)} && {command}" if folder else command
+    return f"{shell_line(['cd', folder])} && {command}" if folder else command

@@ -59,9 +59,9 @@ def editable_folders(environment: Path, root: Path) -> list[Path]:
     folders: list[Path] = []
     for packages in [*environment.glob("lib/*/site-packages"), *environment.glob("Lib/site-packages")]:
         for listing in packages.glob("*.pth"):
-            folders += map(Path, listing.read_text(errors="replace").splitlines())
+            folders += map(Path, listing.read_text("utf-8", errors="replace").splitlines())
         for finder in packages.glob("__editable__*_finder.py"):
-            mapping = re.search(r"^MAPPING\b.*", finder.read_text(errors="replace"), re.MULTILINE)
+            mapping = re.search(r"^MAPPING\b.*", finder.read_text("utf-8", errors="replace"), re.MULTILINE)
             folders += (Path(package).parent for package in re.findall(r": '([^']+)'", mapping[0] if mapping else ""))
     return [folder.relative_to(root) for folder in folders if folder.is_relative_to(root)]
 

@@ -81,7 +81,7 @@ def _cargo(setting: Setting) -> Needs:
         return Needs(("cargo",), environment | {"CARGO_HOME": str(own)})
     home = Path("/tmp/.cargo")
     mounts += [Mount("overlay", home / name, own / name) for name in ("registry", "git") if (own / name).is_dir()]
-    (setting.staging / "cargo.toml").write_text(_cargo_mirrors(own))
+    (setting.staging / "cargo.toml").write_text(_cargo_mirrors(own), "utf-8")
     mounts.append(Mount("read", home / "config.toml", setting.staging / "cargo.toml"))
     programs = ("cargo", "rustc", "rustdoc", "rustup", "cargo-clippy", "clippy-driver")
     return Needs(programs, environment | {"CARGO_HOME": str(home)}, mounts)

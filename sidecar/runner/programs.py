@@ -179,11 +179,11 @@ class Programs:
 
     def _borrowed(self, environment: Path, links_left: int) -> Iterator[Mount]:
         """What a virtual environment takes from elsewhere: its Python, and the packages of another environment."""
-        settings = (environment / "pyvenv.cfg").read_text(errors="replace")
+        settings = (environment / "pyvenv.cfg").read_text("utf-8", errors="replace")
         if home := re.search(r"^home\s*=\s*(.+)$", settings, re.MULTILINE):
             yield from self._reach(Path(home[1].strip(), "python3"), links_left - 1)
         for listing in environment.glob("lib/*/site-packages/*.pth"):
-            for named in re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text(errors="replace")):
+            for named in re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text("utf-8", errors="replace")):
                 if (packages := Path(named).resolve()).name == "site-packages" and packages.is_dir():
                     yield shown(packages)
 
@@ -212,4 +212,6 @@ def _kept_elsewhere(project: Path) -> Iterator[Path]:
     if (project / "Pipfile").exists():
         environments = Path(os.environ.get("WORKON_HOME") or Path.home() / ".local/share/virtualenvs")
         markers = environments.glob("*/.project")
-        yield from (marker.parent for marker in markers if marker.read_text(errors="replace").strip() == str(project))
+        yield from (
+            marker.parent for marker in markers if marker.read_text("utf-8", errors="replace").strip() == str(project)
+        )

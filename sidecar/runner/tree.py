@@ -14,6 +14,7 @@ import os
 import posixpath
 import shutil
 import stat
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from typing import NamedTuple
 from sidecar.errors import Outdated, RunError, SidecarError, Unreadable
 from sidecar.runner.survey import Survey, folders_of
 from sidecar.version import VERSION
+from sidecar.workspace.change_time import changed_ns
 from sidecar.workspace.disk import Disk
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.policy import SECRET
@@ -124,10 +126,10 @@ class FileTree:
             path = child.name if folder == "." else f"{folder}/{child.name}"
             if not child.is_dir(follow_symlinks=False):
                 written = self._written.get(path)
-                if written and path in sources and written.state == _state(child.stat(follow_symlinks=False)):
+                if written and path in sources and written.state == _state(child.path):
                     yield path, written
                 else:
-                    Path(child.path).unlink()
+                    _remove_file(Path(child.path))
             elif path in folders:
                 yield from self._sweep(path, sources, folders)
             elif not any(_beside(path, name) in sources for name in _BUILD_FOLDERS.get(child.name, ())):
@@ -160,7 +162,7 @@ class FileTree:
         moment = max(time.time(), self._clock)
         os.utime(file, (moment, moment))
         self._clock = int(moment)
-        self._written[path] = _Written(source.entry.stamp, blob, executable, holds_secret, _state(file.lstat()))
+        self._written[path] = _Written(source.entry.stamp, blob, executable, holds_secret, _state(file))
 
     def _make_folder(self, folder: Path) -> None:
         """Where the file system ignores case, a link could stand in the way although the sweep has passed."""
@@ -245,15 +247,26 @@ def remove_folder(folder: Path) -> None:
     if not folder.exists():
         return
     folder.chmod(stat.S_IRWXU)
-    for parent, subfolders, _ in os.walk(folder):
+    for parent, subfolders, files in os.walk(folder):
+        for name in files:
+            with suppress(OSError):
+                _remove_file(Path(parent, name))
         for subfolder in (Path(parent, name) for name in subfolders):
             if not subfolder.is_symlink():
                 subfolder.chmod(stat.S_IRWXU)
     shutil.rmtree(folder)
 
 
-def _state(status: os.stat_result) -> str:
-    return f"{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_ino:x}:{status.st_size:x}"
+def _remove_file(file: Path) -> None:
+    """Windows does not delete a file that is read-only."""
+    if sys.platform == "win32" and not file.is_symlink():
+        file.chmod(stat.S_IWRITE)
+    file.unlink()
+
+
+def _state(file: Path | str) -> str:
+    status = os.lstat(file)
+    return f"{status.st_mtime_ns:x}:{changed_ns(file, status):x}:{status.st_ino:x}:{status.st_size:x}"
 
 
 def _is_inside(path: str) -> bool:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from sidecar.errors import Outdated, Unreadable, UsageError
+from sidecar.workspace.change_time import changed_ns
 from sidecar.workspace.policy import ALWAYS_IGNORED
 from sidecar.workspace.roots import holds_home
 from sidecar.workspace.snapshot import Entry
@@ -64,7 +65,8 @@ class Disk:
 
     def _has_its_stamp(self, path: str) -> bool:
         try:
-            return self.entries[path].stamp.startswith(_writing(os.lstat(f"{self.root}/{path}")))
+            status = os.lstat(file := f"{self.root}/{path}")
+            return self.entries[path].stamp.startswith(_writing(status, changed_ns(file, status)))
         except OSError:
             return False
 
@@ -83,8 +85,9 @@ def list_disk(root: Path, max_files: int) -> Disk:
         if stat.S_ISDIR(status.st_mode):
             folders.add(path)
         elif stat.S_ISREG(status.st_mode):
-            stamp = f"{_writing(status)}{status.st_ino:x}"
-            written, now = max(status.st_mtime_ns, status.st_ctime_ns), time.time_ns()
+            changed = changed_ns(name, status)
+            stamp = f"{_writing(status, changed)}{status.st_ino:x}"
+            written, now = max(status.st_mtime_ns, changed), time.time_ns()
             if written % SECOND_NS == 0 and 0 <= now - written < 2 * SECOND_NS:
                 # This file system counts in seconds, which is too long to wait: no later listing has this stamp.
                 stamp += f":{now:x}"
@@ -105,9 +108,9 @@ def list_disk(root: Path, max_files: int) -> Disk:
     return Disk(root, entries, frozenset(folders), frozenset(hard_linked))
 
 
-def _writing(status: os.stat_result) -> str:
+def _writing(status: os.stat_result, changed: int) -> str:
     """The start of a file's stamp, which any write changes."""
-    return f"{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_size:x}:"
+    return f"{status.st_mtime_ns:x}:{changed:x}:{status.st_size:x}:"
 
 
 def _read_regular(file: str) -> bytes | None:

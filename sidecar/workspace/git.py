@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -207,7 +208,8 @@ class Repository:
 
     def executables(self, paths: Iterable[str]) -> set[str]:
         """Which of these files on disk git would commit as executable."""
-        if self._call("config", "--type=bool", "core.fileMode").stdout.strip() == b"false":
+        ignores_modes = self._call("config", "--type=bool", "core.fileMode").stdout.strip() == b"false"
+        if ignores_modes or sys.platform == "win32":  # To Windows, every file is executable.
             rows = self._rows("ls-files", "--stage", "-z")
             return {path for (mode, *_), path in rows if mode == _EXECUTABLE}.intersection(paths)
         return {path for path in paths if os.access(self.root / path, os.X_OK)}
@@ -237,7 +239,8 @@ class Repository:
             return None
 
     def run(self, *arguments: str, send: str = "") -> str:
-        return os.fsdecode(self.output(*arguments, send=send))
+        """What a git command prints. Unlike `os.fsdecode` on Windows, this takes bytes that are not UTF-8."""
+        return self.output(*arguments, send=send).decode(sys.getfilesystemencoding(), "surrogateescape")
 
     def output(self, *arguments: str, send: str = "") -> bytes:
         done = self._call(*arguments, send=send)

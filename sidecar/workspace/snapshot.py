@@ -76,6 +76,11 @@ class Snapshot:
         """The one spelling of a path, with links followed: relative to the root, or absolute outside it."""
         if self.exists(name):
             return name
+        # To follow a path on another machine, Windows would log in there with the user's credentials.
+        drive = Path(name).drive.lower()
+        own_drives = (folder.drive.lower() for folder in (self.root, *self.policy.library_folders))
+        if drive.startswith("\\") and drive not in own_drives:
+            raise Unreadable(name, "outside the workspace")
         try:
             real = Path(os.path.realpath(self.root / name))
         except (OSError, ValueError) as error:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import sysconfig
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,7 @@ def is_standard_source(file: Path) -> bool:
 def python_library(environments: Iterable[Path]) -> Path | None:
     """That of the first environment whose interpreter is there, else of the Python on the PATH, else our own."""
     candidates = [folder for environment in environments for folder in _behind(environment)]
-    if program := _program("python3"):
+    if program := _program("python" if sys.platform == "win32" else "python3"):
         candidates += _installed_with(program.parent, program.name.removeprefix("python"))
     return _first_with(_PYTHON, [*candidates, Path(sysconfig.get_path("stdlib"))])
 

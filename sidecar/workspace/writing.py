@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -64,7 +65,17 @@ def _stage(file: Path, data: bytes | None, scratch: ExitStack) -> Callable[[], N
     _overwrite(copy, data)
     if exists and not _can_stand_in(copy, file):
         return partial(_overwrite, file, data)
-    return partial(os.replace, copy, file)
+    return partial(_replace, file, copy, data)
+
+
+def _replace(file: Path, copy: Path, data: bytes) -> None:
+    """Windows does not replace a file that another program has open, but mostly lets it be written."""
+    try:
+        os.replace(copy, file)  # noqa: PTH105
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        _overwrite(file, data)
 
 
 def _can_stand_in(copy: Path, file: Path) -> bool:

@@ -27,6 +27,8 @@ def test_a_call_gives_its_result_or_its_error():
 def test_a_crash_or_a_stall_costs_only_its_call(monkeypatch):
     with pytest.raises(workers.WorkerLost, match="crashed"):
         workers.call(os._exit, 139)
+    with pytest.raises(workers.WorkerLost, match="crashed"):
+        workers.call(os._exit, 1)
     with monkeypatch.context() as patch, pytest.raises(workers.WorkerLost, match="stalled"):
         patch.setattr(workers, "STALL_SECONDS", 0.2)
         workers.call(*NEVER_ENDS)

@@ -93,4 +93,4 @@ def _install_wheel(windows, environment):
     succeed(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", windows.drive, cwd=_CHECKOUT)
     [wheel] = windows.drive.glob("*.whl")
     succeed(WINE, r"C:\python\python.exe", "-m", "venv", "--without-pip", "--system-site-packages", r"C:\venv")
-    succeed(WINE, PYTHON, "-m", "pip", "--isolated", "install", "--no-index", "--no-compile", wheel.name)
+    succeed(WINE, PYTHON, "-m", "pip", "--isolated", "install", "-q", "--no-index", "--no-compile", wheel.name)

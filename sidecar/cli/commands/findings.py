@@ -1,6 +1,5 @@
 """The commands for findings that stand from earlier reviews, which editors share."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from rich.text import Text
 from sidecar.cli.console.streams import one_line, write, write_json
 from sidecar.cli.console.terminal import paragraphs, show
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.cli.paths import command_line, shown_path
+from sidecar.cli.paths import command_line, relative_path, shown_path
 from sidecar.cli.runs.results import links, show_listing
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import finding_view, tally
@@ -63,7 +62,7 @@ async def add_test(engine: Engine, format: str, id: str, to: str | None) -> None
     """Add a finding's proof to the project as a test."""
     if not (finding := engine.board.find(id)):
         raise UsageError(f"No finding has the id {id!r}.")
-    path = Path(os.path.relpath(Path(to).resolve(), engine.root)).as_posix() if to else None
+    path = relative_path(Path(to).resolve(), engine.root) if to else None
     edit = edit_for_test(finding, await engine.snapshot(), path)
     apply_edits(engine.root, [edit])
     assert finding.proof

@@ -1,6 +1,7 @@
 """Plain writing to the standard streams. No character that could command a terminal gets through."""
 
 import contextlib
+import errno
 import io
 import json
 import logging
@@ -33,7 +34,8 @@ def one_line(text: str) -> str:
 
 def write(text: str) -> None:
     """Writes a result."""
-    print(printable(text), flush=True)
+    with closed_pipe_as_on_posix():
+        print(printable(text), flush=True)
 
 
 def write_json(value: object) -> None:
@@ -51,10 +53,12 @@ def tell(text: str, label: str = "") -> None:
 
 @contextlib.contextmanager
 def standard_streams() -> Iterator[None]:
-    """A pipe gets UTF-8 and line feeds on every platform, and warnings that are logged are told."""
+    """A pipe carries UTF-8 and line feeds on every platform, and warnings that are logged are told."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace", newline="\n")
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8", errors=sys.stdin.errors)
     logging.getLogger().addHandler(_TELLER)
     logging.getLogger("sidecar").setLevel(logging.WARNING)
     yield
@@ -64,6 +68,17 @@ def standard_streams() -> Iterator[None]:
             stream.flush()
         except OSError:
             abandon(stream)
+
+
+@contextlib.contextmanager
+def closed_pipe_as_on_posix() -> Iterator[None]:
+    """Raises `BrokenPipeError` where Windows reports a write to a closed pipe as an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from error
+        raise
 
 
 def abandon(stream: TextIO) -> None:

@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.text import Text
 from rich.theme import Theme
 
-from sidecar.cli.console.streams import printable
+from sidecar.cli.console.streams import closed_pipe_as_on_posix, printable
 
 MAX_PROSE_WIDTH = 110
 
@@ -39,7 +39,8 @@ _UNWRAPPED = 1_000_000
 
 def show(view: RenderableType) -> None:
     """Writes a result. In a pipe it has no styles, and no line is wrapped."""
-    Terminal().print(view, crop=False)
+    with closed_pipe_as_on_posix():
+        Terminal().print(view, crop=False)
 
 
 def paragraphs(*views: RenderableType) -> Group:

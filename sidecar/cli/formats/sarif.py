@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from sidecar.cli.paths import quote_end
+from sidecar.cli.paths import quote_end, relative_path
 from sidecar.report import Category, Finding, Report
 from sidecar.version import VERSION
 from sidecar.workspace.roots import enclosing_repository
@@ -31,7 +31,7 @@ def sarif(report: Report) -> Json:
     top = enclosing_repository(root) or root
 
     def artifact(path: str) -> Json:
-        relative = Path(os.path.relpath(root / path, top)).as_posix()
+        relative = relative_path(root / path, top)
         return {"uri": quote(os.fsencode(relative)), "uriBaseId": "%SRCROOT%"}
 
     def result(finding: Finding) -> Json:

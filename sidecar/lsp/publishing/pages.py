@@ -37,7 +37,8 @@ def write_page(name: str, markdown: str) -> Path:
     # Another editor's server may be deleting the same ones.
     with suppress(OSError):
         for old in sorted(folder.glob("*.md"), key=lambda file: file.stat().st_mtime_ns)[: 1 - MAX_KEPT]:
-            old.unlink()
+            with suppress(PermissionError):  # Windows does not delete a page that a program has open.
+                old.unlink()
     prefix = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") + "-"
     with tempfile.NamedTemporaryFile("wb", dir=folder, prefix=prefix, suffix=".md", delete=False) as page:
         page.write(markdown.encode(errors="replace"))

@@ -10,6 +10,7 @@ from lsprotocol import types
 
 from sidecar.lsp.protocol.framing import MAX_MESSAGE_BYTES
 from sidecar.lsp.protocol.uris import path_of, real
+from sidecar.workspace.change_time import changed_ns
 from sidecar.workspace.text import encoding_of, line_end_of, normalize, whole_characters
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -160,7 +161,7 @@ def _saved(file: Path) -> str:
     try:
         status = file.stat()
         fits = file.is_file() and status.st_size <= MAX_MESSAGE_BYTES
-        return _read(file, status.st_mtime_ns, status.st_ctime_ns, status.st_size) if fits else ""
+        return _read(file, status.st_mtime_ns, changed_ns(file, status), status.st_size) if fits else ""
     except (OSError, ValueError):
         return ""
 

@@ -1,7 +1,5 @@
 """What the commands of one review share: the runner, the deadline, and the record of what ran and what could not."""
 
-import re
-import shlex
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +13,7 @@ from sidecar.review.job import ReviewJob
 from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
 from sidecar.workspace.git import GitTree
+from sidecar.workspace.shell import shell_line
 from sidecar.workspace.text import clip
 
 Version = Literal["change", "base", "undone", "fix"]
@@ -138,4 +137,4 @@ def base_commit(scope: Scope) -> str | None:
 def shown_command(command: Sequence[str | Path]) -> str:
     """As a user would type it, with no folder before the program."""
     program, *arguments = map(str, command)
-    return shlex.join([re.sub(r"^/.*/", "", program), *arguments])
+    return shell_line([Path(program).name if Path(program).is_absolute() else program, *arguments])

@@ -1,6 +1,7 @@
 """go vet, cargo check, and javac through Maven or Gradle."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,7 +31,7 @@ def _go(target: Target) -> Iterator[Check]:
     if not target.named(r".*\.go"):
         return
     # Vet stops at the first error of a package that does not compile, where the compiler gives them all.
-    build = target.check("go vet", ["go", "build", "-gcflags=-e", "-o", "/dev/null", "./..."], _read_go_build)
+    build = target.check("go vet", ["go", "build", "-gcflags=-e", "-o", os.devnull, "./..."], _read_go_build)
     vet = target.check("go vet", ["go", "vet", "./..."], _read_go_vet)
     yield replace(vet, retry=lambda result: build if _does_not_compile(result) else None)
 

@@ -1,0 +1,29 @@
+"""One Wine for all of these tests, and for each a project and a home folder on its drive C:."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import Project
+from tests.support.windows import running_windows
+
+
+@pytest.fixture(scope="module")
+def wine(tmp_path_factory):
+    with running_windows(tmp_path_factory.mktemp("wine")) as windows:
+        yield windows
+
+
+@pytest.fixture
+def windows(wine):
+    """Windows finds the folder of the index and the store through the registry, not through the environment."""
+    data = Path(tempfile.mkdtemp(prefix="data", dir=wine.drive))
+    wine.variables["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = wine.name_of(data)
+    wine.data = data
+    return wine
+
+
+@pytest.fixture
+def project(windows):
+    return Project(Path(tempfile.mkdtemp(prefix="Work", dir=windows.drive), "Café & Co"))
