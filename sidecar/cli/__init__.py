@@ -6,7 +6,7 @@ import os
 import re
 import sys
 
-_AS_EDITORS_START_IT = re.compile(r"lsp(?: --stdio| --clientProcessId[= ]([0-9]+))*")
+_AS_EDITORS_START_IT = re.compile(r"lsp(?: --stdio| --clientProcessId[= ](?P<editor_pid>[0-9]+))*")
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     if found and not os.environ.get("SIDECAR_VERBOSE"):
         from sidecar.lsp import serve
 
-        sys.exit(serve(int(found[1]) if found[1] else None))
+        sys.exit(serve(int(found["editor_pid"]) if found["editor_pid"] else None))
     else:
         from sidecar.cli.program import program
 

@@ -23,7 +23,7 @@ def given_text(typed: str) -> str:
     return text.strip()
 
 
-def words(context: click.Context, parameter: click.Parameter, value: tuple[str, ...]) -> str:
+def joined_words(context: click.Context, parameter: click.Parameter, value: tuple[str, ...]) -> str:
     """Joins an argument's words, so that a question needs no quotation marks."""
     if text := given_text(" ".join(value)):
         return text

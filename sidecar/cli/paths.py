@@ -31,7 +31,7 @@ def given_paths(typed: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[int, int
 
 
 def _expanded(typed: str) -> list[str]:
-    """The shells of Windows leave it to each program to expand `*` and `?`, which no name can hold there."""
+    """The files that a typed path means. The shells of Windows leave it to each program to expand `*` and `?`."""
     is_pattern = sys.platform == "win32" and ("*" in typed or "?" in typed)
     matches = glob.glob(typed.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207 (the pattern may be absolute)
     return sorted(matches) or [typed]
@@ -46,8 +46,9 @@ def shown_path(root: Path | str, path: str = "") -> str:
 
 def relative_path(file: Path, folder: Path) -> str:
     """The way from a folder to a file, with forward slashes. A file on another drive keeps its absolute path."""
-    is_on_same_drive = file.drive.lower() == folder.drive.lower()
-    return Path(os.path.relpath(file, folder) if is_on_same_drive else file).as_posix()
+    if file.drive.lower() != folder.drive.lower():
+        return file.as_posix()
+    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def default_root() -> Path:
@@ -63,4 +64,5 @@ def command_line(root: Path | str, *words: str) -> str:
 
 def quote_end(finding: "Finding") -> tuple[int, str]:
     """The line on which a finding's quote ends, and that line's text up to there."""
-    return finding.start_line + finding.quote.count("\n"), (finding.before + finding.quote).rpartition("\n")[2]
+    _, _, last_line = (finding.before + finding.quote).rpartition("\n")
+    return finding.start_line + finding.quote.count("\n"), last_line

@@ -30,8 +30,8 @@ _MODULES = {name: module for section in SECTIONS.values() for name, module in se
 log = logging.getLogger(__name__)
 
 
-class Program(click.Group):
-    """Click ends with status 1 after an interrupt, a closed pipe or a crash. Here that status means findings."""
+class CommandGroup(click.Group):
+    """Loads commands late, and chooses the exit status. Click gives 1 for a failure, where 1 here means findings."""
 
     def main(self, args: Sequence[str] | None = None, *_: Any, **__: Any) -> NoReturn:
         # Bytes that were not text arrive as halves of surrogate pairs, which can be neither stored nor sent.
@@ -87,7 +87,7 @@ class Program(click.Group):
             return Exit.FAILED
 
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=CommandGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(VERSION, message="sidecar %(version)s")
 def program() -> None:
     """Sub-agents that explore and review code, with every citation checked.

@@ -6,9 +6,9 @@ from sidecar.errors import StoreError
 from sidecar.grounding.citations import citations
 from sidecar.report import Record, Report
 from sidecar.store import Table
+from sidecar.workspace.cited_lines import Imprint, imprint_of
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
-from sidecar.workspace.trail import Imprint, imprint_of
 
 MAX_ANSWERS = 500
 MAX_FILES = 50

@@ -11,7 +11,7 @@ from sidecar.lookup.phrasing import MAX_CHARS, code_words
 from sidecar.markdown import code
 from sidecar.report import Reference
 from sidecar.tools.tool import ToolContext
-from sidecar.workspace.blame import Origin, blame
+from sidecar.workspace.blame import LastChange, blame
 from sidecar.workspace.git import Repository
 from sidecar.workspace.secrets import mask
 from sidecar.workspace.text import clip, split_lines
@@ -101,7 +101,7 @@ def _commits_of(place: Reference, context: ToolContext) -> str:
     return paragraphs(*texts)
 
 
-def _commit_described(opening: str, origin: Origin, repository: Repository, is_shallow: bool) -> str:
+def _commit_described(opening: str, origin: LastChange, repository: Repository, is_shallow: bool) -> str:
     commit = code(origin.commit[:10])
     if origin.is_oldest and is_shallow:
         return (

@@ -10,8 +10,8 @@ from sidecar.lsp.protocol.batching import BatchedWork
 from sidecar.lsp.protocol.connection import Connection
 from sidecar.lsp.publishing.diagnostics import Diagnostics
 from sidecar.lsp.publishing.open_pages import OpenPages
-from sidecar.lsp.publishing.progress import Bar, Bars
-from sidecar.lsp.publishing.runs import Runs, outcome
+from sidecar.lsp.publishing.progress import ProgressBar, ProgressBars
+from sidecar.lsp.publishing.runs import TaskRuns, outcome
 from sidecar.lsp.state.documents import Document
 from sidecar.lsp.state.roots import Root
 from sidecar.report import Report, Task
@@ -33,8 +33,8 @@ class BackgroundWork:
         root: Root,
         connection: Connection,
         diagnostics: Diagnostics,
-        bars: Bars,
-        runs: Runs,
+        bars: ProgressBars,
+        runs: TaskRuns,
         pages: OpenPages,
         announces_breaks: bool,
     ) -> None:
@@ -124,7 +124,7 @@ class BackgroundWork:
         def show(done: int, total: int) -> None:
             nonlocal bar
             if total >= SHOWN_FROM_FILES and not over and (percent := 100 * done // total) != (bar and bar.percentage):
-                shown: Bar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
+                shown: ProgressBar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
                 shown.report(f"{done:,} of {total:,} files", percent)
                 bar = shown
 

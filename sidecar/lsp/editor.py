@@ -7,18 +7,18 @@ from typing import Any
 from lsprotocol import types
 
 from sidecar.lsp.background import BackgroundWork
-from sidecar.lsp.editor_model import Lending
+from sidecar.lsp.editor_model import LentModels
 from sidecar.lsp.handlers.actions import code_actions
-from sidecar.lsp.handlers.commands import Commands
-from sidecar.lsp.handlers.requests import Requests
+from sidecar.lsp.handlers.commands import CommandHandlers
+from sidecar.lsp.handlers.requests import RequestHandlers
 from sidecar.lsp.protocol.batching import BatchedWork
-from sidecar.lsp.protocol.capabilities import Client
+from sidecar.lsp.protocol.capabilities import EditorInfo
 from sidecar.lsp.protocol.connection import Connection
-from sidecar.lsp.protocol.params import CodeActions, parse
+from sidecar.lsp.protocol.params import CodeActionParams, parse
 from sidecar.lsp.publishing.diagnostics import Diagnostics
 from sidecar.lsp.publishing.open_pages import OpenPages
-from sidecar.lsp.publishing.progress import Bars
-from sidecar.lsp.publishing.runs import Runs
+from sidecar.lsp.publishing.progress import ProgressBars
+from sidecar.lsp.publishing.runs import TaskRuns
 from sidecar.lsp.state.documents import Documents
 from sidecar.lsp.state.roots import Root, Roots
 
@@ -26,23 +26,23 @@ SECTION = "sidecar"
 
 
 class Editor:
-    def __init__(self, connection: Connection, client: Client) -> None:
+    def __init__(self, connection: Connection, client: EditorInfo) -> None:
         self._connection = connection
         self._client = client
         self._pushed_settings = client.says(f"initializationOptions.{SECTION}")
         self._documents = Documents(client.encoding)
         self._roots = Roots(self._documents, self._root_opened, self._root_closed)
         self._diagnostics = Diagnostics(connection, client, self._documents, self._roots)
-        self._bars = Bars(connection, client)
-        self._runs = Runs(connection, self._documents, self._diagnostics, self._bars)
+        self._bars = ProgressBars(connection, client)
+        self._runs = TaskRuns(connection, self._documents, self._diagnostics, self._bars)
         self._pages = OpenPages(connection, self._documents)
-        self._lending = Lending(connection, self._lend)
+        self._lent_models = LentModels(connection, self._share_lent_model)
         self._background: dict[Root, BackgroundWork] = {}
         self._configuring = BatchedWork(connection, self._configure)
         self._announces_breaks = client.says("initializationOptions.announceBreaks") is True
         announces = client.says("initializationOptions.announceTasks") is not False
         self._register(
-            Requests(
+            RequestHandlers(
                 connection, client, self._documents, self._roots, self._diagnostics, self._runs, self._pages, announces
             )
         )
@@ -52,16 +52,16 @@ class Editor:
             connection.start(self._subscribe_to_settings())
 
     async def close(self) -> None:
-        """Running tasks are cancelled, which also answers the requests that wait for them."""
+        """Cancels the running tasks, which also answers the requests that wait for them."""
         await asyncio.gather(*(background.close() for background in self._background.values()))
         await self._connection.finish()
         self._diagnostics.close()
 
-    def _register(self, requests: Requests) -> None:
+    def _register(self, requests: RequestHandlers) -> None:
         connection = self._connection
         for name, handler in requests.handlers().items():
             connection.on_request(f"subagent/{name}", handler)
-        connection.on_request(types.WORKSPACE_EXECUTE_COMMAND, Commands(requests).execute)
+        connection.on_request(types.WORKSPACE_EXECUTE_COMMAND, CommandHandlers(requests).execute)
         connection.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
         connection.on_notification(types.TEXT_DOCUMENT_DID_OPEN, self._did_open)
         connection.on_notification(types.TEXT_DOCUMENT_DID_CHANGE, self._did_change)
@@ -104,11 +104,11 @@ class Editor:
         self._pages.changed([file])
 
     async def _code_actions(self, params: object) -> object:
-        asked = parse(CodeActions, params)
+        asked = parse(CodeActionParams, params)
         document = self._documents.get(asked.text_document.uri)
         if not document:
             return []
-        return code_actions(asked, document, await self._diagnostics.standing(document), self._client)
+        return code_actions(asked, document, await self._diagnostics.findings_in(document), self._client)
 
     def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         for folder in params.event.removed:
@@ -122,11 +122,11 @@ class Editor:
         )
         self._configuring.add([root])
         root.engine.models.tell = self._connection.show
-        self._lend()
+        self._share_lent_model()
 
-    def _lend(self) -> None:
+    def _share_lent_model(self) -> None:
         for root in self._roots:
-            root.engine.models.lent = self._lending.model
+            root.engine.models.lent = self._lent_models.model
 
     def _root_closed(self, root: Root) -> None:
         self._connection.start(self._background.pop(root).close())
@@ -134,7 +134,7 @@ class Editor:
         self._diagnostics.refresh([root])
 
     async def _subscribe_to_settings(self) -> None:
-        """Such an editor may tell of a change only the servers that have asked."""
+        """Asks to be told of changes, since an editor that takes registrations may tell only those that have asked."""
         wanted = types.Registration(id=SECTION, method=types.WORKSPACE_DID_CHANGE_CONFIGURATION)
         params = types.RegistrationParams(registrations=[wanted])
         await self._connection.ask(self._connection.client_register_capability_async(params))
@@ -147,7 +147,7 @@ class Editor:
         self._configuring.add(self._roots)
 
     async def _configure(self, changed: set[Root]) -> None:
-        """An editor that can be asked knows each folder's settings. Any other has sent the same ones for all."""
+        """Gives the roots their settings: each its own if the editor can be asked, and else those that it has sent."""
         roots = list(changed)
         try:
             pulled = await self._pull_settings(roots)

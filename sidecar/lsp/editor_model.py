@@ -20,14 +20,14 @@ class _Piece(Record):
     text: str
 
 
-class Lending:
-    """`changed` is called when `model` has been replaced."""
+class LentModels:
+    """Holds `model`, through which the engine calls the editor's models. `changed` is called when it is replaced."""
 
     def __init__(self, connection: Connection, changed: Callable[[], None]) -> None:
         self.model: LentModel | None = None
         self._connection = connection
         self._changed = changed
-        self._hearers: dict[str, Callable[[str], None]] = {}
+        self._listeners: dict[str, Callable[[str], None]] = {}
         connection.on_notification("subagent/didChangeModels", self._did_change_models)
         connection.on_notification("subagent/didWriteChat", self._did_write)
 
@@ -37,15 +37,15 @@ class Lending:
 
     def _did_write(self, params: object) -> None:
         piece = parse(_Piece, params)
-        if hear := self._hearers.get(piece.chat_id):
+        if hear := self._listeners.get(piece.chat_id):
             hear(piece.text)
 
     async def _chat(self, request: Json, hear: Callable[[str], None]) -> object:
         id = str(uuid.uuid4())
-        self._hearers[id] = hear
+        self._listeners[id] = hear
         try:
             return await self._connection.request("subagent/chat", {"chatId": id, **request})
         except Refused as error:
             raise ModelError(f"The editor did not call its model: {error}") from None
         finally:
-            del self._hearers[id]
+            del self._listeners[id]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from lsprotocol import types
 
-from sidecar.lsp.protocol.capabilities import Client, capabilities_for
+from sidecar.lsp.protocol.capabilities import EditorInfo, capabilities_for
 from sidecar.lsp.protocol.connection import Connection, Message
 from sidecar.lsp.protocol.framing import Skipped, read_frames
 from sidecar.version import VERSION
@@ -34,7 +34,7 @@ class _Server:
     def __init__(self, connection: Connection, editor_pid: int | None) -> None:
         self._connection = connection
         self._editor_pid = editor_pid
-        self._client: Client | None = None
+        self._client: EditorInfo | None = None
         self._editor: Editor | None = None
         self._shut_down = False
         self._frames: asyncio.Queue[bytes | Skipped | None] = asyncio.Queue()
@@ -83,7 +83,7 @@ class _Server:
         return None if self._client else (types.ErrorCodes.ServerNotInitialized, "Send initialize first.")
 
     async def _initialize(self, params: object) -> types.InitializeResult:
-        self._client = client = Client(params)
+        self._client = client = EditorInfo(params)
         if isinstance(pid := client.says("processId"), int) and pid > 0 and not self._editor_pid:
             self._watch(pid)
         info = types.ServerInfo(name="sidecar", version=VERSION)

@@ -106,8 +106,8 @@ class FileTree:
         sources = {path: _Source(snapshot.tree, entry) for path, entry in snapshot.tree.entries.items()}
         for path in survey.extra_files:
             with suppress(OSError):
-                status = os.lstat(snapshot.root / path)
-                sources[path] = _Source(disk, Entry(status.st_size, _state(status)))
+                file = snapshot.root / path
+                sources[path] = _Source(disk, Entry(file.lstat().st_size, _state(file)))
         for path, text in snapshot.overlay.items():
             sources.pop(path, None)
             if text is not None and _is_inside(path):

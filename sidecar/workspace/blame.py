@@ -12,12 +12,16 @@ from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
 _BLAME = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", "--encoding=UTF-8")
-_BLAMED = re.compile(r"([0-9a-f]{40,}) \d+ (\d+) (\d+)")
+_BLAMED = re.compile(r"(?P<commit>[0-9a-f]{40,}) \d+ (?P<first>\d+) (?P<count>\d+)")
+# A commit may claim any time, and a date cannot hold every one.
 _LATEST_TIME = 2**33
 
 
-class Origin(NamedTuple):
-    """`age` counts the file's blamed commits that came after it. If it `is_oldest`, git knows of none before it."""
+class LastChange(NamedTuple):
+    """The commit that last changed a line.
+
+    `age` counts the file's blamed commits that came after it. If it `is_oldest`, git knows of none before it.
+    """
 
     commit: str
     age: int
@@ -27,8 +31,8 @@ class Origin(NamedTuple):
     is_oldest: bool
 
 
-def blame(repository: Repository, snapshot: Snapshot, tip: str, path: str) -> dict[int, Origin]:
-    """By the lines of the snapshot's text. Those that are not committed are absent. Raises `GitError` or `Unreadable`.
+def blame(repository: Repository, snapshot: Snapshot, tip: str, path: str) -> dict[int, LastChange]:
+    """The last change of each line of the snapshot's text that is committed. Raises `GitError` or `Unreadable`.
 
     Git blames the committed file, and a diff carries that over.
     """
@@ -40,13 +44,13 @@ def blame(repository: Repository, snapshot: Snapshot, tip: str, path: str) -> di
     return {now: origin for line, origin in _origins(split_lines(output)).items() if (now := moved.kept(line))}
 
 
-def _origins(output: Iterable[str]) -> dict[int, Origin]:
-    """Git names the commits from the newest back, and describes each only the first time."""
+def _origins(output: Iterable[str]) -> dict[int, LastChange]:
+    """Reads git's output, which names the commits from the newest back, and describes each only the first time."""
     commits: dict[int, str] = {}
     details: dict[str, dict[str, str]] = {}
     for line in output:
         if found := _BLAMED.fullmatch(line):
-            commit, first, count = found[1], int(found[2]), int(found[3])
+            commit, first, count = found["commit"], int(found["first"]), int(found["count"])
             fields = details.setdefault(commit, {})
             commits |= dict.fromkeys(range(first, first + count), commit)
         else:
@@ -56,6 +60,6 @@ def _origins(output: Iterable[str]) -> dict[int, Origin]:
     return {line: origins[commit] for line, commit in commits.items()}
 
 
-def _origin(commit: str, age: int, fields: dict[str, str]) -> Origin:
+def _origin(commit: str, age: int, fields: dict[str, str]) -> LastChange:
     day = datetime.fromtimestamp(min(int(fields["author-time"]), _LATEST_TIME), UTC).date()
-    return Origin(commit, age, day, fields["author"], fields["summary"], "boundary" in fields)
+    return LastChange(commit, age, day, fields["author"], fields["summary"], "boundary" in fields)

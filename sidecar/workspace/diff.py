@@ -54,7 +54,7 @@ class LineMap:
         return None if from_end is None else len(self._new) + 1 - from_end
 
     def nearest(self, line: int) -> int:
-        """A line that was rewritten stays among those that took its place. One that was removed gives the next."""
+        """The new number of any line. A rewritten one stays among its successors, and a removed one gives the next."""
         hunk = self.hunk_of(line)
         return hunk.new.start + min(line - hunk.old.start, max(len(hunk.new) - 1, 0))
 
@@ -74,7 +74,7 @@ class LineMap:
 
 
 def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
-    """A patience diff matches the lines that each side has once. The lines that repeat are matched in its gaps."""
+    """The stretches that differ. A patience diff matches the unique lines, and the others are matched in its gaps."""
     found: list[Hunk] = []
     for gap in _unmatched(PatienceSequenceMatcher(None, list(old), list(new)), 1, 1):
         was, now = lines_in(old, gap.old), lines_in(new, gap.new)
@@ -107,25 +107,25 @@ def unified(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
         was = range(first.old.start - above, last.old.stop + below)
         now = range(first.new.start - above, last.new.stop + below)
         yield f"@@ -{_extent(was)} +{_extent(now)} @@\n"
-        at = was.start
+        next_line = was.start
         for hunk in group:
-            yield from (" " + line for line in lines_in(old, range(at, hunk.old.start)))
+            yield from (" " + line for line in lines_in(old, range(next_line, hunk.old.start)))
             yield from ("-" + line for line in lines_in(old, hunk.old))
             yield from ("+" + line for line in lines_in(new, hunk.new))
-            at = hunk.old.stop
-        yield from (" " + line for line in lines_in(old, range(at, was.stop)))
+            next_line = hunk.old.stop
+        yield from (" " + line for line in lines_in(old, range(next_line, was.stop)))
 
 
 def rows(old: Sequence[str], new: Sequence[str]) -> list[Row]:
     """Every line of `new`, with the lines that were removed where they stood."""
     found: list[Row] = []
-    at = 1
+    next_line = 1
     for hunk in hunks(old, new):
-        found += [Row(line, " ", new[line - 1]) for line in range(at, hunk.new.start)]
+        found += [Row(line, " ", new[line - 1]) for line in range(next_line, hunk.new.start)]
         found += [Row(hunk.new.start, "-", old[line - 1]) for line in hunk.old]
         found += [Row(line, "+", new[line - 1]) for line in hunk.new]
-        at = hunk.new.stop
-    return found + [Row(line, " ", new[line - 1]) for line in range(at, len(new) + 1)]
+        next_line = hunk.new.stop
+    return found + [Row(line, " ", new[line - 1]) for line in range(next_line, len(new) + 1)]
 
 
 def listing(shown: Sequence[Row]) -> str:
@@ -155,7 +155,7 @@ def _made_unique(lines: Sequence[str]) -> list[str]:
 
 
 def _extent(lines: range) -> str:
-    """In a hunk's header, an empty range is named after the line before it."""
+    """One side of a hunk's header, where an empty range is named after the line before it."""
     if len(lines) == 1:
         return str(lines.start)
     return f"{lines.start if lines else lines.start - 1},{len(lines)}"

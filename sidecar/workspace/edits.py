@@ -33,7 +33,7 @@ def edits_between(old: Snapshot, new: Snapshot) -> list[Edit]:
 
 
 def with_edits(snapshot: Snapshot, edits: Sequence[Edit]) -> Snapshot:
-    """Takes all of the edits, or raises `StaleEdit`."""
+    """The snapshot with all of the edits made. Raises `StaleEdit` if one does not fit."""
     for edit in edits:
         texts = (edit.old_text, edit.new_text)
         if snapshot.text_or_none(edit.path) not in (*texts, *(text and mask(text, edit.path) for text in texts)):
@@ -91,7 +91,7 @@ def replacements(findings: Iterable[Finding], text: str) -> dict[Replacement, Fi
 
 
 def with_secrets(edit: Edit, text: str | None) -> Edit:
-    """An edit holds masked texts. If `text`, the file as it really is, is its old one, this is the edit to make."""
+    """An edit with the secrets of `text`, the file as it really is, in place of masks. A stale one stays as it is."""
     if text is None or edit.old_text not in (text, mask(text, edit.path)):
         return edit
     return edit.but(old_text=text, new_text=edit.new_text and unmask(edit.new_text, text, edit.path))
@@ -121,14 +121,15 @@ def apply_edits(root: Path, edits: Sequence[Edit]) -> None:
 
 def _prepare(root: Path, edit: Edit) -> FileChange:
     file = root / edit.path
-    in_place = Path(os.path.realpath(file)) == file and file.is_relative_to(root)
+    is_in_root = Path(os.path.realpath(file)) == file and file.is_relative_to(root)
     try:
-        was = file.read_bytes() if in_place and file.is_file() else None
+        was = file.read_bytes() if is_in_root and file.is_file() else None
     except OSError as error:
         raise SidecarError(f"Nothing was changed: {edit.path} could not be read ({error.strerror}).") from error
-    edit = with_secrets(edit, text := None if was is None else decode(was))
-    same = not file.exists() if edit.old_text is None else text == edit.old_text
-    if not (in_place and same):
+    text = None if was is None else decode(was)
+    edit = with_secrets(edit, text)
+    is_unchanged = not file.exists() if edit.old_text is None else text == edit.old_text
+    if not (is_in_root and is_unchanged):
         raise StaleEdit(f"Nothing was changed: {edit.path} is not as it was when the edits were proposed.")
     if edit.new_text is None or not was:
         return FileChange(edit.path, file, was, None if edit.new_text is None else edit.new_text.encode())

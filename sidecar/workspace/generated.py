@@ -25,7 +25,7 @@ def is_lock_file(path: str) -> bool:
 
 
 def is_generated(path: str, text: str) -> bool:
-    """A generous guess, which is fit for putting files in order and not for leaving one out."""
+    """Whether a program may have written a file. The guess is fit for ordering files, and not for leaving one out."""
     return bool(_GENERATED_FOLDER.search(path)) or has_generated_name(path) or looks_generated(text)
 
 

@@ -20,16 +20,16 @@ BAD_NAME = "its name is not valid UTF-8"
 MISSING = "missing from this clone"
 
 _GIT = ("git", "--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=false")
-_INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
+_INHERITED_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
 # A partial clone fetches what it lacks, through programs that the repository names. With no protocol it cannot.
-_FIXED = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_FIXED_VARIABLES = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _EXECUTABLE = "100755"
 _NEVER_READ = ALWAYS_IGNORED | {".."}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/trunk", "trunk")
 
 
 def legible(path: str) -> str:
-    """Git lists a name as its bytes. Those that are not UTF-8 can go into no report, so they are replaced."""
+    """A name from git that can go into a report: the bytes in it that are not UTF-8 are replaced."""
     return os.fsencode(path).decode(errors="replace")
 
 
@@ -70,7 +70,7 @@ class GitTree:
         return path in self.others or bool(self.workspace and self.workspace.ignores(path))
 
     def within(self, workspace: Tree) -> "GitTree":
-        """Without the files that the workspace leaves out."""
+        """This tree without the files that the workspace leaves out."""
         hidden = {path for path in self.entries.keys() - workspace.entries.keys() if workspace.ignores(path)}
         entries = {path: entry for path, entry in self.entries.items() if path not in hidden}
         others = self.others | {path: ("ignored", self.entries[path].stamp) for path in hidden}
@@ -87,8 +87,12 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
-        self._env = kept | _FIXED | {"SIDECAR_BLANK": ""}
+        kept = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(_INHERITED_VARIABLES)
+        }
+        self._env = kept | _FIXED_VARIABLES | {"SIDECAR_BLANK": ""}
         self._lock = threading.Lock()
         self._reader: subprocess.Popen[bytes] | None = None
         self._closed = False
@@ -125,7 +129,7 @@ class Repository:
     def parent(self, commit: str) -> str | None:
         """The first parent. Where a shallow clone has cut it off, that is an error, not a first commit."""
         header = self.run("cat-file", "commit", commit).partition("\n\n")[0]
-        parents = [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+        parents = [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
         if parents and not self.find(parents[0]):
             raise GitError(f"The parent of commit {commit[:10]} is missing.{self._shallow_hint()}")
         return parents[0] if parents else None
@@ -138,7 +142,7 @@ class Repository:
         raise UsageError("No default branch was found (origin/HEAD, main, master or trunk). Name the base.", "ref")
 
     def merge_base(self, ref: str, head: str = "HEAD") -> str:
-        """Where `head` left `ref`."""
+        """The commit at which `head` left `ref`."""
         found = self._call("merge-base", self.commit(ref), self.commit(head))
         if found.returncode:
             raise GitError(f"{head} and {ref} have no commit in common.{self._shallow_hint()}")
@@ -153,12 +157,15 @@ class Repository:
         return self._call("symbolic-ref", "--quiet", "--short", "HEAD").stdout.decode(errors="replace").strip()
 
     def commits(self, base: str | None, head: str, limit: int) -> list[Commit]:
-        """Those that `head` has and `base` lacks, newest first. Both are ids. Merges are left out."""
+        """The commits that `head` has and `base` lacks, newest first. Both are ids. Merges are left out."""
         ids = self.run("rev-list", "--no-merges", f"--max-count={limit}", head, *([f"^{base}"] if base else []), "--")
         options = ("--stdin", "-r", "-z", "--root", "--always", "--name-only", "--relative", "--no-renames")
         told = self.output("diff-tree", *options, "--encoding=UTF-8", "--format=%x00%x00>%B", send=ids)
         rows = [row.lstrip("\0").split("\0") for row in told.decode(errors="replace").split("\0\0")]
-        commits = [Commit(words[1:].strip(), frozenset(p.removeprefix("\n") for p in paths)) for words, *paths in rows]
+        commits = [
+            Commit(message.removeprefix(">").strip(), frozenset(path.removeprefix("\n") for path in paths))
+            for message, *paths in rows
+        ]
         return [commit for commit in commits if commit.message]
 
     def tree(self, commit: str | None) -> GitTree:
@@ -271,7 +278,7 @@ class Repository:
             ) from error
 
     def _changed(self, *against: str) -> list[str]:
-        """To compare a freshly written file git runs its clean filter, so each filter is blanked first."""
+        """The paths that `diff-index` lists. It would run a changed file's clean filter, so each filter is blanked."""
         filters = self._call("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
         blanks = [f"--config-env={name}=SIDECAR_BLANK" for name in os.fsdecode(filters).split("\0") if name]
         options = ("-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=dirty")

@@ -17,7 +17,9 @@ _BRACKETS = re.compile(r"(?<!\\)\[+[^\]/]+\]+")
 def matcher(
     patterns: Iterable[str], *, among: Collection[str] | None = None, ignore_case: bool = False
 ) -> Callable[[str], bool]:
-    """As in .gitignore, a pattern with no slash matches at any depth, and a folder stands for all that it holds.
+    """A function that tells whether a path fits the patterns.
+
+    As in .gitignore, a pattern with no slash matches at any depth, and a folder stands for all that it holds.
 
     Brackets are part of many names, such as `app/[id]/page.tsx`. They stand for themselves if one of the paths in
     `among` has them, and else for one of their characters. With no `among` they stand for either.
@@ -35,6 +37,8 @@ def matcher(
 
 
 def _readings(pattern: str, among: Collection[str] | None) -> set[str]:
+    """The globs that a pattern may mean, with its brackets taken for part of a name or for a choice."""
+
     def as_named(brackets: re.Match[str]) -> str:
         named = among is None or any(brackets[0] in path for path in among)
         return glob.escape(brackets[0], unix=True) if named else brackets[0]

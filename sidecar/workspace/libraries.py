@@ -4,13 +4,16 @@ import os
 from pathlib import Path
 
 from sidecar.workspace.roots import enclosing_repository
-from sidecar.workspace.standard import is_standard_source
+from sidecar.workspace.standard_libraries import is_standard_source
 
 _SOURCE = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs", "/package.json")
 
 
 def is_library_source(root: Path, file: Path) -> bool:
-    """`file` has no links in it. A project's own folders count only inside it, since it could link them to anywhere."""
+    """Whether a file, whose path has no links in it, is source code of an installed library.
+
+    A project's own folders of libraries count only inside it, since it could link them to anywhere.
+    """
     if not file.as_posix().endswith(_SOURCE):
         return False
     top = enclosing_repository(root) or root
@@ -22,14 +25,17 @@ def is_library_source(root: Path, file: Path) -> bool:
 
 
 def folders_above(root: Path, path: str) -> list[Path]:
-    """From a file's folder to the top of the repository, or for a file outside it to the top of the disk."""
+    """The folders from a file's own to the top of the repository, or for a file outside it to the top of the disk."""
     top, file = enclosing_repository(root) or root, root / path
     return [folder for folder in file.parents if folder.is_relative_to(top) or not file.is_relative_to(top)]
 
 
 def environments(root: Path, path: str) -> list[Path]:
     """The virtual environments in the folders above a file of the project, then the active one."""
-    return [*(marker.parent for folder in folders_above(root, path) for marker in _markers(folder)), *_active()]
+    return [
+        *(marker.parent for folder in folders_above(root, path) for marker in _venv_markers(folder)),
+        *_active_environments(),
+    ]
 
 
 def site_packages(root: Path, path: str) -> list[Path]:
@@ -42,20 +48,20 @@ def go_modules() -> Path:
 
 
 def cargo_sources() -> Path:
-    """It holds a folder for each registry."""
+    """The folder of Cargo's downloaded crates, which holds a folder for each registry."""
     return _real(Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo", "registry", "src"))
 
 
-def _markers(folder: Path) -> list[Path]:
+def _venv_markers(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/pyvenv.cfg"))
 
 
-def _active() -> list[Path]:
+def _active_environments() -> list[Path]:
     return [Path(named) for variable in ("VIRTUAL_ENV", "CONDA_PREFIX") if (named := os.environ.get(variable))]
 
 
 def _active_site_packages() -> list[Path]:
-    return [_real(folder) for environment in _active() for folder in _site_packages(environment)]
+    return [_real(folder) for environment in _active_environments() for folder in _site_packages(environment)]
 
 
 def _site_packages(environment: Path) -> list[Path]:

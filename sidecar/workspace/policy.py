@@ -11,7 +11,7 @@ from sidecar.workspace.secrets import mask
 from sidecar.workspace.text import decode
 
 SECRET = "a secret file"
-# Never a project's own code, with or without a .gitignore that says so.
+# These folders never hold a project's own code, with or without a .gitignore that says so.
 ALWAYS_IGNORED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"}
 )
@@ -55,7 +55,7 @@ class Policy:
         return text if self.exposes(path) else mask(text, path)
 
     def unmasked(self, path: str, content: bytes | str) -> str:
-        """As `admit`, for a text that is never shown, sent or stored."""
+        """The text with its secrets, for a caller that never shows, sends or stores it. Raises `Unreadable`."""
         if reason := self.refusal(path, len(content)):
             raise Unreadable(path, reason)
         text = decode(content) if isinstance(content, bytes) else content
@@ -78,5 +78,5 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 @lru_cache(maxsize=100_000)
 def _has_secret_name(path: str) -> bool:
-    """Each snapshot asks this of every path."""
+    """Whether a name marks a secret. The answers are kept, since each snapshot asks this of every path."""
     return bool(_SECRET_NAME.search(path))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def holds_home(folder: Path) -> bool:
-    """Such a folder is not one project, even if a repository of dotfiles lies in it."""
+    """Whether a folder is or holds the home folder. It is then no project, even with a repository of dotfiles in it."""
     return Path.home().resolve().is_relative_to(folder)
 
 

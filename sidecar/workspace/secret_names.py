@@ -6,7 +6,10 @@ from functools import lru_cache
 
 
 class Secrecy(Enum):
-    """A `PASSWORD` or a `KEY` is secret whatever its value. With `MAYBE`, as in `cache_key`, the value decides."""
+    """What a name says of its value.
+
+    A `PASSWORD` or a `KEY` is secret whatever it holds. With `MAYBE`, as in `cache_key`, the value decides.
+    """
 
     NONE = 0
     MAYBE = 1
@@ -39,6 +42,9 @@ _KEY = re.compile(
     rf"|(?:{_SERVICE})_(?:key|token))$"
 )
 _MAYBE = re.compile(r"(?:\b|_)(?:key|token|credentials?|creds|salt)$")
+# Random characters seldom form runs of letters that have a vowel and make up this much of a value.
+_SHARE_OF_WORDS = 0.6
+_LONGEST_WORD = 15
 
 
 @lru_cache(maxsize=10_000)
@@ -65,5 +71,5 @@ def words_of(name: str) -> list[str]:
 def reads_as_words(value: str) -> bool:
     """Whether a value is made of words, as `parsedJwt2Claims` and `cache-v2` are, and not of random characters."""
     words = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])", value)
-    spoken = sum(len(word) for word in words if re.search("(?i)[aeiouy]", word) and len(word) < 16)
-    return spoken >= 0.6 * sum(map(str.isalnum, value)) and len(re.findall(r"\d+", value)) <= 2
+    spoken = sum(len(word) for word in words if re.search("(?i)[aeiouy]", word) and len(word) <= _LONGEST_WORD)
+    return spoken >= _SHARE_OF_WORDS * sum(map(str.isalnum, value)) and len(re.findall(r"\d+", value)) <= 2

@@ -8,32 +8,32 @@ from sidecar.workspace.diff import hunks, lines_in
 from sidecar.workspace.text import lines_with_ends, normalize
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+_ENCODINGS_WITH_MARKS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 
 class _Character(NamedTuple):
-    """A line end of any kind is one line feed. Some encodings have two spellings of one character."""
+    """A character with its bytes, since some encodings spell one in two ways. Any line end is one line feed."""
 
     text: str
     data: bytes
 
 
 def splice(data: bytes, encoding: str, new_text: str) -> bytes:
-    """Raises `UnicodeError` if the encoding cannot hold the new text."""
-    encoding = next((name for name in _MARKED if data.startswith("\ufeff".encode(name))), encoding)
+    """The bytes of a file's new text, made from its old `data`. Raises `UnicodeError` if they cannot hold it."""
+    encoding = next((name for name in _ENCODINGS_WITH_MARKS if data.startswith("\ufeff".encode(name))), encoding)
     characters = list(_characters(data, encoding))
     mark = characters.pop(0).data if characters and characters[0].text == "\ufeff" else b""
-    line_end = next((it.data for it in characters if it.text == "\n"), "\n".encode(encoding))
-    parts, at = [mark], 0
-    for old, new in _paired_lines("".join(it.text for it in characters), new_text):
-        stretch, at = characters[at : at + len(old)], at + len(old)
-        line_end = next((it.data for it in reversed(stretch) if it.text == "\n"), line_end)
+    line_end = next((character.data for character in characters if character.text == "\n"), "\n".encode(encoding))
+    parts, done = [mark], 0
+    for old, new in _paired_lines("".join(character.text for character in characters), new_text):
+        stretch, done = characters[done : done + len(old)], done + len(old)
+        line_end = next((character.data for character in reversed(stretch) if character.text == "\n"), line_end)
         head = _shared_length(old, new)
         tail = _shared_length(old[head:][::-1], new[head:][::-1])
         spelling = {**dict(stretch[head : len(old) - tail]), "\n": line_end}
-        parts += [it.data for it in stretch[:head]]
-        parts += [spelling.get(it) or it.encode(encoding) for it in new[head : len(new) - tail]]
-        parts += [it.data for it in stretch[len(old) - tail :]]
+        parts += [character.data for character in stretch[:head]]
+        parts += [spelling.get(letter) or letter.encode(encoding) for letter in new[head : len(new) - tail]]
+        parts += [character.data for character in stretch[len(old) - tail :]]
     spliced = b"".join(parts)
     if normalize(spliced[len(mark) :].decode(encoding, errors="replace")) != normalize(new_text):
         raise UnicodeError("the new bytes would read as another text")
@@ -70,7 +70,7 @@ def _paired_lines(old: str, new: str) -> Iterator[tuple[str, str]]:
     yield from ((line, line) for line in was[at - 1 :])
 
 
-def _shared_length(one: str, other: str) -> int:
+def _shared_length(first: str, second: str) -> int:
     """How many characters both start with."""
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
+    differences = (offset for offset, (left, right) in enumerate(zip(first, second, strict=False)) if left != right)
+    return next(differences, min(len(first), len(second)))

@@ -46,7 +46,7 @@ def normalize(text: str) -> str:
 
 
 def whole_characters(text: str) -> str:
-    """Half a surrogate pair cannot be stored or sent. Its stand-in is as wide in every encoding."""
+    """Replaces halves of surrogate pairs, which cannot be stored or sent, with a sign as wide in every encoding."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
@@ -57,7 +57,7 @@ def line_end_of(raw: str) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this agrees with editors: a form feed or U+2028 ends no line."""
+    """The lines as editors count them. Unlike in `str.splitlines`, a form feed or U+2028 ends no line."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -104,4 +104,6 @@ def clip(text: str, limit: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "x")) else "s")
+    """A number with its noun, as in "1 file" and "2 fixes"."""
+    plural = noun + ("es" if noun.endswith(("ch", "x")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"

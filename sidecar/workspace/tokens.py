@@ -22,6 +22,8 @@ from sidecar.workspace.text import Span
 PRIVATE_KEY, GENERIC = "private-key", "generic-api-key"
 
 _SHORTEST = 6
+# An allowlist sees this much of the line on each side of a token.
+_CONTEXT_BYTES = 200
 # The rules that open with this know a token by the name before it. It only takes in more of that name, and is slow.
 _NAME_START = r"[\w.-]{0,50}?"
 _ESCAPE = r"\\[nrt]|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}"
@@ -49,10 +51,11 @@ _BASE64 = re.compile(rb"[A-Za-z0-9+/]{60}")
 
 
 def known_tokens(text: str) -> Iterator[tuple[Span, str]]:
-    """Each with the id of its rule, in order. They may overlap."""
+    """The tokens in a text, in order, each with the id of its rule. They may overlap."""
     data = text.encode(errors="replace")
     rules, keywords = _rules()
-    spans = sorted((*span, rules[at].id) for at in keywords.Match(data) or () for span in rules[at].spans(data))
+    possible = [rules[number] for number in keywords.Match(data) or ()]
+    spans = sorted((*span, rule.id) for rule in possible for span in rule.spans(data))
     offset = characters = 0
     for start, end, rule in spans:
         characters += len(data[offset:start].decode(errors="replace"))
@@ -72,7 +75,7 @@ class _Rule:
     def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
         position = 0
         while match := _compiled(self.pattern).search(data, position):
-            groups = (at for at, words in enumerate(match.groups(), 1) if len(words or b"") >= _SHORTEST)
+            groups = (number for number, words in enumerate(match.groups(), 1) if len(words or b"") >= _SHORTEST)
             start, end = match.span(self.group or (0 if self.id in _WHOLE_MATCH else next(groups, 0)))
             # The character that ends one token may be the one that starts the next.
             position = max(end, match.start() + 1)
@@ -87,7 +90,7 @@ class _Rule:
                 yield start, end
 
     def _is_code(self, data: bytes, start: int, end: int) -> bool:
-        """A variable or a call can have a token's shape. So can `s.method`, which is that of Vault's older tokens."""
+        """Whether a match is a variable or a call. Even `s.method` has the shape of Vault's older tokens."""
         secret = data[start:end]
         if data[start - 1 : start] in b"\"'`" or not (self.by_name or secret.startswith(b"s.")):
             return False
@@ -97,15 +100,15 @@ class _Rule:
 
     def _allows(self, match: Any, secret: bytes) -> bool:
         data = match.string
-        before = data[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2]
+        _, _, before = data[max(0, match.start() - _CONTEXT_BYTES) : match.start()].rpartition(b"\n")
         name = re.search(rb"[\w.-]{0,50}$", before)
-        line = before + match.group() + data[match.end() : match.end() + 200].partition(b"\n")[0]
+        line = before + match.group() + data[match.end() : match.end() + _CONTEXT_BYTES].partition(b"\n")[0]
         targets = {"secret": secret, "match": (name[0] if name else b"") + match.group(), "line": line}
         return any(_is_listed(allowlist, targets) for allowlist in self.allowlists)
 
 
 def _is_in_base64(data: bytes, start: int, end: int) -> bool:
-    """An embedded picture is long enough to hold the short prefix of some token by chance."""
+    """Whether a match lies in base64. An embedded picture is long enough to hold some token's prefix by chance."""
     is_cut_out = data[start - 1 : start] in (b"+", b"/") or data[end : end + 1] in (b"+", b"/")
     return is_cut_out and bool(_BASE64.match(data, end) or _BASE64.fullmatch(data, max(0, start - 60), start))
 
@@ -123,7 +126,7 @@ def _entropy(secret: bytes) -> float:
 
 @cache
 def _rules() -> tuple[list[_Rule], Any]:
-    """With the set that says whose keywords a text holds. What rests on a file's path is left out."""
+    """The rules, and a set that tells whose keywords a text holds. Rules that rest on a file's path are left out."""
     book = tomllib.loads(files("sidecar.workspace").joinpath("gitleaks/gitleaks.toml").read_text("utf-8"))
     rules, keywords = [], re2.Set.SearchSet()
     for rule in book["rules"]:

@@ -16,7 +16,7 @@ from sidecar.errors import SidecarError
 
 @dataclass(frozen=True)
 class FileChange:
-    """`name` is for messages. None stands for no file."""
+    """A file's bytes before and after, where None stands for no file. `name` is for messages."""
 
     name: str
     file: Path
@@ -25,7 +25,10 @@ class FileChange:
 
 
 def write_all(changes: Sequence[FileChange]) -> None:
-    """Both versions of each file are first written beside it, so neither the change nor its undoing needs room."""
+    """Makes all of the changes, or none.
+
+    Both versions of each file are first written beside it, so neither the change nor its undoing needs room.
+    """
     undo: dict[str, Callable[[], None]] = {}
     with ExitStack() as scratch:
         try:
@@ -43,7 +46,7 @@ def write_all(changes: Sequence[FileChange]) -> None:
                     back()
             if not isinstance(error, OSError):
                 raise
-            stuck = [it.name for it in changes if it.name in undo and not _holds(it.file, it.old)]
+            stuck = [tried.name for tried in changes if tried.name in undo and not _holds(tried.file, tried.old)]
             outcome = f"{', '.join(stuck)} could not be changed back" if stuck else "Nothing was changed"
             raise SidecarError(f"{outcome}: {change.name} could not be written ({error.strerror}).") from error
 
@@ -69,7 +72,7 @@ def _stage(file: Path, data: bytes | None, scratch: ExitStack) -> Callable[[], N
 
 
 def _replace(file: Path, copy: Path, data: bytes) -> None:
-    """Windows does not replace a file that another program has open, but mostly lets it be written."""
+    """Puts the copy in place. Windows does not replace a file that a program has open, but may let it be written."""
     try:
         os.replace(copy, file)  # noqa: PTH105
     except PermissionError:
@@ -92,7 +95,7 @@ def _can_stand_in(copy: Path, file: Path) -> bool:
 
 
 def _overwrite(file: Path, data: bytes) -> None:
-    """The file is cut only after the write, so it keeps the room that its old content needs."""
+    """Writes in place. The file is cut only after the write, so it keeps the room that its old content needs."""
     with file.open("r+b") as stream:
         stream.write(data)
         stream.truncate()

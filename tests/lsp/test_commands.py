@@ -1,4 +1,4 @@
-"""Commands, as an editor with no plugin sends them."""
+"""CommandHandlers, as an editor with no plugin sends them."""
 
 import asyncio
 import os

@@ -39,7 +39,7 @@ def within(shown, actual):
 
 
 def test_it_lists_every_field():
-    assert first_column("Run params") == fields(params.Run)
+    assert first_column("Run params") == fields(params.RunParams)
     records = {name.strip(): names(cell) for name, cell in table("Reports and tasks")}
     shapes = [*report.Record.__subclasses__(), *report.Reference.__subclasses__()]
     assert sorted(records) == sorted(s.__name__ for s in shapes if s.__module__.startswith(report.__name__))

@@ -112,7 +112,14 @@ def _lsp():
     ours = announced.experimental["subagent"]
     for name in (*ours["methods"], *ours["notifications"], *announced.execute_command_provider.commands):
         yield f"lsp {name}"
-    for shape in (params.Run, params.Search, params.Wait, params.OfTask, params.OfFinding, params.Clear):
+    for shape in (
+        params.RunParams,
+        params.SearchParams,
+        params.WaitParams,
+        params.TaskParams,
+        params.FindingParams,
+        params.ClearParams,
+    ):
         yield from _schema(f"lsp params {shape.__name__}", shape.model_json_schema())
     yield from _schema("json Task", report.Task.model_json_schema())
 

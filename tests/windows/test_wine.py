@@ -192,6 +192,20 @@ def test_pipes_carry_utf8_and_may_be_closed_early(windows, shop):
     assert windows.evaluate(program, shop.root) == 141
 
 
+def test_a_commit_that_is_not_in_utf8_has_a_parent(windows, shop):
+    """Git's answer is scripted, as Wine has no git here."""
+    program = r"""
+        import json, pathlib
+        from sidecar.workspace.git import Repository
+
+        repository = Repository(pathlib.Path.cwd())
+        repository.output = lambda *_, **__: b"parent abc\nauthor Ren\xe9\n\nChange"
+        repository.find = lambda commit: commit
+        print(json.dumps(repository.parent("def")))
+        """
+    assert windows.evaluate(program, shop.root) == "abc"
+
+
 def test_doctor_says_what_windows_lacks(windows, shop):
     checks = {
         check["name"]: check for check in windows.sidecar("doctor", "--format=json", cwd=shop.root).json["checks"]

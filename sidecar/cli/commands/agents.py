@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sidecar.cli.arguments import fail_on_option, run_options, words
+from sidecar.cli.arguments import fail_on_option, joined_words, run_options
 from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, options, shared_options
 from sidecar.cli.paths import given_paths
@@ -13,7 +13,7 @@ from sidecar.cli.runs.request import run_request
 from sidecar.errors import UsageError
 from sidecar.request import Request
 
-_task = click.argument("task", metavar="TASK", nargs=-1, required=True, callback=words)
+_task = click.argument("task", metavar="TASK", nargs=-1, required=True, callback=joined_words)
 _file = click.option("--file", metavar="PATH[:LINES]", help="The code that you are looking at.")
 _editing = options(
     click.option("--apply", is_flag=True, help="Apply the edits that are proposed."),
@@ -28,7 +28,7 @@ _common = options(
 
 
 @click.command()
-@click.argument("task", metavar="QUESTION", nargs=-1, required=True, callback=words)
+@click.argument("task", metavar="QUESTION", nargs=-1, required=True, callback=joined_words)
 @_file
 @_common
 def explore(invocation: Invocation, **given: Any) -> Exit:

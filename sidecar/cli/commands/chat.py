@@ -71,7 +71,7 @@ def chat(
 
 
 class _Chat:
-    """`status` is that of the worst line so far, for a script that pipes its questions in."""
+    """One sitting at the terminal. `status` is that of the worst line so far, for a script that pipes them in."""
 
     def __init__(self, engine: Engine, fields: dict[str, Any]) -> None:
         self.status = Exit.COMPLETED
@@ -99,7 +99,7 @@ class _Chat:
             await self._obey(line)
         except SidecarError as error:
             tell(str(error), label="error")
-            self._note(Exit.BAD_USAGE)
+            self._note_status(Exit.BAD_USAGE)
 
     async def close(self) -> None:
         if await self._engine.conversations.get(self._id):
@@ -131,7 +131,7 @@ class _Chat:
                 request = request.but(paths=(), lines=None)
             report = await run_with_progress(self._engine, request)
             self._show(report)
-            self._note(Exit.COMPLETED if report.status == "completed" else Exit.FAILED)
+            self._note_status(Exit.COMPLETED if report.status == "completed" else Exit.FAILED)
 
     async def _apply(self) -> None:
         reports = (turn.task.report for turn in reversed(await self._engine.conversations.thread(self._id)))
@@ -143,13 +143,13 @@ class _Chat:
         show_report(report, "text", ["/apply applies these changes."] if report.proposes_changes else [])
         write("")
 
-    def _note(self, status: Exit) -> None:
+    def _note_status(self, status: Exit) -> None:
         if not sys.stdin.isatty():
             self.status = max(self.status, status)
 
 
 def _lines() -> Iterator[str]:
-    """Those that are not blank. In a terminal they can be edited, and earlier ones recalled."""
+    """The lines of input that are not blank. In a terminal they can be edited, and earlier ones recalled."""
     at_terminal = sys.stdin.isatty()
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  Importing it is what gives `input` its line editing.

@@ -17,7 +17,7 @@ from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.runs.index_progress import index_progress
 from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views.listing import Listing
-from sidecar.cli.views.servers import offering, standing
+from sidecar.cli.views.servers import server_status, server_tools
 from sidecar.config.load import Config
 from sidecar.engine import Engine
 from sidecar.errors import SidecarError
@@ -40,7 +40,7 @@ from sidecar.workspace.text import counted
 _MARKS = {"ok": ("✓", "good"), "off": ("–", "dim"), "warning": ("!", "warning"), "error": ("✗", "error")}
 
 
-class Check(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     status: Literal["ok", "off", "warning", "error"]
     detail: str
@@ -53,8 +53,8 @@ async def doctor(engine: Engine, format: str) -> Exit:
     """Check the settings, credentials, git, the index and the project's tools."""
     config = engine.config()
     checks = [
-        Check("sidecar", "ok", f"{VERSION}, on Python {platform.python_version()}"),
-        Check("root", "ok", str(engine.root)),
+        Diagnosis("sidecar", "ok", f"{VERSION}, on Python {platform.python_version()}"),
+        Diagnosis("root", "ok", str(engine.root)),
         *_settings(config),
         *await _providers(engine, config),
         *_models(config),
@@ -66,133 +66,140 @@ async def doctor(engine: Engine, format: str) -> Exit:
         *await _servers(engine, config),
     ]
     if format == "text":
-        show(
-            Group(*(Hanging(it.detail, Text.assemble(_MARKS[it.status], (f" {it.name:12} ", "bold"))) for it in checks))
-        )
+        show(Group(*map(_row, checks)))
     else:
         as_json = {"checks": [check._asdict() for check in checks]}
         show_listing(Listing(["check", "status", "detail"], checks, ""), format, as_json)
     return Exit.BAD_USAGE if any(check.status == "error" for check in checks) else Exit.COMPLETED
 
 
-def _settings(config: Config) -> Iterator[Check]:
+def _row(check: Diagnosis) -> Hanging:
+    return Hanging(check.detail, Text.assemble(_MARKS[check.status], (f" {check.name:12} ", "bold")))
+
+
+def _settings(config: Config) -> Iterator[Diagnosis]:
     faulty = {problem.file for problem in config.problems if problem.severity == "error"}
     if read := [str(file) for file in config.files if file not in faulty]:
-        yield Check("settings", "ok", "\n".join(read))
+        yield Diagnosis("settings", "ok", "\n".join(read))
     elif not config.files:
-        yield Check("settings", "ok", f"the defaults; yours would go in {config_folder() / 'config.json'}")
+        yield Diagnosis("settings", "ok", f"the defaults; yours would go in {config_folder() / 'config.json'}")
     for problem in config.problems:
-        yield Check("settings", "error" if problem.severity == "error" else "warning", str(problem))
+        yield Diagnosis("settings", "error" if problem.severity == "error" else "warning", str(problem))
 
 
-async def _providers(engine: Engine, config: Config) -> list[Check]:
+async def _providers(engine: Engine, config: Config) -> list[Diagnosis]:
     """The default provider, then the credentials and the address of each one that an agent would use."""
     providers = config.providers
     used = dict.fromkeys(providers.split(spec.model)[0] for spec in config.agents.values())
-    checks = [Check("provider", "ok", f"{providers.default}, since {providers.why}")]
+    checks = [Diagnosis("provider", "ok", f"{providers.default}, since {providers.why}")]
     for endpoint in (providers.endpoints[name] for name in used):
         place = (endpoint.cloud or endpoint.provider) + (f", at {endpoint.host}" if endpoint.host else "")
-        checks += [await _credentials(engine, providers, endpoint), Check("endpoint", "ok", place)]
+        checks += [await _credentials(engine, providers, endpoint), Diagnosis("endpoint", "ok", place)]
     return checks
 
 
-async def _credentials(engine: Engine, providers: Providers, endpoint: Endpoint) -> Check:
+async def _credentials(engine: Engine, providers: Providers, endpoint: Endpoint) -> Diagnosis:
     name = endpoint.provider
     if name == EDITOR:
-        return Check("credentials", "warning", "editor: only VS Code lends a model, so its agents fail in a terminal")
+        return Diagnosis(
+            "credentials", "warning", "editor: only VS Code lends a model, so its agents fail in a terminal"
+        )
     try:
         client = await engine.models.client(endpoint)
     except SidecarError as error:
-        return Check("credentials", "error", str(error))
+        return Diagnosis("credentials", "error", str(error))
     if client:
-        return Check("credentials", "ok", f"{name}: {client.credentials} (not tried)")
+        return Diagnosis("credentials", "ok", f"{name}: {client.credentials} (not tried)")
     if name != providers.default:
-        return Check("credentials", "error", f"{name} has no API key. Set {endpoint.key_variable}.")
+        return Diagnosis("credentials", "error", f"{name} has no API key. Set {endpoint.key_variable}.")
     without = "none, so explore and review use only the index and the checks."
-    return Check("credentials", "warning", f"{without} {providers.advice}")
+    return Diagnosis("credentials", "warning", f"{without} {providers.advice}")
 
 
-def _models(config: Config) -> Iterator[Check]:
+def _models(config: Config) -> Iterator[Diagnosis]:
     users: dict[str, list[str]] = {}
     for name, spec in config.agents.items():
         users.setdefault(spec.model, []).append(name)
     lines = []
     for model, names in users.items():
         if problem := config.providers.missing_alias_advice(model):
-            yield Check("models", "error", problem)
+            yield Diagnosis("models", "error", problem)
             continue
-        lines.append(f"{config.model_id(model)} for {', '.join(names)}, since {_why(config, model)}")
+        lines.append(f"{config.model_id(model)} for {', '.join(names)}, since {_why_chosen(config, model)}")
     if lines:
-        yield Check("models", "ok", "\n".join(lines))
+        yield Diagnosis("models", "ok", "\n".join(lines))
     ids = dict.fromkeys(config.model_id(model) for model in users if not config.providers.missing_alias_advice(model))
     if unpriced := [model for model in ids if cost_of(model, Usage(), config.settings.prices) is None]:
         cap = f"a task is capped at {config.settings.limits.max_tokens:,} tokens (limits.maxTokens)"
-        yield Check("prices", "off", f"unknown for {', '.join(unpriced)}, so {cap}. Set `prices` to give one.")
+        yield Diagnosis("prices", "off", f"unknown for {', '.join(unpriced)}, so {cap}. Set `prices` to give one.")
 
 
-def _why(config: Config, model: str) -> str:
-    alias = prefix_of(model, config.providers.endpoints)[1].lower()
-    if alias in SIZES:
+def _why_chosen(config: Config, model: str) -> str:
+    _, name = prefix_of(model, config.providers.endpoints)
+    if (alias := name.lower()) in SIZES:
         return f"{alias} means the {SIZES[alias]} model of {config.providers.split(model)[0]}"
     return "the setting `model` names it" if model == config.settings.model else "the agent's definition names it"
 
 
-def _git(engine: Engine) -> Check:
+def _git(engine: Engine) -> Diagnosis:
     without = "so only files and folders can be reviewed"
     try:
         answer = subprocess.run(
             ["git", "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
         )
     except (OSError, subprocess.CalledProcessError):
-        return Check("git", "warning", f"not installed, {without}")
+        return Diagnosis("git", "warning", f"not installed, {without}")
     if not enclosing_repository(engine.root):
-        return Check("git", "warning", f"this folder is in no repository, {without}")
-    return Check("git", "ok", answer.stdout.strip().removeprefix("git "))
+        return Diagnosis("git", "warning", f"this folder is in no repository, {without}")
+    return Diagnosis("git", "ok", answer.stdout.strip().removeprefix("git "))
 
 
-async def _index(engine: Engine) -> list[Check]:
+async def _index(engine: Engine) -> list[Diagnosis]:
     try:
         with index_progress() as progress:
             stats = await engine.refresh(progress, whole=True)
     except SidecarError as error:
-        return [Check("index", "error", str(error))]
+        return [Diagnosis("index", "error", str(error))]
     size = f"{counted(stats.files, 'file')}, {counted(stats.definitions, 'definition')}, in {cache_folder()}"
     here = [f"{name} ({count:,})" for name, count in Counter(stats.languages).most_common()]
     return [
-        Check("index", "ok", size),
-        *(Check("index", "warning", problem) for problem in engine.index.problems()),
-        Check("languages", "ok", ", ".join(here)) if here else Check("languages", "off", "none here is parsed"),
+        Diagnosis("index", "ok", size),
+        *(Diagnosis("index", "warning", problem) for problem in engine.index.problems()),
+        Diagnosis("languages", "ok", ", ".join(here)) if here else Diagnosis("languages", "off", "none here is parsed"),
     ]
 
 
-async def _store(engine: Engine) -> list[Check]:
+async def _store(engine: Engine) -> list[Diagnosis]:
     await engine.tasks.list()
-    problems = [Check("store", "warning", problem) for problem in engine.store.problems]
-    return problems or [Check("store", "ok", str(engine.store.file))]
+    problems = [Diagnosis("store", "warning", problem) for problem in engine.store.problems]
+    return problems or [Diagnosis("store", "ok", str(engine.store.file))]
 
 
-async def _servers(engine: Engine, config: Config) -> list[Check]:
-    """Bad settings have had their say already, and start no server."""
+async def _servers(engine: Engine, config: Config) -> list[Diagnosis]:
+    """The state of each MCP server. With bad settings, which are reported already, none is started."""
     checks = []
     for server in [] if config.errors else await engine.servers():
-        words = f"{server['name']}: {standing(server)}\n{offering(server)}".strip()
-        checks.append(Check("mcp server", "off" if server["disabled"] else "error" if server["error"] else "ok", words))
-        checks += [Check("mcp server", "warning", note) for note in server["notes"]]
+        words = f"{server['name']}: {server_status(server)}\n{server_tools(server)}".strip()
+        if server["disabled"]:
+            checks.append(Diagnosis("mcp server", "off", words))
+        else:
+            checks.append(Diagnosis("mcp server", "error" if server["error"] else "ok", words))
+        checks += [Diagnosis("mcp server", "warning", note) for note in server["notes"]]
     for name, spec in config.agents.items():
-        checks += [Check("mcp server", "warning", f"{name}: {note}") for note in spec.notes if "mcp__" in note]
+        checks += [Diagnosis("mcp server", "warning", f"{name}: {note}") for note in spec.notes if "mcp__" in note]
     return checks
 
 
-def _execution(config: Config) -> Check:
+def _execution(config: Config) -> Diagnosis:
     if not config.settings.allow_execution:
-        return Check("execution", "off", "off, since allowExecution is not set in your own settings")
+        return Diagnosis("execution", "off", "off, since allowExecution is not set in your own settings")
     if reason := sandbox.unavailable():
-        return Check("execution", "warning", f"allowed, but off: {reason}")
-    return Check("execution", "ok", "allowed, in a sandbox")
+        return Diagnosis("execution", "warning", f"allowed, but off: {reason}")
+    return Diagnosis("execution", "ok", "allowed, in a sandbox")
 
 
-async def _running(engine: Engine, config: Config) -> list[Check]:
-    """What `review --run` has to choose from. A workspace that cannot be read has had its say already."""
+async def _running(engine: Engine, config: Config) -> list[Diagnosis]:
+    """What `review --run` has to choose from. A workspace that cannot be read is reported already."""
     try:
         snapshot, programs = await engine.snapshot(), Programs(engine.root)
     except SidecarError:
@@ -203,16 +210,16 @@ async def _running(engine: Engine, config: Config) -> list[Check]:
     commands = await in_thread(with_problems, found, programs)
     name, checks = "review --run", []
     if not commands:
-        return [Check(name, "off", "no tool or test was found here. Name one in run.commands.")]
+        return [Diagnosis(name, "off", "no tool or test was found here. Name one in run.commands.")]
     if ready := [_label(command) for command in commands if not command.problem]:
-        checks.append(Check(name, "ok", "found " + ", ".join(ready)))
+        checks.append(Diagnosis(name, "ok", "found " + ", ".join(ready)))
     checks += [
-        Check(name, "warning", f"{_label(command)}: {command.problem}") for command in commands if command.problem
+        Diagnosis(name, "warning", f"{_label(command)}: {command.problem}") for command in commands if command.problem
     ]
     if reason := sandbox.unavailable():
         is_own = await in_thread(is_trusted, engine.store, engine.root)
         outcome = "They run without one, as you trust this workspace" if is_own else "None runs until `sidecar trust`"
-        checks.append(Check(name, "warning", f"there is no sandbox: {reason}. {outcome}."))
+        checks.append(Diagnosis(name, "warning", f"there is no sandbox: {reason}. {outcome}."))
     return checks
 
 

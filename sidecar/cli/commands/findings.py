@@ -37,7 +37,7 @@ async def findings(engine: Engine, format: str, typed: tuple[str, ...], clear: b
         raise UsageError(f"{missing[0]}: no such file or folder.")
     await engine.recheck()
     paths = [path for path in engine.board.paths() if any(map((engine.root / path).is_relative_to, folders))]
-    standing = [it for path in paths for it in engine.board.current(path, snapshot.text_or_none(path) or "")]
+    standing = [finding for path in paths for finding in engine.board.current(path, snapshot.text_or_none(path) or "")]
     if clear:
         engine.board.clear(paths)
     if format == "json":
@@ -88,7 +88,10 @@ async def dismiss(engine: Engine, format: str, ids: tuple[str, ...]) -> None:
 async def dismissals(engine: Engine, format: str) -> None:
     """List the dismissed findings."""
     dismissed = engine.board.dismissals()
-    rows = [[it.id, shown_path(engine.root, it.path), it.category, it.title] for it in dismissed]
+    rows = [
+        [dismissal.id, shown_path(engine.root, dismissal.path), dismissal.category, dismissal.title]
+        for dismissal in dismissed
+    ]
     listing = Listing(["id", "file", "category", "title"], rows, "No finding is dismissed.")
     show_listing(listing, format, {"dismissals": [dismissal.to_json() for dismissal in dismissed]})
 
@@ -103,7 +106,7 @@ async def restore(engine: Engine, format: str, ids: tuple[str, ...]) -> None:
 
 
 def _confirm(verb: str, done: Iterator[Dismissal], format: str) -> None:
-    """Each is confirmed as it is done, since a later id may be unknown."""
+    """Says what was done. Each is confirmed at once, since a later id may be unknown."""
     if format == "json":
         write_json({"dismissals": [dismissal.to_json() for dismissal in done]})
     for dismissal in done:

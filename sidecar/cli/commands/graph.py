@@ -16,18 +16,20 @@ from sidecar.index import Index
 from sidecar.report import GraphAnswer, Question
 from sidecar.workspace.buffers import take_snapshot
 
-_SHOWN = 100
-_SYMBOL = "SYMBOL is a name, Type.member, PATH:LINE for the definition there, or 'POST /orders'. No model is used."
+_DEFAULT_LIMIT = 100
+_SYMBOL_HELP = "SYMBOL is a name, Type.member, PATH:LINE for the definition there, or 'POST /orders'. No model is used."
 
 
 def _command(question: Question, help: str) -> click.Command:
-    @click.command(question, help=f"{help}\n\n{_SYMBOL}")
+    @click.command(question, help=f"{help}\n\n{_SYMBOL_HELP}")
     @click.argument("symbol", required=question != "impact")
-    @click.option("--limit", type=click.IntRange(1), metavar="N", help=f"Default: {_SHOWN}, and no limit for JSON.")
+    @click.option(
+        "--limit", type=click.IntRange(1), metavar="N", help=f"Default: {_DEFAULT_LIMIT}, and no limit for JSON."
+    )
     @shared_options()
     @click.pass_obj
     def ask(invocation: Invocation, symbol: str | None, limit: int | None) -> None:
-        root, limit = invocation.root, limit or (None if invocation.format == "json" else _SHOWN)
+        root, limit = invocation.root, limit or (None if invocation.format == "json" else _DEFAULT_LIMIT)
         answer = _impact_of_change(root, limit) if symbol is None else _answer(root, question, symbol, limit)
         _show(answer, root, invocation.format)
 
@@ -75,9 +77,11 @@ def _show(answer: GraphAnswer, root: Path, format: str) -> None:
 
 
 def _from_here(symbol: str) -> str:
-    """A path is taken from the current folder if it is there, and else from the root."""
-    place = re.fullmatch(r"(.+?)((?::[0-9]+){1,2})", symbol)
-    return f"{Path(place[1]).absolute()}{place[2]}" if place and os.path.lexists(place[1]) else symbol
+    """The symbol with its path made absolute, if that leads to a file from here. Any other is taken from the root."""
+    place = re.fullmatch(r"(?P<path>.+?)(?P<numbers>(?::[0-9]+){1,2})", symbol)
+    if place and os.path.lexists(place["path"]):
+        return f"{Path(place['path']).absolute()}{place['numbers']}"
+    return symbol
 
 
 references = _command("references", "List the uses of a symbol.")

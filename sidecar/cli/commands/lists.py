@@ -13,7 +13,7 @@ from sidecar.cli.paths import shown_path
 from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
-from sidecar.cli.views.servers import offering, standing
+from sidecar.cli.views.servers import server_status, server_tools
 from sidecar.engine import Engine
 from sidecar.markdown import fenced, plain
 from sidecar.workspace.text import clip, counted
@@ -39,10 +39,10 @@ async def agents(engine: Engine, format: str) -> None:
     if format == "text":
         show(paragraphs(*(_agent(agent, engine) for agent in listed["agents"]), *map(_server, listed["servers"])))
         return
-    rows = [[it["name"], it["model"], it["description"], _tools(it)] for it in listed["agents"]]
+    rows = [[agent["name"], agent["model"], agent["description"], _tools(agent)] for agent in listed["agents"]]
     rows += [
-        [it["name"], "MCP server", " ".join([f"{standing(it)}.", *it["notes"]]), offering(it)]
-        for it in listed["servers"]
+        [server["name"], "MCP server", " ".join([f"{server_status(server)}.", *server["notes"]]), server_tools(server)]
+        for server in listed["servers"]
     ]
     show_listing(Listing(["name", "model", "description", "tools"], rows, "No agents."), format, listed)
 
@@ -109,8 +109,12 @@ def _tools(agent: dict[str, Any]) -> str:
 
 def _server(server: dict[str, Any]) -> Group:
     return Group(
-        Text.assemble((server["name"], "bold"), (f"  MCP server, {standing(server)}", "dim")),
-        *(Hanging(Text(words, "error" if server["error"] else "dim"), "  ") for words in [offering(server)] if words),
+        Text.assemble((server["name"], "bold"), (f"  MCP server, {server_status(server)}", "dim")),
+        *(
+            Hanging(Text(words, "error" if server["error"] else "dim"), "  ")
+            for words in [server_tools(server)]
+            if words
+        ),
         *(Hanging(note, Text("  note: ", "warning")) for note in server["notes"]),
     )
 

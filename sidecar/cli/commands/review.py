@@ -77,7 +77,8 @@ def review(
     if not scopes and (missing := [path for path in paths if not os.path.lexists(path)]):
         name = shown_path(invocation.root, missing[0])
         raise UsageError(f"{name}: no such file or folder. For a branch or a commit, use --base or --commit.")
-    scope = scopes[0] if scopes else "files" if paths else "changes"
+    implied: Scope = "files" if paths else "changes"
+    scope = scopes[0] if scopes else implied
     fields["diagnostics"] = read_diagnostics(diagnostics, invocation.root)
     request = Request(agent="review", scope=scope, ref=base or commit, paths=paths, lines=lines, **fields)
     if not dry_run:

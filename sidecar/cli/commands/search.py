@@ -2,7 +2,7 @@
 
 import click
 
-from sidecar.cli.arguments import words
+from sidecar.cli.arguments import joined_words
 from sidecar.cli.console.streams import tell, write, write_json
 from sidecar.cli.console.terminal import paragraphs, show
 from sidecar.cli.invocation import shared_options, with_engine
@@ -16,7 +16,7 @@ _EXCERPT_LINES = 3
 
 
 @click.command()
-@click.argument("query", metavar="QUERY", nargs=-1, required=True, callback=words)
+@click.argument("query", metavar="QUERY", nargs=-1, required=True, callback=joined_words)
 @click.option("--limit", type=click.IntRange(1, 1000), metavar="N", default=10, help="Default: 10.")
 @shared_options()
 @with_engine

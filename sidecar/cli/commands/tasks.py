@@ -16,7 +16,7 @@ from sidecar.cli.console.terminal import live, paragraphs, show
 from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import FORMATS, REVIEW_FORMATS, shared_options, with_engine
 from sidecar.cli.runs.progress import task_progress
-from sidecar.cli.runs.proposals import apply_proposals, offer
+from sidecar.cli.runs.proposals import apply_proposals, how_to_apply
 from sidecar.cli.runs.results import markdown_of, show_listing, show_report, status_of
 from sidecar.cli.views.report import report_view
 from sidecar.cli.views.tasks import task_table, with_descendants
@@ -94,7 +94,7 @@ async def cancel(engine: Engine, format: str, ids: tuple[str, ...]) -> None:
 async def apply(engine: Engine, format: str, task_id: str) -> Exit:
     """Apply the edits or the fixes that a task proposed."""
     report = (await engine.tasks.check(task_id)).report
-    if not report or not offer(report):
+    if not report or not how_to_apply(report):
         raise UsageError(f"Task {task_id} {'proposed no edit and no fix' if report else 'has not ended'}.")
     applied = await apply_proposals(engine, report)
     if format == "json":
@@ -143,7 +143,7 @@ async def _follow(engine: Engine, awaited: list[Task], timeout: float | None) ->
 
 
 async def _show(engine: Engine, format: str, shown: list[Task]) -> None:
-    """A task shows as its report. Its tree comes first if it started others, or has no report yet."""
+    """Shows each task's report. Its tree comes first if it started others, or has no report yet."""
     if format == "json":
         write_json(_as_json(shown))
         return
@@ -156,7 +156,7 @@ async def _show(engine: Engine, format: str, shown: list[Task]) -> None:
             views.append(task_table(members))
             pages.append(task_table(members).markdown())
         if task.report:
-            views.append(report_view(task.report, offer(task.report)))
+            views.append(report_view(task.report, how_to_apply(task.report)))
             pages.append(markdown_of(task.report))
     if not shown:
         write("No task is running.")
@@ -167,13 +167,14 @@ async def _show(engine: Engine, format: str, shown: list[Task]) -> None:
 
 
 def _status(awaited: Sequence[Task], fail_on: str) -> Exit:
-    return max((status_of(it.report, fail_on) if it.report else Exit.FAILED for it in awaited), default=Exit.COMPLETED)
+    statuses = (status_of(task.report, fail_on) if task.report else Exit.FAILED for task in awaited)
+    return max(statuses, default=Exit.COMPLETED)
 
 
 def _recent(known: list[Task], count: int) -> list[Task]:
-    """All that are running and the latest others, with their children."""
+    """The running tasks and the latest others, with their children."""
     first = [task for task in known if not task.parent_id]
-    kept = [task for at, task in enumerate(first) if not task.ended or at >= len(first) - count]
+    kept = [task for number, task in enumerate(first) if not task.ended or number >= len(first) - count]
     return with_descendants(known, [task.task_id for task in kept])
 
 

@@ -53,13 +53,13 @@ def tell(text: str, label: str = "") -> None:
 
 @contextlib.contextmanager
 def standard_streams() -> Iterator[None]:
-    """A pipe carries UTF-8 and line feeds on every platform, and warnings that are logged are told."""
+    """Makes pipes carry UTF-8 and line feeds on every platform, and sends logged warnings to standard error."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace", newline="\n")
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(encoding="utf-8", errors=sys.stdin.errors)
-    logging.getLogger().addHandler(_TELLER)
+    logging.getLogger().addHandler(_LOG_HANDLER)
     logging.getLogger("sidecar").setLevel(logging.WARNING)
     yield
     # Python flushes both as it exits. If that failed, it would complain and replace the exit status.
@@ -82,14 +82,16 @@ def closed_pipe_as_on_posix() -> Iterator[None]:
 
 
 def abandon(stream: TextIO) -> None:
-    """Whatever is still written there goes nowhere."""
+    """Points a stream at the null device, so that whatever is still written there goes nowhere."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-class _Teller(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        label = "error" if record.levelno >= logging.ERROR else "warning" if record.levelno >= logging.WARNING else ""
-        tell(self.format(record), label)
+        if record.levelno >= logging.ERROR:
+            tell(self.format(record), "error")
+        else:
+            tell(self.format(record), "warning" if record.levelno >= logging.WARNING else "")
 
 
-_TELLER = _Teller()
+_LOG_HANDLER = _LogHandler()

@@ -15,7 +15,7 @@ from sidecar.cli.console.streams import closed_pipe_as_on_posix, printable
 
 MAX_PROSE_WIDTH = 110
 
-# Only the terminal's own palette, which suits its background.
+# The theme uses only the terminal's own palette, which suits its background.
 _THEME = Theme(
     {
         "error": "bold red",
@@ -124,9 +124,8 @@ class Hanging:
         width = min(options.max_width, MAX_PROSE_WIDTH) if console.file.isatty() else options.max_width
         inside = options.update_width(max(width - first.cell_len, 10))
         for number, segments in enumerate(console.render_lines(self.view, inside, pad=False)):
-            line = Text.assemble(
-                rest if number else first, *((it.text, it.style or "") for it in segments), no_wrap=True
-            )
+            pieces = ((segment.text, segment.style or "") for segment in segments)
+            line = Text.assemble(rest if number else first, *pieces, no_wrap=True)
             line.rstrip()
             yield line
 

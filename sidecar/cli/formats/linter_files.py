@@ -15,13 +15,13 @@ MAX_BYTES = 50_000_000
 
 
 def read_diagnostics(names: tuple[str, ...], root: Path) -> tuple[Diagnostic, ...]:
-    """`-` is standard input. Results that name no line are left out. Raises `UsageError`."""
-    said = [diagnostic for name in names for diagnostic in _read(name)]
-    if len(said) > MAX_DIAGNOSTICS:
+    """Reads the results that name a line from these files, where `-` is standard input. Raises `UsageError`."""
+    reported = [diagnostic for name in names for diagnostic in _read(name)]
+    if len(reported) > MAX_DIAGNOSTICS:
         raise UsageError(f"A review takes at most {MAX_DIAGNOSTICS:,} diagnostics. Lint only the changed files.")
     folders = [Path.cwd(), root, enclosing_repository(root) or root]
-    paths = {name: _located(name, folders) for name in {diagnostic.path for diagnostic in said}}
-    return tuple(diagnostic.but(path=paths[diagnostic.path]) for diagnostic in said)
+    paths = {name: _located(name, folders) for name in {diagnostic.path for diagnostic in reported}}
+    return tuple(diagnostic.but(path=paths[diagnostic.path]) for diagnostic in reported)
 
 
 def _read(name: str) -> list[Diagnostic]:
@@ -36,6 +36,6 @@ def _read(name: str) -> list[Diagnostic]:
 
 
 def _located(name: str, folders: list[Path]) -> str:
-    """A linter names files from the folder that it ran in, and seldom says which that was."""
+    """The file that a linter means. It names files from the folder that it ran in, and seldom says which that was."""
     spellings = (str(folder / spelling) for spelling in (name, name.replace("\\", "/")) for folder in folders)
     return next(filter(os.path.isfile, spellings), name)

@@ -9,8 +9,9 @@ Json = dict[str, Any]
 
 
 def rdjson(report: Report) -> Json:
-    """Paths are relative to the current folder, as reviewdog expects."""
-    return {"source": {"name": "sidecar"}, "diagnostics": [_diagnostic(it, report.root) for it in report.findings]}
+    """The report as rdjson. Paths are relative to the current folder, as reviewdog expects."""
+    diagnostics = [_diagnostic(finding, report.root) for finding in report.findings]
+    return {"source": {"name": "sidecar"}, "diagnostics": diagnostics}
 
 
 def _diagnostic(finding: Finding, root: str) -> Json:

@@ -26,7 +26,7 @@ Json = dict[str, Any]
 
 
 def sarif(report: Report) -> Json:
-    """Paths are relative to the top of the repository, where code scanning looks for them."""
+    """The report as SARIF. Paths are relative to the top of the repository, where code scanning looks for them."""
     root = Path(report.root)
     top = enclosing_repository(root) or root
 
@@ -71,7 +71,9 @@ def _rule(category: Category) -> Json:
 def _invocation(report: Report) -> Json:
     completed = report.status == "completed"
     notices = [{"level": "note" if completed else "error", "message": _message(report.summary)}]
-    notices += [{"level": "note", "message": _message(f"Skipped {it.path}: {it.reason}")} for it in report.skipped]
+    notices += [
+        {"level": "note", "message": _message(f"Skipped {file.path}: {file.reason}")} for file in report.skipped
+    ]
     return {"executionSuccessful": completed, "toolExecutionNotifications": notices}
 
 
@@ -104,5 +106,5 @@ def _column(before: str) -> int:
 
 
 def _message(text: str) -> Json:
-    """In a message, brackets make a link and braces a placeholder, unless they are escaped."""
+    """A text as a message, in which brackets would make a link and braces a placeholder unless they were escaped."""
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]]", r"\\\g<0>", text))}

@@ -20,7 +20,9 @@ def task_progress() -> Iterator[Callable[[Task], None]]:
         tasks[task.task_id] = task
 
     def tell_change(task: Task) -> None:
-        doing = task.state if task.ended and task.parent_id else "" if task.ended else one_line(str(task.progress))
+        if task.ended and not task.parent_id:
+            return  # Its report says how it ended.
+        doing = task.state if task.ended else one_line(str(task.progress))
         if doing and told.get(task.task_id) != doing:
             told[task.task_id] = doing
             tell(one_line(f"{task.agent} {task.task_id if task.parent_id else ''}") + f": {doing}")

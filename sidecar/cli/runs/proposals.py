@@ -14,7 +14,7 @@ from sidecar.workspace.text import counted
 
 @dataclass(frozen=True)
 class Applied:
-    """`paths` were written now, and `earlier` held their change already."""
+    """The outcome, with `words` for the user. `paths` were written now, and `earlier` held their change already."""
 
     words: str
     paths: list[str] = field(default_factory=list)
@@ -22,7 +22,7 @@ class Applied:
     fixed: list[Finding] = field(default_factory=list)
 
 
-def offer(report: Report) -> list[str]:
+def how_to_apply(report: Report) -> list[str]:
     """A line on how to apply what the report proposes, if it proposes anything."""
     fixes = sum(finding.fix is not None for finding in report.findings)
     what = "these edits" if report.edits else "the fix" if fixes == 1 else f"the {fixes} fixes"
@@ -39,7 +39,7 @@ async def apply_proposals(engine: Engine, report: Report) -> Applied:
 
 
 def _apply_edits(engine: Engine, edits: Sequence[Edit], snapshot: Snapshot) -> Applied:
-    """Whole or not at all. After a kill that left some of the files written, this writes the others."""
+    """Applies all of the edits or none. After a kill that left some of the files written, this writes the others."""
     earlier = [
         edit.path
         for edit in edits
@@ -57,15 +57,17 @@ def _apply_edits(engine: Engine, edits: Sequence[Edit], snapshot: Snapshot) -> A
 
 
 def _apply_fixes(engine: Engine, offered: list[Finding], snapshot: Snapshot) -> Applied:
-    """Fixes stand alone: one that cannot be applied is left out, and counted."""
+    """Applies each fix on its own: one that cannot be applied is left out, and counted."""
     standing = _standing(engine.board, offered, snapshot)
     gone = (finding for finding in offered if finding.id not in standing)
     made = [finding for finding in gone if _is_made(engine.board, finding, offered, snapshot)]
-    earlier, pending = sorted({finding.path for finding in made}), [it for it in offered if it not in made]
+    earlier = sorted({finding.path for finding in made})
+    pending = [finding for finding in offered if finding not in made]
     if not pending:
         return Applied(f"{'The fix is' if len(made) == 1 else 'The fixes are'} already applied.", earlier=earlier)
     fixable = _fixable(engine.board, standing, pending, snapshot)
-    edits, fixed = edits_for_fixes(fixable.values(), snapshot), [it for it in pending if it.id in fixable]
+    edits = edits_for_fixes(fixable.values(), snapshot)
+    fixed = [finding for finding in pending if finding.id in fixable]
     apply_edits(engine.root, edits)
     paths = [edit.path for edit in edits]
     what = counted(len(fixed), "fix") if fixed == offered else f"{len(fixed)} of {counted(len(offered), 'fix')}"
@@ -105,14 +107,14 @@ def _is_made(board: Board, finding: Finding, offered: list[Finding], snapshot: S
 def _fixed_lines(finding: Finding, offered: list[Finding], snapshot: Snapshot) -> list[str]:
     """The finding's lines after its fix, and after all the fixes that start on the same line."""
     lines = finding.before + finding.quote + finding.after
-    together = [it for it in offered if (it.path, it.start_line) == (finding.path, finding.start_line)]
+    together = [other for other in offered if (other.path, other.start_line) == (finding.path, finding.start_line)]
     alone = snapshot.with_texts({finding.path: lines})
-    choices = ([it.but(start_line=1, end_line=1) for it in chosen] for chosen in ([finding], together))
+    choices = ([member.but(start_line=1, end_line=1) for member in chosen] for chosen in ([finding], together))
     return [f"\n{edit.new_text}\n" for chosen in choices for edit in edits_for_fixes(chosen, alone)]
 
 
 def _standing(board: Board, findings: list[Finding], snapshot: Snapshot) -> dict[str, Finding]:
-    """Those whose code still stands, by id and at their present places."""
+    """The findings whose code still stands, by id and at their present places."""
     paths = {finding.path for finding in findings}
     now = {found.id: found for path in paths for found in board.current(path, snapshot.text_or_none(path) or "")}
     return {finding.id: now[finding.id].but(fix=finding.fix) for finding in findings if finding.id in now}

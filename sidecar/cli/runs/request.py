@@ -8,9 +8,9 @@ from sidecar.cli.console.streams import tell, write, write_json
 from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, open_engine
 from sidecar.cli.paths import command_line
-from sidecar.cli.runs.detached import detach
+from sidecar.cli.runs.background import detach
 from sidecar.cli.runs.progress import task_progress
-from sidecar.cli.runs.proposals import apply_proposals, offer
+from sidecar.cli.runs.proposals import apply_proposals, how_to_apply
 from sidecar.cli.runs.results import show_report, status_of
 from sidecar.cli.views.report import last_line
 from sidecar.engine import Engine
@@ -18,6 +18,7 @@ from sidecar.errors import SidecarError, UsageError
 from sidecar.report import Report
 from sidecar.request import Request
 
+# Git and pre-commit set these for a hook, whose run nobody attends.
 _SET_FOR_HOOKS = ("GIT_PREFIX", "GIT_INDEX_FILE", "PRE_COMMIT")
 
 
@@ -45,7 +46,7 @@ async def _run_here(invocation: Invocation, request: Request, apply: bool, fail_
         report = await run_with_progress(engine, request)
         if report.stop_reason == "bad_request":
             raise UsageError(report.summary)
-        hints = offer(report)
+        hints = how_to_apply(report)
         # Half of a change is worse than none.
         if apply and report.edits and report.status != "completed":
             apply, hints = False, ["The run did not complete, so its edits were not applied.", *hints]
@@ -63,7 +64,9 @@ async def _run_here(invocation: Invocation, request: Request, apply: bool, fail_
             hints.append("That changed only the disk. What is staged or committed still has the fault.")
         show_report(report, invocation.format, hints, applied.fixed)
         mended = applied.fixed if on_disk else ()
-        return status_of(report.but(findings=[it for it in report.findings if it not in mended]), fail_on)
+        return status_of(
+            report.but(findings=[finding for finding in report.findings if finding not in mended]), fail_on
+        )
 
 
 async def run_with_progress(engine: Engine, request: Request) -> Report:

@@ -19,7 +19,7 @@ from sidecar.report import Finding, Report, Severity, at_least
 
 
 def show_report(report: Report, format: str, hints: Sequence[str] = (), fixed: Sequence[Finding] = ()) -> None:
-    """What goes to a program still leaves a line on standard error for whoever reads the log."""
+    """Shows a report. One that goes to a program still leaves a line on standard error, for whoever reads the log."""
     if format == "text":
         show(report_view(report, hints, fixed))
         return
@@ -40,7 +40,7 @@ def markdown_of(report: Report) -> str:
 
 
 def links(root: Path | str) -> Link:
-    """Markdown's links are relative to the current folder, where the document is most likely to be saved."""
+    """Makes Markdown's links, relative to the current folder, where the document is most likely to be saved."""
     return lambda path, line: f"{quote(os.fsencode(shown_path(root, path)))}#L{line}"
 
 
@@ -60,5 +60,7 @@ def status_of(report: Report, fail_on: str = "error") -> Exit:
 
 
 def status_of_findings(findings: Iterable[Finding], fail_on: str) -> Exit:
-    failing = fail_on != "never" and any(at_least(it.severity, cast(Severity, fail_on)) for it in findings)
+    if fail_on == "never":
+        return Exit.COMPLETED
+    failing = any(at_least(finding.severity, cast(Severity, fail_on)) for finding in findings)
     return Exit.FINDINGS if failing else Exit.COMPLETED

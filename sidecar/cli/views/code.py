@@ -25,7 +25,7 @@ _DIFF_STYLES = {"+++ ": "bold", "--- ": "bold", "@@": "cyan", "+": "green", "-":
 
 
 def address(root: str, path: str, line: int | None = None) -> str:
-    """Terminals that can open a file at a line take the line from the fragment."""
+    """A file's URI. Terminals that can open a file at a line take the line from the fragment."""
     return Path(root, path).as_uri() + (f"#{line}" if line else "")
 
 
@@ -91,7 +91,7 @@ def verbatim(text: str, width: int, limit: int, path: str = "") -> Iterator[Text
 
 
 def diff(text: str) -> Segments:
-    """Segments keep tabs and long lines as they are, so that the output of a pipe is still a patch."""
+    """A coloured diff. Segments keep tabs and long lines as they are, so that the output of a pipe is still a patch."""
     segments = []
     for line in split_lines(text):
         style = next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), "none")

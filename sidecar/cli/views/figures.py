@@ -6,7 +6,7 @@ from sidecar.workspace.text import counted
 
 
 def duration(seconds: float) -> str:
-    if seconds < 59.95:
+    if seconds < 59.95:  # Any more would round to 60.0s.
         return f"{seconds:.1f}s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
@@ -15,11 +15,14 @@ def duration(seconds: float) -> str:
 
 
 def amount(number: int) -> str:
-    return str(number) if number < 1000 else f"{number / 1000:.1f}k" if number < 999_950 else f"{number / 1e6:.1f}M"
+    if number < 1000:
+        return str(number)
+    # From 999,950 on, the thousands would round to 1000.0k.
+    return f"{number / 1000:.1f}k" if number < 999_950 else f"{number / 1e6:.1f}M"
 
 
 def money(cost: float | None) -> str:
-    """A cost that is not nothing never shows as nothing."""
+    """A cost in dollars. One that is not nothing never shows as nothing."""
     return "<$0.0001" if cost and cost < 0.00005 else dollars(cost)
 
 

@@ -13,7 +13,7 @@ from sidecar.workspace.text import clip
 
 
 def graph_view(answer: GraphAnswer, root: str, rest: str) -> Group:
-    """`rest` says how to get what was cut."""
+    """A whole answer. `rest` says how to get what was cut."""
     symbols = [
         Text.assemble((one_line(symbol.note), "bold"), "  ", code.place(root, symbol.path, symbol.start_line))
         for symbol in answer.symbols
@@ -37,7 +37,7 @@ def graph_view(answer: GraphAnswer, root: str, rest: str) -> Group:
 
 
 def entry_row(entry: EntryPoint, root: str, width: int = 0) -> Hanging:
-    """Its title is filled up to `width`."""
+    """One route, command or job, with its title filled up to `width`."""
     place = code.place(root, entry.place.path, entry.place.start_line)
     title = (
         f"{one_line(entry.method):6} {one_line(entry.path)}" if entry.method and entry.path else one_line(entry.title)

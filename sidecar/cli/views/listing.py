@@ -16,7 +16,7 @@ _NARROW = 100
 
 @dataclass(frozen=True)
 class Listing:
-    """A row is one line. A narrow terminal does without the `minor` columns, and then without the ends of the rows."""
+    """A table with one line a row. A narrow terminal does without the `minor` columns, and then the rows' ends."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Text | str]]

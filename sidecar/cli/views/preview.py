@@ -32,13 +32,14 @@ def _scope(preview: "Preview") -> str:
 
 
 def _files(preview: "Preview", root: str) -> Listing:
-    rows = [
-        ["" if at else str(number), "" if at else figures.amount(shard.input_tokens), shown_path(root, path)]
-        for number, shard in enumerate(preview.shards, 1)
-        for at, path in enumerate(shard.paths)
-    ]
+    rows = []
+    for number, shard in enumerate(preview.shards, 1):
+        heading = [str(number), figures.amount(shard.input_tokens)]
+        for path in shard.paths:
+            rows.append([*heading, shown_path(root, path)])
+            heading = ["", ""]
     rows += [["cached", "", shown_path(root, path)] for path in preview.cached]
-    rows += [["skipped", "", f"{shown_path(root, it.path)} ({it.reason})"] for it in preview.skipped]
+    rows += [["skipped", "", f"{shown_path(root, file.path)} ({file.reason})"] for file in preview.skipped]
     return Listing(["shard", "tokens", "file"], rows, "No file would be sent.", numeric=["tokens"])
 
 

@@ -23,7 +23,7 @@ class _Link(NamedTuple):
 
 
 def prose(markdown: str, root: str | None = None) -> RenderableType:
-    """With a root, the text is a summary, whose citations were checked. In a pipe the Markdown stays as it is."""
+    """Markdown, rendered unless it goes to a pipe. With a root, it is a summary, whose citations were checked."""
     text, links = _MARK.sub("\ufffd", markdown).strip(), {}
     for number, citation in enumerate(reversed(list(citations(text))) if root else []):
         assert root
@@ -43,7 +43,7 @@ def _rendered(text: str, links: dict[str, _Link]) -> RenderableType:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-    from sidecar.cli.views.document import Document
+    from sidecar.cli.views.terminal_markdown import TerminalMarkdown
 
     def linked(token: Token) -> Iterator[Token]:
         if token.type not in ("text", "code_inline"):
@@ -59,7 +59,7 @@ def _rendered(text: str, links: dict[str, _Link]) -> RenderableType:
 
     # Links, and what looks like HTML, show as they were typed: nothing hides an address, and `List<T>` survives.
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference", "entity"])
-    view = Document("", code_theme="ansi_light")
+    view = TerminalMarkdown("", code_theme="ansi_light")
     view.parsed = parser.parse(text)
     for block in view.parsed:
         block.content = _unmarked(block.content, links)

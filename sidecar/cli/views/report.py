@@ -32,45 +32,47 @@ STATE_MARKS = {
 
 
 def report_view(report: Report, hints: Sequence[str] = (), fixed: Sequence[Finding] = ()) -> Group:
-    """`hints` say what was done with the report, or what can be. `fixed` are the findings that were just mended."""
+    """A whole report. `hints` say what was or can be done with it, and `fixed` are the findings just mended."""
     root, summary, references = report.root, report.summary, report.references
     if report.stop_reason == "no_model":
         # The index's own answer describes each of its references, so only the best is worth showing again, as code.
         # Its lines break here without Markdown's backslash.
         summary = summary.replace("\\\n", "\n")
         references = references[:1] if references[:1] == report.further_references[:1] else ()
-    # Code between the cause of a failure and the last line would push the cause out of sight.
-    cited = [Group(*(_heading(it, root) for it in references))] if report.status == "failed" and references else None
     fixed_ids = {finding.id for finding in fixed}
     left = [finding for finding in report.findings if finding.id not in fixed_ids]
-    dismissing = [f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}"] if left else []
+    parts: list[RenderableType] = [_step(number, step, root) for number, step in enumerate(report.steps or (), 1)]
+    parts += _findings(report.findings, root, fixed_ids)
+    if report.status == "failed" and references:
+        # Code between the cause of a failure and the last line would push the cause out of sight.
+        parts.append(Group(*(_heading(reference, root) for reference in references)))
+    else:
+        parts += reference_views(references, root)
+    if report.sources:
+        parts.append(_sources(report.sources))
+    if report.edits:
+        parts.append(code.diff(diff_of(report.edits)))
+    parts += _omissions("Rejected", report.rejected, root)
+    parts += _omissions("Skipped", report.skipped, root)
+    parts += _omissions("Removals not judged", report.unjudged, root)
+    if fixed:
+        parts += [*_titles("Fixed", fixed, root), *_titles("Left", left, root)]
     # A review ends with what was checked and what was not, which its findings would push out of sight.
-    words, is_review = [Hanging(prose(summary, root))], report.agent == "review"
-    return paragraphs(
-        *([] if is_review else words),
-        *(_step(number, step, root) for number, step in enumerate(report.steps or (), 1)),
-        *_findings(report.findings, root, fixed_ids),
-        *(cited or reference_views(references, root)),
-        *([_sources(report.sources)] if report.sources else []),
-        *([code.diff(diff_of(report.edits))] if report.edits else []),
-        *_omissions("Rejected", report.rejected, root),
-        *_omissions("Skipped", report.skipped, root),
-        *_omissions("Removals not judged", report.unjudged, root),
-        *_titles("Fixed", fixed, root),
-        *_titles("Left", left if fixed else (), root),
-        *(words if is_review else []),
-        Group(*map(Text, [*hints, *adding_tests(report.findings, root), *dismissing]), last_line(report, fixed)),
-    )
+    parts.insert(len(parts) if report.agent == "review" else 0, Hanging(prose(summary, root)))
+    hints = [*hints, *_how_to_add_tests(report.findings, root)]
+    if left:
+        hints.append(f"To dismiss a finding: {command_line(root, 'dismiss', 'ID')}")
+    return paragraphs(*parts, Group(*map(Text, hints), last_line(report, fixed)))
 
 
-def adding_tests(findings: Sequence[Finding], root: str) -> list[str]:
+def _how_to_add_tests(findings: Sequence[Finding], root: str) -> list[str]:
     ids = [finding.id for finding in findings if finding.proof and finding.proof.reproduction.path]
     command = command_line(root, "add-test", ids[0] if len(ids) == 1 else "ID")
     return [f"To add a proof to the project as a test: {command}"] if ids else []
 
 
 def last_line(report: Report, fixed: Sequence[Finding] = ()) -> Folding:
-    """If it does not fit, its figures go on the line above, so that the last word is always the outcome."""
+    """The outcome and the figures. If they do not fit, the figures go above, so that the outcome always comes last."""
     mark, style = STATE_MARKS[report.status]
     outcome = Text(f"{mark} {report.agent} {report.status}", style)
     if report.stop_reason not in ("submitted", "no_model", report.status):
@@ -165,7 +167,10 @@ def _counts(report: Report, fixed: Sequence[Finding]) -> list[Text]:
 
 def _titles(heading: str, findings: Sequence[Finding], root: str) -> Iterator[Group]:
     if findings:
-        rows = (Folding(code.place(root, it.path, it.start_line), Text(one_line(it.title))) for it in findings)
+        rows = (
+            Folding(code.place(root, finding.path, finding.start_line), Text(one_line(finding.title)))
+            for finding in findings
+        )
         yield Group(Text(heading, "bold"), *(Hanging(row, "  ") for row in rows))
 
 

@@ -5,15 +5,15 @@ from typing import Any
 from sidecar.workspace.text import counted
 
 
-def standing(server: dict[str, Any]) -> str:
+def server_status(server: dict[str, Any]) -> str:
     if server["disabled"]:
         return "disabled"
     trust = "trusted with code" if server["trustedWithCode"] else "counts as the web and as execution"
     return f"{trust}; used by {', '.join(server['agents']) or 'no agent'}"
 
 
-def offering(server: dict[str, Any]) -> str:
-    """Its error, or its tools without the start that all their names share."""
+def server_tools(server: dict[str, Any]) -> str:
+    """A server's error, or its tools without the start that all their names share."""
     if server["error"] or server["disabled"]:
         return server["error"] or ""
     start = f"mcp__{server['name']}__"

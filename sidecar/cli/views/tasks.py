@@ -23,7 +23,7 @@ def task_table(tasks: Sequence[Task], animated: bool = False) -> Listing:
         [
             Text.assemble((branch, "dim"), task.task_id),
             Text(one_line(task.agent)),
-            Text.assemble(_mark(task, animated), (f" {task.state}", STATE_MARKS[task.state][1])),
+            _state(task, animated),
             _started(task),
             figures.duration(_seconds(task)),
             figures.amount(task.usage.tokens),
@@ -76,6 +76,11 @@ def with_descendants(tasks: Sequence[Task], ids: Sequence[str]) -> list[Task]:
         if task.parent_id in members:
             members.add(task.task_id)
     return [task for task in tasks if task.task_id in members]
+
+
+def _state(task: Task, animated: bool) -> Text:
+    mark, style = _mark(task, animated)
+    return Text.assemble((mark, style), (f" {task.state}", style))
 
 
 def _mark(task: Task, animated: bool) -> tuple[str, str]:

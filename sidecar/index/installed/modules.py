@@ -14,7 +14,7 @@ from typing import Any
 from sidecar.errors import Unreadable
 from sidecar.workspace.libraries import cargo_sources, environments, folders_above, go_modules, site_packages
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.standard import go_library, is_standard_source, python_library, rust_library
+from sidecar.workspace.standard_libraries import go_library, is_standard_source, python_library, rust_library
 from sidecar.workspace.text import decode
 
 _SCRIPT_ENDINGS = ("", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".d.ts", "/index.js", "/index.ts", "/index.d.ts")

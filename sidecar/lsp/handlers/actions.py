@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from sidecar.lsp.protocol.capabilities import SOURCE_ACTION, Client
-from sidecar.lsp.protocol.params import CodeActions, Position, Range
-from sidecar.lsp.publishing.diagnostics import Standing
+from sidecar.lsp.protocol.capabilities import SOURCE_ACTION, EditorInfo
+from sidecar.lsp.protocol.params import CodeActionParams, Position, Range
+from sidecar.lsp.publishing.diagnostics import PlacedFinding
 from sidecar.lsp.publishing.edits import fix_edit
 from sidecar.lsp.publishing.pages import LINK
 from sidecar.lsp.state.documents import Document
@@ -16,15 +16,15 @@ from sidecar.workspace.text import clip
 
 
 def code_actions(
-    params: CodeActions, document: Document, standing: list[Standing], client: Client
+    params: CodeActionParams, document: Document, findings: list[PlacedFinding], client: EditorInfo
 ) -> list[types.CodeAction] | list[types.Command]:
     only = params.context.only
     if is_answer(document.file):
         actions = _jumps(params.range.start, document)
     else:
         first, last = params.range.lines
-        here = [each for each in standing if each.finding.start_line <= last and first <= each.finding.end_line]
-        actions = [action for each in here for action in _for_finding(each, document, client)]
+        here = [placed for placed in findings if placed.finding.start_line <= last and first <= placed.finding.end_line]
+        actions = [action for placed in here for action in _for_finding(placed, document, client)]
         if only or params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
             actions.append(_review(params))
     wanted = [action for action in actions if not only or any(_is_kind(action.kind or "", kind) for kind in only)]
@@ -47,8 +47,8 @@ def _jumps(cursor: Position, page: Document) -> list[types.CodeAction]:
     return [jump(link) for link in sorted(LINK.finditer(line), key=distance)]
 
 
-def _for_finding(standing: Standing, document: Document, client: Client) -> Iterator[types.CodeAction]:
-    root, finding, diagnostic = standing
+def _for_finding(placed: PlacedFinding, document: Document, client: EditorInfo) -> Iterator[types.CodeAction]:
+    root, finding, diagnostic = placed
     subject = clip(" ".join(finding.title.split()), 60)
 
     def action(verb: str, command: str, **options: bool) -> types.CodeAction:
@@ -75,7 +75,7 @@ def _for_finding(standing: Standing, document: Document, client: Client) -> Iter
     yield action("Dismiss", "dismiss")
 
 
-def _review(params: CodeActions) -> types.CodeAction:
+def _review(params: CodeActionParams) -> types.CodeAction:
     selected = _is_selection(params.range)
     title = f"Review this {'selection' if selected else 'file'} with Sidecar"
     arguments = [{"uri": params.text_document.uri, **({"range": params.range.to_json()} if selected else {})}]
@@ -84,7 +84,7 @@ def _review(params: CodeActions) -> types.CodeAction:
 
 
 def _is_selection(asked: Range) -> bool:
-    """Helix's cursor is a range of one character, which may be two units wide or a line end."""
+    """Whether text is selected. Helix's cursor is a range of one character, which may be two units or a line end."""
     start, end = asked.start, asked.end
     if start.line == end.line:
         return end.character - start.character > 2
@@ -92,5 +92,5 @@ def _is_selection(asked: Range) -> bool:
 
 
 def _is_kind(kind: str, wanted: str) -> bool:
-    """Kinds form a tree: `source` holds `source.sidecar`, and the empty kind holds all."""
+    """Whether a kind is wanted. They form a tree: `source` holds `source.sidecar`, and the empty kind holds all."""
     return not wanted or kind == wanted or kind.startswith(wanted + ".")

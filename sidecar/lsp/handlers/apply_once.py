@@ -14,7 +14,7 @@ _ECHO_SECONDS = 2.0
 _ANSWER_SECONDS = 600
 
 
-class Applier:
+class EditApplier:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._under_way: set[str] = set()
@@ -22,9 +22,9 @@ class Applier:
         self._last_made = 0.0
 
     async def apply(self, id: str, make: Callable[[], Awaitable[types.WorkspaceEdit]], done: str = "") -> None:
-        """`id` is that of the task or the finding. This raises what `make` does, and does not wait for the editor.
+        """Sends the edit that `make` gives for the task or finding `id`, and does not wait for the editor.
 
-        The user is told `done` once the edit is made.
+        It raises what `make` does. The user is told `done` once the edit is made.
         """
         if id in self._under_way:
             return

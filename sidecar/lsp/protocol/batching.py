@@ -2,12 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from sidecar.errors import SettingsError
 from sidecar.lsp.protocol.connection import Connection
 
 T = TypeVar("T")
+
+
+class _Round(NamedTuple, Generic[T]):
+    items: set[T]
+    over: asyncio.Event
 
 
 class BatchedWork(Generic[T]):
@@ -16,22 +21,22 @@ class BatchedWork(Generic[T]):
     def __init__(self, connection: Connection, work: Callable[[set[T]], Awaitable[None]]) -> None:
         self._connection = connection
         self._work = work
-        self._next: tuple[set[T], asyncio.Event] | None = None
+        self._next: _Round[T] | None = None
         self._job: asyncio.Task[None] | None = None
 
     def add(self, items: Iterable[T] = ()) -> asyncio.Event:
         """Returns an event that is set when the round with these items is over, even if it failed."""
-        self._next = self._next or (set(), asyncio.Event())
-        self._next[0].update(items)
+        self._next = self._next or _Round(set(), asyncio.Event())
+        self._next.items.update(items)
         if not self._job or self._job.done():
             self._job = self._connection.start(self._drain())
-        return self._next[1]
+        return self._next.over
 
     def stop(self) -> None:
         if self._job:
             self._job.cancel()
         if self._next:
-            self._next[1].set()
+            self._next.over.set()
         self._next = None
 
     async def _drain(self) -> None:

@@ -27,7 +27,7 @@ SOURCE_ACTION = "source.sidecar"
 
 
 @dataclass(frozen=True)
-class Client:
+class EditorInfo:
     """The params of `initialize`, as plain JSON: a value from a newer protocol must not cost the editor its server."""
 
     params: Any
@@ -59,14 +59,14 @@ class Client:
     @property
     def folders(self) -> list[str]:
         """The URIs of the workspace folders, from the newest of the three ways to name them that was used."""
-        named = [each.get("uri") for each in _listed(self.says("workspaceFolders")) if isinstance(each, dict)]
+        named = [folder.get("uri") for folder in _listed(self.says("workspaceFolders")) if isinstance(folder, dict)]
         if uris := [uri for uri in named or [self.says("rootUri")] if isinstance(uri, str)]:
             return uris
         path = self.says("rootPath")
         return [Path(path).absolute().as_uri()] if path and isinstance(path, str) else []
 
 
-def capabilities_for(client: Client) -> types.ServerCapabilities:
+def capabilities_for(client: EditorInfo) -> types.ServerCapabilities:
     kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix, SOURCE_ACTION])
     folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
     methods = [f"subagent/{name}" for name in REQUESTS]

@@ -30,7 +30,8 @@ log = logging.getLogger(__name__)
 # lsprotocol refuses a value that it does not know, where the specification says to ignore it. And the params of
 # `shutdown` say nothing: editors send them as null, as `{}` or not at all.
 _UNTYPED = (types.INITIALIZE, types.TEXT_DOCUMENT_CODE_ACTION, types.SHUTDOWN)
-_ID = rb'"id"\s*:\s*(0|-?[1-9][0-9]{0,17}|"[\w .:/-]*")'
+# These find the id in the first or last bytes of a message that is too large to be read.
+_ID = rb'"id"\s*:\s*(?P<id>0|-?[1-9][0-9]{0,17}|"[\w .:/-]*")'
 _PLAIN_MEMBERS = rb'(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*'
 _LEADING_ID = re.compile(rb"\A\s*\{" + _PLAIN_MEMBERS + rb"\s*" + _ID + rb"\s*,")
 _TRAILING_ID = re.compile(_ID + rb'(?:\s*,\s*"\w+"\s*:\s*"[^"\\]*")*\s*\}\s*\Z')
@@ -54,7 +55,7 @@ class Connection(LanguageServer):
         self._notifications = {types.CANCEL_REQUEST}
         self._jobs: set[asyncio.Task[Any]] = set()
         self._answering: set[asyncio.Task[Any] | None] = set()
-        self._said: set[str] = set()
+        self._shown_once: set[str] = set()
         self._asked: dict[str, asyncio.Future[Message]] = {}
 
     def on_request(self, method: str, handler: Callable[[Any], Awaitable[object]]) -> None:
@@ -75,7 +76,7 @@ class Connection(LanguageServer):
         self.feature(method)(answer)
 
     def on_notification(self, method: str, handler: Callable[[Any], None]) -> None:
-        """The handler is not a coroutine, so that notifications take effect in the order in which they came."""
+        """Registers a handler. It is no coroutine, so that notifications take effect in the order that they came."""
 
         def take(params: Any) -> None:
             try:
@@ -90,7 +91,7 @@ class Connection(LanguageServer):
         """A frame as a well-formed message. One that is not has been answered, and gives None."""
         if isinstance(frame, Skipped):
             if found := _LEADING_ID.search(frame.head) or _TRAILING_ID.search(frame.tail):
-                self.refuse(json.loads(found[1]), types.ErrorCodes.InvalidRequest, frame.reason)
+                self.refuse(json.loads(found["id"]), types.ErrorCodes.InvalidRequest, frame.reason)
             else:
                 self.warn(f"{frame.reason} It was ignored.")
             return None
@@ -157,9 +158,9 @@ class Connection(LanguageServer):
         self.show(words, types.MessageType.Warning)
 
     def show_once(self, words: str) -> None:
-        """A warning about work that the user did not ask for, which would otherwise come with every save."""
-        if words not in self._said:
-            self._said.add(words)
+        """Warns once about work that the user did not ask for. The warning would otherwise come with every save."""
+        if words not in self._shown_once:
+            self._shown_once.add(words)
             self.warn(words)
 
     def show_error(self, error: Exception) -> None:

@@ -8,9 +8,12 @@ from typing import BinaryIO
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
 _CHUNK = 64 * 1024
-# Not anchored at the start: the tail of a body that was longer than it said runs into the next header.
-_LENGTH = re.compile(rb"content-length:[ \t]*([0-9]{1,18})\s*\Z", re.IGNORECASE)
-_CHARSET = re.compile(rb'content-type:.*charset="?([\w-]{1,40})', re.IGNORECASE)
+# A header's line is never longer than this, and a skipped message names its id this near to one of its ends.
+_HEADER_BYTES = 100
+_EDGE_BYTES = 200
+# This is not anchored at the start, since the tail of a body that was longer than it said runs into the next header.
+_LENGTH = re.compile(rb"content-length:[ \t]*(?P<size>[0-9]{1,18})\s*\Z", re.IGNORECASE)
+_CHARSET = re.compile(rb'content-type:.*charset="?(?P<name>[\w-]{1,40})', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,13 @@ def read_frames(stream: BinaryIO, limit: int = MAX_MESSAGE_BYTES) -> Iterator[by
     """Each message's body, until the stream ends. Whatever is not a header with a length is passed over."""
     size, charset, line = None, "utf-8", b""
     while piece := stream.readline(_CHUNK):
-        line = line[-100:] + piece
+        line = line[-_HEADER_BYTES:] + piece
         if not line.endswith(b"\n"):
             continue
         if found := _LENGTH.search(line):
-            size = int(found[1])
+            size = int(found["size"])
         elif found := _CHARSET.match(line):
-            charset = found[1].decode().lower()
+            charset = found["name"].decode().lower()
         elif size is not None and not line.strip():
             if size > limit:
                 yield _skip(stream, size, f"A message of {size:,} bytes is over the limit of {limit:,}.")
@@ -45,9 +48,9 @@ def read_frames(stream: BinaryIO, limit: int = MAX_MESSAGE_BYTES) -> Iterator[by
 
 
 def _skip(stream: BinaryIO, size: int, reason: str) -> Skipped:
-    head = tail = stream.read(min(size, 200))
+    head = tail = stream.read(min(size, _EDGE_BYTES))
     left = size - len(head)
     while left and (chunk := stream.read(min(left, _CHUNK))):
         left -= len(chunk)
-        tail = (tail + chunk)[-200:]
+        tail = (tail + chunk)[-_EDGE_BYTES:]
     return Skipped(reason, head, tail)

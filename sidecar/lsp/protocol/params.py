@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 from pydantic import ConfigDict, Field, StrictInt, ValidationError
 
 from sidecar.errors import UsageError
-from sidecar.report import Question, Record
+from sidecar.report import Question, Record, Severity
 from sidecar.request import MAX_DIAGNOSTICS, MAX_TASK_CHARS, Diagnostic, Scope, Thoroughness
 
 P = TypeVar("P", bound=Record)
@@ -13,18 +13,23 @@ Words = Annotated[str, Field(max_length=MAX_TASK_CHARS)]
 Line = Annotated[int, Field(ge=1, lt=2**31)]
 Name = Annotated[str, Field(min_length=1, max_length=10_000)]
 
+_SEVERITIES: dict[int, Severity] = {1: "error", 2: "warning"}
+
 
 def parse(shape: type[P], params: object) -> P:
-    """Raises `UsageError`, which names the field. A null is an absent field, as some editors cannot omit one."""
+    """Validates params, or raises a `UsageError` that names the field. Null means absent: some editors omit nothing."""
     # An empty Lua table is sent as a list.
-    if not isinstance(params := {} if params in (None, []) else params, dict):
+    if params in (None, []):
+        params = {}
+    if not isinstance(params, dict):
         raise UsageError("params must be an object.", "params")
     try:
         return shape.model_validate({key: value for key, value in params.items() if value is not None})
     except ValidationError as error:
         faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
         words = " ".join(f"{field}: {message}." for field, message in faults)
-        raise UsageError(words, faults[0][0].partition(".")[0]) from error
+        first_field, _ = faults[0]
+        raise UsageError(words, first_field.partition(".")[0]) from error
 
 
 class Position(Record):
@@ -38,32 +43,32 @@ class Range(Record):
 
     @property
     def ends(self) -> list[Position]:
-        """In order, for a selection that was made backwards too."""
+        """The two ends in order, for a selection that was made backwards too."""
         return sorted((self.start, self.end), key=lambda position: (position.line, position.character))
 
     @property
     def lines(self) -> tuple[int, int]:
-        """Inclusive, and from 1. A selection that ends where a line starts does not hold that line."""
+        """The first and last line, from 1. A selection that ends where a line starts does not hold that line."""
         start, end = self.ends
         return start.line + 1, max(start.line + 1, end.line + bool(end.character))
 
 
-class CodeActions(Record):
+class CodeActionParams(Record):
     """The context also holds other servers' diagnostics, which are not read, and so cannot fail the request."""
 
-    class Document(Record):
+    class TextDocument(Record):
         uri: str
 
     class Context(Record):
         only: tuple[str, ...] | None = None
         trigger_kind: int | None = None
 
-    text_document: Document
+    text_document: TextDocument
     range: Range
     context: Context
 
 
-class Reported(Record):
+class EditorDiagnostic(Record):
     """Another server's Diagnostic, with the URI of its file."""
 
     uri: Name
@@ -80,20 +85,22 @@ class Reported(Record):
             start_line=first,
             end_line=last,
             message=self.message,
-            severity="error" if self.severity <= 1 else "warning" if self.severity == 2 else "info",
+            severity=_SEVERITIES.get(max(self.severity, 1), "info"),
             source=self.source or "",
             code="" if self.code is None else str(self.code),
         )
 
 
-class Rooted(Record):
+class RootParams(Record):
+    """Any request may name its workspace folder, or a file in it."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     root: Name | None = None
     uri: Name | None = None
 
 
-class Run(Rooted):
+class RunParams(RootParams):
     agent: Name
     task: Words = ""
     thoroughness: Thoroughness | None = None
@@ -107,7 +114,7 @@ class Run(Rooted):
     uris: tuple[Name, ...] = ()
     ref: Name | None = None
     uncommitted: bool = False
-    diagnostics: tuple[Reported, ...] = Field(default=(), max_length=MAX_DIAGNOSTICS)
+    diagnostics: tuple[EditorDiagnostic, ...] = Field(default=(), max_length=MAX_DIAGNOSTICS)
     pull_request: StrictInt | Name | None = None
     model: Name | None = None
     slash: bool = False
@@ -121,15 +128,17 @@ class Run(Rooted):
 
     @property
     def selection(self) -> tuple[int, int] | None:
-        return self.range.lines if self.range else self.lines and (min(self.lines), max(self.lines))
+        if self.range:
+            return self.range.lines
+        return (min(self.lines), max(self.lines)) if self.lines else None
 
 
-class Search(Rooted):
+class SearchParams(RootParams):
     query: Words
     limit: int = Field(default=10, ge=1, le=1000)
 
 
-class Graph(Rooted):
+class GraphParams(RootParams):
     question: Question
     symbol: Words | None = None
     position: Position | None = None
@@ -138,42 +147,42 @@ class Graph(Rooted):
     limit: int | None = Field(default=None, ge=1)
 
 
-class Wait(Rooted):
+class WaitParams(RootParams):
     task_ids: tuple[Name, ...] | None = None
     timeout: float = Field(default=120, ge=0)
 
 
-class OfTask(Rooted):
+class TaskParams(RootParams):
     task_id: Name
 
 
-class Render(OfTask):
+class RenderParams(TaskParams):
     thread: bool = False
 
 
-class OfConversation(Rooted):
+class ConversationParams(RootParams):
     conversation_id: Name
 
 
-class OfAgent(Rooted):
+class AgentParams(RootParams):
     agent: Name = "explore"
 
 
-class Locate(Rooted):
+class LocateParams(RootParams):
     path: Name
     start_line: Line
     end_line: Line
     excerpt: Words = ""
 
 
-class OfFinding(Rooted):
+class FindingParams(RootParams):
     finding_id: Name
 
 
-class Place(Record):
+class OpenParams(Record):
     uri: Name
     lines: tuple[Line, Line] = (1, 1)
 
 
-class Clear(Rooted):
+class ClearParams(RootParams):
     uris: tuple[Name, ...] | None = None

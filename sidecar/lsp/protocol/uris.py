@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from sidecar.lsp.protocol.connection import to_fs_path
 
-# Two letters at least, since one is a Windows drive.
+# A scheme has two letters at least, since one letter is a Windows drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LOCALHOST = re.compile(r"\Afile://localhost(?=/)", re.IGNORECASE)
 

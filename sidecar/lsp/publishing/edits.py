@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from lsprotocol import types
 
 from sidecar.errors import SidecarError, StaleEdit
-from sidecar.lsp.protocol.capabilities import Client
+from sidecar.lsp.protocol.capabilities import EditorInfo
 from sidecar.lsp.protocol.uris import real
 from sidecar.lsp.state.documents import Document, Documents
 from sidecar.lsp.state.roots import Root
@@ -18,8 +18,8 @@ from sidecar.workspace.text import lines_with_ends
 _Change = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
 
 
-def fix_edit(findings: Mapping[Document, Sequence[Finding]], client: Client) -> types.WorkspaceEdit:
-    """Each finding has a fix, and stands in its document."""
+def fix_edit(findings: Mapping[Document, Sequence[Finding]], client: EditorInfo) -> types.WorkspaceEdit:
+    """The edit that makes the fixes of these findings, each of which stands in its document."""
     changes: list[_Change] = []
     for document, fixable in findings.items():
         edits = [
@@ -31,7 +31,7 @@ def fix_edit(findings: Mapping[Document, Sequence[Finding]], client: Client) -> 
 
 
 def renames_like(finding: Finding, root: Root, documents: Documents) -> dict[Document, list[Finding]]:
-    """The checks' findings with this one's title and a fix, in every file. Blocking."""
+    """The checks' findings with this one's title and a fix, in every file. It reads the disk."""
     board, found = root.engine.board, dict[Document, list[Finding]]()
     for path in board.paths():
         document = documents.read(root.path / path, root.uri_of(path))
@@ -41,14 +41,14 @@ def renames_like(finding: Finding, root: Root, documents: Documents) -> dict[Doc
     return found
 
 
-def proposal_edit(edits: Sequence[Edit], root: Root, documents: Documents, client: Client) -> types.WorkspaceEdit:
-    """Blocking. Raises `StaleEdit` if any file is no longer what the task saw."""
+def proposal_edit(edits: Sequence[Edit], root: Root, documents: Documents, client: EditorInfo) -> types.WorkspaceEdit:
+    """A task's edits for the editor. It reads the disk, and raises `StaleEdit` if a file is not what the task saw."""
     read = (documents.read(root.path / edit.path, root.uri_of(edit.path)) for edit in edits)
     texts = {with_secrets(edit, document.text): document for edit, document in zip(edits, read, strict=True)}
-    texts = {edit: document for edit, document in texts.items() if not _applied(edit, document)}
+    texts = {edit: document for edit, document in texts.items() if not _is_applied(edit, document)}
     if not texts:
         raise StaleEdit("The edits are already applied.")
-    if stale := [edit.path for edit, document in texts.items() if not _unchanged(edit, document)]:
+    if stale := [edit.path for edit, document in texts.items() if not _is_unchanged(edit, document)]:
         raise StaleEdit(f"Changed since the task read it: {', '.join(stale)}. Nothing was applied. Run the task again.")
     changes: list[_Change] = []
     for edit, document in texts.items():
@@ -61,11 +61,11 @@ def proposal_edit(edits: Sequence[Edit], root: Root, documents: Documents, clien
     return _for_client(changes, client)
 
 
-def _applied(edit: Edit, document: Document) -> bool:
-    return not _unchanged(edit, document) and is_applied(edit, document.text, os.path.lexists(document.file))
+def _is_applied(edit: Edit, document: Document) -> bool:
+    return not _is_unchanged(edit, document) and is_applied(edit, document.text, os.path.lexists(document.file))
 
 
-def _unchanged(edit: Edit, document: Document) -> bool:
+def _is_unchanged(edit: Edit, document: Document) -> bool:
     exists = os.path.lexists(document.file)
     # A link that has since taken a file's or a folder's place would lead the edit elsewhere.
     if real(document.file) != document.file or document.text != (edit.old_text or ""):
@@ -74,7 +74,7 @@ def _unchanged(edit: Edit, document: Document) -> bool:
 
 
 def _hunks(document: Document, new_text: str) -> list[types.TextEdit]:
-    """Only the lines that differ, so that marks, folds and the other lines' ends stay."""
+    """Edits of only the lines that differ, so that marks, folds and the other lines' ends stay."""
     old, new = lines_with_ends(document.text), lines_with_ends(new_text)
     return [
         types.TextEdit(
@@ -90,7 +90,7 @@ def _versioned(document: Document, edits: list[types.TextEdit]) -> types.TextDoc
     return types.TextDocumentEdit(text_document=name, edits=edits)
 
 
-def _for_client(changes: list[_Change], client: Client) -> types.WorkspaceEdit:
+def _for_client(changes: list[_Change], client: EditorInfo) -> types.WorkspaceEdit:
     able = client.offers("workspace.workspaceEdit.resourceOperations") or ()
     needed = {change.kind for change in changes if not isinstance(change, types.TextDocumentEdit)}
     if missing := sorted(needed.difference(able)):
@@ -98,5 +98,7 @@ def _for_client(changes: list[_Change], client: Client) -> types.WorkspaceEdit:
     if needed or client.offers("workspace.workspaceEdit.documentChanges"):
         return types.WorkspaceEdit(document_changes=changes)
     texts = (change for change in changes if isinstance(change, types.TextDocumentEdit))
-    plain = {text.text_document.uri: [e for e in text.edits if isinstance(e, types.TextEdit)] for text in texts}
+    plain = {
+        text.text_document.uri: [edit for edit in text.edits if isinstance(edit, types.TextEdit)] for text in texts
+    }
     return types.WorkspaceEdit(changes=plain)

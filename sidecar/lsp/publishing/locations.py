@@ -16,9 +16,9 @@ from sidecar.lsp.state.roots import Root
 from sidecar.report import Edit, Record, Reference
 from sidecar.threads import in_thread
 from sidecar.workspace.buffers import take_snapshot
+from sidecar.workspace.cited_lines import CitedLines, CurrentFiles, Imprint
 from sidecar.workspace.edits import with_secrets
 from sidecar.workspace.snapshot import Snapshot
-from sidecar.workspace.trail import Imprint, Lines, Present
 
 Json = dict[str, Any]
 
@@ -29,7 +29,7 @@ _MOVED_LINE_CHARS = 200
 async def located(
     records: Sequence[Record], root: Root, documents: Documents, *, just_read: bool = False
 ) -> list[Json]:
-    """The user may have typed while the task ran, so a location is where its code stands now.
+    """The records as JSON with locations. The user may have typed meanwhile, so each is where its code stands now.
 
     The files of whole lines that were `just_read` are not read again, unless they are open.
     """
@@ -44,10 +44,10 @@ async def located(
     def standing(path: str) -> dict[tuple[str, str], tuple[int, str]]:
         with suppress(StoreError):
             findings = root.engine.board.current(path, document(path).text)
-            return {(each.id, each.quote): (each.start_line, each.before) for each in findings}
+            return {(finding.id, finding.quote): (finding.start_line, finding.before) for finding in findings}
         return {}
 
-    present = present_of(root, documents)
+    files_now = current_files(root, documents)
 
     def location(place: Json, imprints: Mapping[str, Imprint]) -> types.Location | Json:
         # A line that is ASCII was not cut, and is as long in every encoding.
@@ -59,7 +59,7 @@ async def located(
         if quote := place.get("quote"):
             line, before = standing(place["path"]).get((place["id"], quote), (first, place["before"]))
             return types.Location(uri=text.uri, range=text.range_of(line, before, quote))
-        if now := present.place_of(Lines(place["path"], first, place["endLine"]), imprints):
+        if now := files_now.place_of(CitedLines(place["path"], first, place["endLine"]), imprints):
             text = document(now.path)
             return types.Location(uri=text.uri, range=text.range_of_lines(now.first, now.last))
         return types.Location(uri=text.uri, range=text.range_of_excerpt(first, place["endLine"], place["excerpt"]))
@@ -69,9 +69,9 @@ async def located(
             return [visit(item, imprints) for item in value]
         if not isinstance(value, dict):
             return value
-        if "oldText" in value:  # a client may write the new text itself
+        if "oldText" in value:  # This is an Edit, whose new text a client may write itself.
             return with_secrets(Edit.model_validate(value), document(value["path"]).text).to_json()
-        if "summary" in value and value.get("taskId"):  # a Report
+        if "summary" in value and value.get("taskId"):  # This is a Report.
             imprints = root.engine.cited_files.imprints_of(value["taskId"])
             value = value | {"citations": _citations_in(value["summary"])}
         visited = {key: visit(inner, imprints) if isinstance(inner, _NESTED) else inner for key, inner in value.items()}
@@ -81,7 +81,7 @@ async def located(
 
 
 def in_moved_file(reference: Reference, root: Root, snapshot: Snapshot) -> Reference:
-    """Blocks. For a place with no imprint whose file is gone: the one file of that name, or kind, that has its line."""
+    """Moves a reference with no imprint, whose file is gone, to the one file of that name or kind that has its line."""
     line, old = reference.excerpt.partition("\n")[0].strip()[:_MOVED_LINE_CHARS], PurePosixPath(reference.path)
     if not line:
         return reference
@@ -91,14 +91,14 @@ def in_moved_file(reference: Reference, root: Root, snapshot: Snapshot) -> Refer
     return reference.but(path=homes.pop()) if len(homes) == 1 else reference
 
 
-def present_of(root: Root, documents: Documents) -> Present:
-    """An editor may keep the buffer of a file that has moved, so a file counts as there only if it is on the disk."""
+def current_files(root: Root, documents: Documents) -> CurrentFiles:
+    """The root's files as they are now. An editor may keep the buffer of one that has moved, so it must be on disk."""
 
     def lines_of(path: str) -> Sequence[str] | None:
         file = root.path / path
         return documents.read(file, root.uri_of(path)).lines if file.is_file() else None
 
-    return Present(lines_of, lambda: take_snapshot(root.path, root.engine.config().policy))
+    return CurrentFiles(lines_of, lambda: take_snapshot(root.path, root.engine.config().policy))
 
 
 def _citations_in(summary: str) -> list[Json]:

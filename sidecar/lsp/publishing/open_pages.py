@@ -10,21 +10,21 @@ from pathlib import Path
 from sidecar.lsp.protocol.batching import BatchedWork
 from sidecar.lsp.protocol.capabilities import DID_UPDATE_PAGE
 from sidecar.lsp.protocol.connection import Connection
-from sidecar.lsp.publishing.locations import present_of
+from sidecar.lsp.publishing.locations import current_files
 from sidecar.lsp.publishing.pages import LINK, cited_in, linker, task_page, write_page
 from sidecar.lsp.state.documents import Document, Documents
 from sidecar.lsp.state.roots import Root
 from sidecar.markdown import place
 from sidecar.report import Reference, Task
 from sidecar.threads import in_thread
-from sidecar.workspace.trail import Imprint, Lines, imprint_of
+from sidecar.workspace.cited_lines import CitedLines, Imprint, imprint_of
 
 MAX_FOLLOWED = 20
 
 
 @dataclass
 class Page:
-    """The links in `first` are right for the texts of the `imprints`. `markdown` is what the editor was last told."""
+    """A page as it was written `first`, for the texts of the `imprints`, and the `markdown` that the editor has now."""
 
     file: Path
     root: Root
@@ -42,7 +42,7 @@ class OpenPages:
         self._changes = BatchedWork(connection, self._update)
 
     async def write(self, name: str, markdown: str, root: Root) -> Page:
-        """The links in `markdown` are right for the files as they are now."""
+        """Writes a page, whose links are right for the files as they are now, and follows them from here on."""
 
         def write() -> Page:
             paths = _linked(markdown, root)
@@ -55,10 +55,10 @@ class OpenPages:
         return page
 
     async def write_thread(self, turns: Sequence[tuple[str, Task]], root: Root) -> Page:
-        """Each question with its task, oldest first. The page opens with the latest, which then needs no scrolling."""
+        """Writes a page of questions and their tasks, given oldest first, with the latest on top."""
         latest, *earlier = await in_thread(self._caught_up, turns[::-1], root)
         markdown = "\n".join([latest, "---\n\n*Earlier in this conversation, the latest first:*\n", *earlier])
-        last = turns[-1][1]
+        _, last = turns[-1]
         return await self.write(f"{last.agent} {last.label}", markdown if earlier else latest, root)
 
     def changed(self, files: Iterable[Path]) -> None:
@@ -67,7 +67,7 @@ class OpenPages:
 
     def _caught_up(self, turns: Sequence[tuple[str, Task]], root: Root) -> list[str]:
         """The page of each task, with its links where their code has gone since."""
-        present = present_of(root, self._documents)
+        files_now = current_files(root, self._documents)
 
         def page_of(question: str, task: Task) -> str:
             imprints, references = (
@@ -75,10 +75,9 @@ class OpenPages:
                 cited_in(task.report) if task.report else [],
             )
 
-            def now(cited: Lines) -> Lines:
-                return present.place_of(cited, imprints) or _by_excerpts(
-                    self._read(root, cited.path), references, cited
-                )
+            def now(cited: CitedLines) -> CitedLines:
+                followed = files_now.place_of(cited, imprints)
+                return followed or _by_excerpt(self._read(root, cited.path), references, cited)
 
             return _relinked(task_page(question, task, root), root, now)
 
@@ -92,9 +91,9 @@ class OpenPages:
                 )
 
     def _renew(self, page: Page) -> bool:
-        """Whether a link has moved. Each is followed from the first text, so that an undo brings it back."""
-        present = present_of(page.root, self._documents)
-        markdown = _relinked(page.first, page.root, lambda cited: present.place_of(cited, page.imprints) or cited)
+        """Rewrites a page if a link has moved. Each is followed from the first text, so that an undo brings it back."""
+        files_now = current_files(page.root, self._documents)
+        markdown = _relinked(page.first, page.root, lambda cited: files_now.place_of(cited, page.imprints) or cited)
         if markdown == page.markdown:
             return False
         page.markdown = markdown
@@ -112,32 +111,27 @@ def _linked(markdown: str, root: Root) -> set[str]:
 
 
 def _is_ours(link: re.Match[str], root: Root) -> bool:
-    """Code in a page may look like a link, and name any file."""
+    """Whether Sidecar wrote a link. Code in a page may look like one, and name any file."""
     parts = Path(link["path"]).parts
     inside = not Path(link["path"]).is_absolute() and ".." not in parts
     return inside and link[0] == place(*_lines(link), linker(root))
 
 
-def _relinked(markdown: str, root: Root, move: Callable[[Lines], Lines]) -> str:
+def _relinked(markdown: str, root: Root, move: Callable[[CitedLines], CitedLines]) -> str:
     def moved(link: re.Match[str]) -> str:
         return place(*move(_lines(link)), linker(root)) if _is_ours(link, root) else link[0]
 
     return LINK.sub(moved, markdown)
 
 
-def _lines(link: re.Match[str]) -> Lines:
-    return Lines(link["path"], int(link["line"]), int(link["last"] or link["line"]))
+def _lines(link: re.Match[str]) -> CitedLines:
+    return CitedLines(link["path"], int(link["line"]), int(link["last"] or link["line"]))
 
 
-def _by_excerpts(now: Document, references: Sequence[Reference], cited: Lines) -> Lines:
-    """Lines that a summary cites have no excerpt of their own. They move with the nearest that has one."""
-
-    def distance(reference: Reference) -> tuple[bool, int]:
-        return not reference.start_line <= cited.first <= reference.end_line, abs(reference.start_line - cited.first)
-
-    in_file = [reference for reference in references if reference.path == cited.path and reference.excerpt]
-    if not in_file:
-        return cited
-    nearest = min(in_file, key=distance)
-    shift = now.line_of_excerpt(nearest.start_line, nearest.excerpt) - nearest.start_line
-    return Lines(cited.path, max(1, cited.first + shift), max(1, cited.last + shift))
+def _by_excerpt(document: Document, references: Sequence[Reference], cited: CitedLines) -> CitedLines:
+    """With no imprint there is no older text to compare, so lines are found only if the report holds their code."""
+    for reference in references:
+        if (reference.path, reference.start_line) == (cited.path, cited.first) and reference.excerpt:
+            first = document.line_of_excerpt(cited.first, reference.excerpt)
+            return CitedLines(cited.path, first, first + cited.last - cited.first)
+    return cited

@@ -31,7 +31,7 @@ LINK = re.compile(
 
 
 def write_page(name: str, markdown: str) -> Path:
-    """Blocking. Also deletes all but the newest pages."""
+    """Writes a page to a new file, and deletes all but the newest pages."""
     folder = answers_folder()
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     # Another editor's server may be deleting the same ones.
@@ -46,7 +46,7 @@ def write_page(name: str, markdown: str) -> Path:
 
 
 def task_page(question: str, task: Task, root: Root) -> str:
-    """A question that is too long for the title stands whole below it."""
+    """A task's answer under a title. A question that is too long for the title stands whole below it."""
     title = task.agent.capitalize() + (f": {clip(task.label, 200)}" if task.label not in ("", task.agent) else "")
     asked = f"> {plain(question)}\n\n" if len(question) > len(task.label) and task.label.endswith("…") else ""
     answer = report_markdown(task.report, linker(root)) if task.report else f"This task is {task.state}.\n"
@@ -55,12 +55,9 @@ def task_page(question: str, task: Task, root: Root) -> str:
 
 def cited_in(report: Report) -> list[Reference]:
     """Every place in a report whose code it holds."""
-    quoted = (
-        Reference(path=it.path, start_line=it.start_line, end_line=it.end_line, excerpt=it.before + it.quote + it.after)
-        for it in report.findings
-    )
     in_steps = (reference for step in report.steps or () for reference in step.references)
-    return [*report.references, *in_steps, *quoted, *(place for it in report.findings for place in it.related)]
+    related = (reference for finding in report.findings for reference in finding.related)
+    return [*report.references, *in_steps, *map(_quoted_lines, report.findings), *related]
 
 
 def proof_page(finding: Finding, root: Root) -> str:
@@ -103,13 +100,16 @@ def usage_page(listing: Mapping[str, Any]) -> str:
         counts = (f"{used[key]:,}" for key in ("turns", "inputTokens", "outputTokens"))
         return [day, f"{agent} (child)" if used.get("child") else agent, *counts, dollars(used["costUsd"])]
 
-    rows = [row(each["day"], plain(each["agent"]), each) for each in listing["usage"]]
+    rows = [row(used["day"], plain(used["agent"]), used) for used in listing["usage"]]
     total = [row("Total", "", listing["total"])] if rows else []
     return _table("Usage", ["Day", "Agent", "Turns", "Input", "Output", "Cost"], rows + total)
 
 
 def dismissals_page(dismissals: Sequence[Dismissal]) -> str:
-    rows = ([code(each.id), plain(each.path), each.category, plain(each.title)] for each in dismissals)
+    rows = (
+        [code(dismissal.id), plain(dismissal.path), dismissal.category, plain(dismissal.title)]
+        for dismissal in dismissals
+    )
     return _table("Dismissed findings", ["Id", "File", "Category", "Title"], rows)
 
 
@@ -117,8 +117,13 @@ def linker(root: Root) -> Link:
     return lambda path, line: f"{root.uri_of(path)}#L{line}"
 
 
+def _quoted_lines(finding: Finding) -> Reference:
+    excerpt = finding.before + finding.quote + finding.after
+    return Reference(path=finding.path, start_line=finding.start_line, end_line=finding.end_line, excerpt=excerpt)
+
+
 def _table(title: str, head: list[str], rows: Iterable[list[str]]) -> str:
-    """The columns are padded, since most editors show the Markdown as it is."""
+    """A page with one table. Its columns are padded, since most editors show the Markdown as it is."""
     body = list(rows)
     widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
     lines = [map(str.ljust, row, widths) for row in (head, ["-" * width for width in widths], *body)]

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 from lsprotocol import types
 
-from sidecar.lsp.protocol.capabilities import Client
+from sidecar.lsp.protocol.capabilities import EditorInfo
 from sidecar.lsp.protocol.connection import Connection
 
 Token = int | str
 
 
-class Bar:
+class ProgressBar:
     """One piece of work, as the editor shows it. It was `asked_for` if its token is that of the editor's request."""
 
     def __init__(self, connection: Connection, title: str, token: Token | None, cancellable: bool) -> None:
@@ -51,16 +51,18 @@ class Bar:
             self._connection.progress(types.ProgressParams(token=self.token, value=value))
 
 
-class Bars:
-    def __init__(self, connection: Connection, client: Client) -> None:
+class ProgressBars:
+    def __init__(self, connection: Connection, client: EditorInfo) -> None:
         self._connection = connection
         self._can_create = bool(client.offers("window.workDoneProgress"))
         self._cancels: dict[Token, Callable[[], object]] = {}
 
     @contextmanager
-    def show(self, title: str, token: Token | None = None, cancel: Callable[[], object] | None = None) -> Iterator[Bar]:
+    def show(
+        self, title: str, token: Token | None = None, cancel: Callable[[], object] | None = None
+    ) -> Iterator[ProgressBar]:
         """Uses the token of the editor's request, or else asks the editor for one."""
-        bar = Bar(self._connection, title, token, cancel is not None)
+        bar = ProgressBar(self._connection, title, token, cancel is not None)
         if cancel:
             self._cancels[bar.token] = cancel
         if token is not None:
@@ -77,7 +79,7 @@ class Bars:
         if isinstance(params.token, Token) and (cancel := self._cancels.get(params.token)):
             cancel()
 
-    async def _create(self, bar: Bar) -> None:
+    async def _create(self, bar: ProgressBar) -> None:
         async def created() -> bool:
             params = types.WorkDoneProgressCreateParams(token=bar.token)
             await self._connection.window_work_done_progress_create_async(params)

@@ -10,7 +10,7 @@ from sidecar.lsp.protocol.capabilities import DID_UPDATE_TASK
 from sidecar.lsp.protocol.connection import Connection
 from sidecar.lsp.publishing.diagnostics import Diagnostics
 from sidecar.lsp.publishing.locations import located
-from sidecar.lsp.publishing.progress import Bar, Bars, Token
+from sidecar.lsp.publishing.progress import ProgressBar, ProgressBars, Token
 from sidecar.lsp.state.documents import Documents
 from sidecar.lsp.state.roots import Root
 from sidecar.report import Progress, Report, Task
@@ -21,7 +21,7 @@ from sidecar.workspace.text import clip, counted
 DRAFT_TAIL_CHARS = 60
 _CAUSE_CHARS = 400
 
-Then = Callable[[Root, Task], Awaitable[None]]
+OnEnd = Callable[[Root, Task], Awaitable[None]]
 
 
 def outcome(task: Task) -> str:
@@ -39,31 +39,35 @@ def outcome(task: Task) -> str:
         return f"{name} completed: {', '.join(found)}." if found else f"{name} completed."
     ending = "failed" if task.state == "failed" else "is incomplete"
     cause = re.sub(r"\*\*(Failed|Partial)\.\*\* ?", "", report.summary)
-    if task.agent == "review" and task.state == "failed":  # the line may be cut, and the first paragraph has no cause
-        cause = cause.partition("\n\n")[2] or cause
+    # The line may be cut, and the first paragraph of a failed review has no cause.
+    if task.agent == "review" and task.state == "failed":
+        _, _, later_paragraphs = cause.partition("\n\n")
+        cause = later_paragraphs or cause
     room = _CAUSE_CHARS + (len(report.statement) if task.agent == "review" else 0)
-    return f"{name} {ending}{''.join(f', with {each}' for each in found)}. {clip(' '.join(cause.split()), room)}"
+    return f"{name} {', with '.join([ending, *found])}. {clip(' '.join(cause.split()), room)}"
 
 
 def _progress_line(progress: Progress, with_draft: bool) -> str:
-    """An editor with no plugin has only this line in which to show the answer being written."""
+    """Progress in one line, which is all that an editor with no plugin has to show the answer being written."""
     words = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", progress.draft).split())
     if not (with_draft and words):
         return str(progress)
     return f"{progress}: {words if len(words) <= DRAFT_TAIL_CHARS else '…' + words[-DRAFT_TAIL_CHARS:]}"
 
 
-class Runs:
-    def __init__(self, connection: Connection, documents: Documents, diagnostics: Diagnostics, bars: Bars) -> None:
+class TaskRuns:
+    def __init__(
+        self, connection: Connection, documents: Documents, diagnostics: Diagnostics, bars: ProgressBars
+    ) -> None:
         self._connection = connection
         self._documents = documents
         self._diagnostics = diagnostics
         self._bars = bars
-        self._shown: dict[str, Bar] = {}
+        self._shown: dict[str, ProgressBar] = {}
         self._endings: dict[str, asyncio.Task[None]] = {}
 
     async def run(self, agent: str, asked: Awaitable[tuple[Root, Request]], token: Token | None) -> tuple[Root, Report]:
-        """Cancelling the caller cancels the task. So does the token, even before the task has come to exist."""
+        """Runs a task to its end. Cancelling the caller or the token cancels it, even before it has come to exist."""
         id, stop = new_task_id(), asyncio.Event()
         with self._progress(id, agent, token, stop):
             root, request = await asked
@@ -76,14 +80,14 @@ class Runs:
         assert task.report
         return root, task.report
 
-    async def start(self, root: Root, request: Request, then: Then) -> Task:
-        """Returns as soon as the task exists. `then` gets it when it has ended."""
+    async def start(self, root: Root, request: Request, on_end: OnEnd) -> Task:
+        """Starts a task, and returns as soon as it exists. `on_end` gets it when it has ended."""
         task, stop = await root.engine.spawn(request), asyncio.Event()
 
         async def attend() -> None:
             with self._progress(task.task_id, task.agent, None, stop):
                 ended = await self._ended(root, task.task_id, stop)
-            await then(root, ended)
+            await on_end(root, ended)
 
         self._connection.start(attend())
         return task

@@ -13,6 +13,7 @@ from sidecar.lsp.protocol.uris import path_of, real
 from sidecar.workspace.change_time import changed_ns
 from sidecar.workspace.text import encoding_of, line_end_of, normalize, whole_characters
 
+# Each encoding of positions has its codec, and the bytes in one of its units.
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BOM = "\ufeff"
@@ -49,12 +50,12 @@ class Document:
         for change in changes:
             start, end = 0, len(raw)
             if isinstance(change, types.TextDocumentContentChangePartial):
-                start, end = sorted(self._offset(raw, each) for each in (change.range.start, change.range.end))
+                start, end = sorted(self._offset(raw, edge) for edge in (change.range.start, change.range.end))
             raw = raw[:start] + whole_characters(change.text) + raw[end:]
         return replace(self, raw=raw, version=version)
 
     def is_as_saved(self) -> bool:
-        """Blocking."""
+        """Whether the file on disk, which this reads, has the same text."""
         return self.text == normalize(_saved(self.file))
 
     def position(self, line: int, ahead: str) -> types.Position:
@@ -69,7 +70,7 @@ class Document:
         return types.Range(start=self.position(line, before), end=self.position(line, before + quote))
 
     def range_of_lines(self, first: int, last: int) -> types.Range:
-        """A line that the text does not have stands for the nearest that it has."""
+        """The range of whole lines. A line that the text does not have stands for the nearest that it has."""
         first, last = (max(1, min(line, len(self.lines))) for line in (first, last))
         return types.Range(start=self.position(first, ""), end=self.position(last, self.lines[last - 1]))
 
@@ -89,15 +90,15 @@ class Document:
         return min(self._numbers_of.get(wanted[0], ()), key=rank, default=first)
 
     def column(self, position: types.Position) -> int:
-        """In characters, from 1."""
-        start, end = (self._offset(self.raw, one) for one in (types.Position(position.line, 0), position))
+        """The column of a position, in characters from 1."""
+        start, end = (self._offset(self.raw, edge) for edge in (types.Position(position.line, 0), position))
         return len(self.raw[start:end].removeprefix(_BOM)) + 1
 
     def with_own_line_ends(self, text: str) -> str:
         return text.replace("\n", line_end_of(self.raw))
 
     def _offset(self, raw: str, position: types.Position) -> int:
-        """A position past the end of its line, or of the text, stands for that end."""
+        """The offset of a position. One past the end of its line, or of the text, stands for that end."""
         line = _LINE_END.split(raw, position.line)[position.line :] if position.line else [raw]
         if not line:
             return len(raw)
@@ -108,14 +109,14 @@ class Document:
 
 
 class Documents:
-    """A link and its target may both be open. They are two documents of one file, and the last changed counts."""
+    """The open documents. A link and its target are two documents of one file, of which the last changed counts."""
 
     def __init__(self, encoding: str) -> None:
         self.encoding = encoding
         self._open: dict[Path, Document] = {}
 
     def all(self) -> list[Document]:
-        """The one that was used last comes last."""
+        """The open documents, with the one that was used last at the end."""
         return list(self._open.values())
 
     def of(self, file: Path) -> list[Document]:
@@ -127,7 +128,7 @@ class Documents:
         return self._open.get(path) or next(reversed(self.of(real(path))), None)
 
     def open(self, item: types.TextDocumentItem) -> Document | None:
-        """None for a buffer that is not a file."""
+        """Keeps a buffer that the editor has opened. One that is not a file gives None."""
         path = path_of(item.uri)
         text = whole_characters(item.text)
         return self.put(Document(item.uri, real(path), item.version, text, self.encoding)) if path else None
@@ -141,7 +142,7 @@ class Documents:
         self._open.pop(_key(document), None)
 
     def read(self, file: Path, uri: str) -> Document:
-        """The open document, or else the disk's text under `uri`, which is empty if there is none. Blocking."""
+        """The open document, or else the disk's text under `uri`, which is empty if there is none. It may block."""
         if opened := self.of(file):
             return opened[-1]
         return _closed(uri, file, _saved(file), self.encoding)
@@ -153,7 +154,7 @@ def _key(document: Document) -> Path:
 
 @lru_cache(maxsize=32)
 def _closed(uri: str, file: Path, raw: str, encoding: str) -> Document:
-    """Thousands of findings may point into one file, which is then split into lines once."""
+    """The document of a file that is not open. It is kept, since thousands of findings may point into one file."""
     return Document(uri, file, None, raw, encoding)
 
 

@@ -20,7 +20,7 @@ def answers_folder() -> Path:
 
 @dataclass(eq=False)
 class Root:
-    """`uri` is the editor's spelling. A root that is not `named` by the editor was found from a file in it.
+    """A folder with its engine. `uri` is the editor's spelling. One not `named` by the editor was found from a file.
 
     `wanted` is set once it is worth indexing, and `configured` once the editor has given its settings for it.
     """
@@ -36,7 +36,7 @@ class Root:
         return file.is_relative_to(self.path)
 
     def relative(self, file: Path) -> str:
-        """A file outside the root keeps its absolute path."""
+        """The path by which the engine knows a file. One outside the root keeps its absolute path."""
         return (file.relative_to(self.path) if self.holds(file) else file).as_posix()
 
     def uri_of(self, path: str) -> str:
@@ -44,7 +44,7 @@ class Root:
 
 
 class Roots:
-    """`opened` and `closed` are told of each root that comes and goes."""
+    """All the roots of one editor. `opened` and `closed` are told of each that comes and goes."""
 
     def __init__(self, documents: Documents, opened: Callable[[Root], None], closed: Callable[[Root], None]) -> None:
         self._documents = documents
@@ -56,7 +56,7 @@ class Roots:
         return iter(sorted(self._roots.values(), key=lambda root: not root.named))
 
     def add_folder(self, uri: str) -> None:
-        """A home folder is left out, so that each file in it works from its own project."""
+        """Adds a workspace folder. A home folder is left out, so that each file in it works from its own project."""
         if (path := path_of(uri)) and _is_folder(path) and not holds_home(real(path)):
             root = self._open(uri, real(path))
             root.uri, root.named = uri, True
@@ -69,7 +69,7 @@ class Roots:
                 self.admit(document)
 
     def holding(self, file: Path) -> list[Root]:
-        """Innermost first, since one workspace folder may lie in another."""
+        """The roots that hold a file, innermost first, since one workspace folder may lie in another."""
         return sorted((root for root in self if root.holds(file)), key=lambda root: -len(root.path.parts))
 
     def admit(self, document: Document) -> None:
@@ -90,7 +90,7 @@ class Roots:
 
     def current(self) -> Document | None:
         """The file that the user touched last."""
-        return next((each for each in reversed(self._documents.all()) if not is_answer(each.file)), None)
+        return next((document for document in reversed(self._documents.all()) if not is_answer(document.file)), None)
 
     def file(self, name: str, root: str | None, field: str) -> Path | None:
         """The file that a URI or a path names. None for a buffer that is no file of a project."""
@@ -99,7 +99,7 @@ class Roots:
         elif "\0" in name:
             raise UsageError("That is not a path.", field)
         else:
-            file = self._typed(Path(os.path.expanduser(name)), root)  # noqa: PTH111 (`Path` raises for `~nobody`)
+            file = self._typed_file(Path(os.path.expanduser(name)), root)  # noqa: PTH111 (`Path` raises for `~nobody`)
         return real(file) if file and not is_answer(real(file)) else None
 
     async def pick(self, root: str | None, file: Path | None = None) -> Root:
@@ -113,15 +113,15 @@ class Roots:
         """The root that a request names, else all."""
         return list(self) if root is None and self._roots else [await self.pick(root)]
 
-    def _typed(self, path: Path, root: str | None) -> Path:
-        """Helix names a buffer relative to its own working folder, which it does not tell. So an open file counts."""
+    def _typed_file(self, path: Path, root: str | None) -> Path:
+        """The file that a typed path means. An open file counts, as Helix names one from a folder it does not tell."""
         if path.is_absolute():
             return path
         file = self._pick(root, None).path / path
         if root or not path.parts or self._documents.of(real(file)):
             return file
-        opened = (each.file for each in reversed(self._documents.all()))
-        return next((each for each in opened if each.parts[-len(path.parts) :] == path.parts), file)
+        opened = (document.file for document in reversed(self._documents.all()))
+        return next((other for other in opened if other.parts[-len(path.parts) :] == path.parts), file)
 
     def _pick(self, name: str | None, file: Path | None) -> Root:
         if name is not None:
@@ -136,13 +136,13 @@ class Roots:
 
     def _owner(self, file: Path, spelled: Path | None = None) -> Root:
         # A new file's folder may not exist until it is saved.
-        folder = next((each for each in (file, *file.parents) if _is_folder(each)), file)
+        folder = next(filter(_is_folder, (file, *file.parents)), file)
         found = enclosing_repository(folder) or folder
         # A folder that was only found from a file does not take in the projects below it.
         for root in self.holding(file):
             if root.named or root.path == found:
                 return root
-        spellings = (each for each in (spelled.parents if spelled else ()) if real(each) == found)
+        spellings = (parent for parent in (spelled.parents if spelled else ()) if real(parent) == found)
         return self._open(next(spellings, found).as_uri(), found)
 
     def _open(self, uri: str, path: Path) -> Root:

@@ -9,11 +9,19 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-# The names that a standard library's folder has, and a file that it always holds.
-_PYTHON = r"python3\.\d+t?|Lib", "os.py"
-_GO = "src", "builtin/builtin.go"
-_RUST = "library", "core/src/lib.rs"
+
+class _Layout(NamedTuple):
+    """A pattern for the name of a standard library's folder, and a file that the folder always holds."""
+
+    folder_name: str
+    landmark: str
+
+
+_PYTHON = _Layout(r"python3\.\d+t?|Lib", "os.py")
+_GO = _Layout("src", "builtin/builtin.go")
+_RUST = _Layout("library", "core/src/lib.rs")
 # What users and packages add to Python's folder may be private.
 _ADDED_TO_PYTHON = {"site-packages", "dist-packages", "sitecustomize.py"}
 
@@ -25,8 +33,8 @@ def is_standard_source(file: Path) -> bool:
 
 
 def python_library(environments: Iterable[Path]) -> Path | None:
-    """That of the first environment whose interpreter is there, else of the Python on the PATH, else our own."""
-    candidates = [folder for environment in environments for folder in _behind(environment)]
+    """Python's library: that of the first environment that has one, else of the Python on the PATH, else our own."""
+    candidates = [folder for environment in environments for folder in _libraries_of(environment)]
     if program := _program("python" if sys.platform == "win32" else "python3"):
         candidates += _installed_with(program.parent, program.name.removeprefix("python"))
     return _first_with(_PYTHON, [*candidates, Path(sysconfig.get_path("stdlib"))])
@@ -40,7 +48,7 @@ def go_library() -> Path | None:
 
 
 def rust_library() -> Path | None:
-    """It holds a folder for each of `std`, `core` and `alloc`. Rustup installs it only as the component `rust-src`."""
+    """The folder that holds `std`, `core` and `alloc`. Rustup installs it only as the component `rust-src`."""
     rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
     toolchains = sorted(rustup.glob("toolchains/*"))
     with suppress(OSError, ValueError, KeyError, TypeError):
@@ -51,17 +59,17 @@ def rust_library() -> Path | None:
     return _first_with(_RUST, (toolchain / "lib/rustlib/src/rust/library" for toolchain in toolchains))
 
 
-def _behind(environment: Path) -> Iterator[Path]:
-    """A virtual environment names the folder of its interpreter. A conda environment has its own."""
+def _libraries_of(environment: Path) -> Iterator[Path]:
+    """Where an environment's library may lie. A virtual one names its interpreter's folder, and conda's has its own."""
     yield from _installed_with(environment / "bin", "")
     yield environment / "Lib"
     marker = environment / "pyvenv.cfg"
     with suppress(OSError, ValueError):
         text = marker.read_text("utf-8") if marker.is_file() else ""
-        home = re.search(r"^home *= *(.+?)\s*$", text, re.MULTILINE)
-        version = re.search(r"^version(?:_info)? *= *(\d+\.\d+)", text, re.MULTILINE)
+        home = re.search(r"^home *= *(?P<folder>.+?)\s*$", text, re.MULTILINE)
+        version = re.search(r"^version(?:_info)? *= *(?P<number>\d+\.\d+)", text, re.MULTILINE)
         if home:
-            yield from _installed_with(Path(home[1]), version[1] if version else "")
+            yield from _installed_with(Path(home["folder"]), version["number"] if version else "")
 
 
 def _installed_with(programs: Path, version: str) -> list[Path]:
@@ -73,10 +81,9 @@ def _program(name: str) -> Path | None:
     return Path(os.path.realpath(found)) if found else None
 
 
-def _first_with(layout: tuple[str, str], folders: Iterable[Path]) -> Path | None:
-    names, landmark = layout
+def _first_with(layout: _Layout, folders: Iterable[Path]) -> Path | None:
     for folder in folders:
         with suppress(OSError, ValueError):
-            if re.fullmatch(names, folder.name) and (folder / landmark).is_file():
+            if re.fullmatch(layout.folder_name, folder.name) and (folder / layout.landmark).is_file():
                 return folder.resolve()
     return None

@@ -20,5 +20,5 @@ class _Heading(Heading):
     LEVEL_ALIGN: ClassVar[dict[str, JustifyMethod]] = {}
 
 
-class Document(Markdown):
+class TerminalMarkdown(Markdown):
     elements = Markdown.elements | {"list_item_open": _Item, "heading_open": _Heading}

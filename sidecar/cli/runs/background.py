@@ -18,7 +18,7 @@ else:
 
 
 def detach(root: Path, request: Request) -> str:
-    """Returns the id once the task is in the store. Raises `UsageError` for a request that the engine refuses."""
+    """Starts the run, and returns its id once it is in the store. Raises `UsageError` if the engine refuses it."""
     # Without -P, Python would import modules from the current folder, which is a repository that is not trusted.
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, str(root)],
@@ -54,7 +54,7 @@ async def _serve(root: Path, request: Request) -> None:
         except SidecarError as error:
             _answer(error=str(error))
             return
-        await engine.tasks.list()  # takes its turn at the store after the task's first write
+        await engine.tasks.list()  # This waits its turn at the store, and so for the task's first write.
         # If the command was interrupted and is gone, this raises, and the task is cancelled with the engine.
         _answer(taskId=task.task_id)
         await engine.tasks.wait([task.task_id], None)
