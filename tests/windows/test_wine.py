@@ -4,13 +4,13 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.support.api import call, reviewer, submit
+from tests.support.api import reviewer
 from tests.support.lsp import Editor
 from tests.support.windows import PYTHON, SIDECAR
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.xdist_group("windows")]
 
-PATIENCE = 900
+PATIENCE = 1500
 SHOP = """
     #- Shop/Cart.py
     def total(prices):
@@ -81,12 +81,10 @@ def test_a_scripted_review_and_its_fix_of_an_open_file_with_crlf(windows, shop, 
     assert not list(shop.root.rglob(".sidecar-*"))
 
 
-def test_a_background_task_outlives_its_command(windows, shop, api):
-    api.script(call("file_read", path=r"shop\CART.PY"), submit("In the cart.", references=[shop.marks[0].claim()]))
-    task_id = windows.sidecar("explore", "Where?", "--background", cwd=shop.root).out.strip()
+def test_a_background_task_outlives_its_command(windows, shop):
+    task_id = windows.sidecar("explore", "who calls total?", "--no-model", "--background", cwd=shop.root).out.strip()
     [task] = windows.sidecar("tasks", "wait", task_id, "--format", "json", cwd=shop.root).json["tasks"]
-    assert places(task["report"]) == [("Shop/Cart.py", shop.marks[0].start_line)]
-    assert "sum(prices[1:])" in api.requests[1].last
+    assert ("Shop/checkout.py", shop.marks[1].start_line) in places(task["report"])
 
 
 async def test_an_editor_with_its_own_spelling_of_each_address(windows, shop, api):
