@@ -84,3 +84,12 @@ class ModelError(SidecarError):
         super().__init__(message)
         self.stop_reason = stop_reason
         self.transient = transient
+
+
+def needs_extra(extra: str) -> str:
+    """Ends a sentence about a feature whose extra is not installed.
+
+    The advice never names the package, since a registry may hold a stranger's package of that name.
+    """
+    command = f'pipx install --force ".[{extra}]"'
+    return f"needs the extra `{extra}`. Install Sidecar again with it, as by `{command}` in a clone."

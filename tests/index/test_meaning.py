@@ -129,4 +129,4 @@ def test_a_download_that_fails_is_explained(project):
 def test_a_missing_extra_is_named(project, monkeypatch):
     monkeypatch.setattr(model, "_has_libraries", lambda: False)
     monkeypatch.chdir(project.write(FILES).root)
-    assert "subagent-sidecar[meaning]" in run("index", "--meaning").err
+    assert '".[meaning]"' in run("index", "--meaning").err

@@ -117,7 +117,7 @@ async def test_without_the_extra_the_message_names_it(engine, api, tracker, monk
     monkeypatch.delitem(sys.modules, "sidecar.tools.servers.client", raising=False)
     tracker.grant()
     api.script(submit())
-    assert "`subagent-sidecar[mcp]`" in (await run(engine)).summary
+    assert '".[mcp]"' in (await run(engine)).summary
 
 
 async def test_cancelling_a_task_cancels_its_call_and_leaves_the_server_to_others(engine, api, tracker):

@@ -9,7 +9,7 @@ import click
 
 from sidecar.cli.exit_status import Exit
 from sidecar.cli.invocation import Invocation, open_engine, shared_options, verbose_option
-from sidecar.errors import UsageError
+from sidecar.errors import UsageError, needs_extra
 
 
 @click.command()
@@ -30,7 +30,7 @@ def lsp(client: int | None) -> int:
 def mcp(invocation: Invocation, text_only: bool) -> None:
     """Serve a coding agent over the Model Context Protocol."""
     if not importlib.util.find_spec("mcp"):
-        raise UsageError("The MCP server needs an extra. Install Sidecar again as `subagent-sidecar[mcp]`.")
+        raise UsageError(f"The MCP server {needs_extra('mcp')}")
     asyncio.run(_serve_mcp(invocation.root, text_only))
 
 
@@ -39,7 +39,7 @@ def mcp(invocation: Invocation, text_only: bool) -> None:
 def acp() -> None:
     """Serve an editor's chat over the Agent Client Protocol."""
     if not importlib.util.find_spec("acp"):
-        raise UsageError("The ACP server needs an extra. Install Sidecar again as `subagent-sidecar[acp]`.")
+        raise UsageError(f"The ACP server {needs_extra('acp')}")
     from sidecar.acp import serve
 
     asyncio.run(serve())

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sidecar.errors import SidecarError, UsageError
+from sidecar.errors import SidecarError, UsageError, needs_extra
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -38,7 +38,7 @@ def is_installed(folder: Path) -> bool:
 def install(folder: Path) -> None:
     """Downloads the files that are missing. Nothing else in the index uses the network."""
     if not _has_libraries():
-        raise UsageError("Search by meaning needs an extra. Install Sidecar again as `subagent-sidecar[meaning]`.")
+        raise UsageError(f"Search by meaning {needs_extra('meaning')}")
     from huggingface_hub import hf_hub_download
 
     for file in FILES:

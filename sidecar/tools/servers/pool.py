@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sidecar.errors import ServerError
+from sidecar.errors import ServerError, needs_extra
 from sidecar.threads import in_thread
 from sidecar.tools.servers.server import RemoteTool, Server
 
@@ -49,8 +49,7 @@ class ServerPool:
         try:
             client = await in_thread(importlib.import_module, "sidecar.tools.servers.client")
         except ModuleNotFoundError as error:
-            advice = "needs an extra. Install Sidecar again as `subagent-sidecar[mcp]`."
-            raise ServerError(server.name, advice) from error
+            raise ServerError(server.name, needs_extra("mcp")) from error
         async with self._changing:
             if not self._live(server):
                 if server.name in self._running:
