@@ -15,31 +15,19 @@ edf4db2. Their cases have no stack trace and rarely name a file, so they cannot 
 """
 
 import argparse
-import math
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean, stdev
 
-from bench.ranking import METRICS, print_table, sample, scored, views
+from bench.ranking import print_gains, print_table, sample, scored, views
 from bench.search_cases import application_cases
 from sidecar.index.search import ranking
 
 SHIPPED = ranking.WEIGHTS["words"]
-DIGITS = {"NDCG@10": 3, "Function@5": 1}
 
 
-def without(names):
-    return ranking.Weights(*({name: part[name] for name in part if name not in names} for part in SHIPPED))
-
-
-def gains(better, worse):
-    """For each metric of `DIGITS`, the mean of the differences with half the width of its interval."""
-    for metric, digits in DIGITS.items():
-        column = METRICS.index(metric)
-        differences = [ours[column] - theirs[column] for ours, theirs in zip(better, worse, strict=True)]
-        margin = 1.96 * stdev(differences) / math.sqrt(len(differences))
-        yield f"{mean(differences):+.{digits}f} ± {margin:.{digits}f}"
+def without(signal):
+    return ranking.Weights(*({name: part[name] for name in part if name != signal} for part in SHIPPED))
 
 
 def report(samples):
@@ -48,10 +36,8 @@ def report(samples):
     for measured, score in zip(samples, scores, strict=True):
         by_application[measured.title].append(score)
     print_table("Application", {**by_application, "All": scores})
-    print(f"\n| Signal | {' | '.join(DIGITS)} |\n|---|{'---|' * len(DIGITS)}")
-    for name in SHIPPED.file | SHIPPED.passage:
-        weights = without([name])
-        print(f"| {name} | {' | '.join(gains(scores, [scored(measured, weights) for measured in samples]))} |")
+    lessened = {name: without(name) for name in SHIPPED.file | SHIPPED.passage}
+    print_gains(scores, {name: [scored(case, weights) for case in samples] for name, weights in lessened.items()})
 
 
 def main():

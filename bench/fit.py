@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy
 from scipy.optimize import minimize
 
-from bench.ranking import print_table, sample, scored, views
+from bench.ranking import print_gains, print_table, sample, scored, views
 from bench.search_cases import UNFITTED, add_options, case_sets
 from sidecar.index.meaning import model, vectors
 from sidecar.index.search import ranking
@@ -42,14 +42,14 @@ def collect(options, cache):
 
 def remember_vectors(known):
     """Most definitions are the same in each version of a file."""
-    encode = vectors.Meaning._encode
+    encode = vectors.Embeddings._encode
 
     def remembering(meaning, texts):
         new = [text for text in texts if text not in known]
         known.update(zip(new, encode(meaning, new), strict=True))
         return [known[text] for text in texts]
 
-    vectors.Meaning._encode = remembering
+    vectors.Embeddings._encode = remembering
 
 
 class Choices:
@@ -91,10 +91,10 @@ def choices(samples):
         if not any(file.tier for file in measured.values()):
             files.append((case.repository, SHARES[title], [(f.signals, any(met for met, _ in v)) for f, v in options]))
         inner = [
-            list(zip(f.passages.values(), [very for _, very in v], strict=True)) for f, v in options if not f.first
+            list(zip(f.passages.values(), [very for _, very in v], strict=True)) for f, v in options if not f.asked_for
         ]
-        inner = [one for one in inner if any(very for _, very in one)]
-        passages += [(case.repository, SHARES[title] / len(inner), one) for one in inner]
+        inner = [group for group in inner if any(very for _, very in group)]
+        passages += [(case.repository, SHARES[title] / len(inner), group) for group in inner]
     return Choices(files), Choices(passages)
 
 
@@ -103,24 +103,31 @@ def cross_validate(samples, fits, off=()):
     weights, scores = {}, defaultdict(lambda: defaultdict(list))
     for measured in samples:
         if (name := measured.case.repository) not in weights:
-            weights[name] = ranking.Weights(*(one.fit(name, off) for one in fits))
+            weights[name] = ranking.Weights(*(level.fit(name, off) for level in fits))
         scores[measured.title][name].append(scored(measured, weights[name]))
     return scores
 
 
 def by_set(scores):
-    return {title: [one for ones in parts.values() for one in ones] for title, parts in scores.items()}
+    return {title: [score for part in parts.values() for score in part] for title, parts in scores.items()}
+
+
+def pooled(scores):
+    """Lists the scores of all cases that may guide the choice of the signals."""
+    return [score for title, rows in by_set(scores).items() if title != UNFITTED for score in rows]
 
 
 def report(samples, options):
     fitted = {}
-    for kind, ones in samples.items():
-        fits = choices(ones)
-        scores = cross_validate(ones, fits)
+    for kind, measured in samples.items():
+        fits = choices(measured)
+        scores = cross_validate(measured, fits)
         print_table(f"By {kind}", by_set(scores) | scores.get("Bug reports", {}))
-        fitted[kind] = ranking.Weights(*(one.fit() for one in fits))._asdict()
-        for name in dict.fromkeys(fits[0].names + fits[1].names) if options.ablate and kind == "words" else ():
-            print_table(f"Without {name}", by_set(cross_validate(ones, fits, [name])))
+        fitted[kind] = ranking.Weights(*(level.fit() for level in fits))._asdict()
+        if options.ablate:
+            signals = dict.fromkeys(name for level in fits for name in level.names)
+            without = {name: pooled(cross_validate(measured, fits, [name])) for name in signals}
+            print_gains(pooled(scores), without)
     print(f"\n{json.dumps(fitted)}")
     if options.write:
         kept = json.loads(ranking.WEIGHTS_FILE.read_text())
@@ -131,7 +138,7 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_options(parser)
     parser.add_argument("--meaning", action="store_true", help="download the model, and fit the weights for it too")
-    parser.add_argument("--ablate", action="store_true", help="also fit and score without each signal")
+    parser.add_argument("--ablate", action="store_true", help="also print what is lost by fitting without each signal")
     parser.add_argument("--write", action="store_true", help="save the weights that all repositories give")
     return parser.parse_args()
 

@@ -11,7 +11,7 @@ import tempfile
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from statistics import mean
+from statistics import mean, stdev
 from typing import NamedTuple
 
 from bench.search_cases import Case, add_options, case_sets, snapshots
@@ -21,7 +21,7 @@ from sidecar.index.search.query import read_query
 from sidecar.index.search.signals import measure
 
 HITS = 15
-METRICS = ("Hit@1", "Hit@5", "NDCG@10", "Function@5")
+METRICS = {"Hit@1": 1, "Hit@5": 1, "NDCG@10": 3, "Function@5": 1}  # with the decimals that are printed
 
 
 def judge(view, case, path, definition):
@@ -46,16 +46,23 @@ def meets(path, definition, target):
     return path == target["path"] and overlaps
 
 
+class JudgedHit(NamedTuple):
+    path: str
+    targets: set[int]
+    is_wanted_definition: bool
+
+
 def score(case, hits):
-    """A hit is its path, and then what `judge` says of it."""
-    places = {next((n for n, hit in enumerate(hits) if target in hit[1]), None) for target in range(len(case.targets))}
+    """Gives the value of each of the `METRICS` for one case."""
+    targets = range(len(case.targets))
+    places = {next((place for place, hit in enumerate(hits) if target in hit.targets), None) for target in targets}
     places.discard(None)
     # A file that comes twice takes two of the ten places, and counts once.
     gain = sum(1 / math.log2(place + 2) for place in places if place < 10)
     best = sum(1 / math.log2(place + 2) for place in range(min(10, len(case.targets))))
-    files = list(dict.fromkeys(hit[0] for hit in hits))
-    rank = min((files.index(hits[place][0]) for place in places), default=math.inf)
-    return 100 * (rank < 1), 100 * (rank < 5), gain / best, 100 * any(hit[2] for hit in hits[:5])
+    files = list(dict.fromkeys(hit.path for hit in hits))
+    rank = min((files.index(hits[place].path) for place in places), default=math.inf)
+    return 100 * (rank < 1), 100 * (rank < 5), gain / best, 100 * any(hit.is_wanted_definition for hit in hits[:5])
 
 
 class Sample(NamedTuple):
@@ -79,7 +86,7 @@ def sample(title, view, case, meaning):
 
 def scored(measured, weights):
     best = ranking.order(measured.files, weights, HITS)
-    return score(measured.case, [(hit.path, *measured.verdicts[hit.path, hit.number]) for hit in best])
+    return score(measured.case, [JudgedHit(hit.path, *measured.verdicts[hit.path, hit.number]) for hit in best])
 
 
 def views(cases, clones, cache):
@@ -91,16 +98,29 @@ def views(cases, clones, cache):
 
 
 def print_table(title, scores):
-    """`scores` has a list of them for each row."""
+    """Prints a row of means for each label of `scores`, which gives the scores of its cases."""
     print(f"\n| {title} | Cases | {' | '.join(METRICS)} |\n|---|---|{'---|' * len(METRICS)}")
-    for label, ones in scores.items():
-        means = (f"{mean(one[n] for one in ones):.{3 if name == 'NDCG@10' else 1}f}" for n, name in enumerate(METRICS))
-        print(f"| {label} | {len(ones)} | {' | '.join(means)} |", flush=True)
+    for label, rows in scores.items():
+        columns = zip(*rows, strict=True)
+        means = (f"{mean(column):.{digits}f}" for column, digits in zip(columns, METRICS.values(), strict=True))
+        print(f"| {label} | {len(rows)} | {' | '.join(means)} |", flush=True)
+
+
+def print_gains(scores, scores_without):
+    """Prints what each signal adds: the mean of the paired differences, with half the width of its 95% interval."""
+    print(f"\n| Signal | {' | '.join(METRICS)} |\n|---|{'---|' * len(METRICS)}")
+    for signal, lessened in scores_without.items():
+        cells = []
+        for column, digits in enumerate(METRICS.values()):
+            differences = [full[column] - less[column] for full, less in zip(scores, lessened, strict=True)]
+            margin = 1.96 * stdev(differences) / math.sqrt(len(differences))
+            cells.append(f"{mean(differences):+.{digits}f} ± {margin:.{digits}f}")
+        print(f"| {signal} | {' | '.join(cells)} |", flush=True)
 
 
 def searched(view, case):
     hits = view.search(case.query, HITS)
-    return score(case, [(hit.path, *judge(view, case, hit.path, hit.definition)) for hit in hits])
+    return score(case, [JudgedHit(hit.path, *judge(view, case, hit.path, hit.definition)) for hit in hits])
 
 
 def main():
@@ -109,9 +129,11 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cache, sets = options.cache or Path(scratch), case_sets(options)
-        print_table(
-            "Set", {title: [searched(*one) for one in views(sets[title], options.clones, cache)] for title in sets}
-        )
+        scores = {
+            title: [searched(view, case) for view, case in views(cases, options.clones, cache)]
+            for title, cases in sets.items()
+        }
+        print_table("Set", scores)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from sidecar.index.catalog import language_of
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.graphs import Graphs
 from sidecar.index.meaning import model
-from sidecar.index.meaning.vectors import Meaning
+from sidecar.index.meaning.vectors import Embeddings
 from sidecar.index.search.grep import Grep, Matches
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.storage import Storage
@@ -33,7 +33,7 @@ class Index:
         self._storage = Storage(root, cache)
         self._builder = Builder(self._storage)
         self._units = Units()
-        self._meaning = Meaning(self._storage, cache, self._builder.closed)
+        self._meaning = Embeddings(self._storage, cache, self._builder.closed)
         self._grep = Grep(self._storage)
         self._graphs = Graphs(self._grep)
         self._lock = threading.Lock()

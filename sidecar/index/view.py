@@ -14,9 +14,9 @@ from sidecar.index import workers
 from sidecar.index.catalog import language_of
 from sidecar.index.facts import Definition, Facts
 from sidecar.index.graphs import Graphs
-from sidecar.index.meaning.vectors import Meaning
+from sidecar.index.meaning.vectors import Embeddings
 from sidecar.index.search import overview, ranking, symbols
-from sidecar.index.search.history import History, history_of
+from sidecar.index.search.history import CommitMessages, history_of
 from sidecar.index.search.query import Query, read_query
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
@@ -58,7 +58,7 @@ class View:
         builder: Builder,
         units: Units,
         graphs: Graphs,
-        meaning: Meaning,
+        meaning: Embeddings,
         progress: Progress | None,
     ) -> None:
         self._storage = storage
@@ -181,7 +181,7 @@ class View:
         return Source(self.snapshot, self._corpus.files, partial(self._read, check=check), self._storage, self._units)
 
     @cached_property
-    def _history(self) -> History:
+    def _history(self) -> CommitMessages:
         return history_of(self.snapshot)
 
     def _parse(self, paths: list[str], advance: Callable[[], None], cores: int = workers.CORES) -> None:

@@ -47,8 +47,8 @@ def installed(cache):
 @pytest.fixture
 def embedded(monkeypatch):
     """The descriptions that reach the model."""
-    seen, encode = [], vectors.Meaning._encode
-    monkeypatch.setattr(vectors.Meaning, "_encode", lambda self, texts: seen.extend(texts) or encode(self, texts))
+    seen, encode = [], vectors.Embeddings._encode
+    monkeypatch.setattr(vectors.Embeddings, "_encode", lambda self, texts: seen.extend(texts) or encode(self, texts))
     return seen
 
 
@@ -72,8 +72,8 @@ def test_a_question_finds_code_that_shares_no_word_with_it(project, index, insta
 
 
 def test_the_first_answer_does_not_wait_for_the_vectors(project, index, installed, monkeypatch):
-    may_go, encode = threading.Event(), vectors.Meaning._encode
-    monkeypatch.setattr(vectors.Meaning, "_encode", lambda self, texts: may_go.wait(60) and encode(self, texts))
+    may_go, encode = threading.Event(), vectors.Embeddings._encode
+    monkeypatch.setattr(vectors.Embeddings, "_encode", lambda self, texts: may_go.wait(60) and encode(self, texts))
     view = index.view(project.write(FILES).snapshot())
     assert (names(view), names(view, "basket cost")) == ([], ["total_price"])
     may_go.set()

@@ -33,15 +33,9 @@ FILE_SIGNALS = {
         'it says "disk full"',
     ),
     "name": ("#- a.py\ndef run(): retry\n#- b.py\ndef retry(): run\n", "retry logic"),
-    "called": (
-        "#- a.py\ndef wait_short(): retry\n#- c.py\ndef go(): wait_long(retry)\n#- b.py\ndef wait_long(): retry\n",
-        "retry logic",
-    ),
-    "central": (f"#- aa.py\n{RETRY}#- main.py\nimport bb\n#- bb.py\n{RETRY}", "retry logic"),
     "functions": ("#- a.lua\nlocal run = retry, end_\n#- b.lua\nfunction run() retry() end\n", "retry logic"),
     "source": (f"#- examples/a.py\n{RETRY}#- src/b.py\n{RETRY}", "retry logic"),
 }
-HISTORY_SIGNALS = {"commits", "changed_together"}
 
 # For each signal of a passage: a file, and a query for which the last definition has more of it, and wins.
 PASSAGE_SIGNALS = {
@@ -51,14 +45,8 @@ PASSAGE_SIGNALS = {
     "name": ("def run(): retry\ndef retry(): run\n", "retry logic"),
     "owner": ("def f(): close\nclass Pool:\n def g(): close\n", "close the pool"),
     "named": ("def sendAll(): 0\ndef send_all(): 0\n", "`send_all` hangs"),
-    "function": ("run = retry, other\ndef go(): retry\n", "retry logic"),
     "size": ("def f(): retry\ndef g(): retry, " + "other, " * 30, "retry logic"),
     "not_test": ("class TestA:\n def f(): retry\nclass Plain:\n def g(): retry\n", "retry logic"),
-    "called": ("def wait_short(): retry\ndef go(): wait_long(retry)\ndef wait_long(): retry\n", "retry logic"),
-    "entry_point": (
-        "def one(): retry, wait_short\ndef wait_long(): retry\ndef two(): retry, wait_long\n",
-        "retry logic",
-    ),
 }
 
 # A source file, and a trace of a failure in its marked line that came by way of `caller`.
@@ -120,7 +108,7 @@ def measured(project, index):
 def test_every_signal_has_a_weight_and_a_case(measured):
     [file] = measured(f"#- a.py\n{RETRY}", "retry logic").values()
     words, meaning = ranking.WEIGHTS["words"], ranking.WEIGHTS["meaning"]
-    assert file.signals.keys() == words.file.keys() == FILE_SIGNALS.keys() | HISTORY_SIGNALS
+    assert file.signals.keys() == words.file.keys() == FILE_SIGNALS.keys() | {"commits"}
     assert file.passages[0].keys() == words.passage.keys() == PASSAGE_SIGNALS.keys()
     assert [set(weights) for weights in meaning] == [{*weights, "meaning"} for weights in words]
 
@@ -142,7 +130,7 @@ def test_each_signal_of_a_passage_decides_a_case(measured, signal):
     passages = found["a.py"].passages
     other, wanted = min(passages), max(passages)
     assert passages[wanted][signal] > passages[other][signal]
-    numbers = [one.number for one in ranking.order(found, ranking.WEIGHTS["words"], 10)]
+    numbers = [passage.number for passage in ranking.order(found, ranking.WEIGHTS["words"], 10)]
     assert numbers.index(wanted) < numbers.index(other)
 
 
@@ -151,12 +139,6 @@ def test_a_file_is_found_by_what_its_commits_said(project, search):
     assert search(f"#- b.py\n{RETRY}", "retry on a flaky network")[0][0] == "a.py"
     project.commit(message="Ride out a flaky network")
     assert search("", "retry on a flaky network")[0][0] == "b.py"
-
-
-def test_a_file_that_changes_with_the_best_one_ranks_higher(project, search):
-    project.commit(f"#- a.py\n{RETRY}")
-    project.commit(f"#- b.py\n{RETRY}#- retry.py\n{RETRY}")
-    assert [path for path, _ in search("", "retry logic")] == ["retry.py", "b.py", "a.py"]
 
 
 @pytest.mark.parametrize("damage", ["no commit", "no objects"])

@@ -49,7 +49,7 @@ def defined(view, name):
 
 
 def used(view, name):
-    return [(site.path, site.enclosing and site.enclosing.qualified_name, site.imports) for site in view.uses(name)]
+    return [(site.path, site.enclosing and site.enclosing.qualified_name, site.resolved) for site in view.uses(name)]
 
 
 def test_bodies_come_before_fields_and_source_before_tests(view_of):

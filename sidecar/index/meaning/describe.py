@@ -17,12 +17,17 @@ _KEYWORDS = frozenset(
 
 
 def describe(module: str, passages: list[Definition], text: str) -> dict[int, str]:
-    """By the number of the passage. Fields, variables and loose text are left out."""
+    """Puts each definition into words, by the number of its passage. Fields, variables and loose text are left out."""
     lines = text.split("\n")
-    return {n: _described(module, one, lines) for n, one in enumerate(passages) if one.kind not in LESSER_KINDS}
+    return {
+        number: _described(module, passage, lines)
+        for number, passage in enumerate(passages)
+        if passage.kind not in LESSER_KINDS
+    }
 
 
 def _described(module: str, definition: Definition, lines: list[str]) -> str:
+    """Gives the words of the file's name, the definition's name and its doc line, then the new words of its body."""
     head = f"{' '.join(plain_words(module))}: {' '.join(plain_words(definition.qualified_name))}. {definition.doc}"
     first, last = definition.start_line, min(definition.end_line, definition.start_line + _BODY_LINES)
     body = " ".join(lines[first - 1 : last])[:_BODY_CHARS] if definition.kind in _KINDS_WITH_BODIES else ""

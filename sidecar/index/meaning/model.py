@@ -15,13 +15,13 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 DIMENSIONS = 384
-LENGTH = 400  # at this length, the parts of a vector fit a byte each
+LENGTH = 400  # Vectors are scaled to this length, at which each of their parts fits a byte.
 
 _LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
 class Vectors(NamedTuple):
-    """Those of one file, one after another, with the numbers of their passages."""
+    """The vectors of one file's passages, one after another in `rows`, and the numbers of those passages."""
 
     numbers: list[int]
     rows: bytes
@@ -58,7 +58,7 @@ def uninstall(folder: Path) -> None:
 
 
 def encode(folder: Path, texts: Sequence[str], tokens: int) -> list[bytes]:
-    """A vector of signed bytes for the first `tokens` of each text. Each is about `LENGTH` long."""
+    """Gives a vector of signed bytes for the first `tokens` of each text. Each is about `LENGTH` long."""
     import numpy
     import tokenizers
 
@@ -68,12 +68,12 @@ def encode(folder: Path, texts: Sequence[str], tokens: int) -> list[bytes]:
         raise SidecarError(f"The model in {folder} does not load: {error}") from error
     cut = tokenizers.Truncation(tokens)
     # Texts of one length run together, so that none needs padding.
-    alike: dict[int, dict[int, list[int]]] = defaultdict(dict)
+    by_length: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for number, text in enumerate(texts):
         ids = tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=cut).ids
-        alike[len(ids)][number] = ids
+        by_length[len(ids)][number] = ids
     vectors = numpy.zeros((len(texts), DIMENSIONS), "f4")
-    for group in alike.values():
+    for group in by_length.values():
         batch = numpy.array(list(group.values()), "i8")
         inputs = {"input_ids": batch, "attention_mask": numpy.ones_like(batch), "token_type_ids": 0 * batch}
         vectors[list(group)] = session.run(None, inputs)[0].mean(axis=1)

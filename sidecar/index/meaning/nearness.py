@@ -8,11 +8,11 @@ import numpy
 from sidecar.index.meaning.model import DIMENSIONS, LENGTH, Vectors
 
 _UNRELATED = 0.2  # a cosine that any two texts may have
-_FAR = 0.4  # this far below the best cosine, every definition is equally beside the point
+_FAR = 0.4  # Definitions that are this far or further below the best cosine count as equally unrelated.
 
 
 class Nearness:
-    """A `Likeness`."""
+    """Implements the `Likeness` that search asks for."""
 
     def __init__(self, files: Mapping[str, Vectors], query: bytes) -> None:
         self._files = files

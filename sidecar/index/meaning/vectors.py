@@ -20,26 +20,29 @@ from sidecar.index.store.corpus import Corpus, Read
 from sidecar.index.store.jobs import JobQueue
 from sidecar.index.store.storage import Record, Storage
 
-ENOUGH = 0.9  # of the source files
+ENOUGH = 0.9  # Meaning joins a search once this share of the source files has its vectors.
 
 _DEFINITION_TOKENS = 64
 _QUERY_TOKENS = 128
 _QUERY_CHARS = 2000
-_AT_ONCE = 200  # few enough that no worker seems stalled
+_AT_ONCE = 200  # texts for each call, which is few enough that no worker seems stalled
 
 log = logging.getLogger(__name__)
 
 
 class _Key(NamedTuple):
-    """Ids hold for one generation of the storage. The file's name is part of what is embedded."""
+    """Says which vectors a file has. A record lasts one generation of the storage, and the module is embedded too."""
 
     generation: int
     record: Record
     module: str
 
 
-class Meaning:
-    """Does nothing unless the model is installed. If that fails, `problem` says so, and search goes by words."""
+class Embeddings:
+    """Makes and keeps a workspace's vectors, if the model is installed.
+
+    If the model fails, `problem` says so, and search goes by words alone.
+    """
 
     def __init__(self, storage: Storage, cache: Path, closed: threading.Event) -> None:
         self.problem = ""
@@ -49,7 +52,7 @@ class Meaning:
         self._catching_up = threading.Lock()
 
     def likeness(self, read: Read, query: str) -> Likeness | None:
-        """None while too many files lack their vectors. Those that are missing are made in the background."""
+        """Compares a query with the vectors, or gives None while too few are made. The rest are made meanwhile."""
         if self.problem or not model.is_installed(self._folder):
             return None
         files, missing = read(self._load)
@@ -67,7 +70,9 @@ class Meaning:
 
     def embed(self, read: Read, progress: Progress | None = None, cores: int = workers.CORES) -> None:
         """Makes the vectors that are missing. Raises `SidecarError` if the model fails."""
-        missing = read(self._load)[1] if model.is_installed(self._folder) else []
+        if not model.is_installed(self._folder):
+            return
+        _, missing = read(self._load)
         with JobQueue[None](min(cores, len(missing)), self._closed) as jobs:
             for path in missing:
                 jobs.add(partial(self._embed_file, read, path), weight=1)
@@ -76,7 +81,7 @@ class Meaning:
                     progress(done, len(missing))
 
     def _load(self, corpus: Corpus) -> tuple[dict[str, Vectors], list[str]]:
-        """The saved source files that have vectors, and those that lack them."""
+        """Gives the vectors of the saved source files that have them, and the paths of those that lack them."""
         files, missing, loaded = {}, [], {}
         for path in corpus.sources_with_definitions():
             if isinstance(file := corpus.files[path], Record):
@@ -112,7 +117,9 @@ class Meaning:
     def _encode(self, texts: list[str]) -> list[bytes]:
         batches = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
         try:
-            return [row for one in batches for row in workers.call(model.encode, self._folder, one, _DEFINITION_TOKENS)]
+            return [
+                row for batch in batches for row in workers.call(model.encode, self._folder, batch, _DEFINITION_TOKENS)
+            ]
         except workers.WorkerLost as lost:
             raise SidecarError(f"The model in {self._folder} {lost} its worker.") from lost
 

@@ -1,4 +1,4 @@
-"""The passages of one file, as a query's terms meet them."""
+"""Scores the passages of one file by a query's terms."""
 
 import heapq
 import re
@@ -7,65 +7,66 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import compress, repeat
 from typing import NamedTuple
 
-from sidecar.index.search.query import Place
+from sidecar.index.search.query import QuotedPlace
 from sidecar.index.store.corpus import Corpus
 from sidecar.index.terms import term_lines
 
 FUNCTIONS = ("function", "method")
 
-_USUAL_BYTES = 500
+_USUAL_BYTES = 500  # the length of a usual passage's terms, against which BM25 measures a passage
 _FEW_TERMS = 8
+_SHORTLIST_FACTOR = 4  # So many times more passages than are wanted have their names read.
 
 
 class Passage(NamedTuple):
-    """`scores` holds BM25 for each term of the query that it has. `terms` are all of its own, as in `term_lines`."""
-
-    path: str
-    number: int
+    number: int  # its place in the file's outline
     qualified_name: str
     kind: str
-    terms: bytes
+    terms: bytes  # all of its own, as `term_lines` writes them
     name_terms: list[bytes]
-    scores: dict[bytes, float]
+    scores: dict[bytes, float]  # BM25, for each term of the query that it holds
 
 
 class Passages:
-    """They are known by their numbers in the file's outline. `worth` gives the query's terms with their weights."""
+    """The passages of one file, known by their numbers. `worth` gives the query's terms with their weights."""
 
     def __init__(self, corpus: Corpus, path: str, worth: Mapping[bytes, float]) -> None:
         self._corpus, self._path, self._worth = corpus, path, worth
         self._names, self.kinds = corpus.names(path)
         self._lines = lines = corpus.terms(path).split(b"\n")
         self._scores = _count_few(lines, worth) if len(worth) <= _FEW_TERMS else _count_many(lines, worth)
-        for number, found in self._scores.items():
-            norm = 0.6 + 0.6 * len(lines[number]) / _USUAL_BYTES
-            for term, count in found.items():
-                found[term] = worth[term] * count / (count + norm)
+        for number, scores in self._scores.items():
+            # BM25 with k1 = 1.2 and b = 0.5.
+            length_penalty = 0.6 + 0.6 * len(lines[number]) / _USUAL_BYTES
+            for term, count in scores.items():
+                scores[term] = worth[term] * count / (count + length_penalty)
 
     def best(self, count: int) -> list[int]:
-        """By BM25, and by the terms in the name."""
-        scores = {number: sum(found.values()) for number, found in self._scores.items()}
-        likely = heapq.nlargest(4 * count, scores, key=scores.__getitem__)
+        """Gives the numbers of the passages that match best, by BM25 and by the terms in their names."""
+        scores = {number: sum(by_term.values()) for number, by_term in self._scores.items()}
+        likely = heapq.nlargest(_SHORTLIST_FACTOR * count, scores, key=scores.__getitem__)
         for number, name in zip(likely, self._name_terms(likely), strict=False):
             scores[number] += sum(self._worth.get(term, 0) for term in name)
         return heapq.nlargest(count, likely, key=scores.__getitem__)
 
     def read(self, numbers: Collection[int]) -> list[Passage]:
-        return [
-            Passage(self._path, n, self._names[n], self.kinds[n], self._lines[n], name, self._scores.get(n, {}))
-            for n, name in zip(numbers, self._name_terms(numbers), strict=False)
-        ]
+        passages = []
+        for number, name_terms in zip(numbers, self._name_terms(numbers), strict=False):
+            name, kind, terms = self._names[number], self.kinds[number], self._lines[number]
+            passages.append(Passage(number, name, kind, terms, name_terms, self._scores.get(number, {})))
+        return passages
 
-    def at(self, place: Place) -> int | None:
-        """The passage around a line. A frame may come from another version, so the name beside it counts for more."""
+    def at(self, place: QuotedPlace) -> int | None:
+        """Finds the passage around a line. A frame may be of another version, so the function that it names wins."""
         words, passages = set(re.findall(r"\w+", place.beside)), self._corpus.outline(self._path).passages()
 
-        def fit(number: int) -> tuple[bool, int, int]:
-            one = passages[number]
-            distance = max(one.start_line - place.line, place.line - one.end_line, 0)
-            return not (one.name in words and one.kind in FUNCTIONS), distance, one.end_line - one.start_line
+        def misfit(number: int) -> tuple[int, ...]:
+            passage = passages[number]
+            is_named = passage.name in words and passage.kind in FUNCTIONS
+            distance = max(passage.start_line - place.line, place.line - passage.end_line, 0)
+            return not is_named, distance, passage.end_line - passage.start_line
 
-        return min(range(len(passages)), key=fit, default=None)
+        return min(range(len(passages)), key=misfit, default=None)
 
     def _name_terms(self, numbers: Iterable[int]) -> list[list[bytes]]:
         names = term_lines([self._names[number].rpartition(".")[2] for number in numbers])
@@ -73,7 +74,7 @@ class Passages:
 
 
 def _count_few(lines: list[bytes], terms: Collection[bytes]) -> dict[int, dict[bytes, float]]:
-    """One scan for each term, which for a short query is three times as quick as splitting the lines.
+    """Counts terms with one scan for each, which for a short query is three times as quick as splitting the lines.
 
     A term that follows itself, as in `self.name = name`, counts once.
     """

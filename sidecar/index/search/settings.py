@@ -10,20 +10,18 @@ _SETTING = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z][\w-]*(?:\.[\w-]+)+")
 _APPLICATION_ROLES = ("", "data")
 
 
-class Spelling(NamedTuple):
-    """A line that holds the name. It `defines` it if it gives it a value, outside tests and documents."""
-
+class SettingLine(NamedTuple):
     line: int
-    defines: bool
+    defines: bool  # It gives the setting a value, in a file that is not a test or a document.
 
 
 def is_like_setting(name: str) -> bool:
-    """Such as `DATABASE_URL` or `spring.jpa.open-in-view`."""
+    """Whether a name is written like `DATABASE_URL` or `spring.jpa.open-in-view`."""
     return bool(_SETTING.fullmatch(name))
 
 
-def spellings(corpus: Corpus, name: str, paths: Iterable[str]) -> dict[str, Spelling]:
-    """For each of the files that holds the name, the first line that sets it, or else the first that has it."""
+def setting_lines(corpus: Corpus, name: str, paths: Iterable[str]) -> dict[str, SettingLine]:
+    """Finds in each file the first line that sets the name, or else the first that holds it."""
     setting = re.compile(rf"^[ \t]*(?:export |ENV |- )?{re.escape(name)}[ \t]*[=:]", re.MULTILINE)
     anywhere = re.compile(rf"\b{re.escape(name)}\b")
     found = {}
@@ -31,5 +29,5 @@ def spellings(corpus: Corpus, name: str, paths: Iterable[str]) -> dict[str, Spel
         text = corpus.text(path)
         if name in text and (match := setting.search(text) or anywhere.search(text)):
             defines = match.re is setting and corpus.layout.roles[path] in _APPLICATION_ROLES
-            found[path] = Spelling(text.count("\n", 0, match.start()) + 1, defines)
+            found[path] = SettingLine(text.count("\n", 0, match.start()) + 1, defines)
     return found

@@ -12,29 +12,22 @@ definition. A file's score is the weighted sum of its signals. The weights are i
   file_name, folder   The words are in the path. An index.ts or __init__.py takes its folder's name.
   mention, frame      The query names the file, or a stack trace passes through it.
   tests               A test that is named after the file matches. Tests speak the user's language.
-  central             How many source files import the file.
-  called              The best passages use this function.
-  entry_point         This function uses the best passages.
   commits             The messages of the file's commits match.
-  changed_together    Commits changed the file together with one of the best files.
-  functions, function, size
-                      The code has behaviour. Tables of data and lists of exports hold many words, and little of that.
+  functions, size     The file has many functions, and the passage is long. A list of exports or a stub is neither.
   source, not_test    The code is no test, document, example, benchmark, data, or vendored or deprecated code.
-
-Imports and calls are taken by name from the index, so that a search never waits for the graph.
+  meaning             The passage is near the query in meaning. Only a search with the embedding model has it.
 """
 
 import heapq
 import math
-from collections import Counter
 from collections.abc import Mapping
 from statistics import median
 from typing import NamedTuple, Protocol
 
 from sidecar.index.search.candidates import SIDE_SHARE, Candidates
-from sidecar.index.search.history import History
+from sidecar.index.search.history import CommitMessages
 from sidecar.index.search.passages import FUNCTIONS, Passage, Passages
-from sidecar.index.search.query import Place, Query
+from sidecar.index.search.query import Query, QuotedPlace
 from sidecar.index.search.symbols import LESSER_KINDS
 from sidecar.index.store.corpus import Corpus
 from sidecar.index.terms import term_lines
@@ -44,10 +37,16 @@ FILES_READ_FOR_REPORT = 25
 PASSAGES_READ = 6
 
 _FILES_BY_MEANING = 8
-_LEADING_PASSAGES = 10
-_LEADING_FILES = 3
+_PLACES_IN_FILE = 3  # A recursive trace passes through one file hundreds of times.
+_BEST_PASSAGES = 3  # So many of a file's passages speak for it.
 _PHRASES = 30
-_FAR = -1.0
+_SHORT_PASSAGE_BYTES = 50
+_UNRELATED = -1.0  # the least likeness
+
+# These say nothing by their size, only by how they compare, so they are scaled to give the best file 1.
+_RELATIVE_SIGNALS = ("title", "passages", "coverage", "name")
+
+_NO_TIER, _LESSER_TIER, _TOP_TIER = 0, 1, 2
 
 Signals = dict[str, float]
 
@@ -58,158 +57,134 @@ class Likeness(Protocol):
     def best_files(self, count: int) -> list[str]: ...
 
     def of(self, path: str) -> Mapping[int, float] | None:
-        """By the number of the passage. None if that is not known for this file."""
+        """Gives the likeness of a file's passages by their numbers, or None if the file has no vectors."""
 
 
-class Measured(NamedTuple):
-    """A file's signals, and those of its best passages. More of a signal is better.
-
-    `first` are the passages that the query points to or names, which need no weighing. `tier` lifts them: it is 2 for a
-    place or a name that is asked for in one line, and 1 if the name's definition is a lesser one or in a side file.
-    A line that sets a setting has 2, and one that only spells it has 1.
-    """
+class MeasuredFile(NamedTuple):
+    """The signals of a file, and those of its best passages by their numbers. More of a signal is better."""
 
     signals: Signals
     passages: dict[int, Signals]
-    first: list[int]
-    tier: int
+    asked_for: list[int]  # the passages that the query points to or names, which come first in the file
+    tier: int  # Those of a higher tier come before all others, whatever their signals are.
 
 
 def measure(
-    corpus: Corpus, query: Query, limit: int, history: History, likeness: Likeness | None = None
-) -> dict[str, Measured]:
-    """By path, for enough files and passages to fill `limit` places."""
-    return _Measuring(corpus, query, history, likeness).run(limit)
+    corpus: Corpus, query: Query, limit: int, history: CommitMessages, likeness: Likeness | None = None
+) -> dict[str, MeasuredFile]:
+    """Measures enough files and passages to fill `limit` places, and gives them by path."""
+    return _Measurer(corpus, query, history, likeness).measure(limit)
 
 
-class _Measuring:
-    def __init__(self, corpus: Corpus, query: Query, history: History, likeness: Likeness | None) -> None:
+class _Measurer:
+    def __init__(self, corpus: Corpus, query: Query, history: CommitMessages, likeness: Likeness | None) -> None:
         self._corpus, self._query, self._history, self._likeness = corpus, query, history, likeness
-        self._found = Candidates(corpus, query)
-        self._worth = {term.encode(): worth for term, worth in self._found.worth.items()}
-        phrases = {f" {a} {b} ".encode(): min(self._found.worth[a], self._found.worth[b]) for a, b in query.pairs}
-        self._phrases = heapq.nlargest(_PHRASES, phrases.items(), key=lambda pair: pair[1])
+        self._candidates = Candidates(corpus, query)
+        worth = self._candidates.worth
+        self._worth = {term.encode(): value for term, value in worth.items()}
+        phrases = {f" {left} {right} ".encode(): min(worth[left], worth[right]) for left, right in query.pairs}
+        self._phrases = {phrase: phrases[phrase] for phrase in heapq.nlargest(_PHRASES, phrases, phrases.__getitem__)}
 
-    def run(self, limit: int) -> dict[str, Measured]:
-        paths = self._found.best(max(limit, FILES_READ if self._query.one_line else FILES_READ_FOR_REPORT))
-        paths += self._likeness.best_files(_FILES_BY_MEANING) if self._likeness else []
-        self._corpus.require(paths)
-        files = {path: Passages(self._corpus, path, self._worth) for path in dict.fromkeys(paths)}
-        # With few files, each has to fill more of the page.
-        count = max(PASSAGES_READ, limit if len(files) < limit else 0)
-        first = {path: self._pointed_at(path, files[path]) for path in files}
-        read = {path: self._read(path, files[path], first[path], count) for path in files if files[path].kinds}
-        passages = {path: {one.number: self._of_passage(one) for one in read[path]} for path in read}
-        self._add_calls([one for ones in read.values() for one in ones], passages)
-        signals = {path: self._of_file(path, files[path], passages[path]) for path in read}
-        self._relate_files(signals)
+    def measure(self, limit: int) -> dict[str, MeasuredFile]:
+        paths = self._candidates.best(max(limit, FILES_READ if self._query.one_line else FILES_READ_FOR_REPORT))
         if self._likeness:
-            self._add_meaning(self._likeness, signals, passages)
-        return {path: Measured(signals[path], passages[path], first[path], self._tier(path)) for path in read}
+            paths = list(dict.fromkeys([*paths, *self._likeness.best_files(_FILES_BY_MEANING)]))
+        self._corpus.require(paths)
+        # With few files, each has to fill more of the page.
+        count = max(PASSAGES_READ, limit) if len(paths) < limit else PASSAGES_READ
+        files = {}
+        for path in paths:
+            passages = Passages(self._corpus, path, self._worth)
+            if passages.kinds:  # An empty file has none.
+                files[path] = self._measure_file(path, passages, count)
+        _scale_to_best(files)
+        for path, score in self._history.scores(self._query.terms, list(files)).items():
+            files[path].signals["commits"] = math.log1p(score)
+        if self._likeness:
+            _add_meaning(files, self._likeness)
+        return files
 
-    def _pointed_at(self, path: str, file: Passages) -> list[int]:
-        spelling = self._found.spelled.get(path)
-        places = [Place(path, spelling.line, "")] if spelling else self._found.places[path][:3]
-        pointed = [number for place in places if (number := file.at(place)) is not None]
-        exact = self._found.exact.get(path, {})
-        return list(dict.fromkeys([*pointed, *sorted(exact, key=lambda number: exact[number] in LESSER_KINDS)]))
+    def _measure_file(self, path: str, passages: Passages, count: int) -> MeasuredFile:
+        asked_for = self._asked_for(path, passages)
+        likenesses = (self._likeness and self._likeness.of(path)) or {}
+        nearest = heapq.nlargest(PASSAGES_READ, likenesses, key=likenesses.__getitem__)
+        # A file that matches by its path alone is shown by its first passage.
+        numbers = dict.fromkeys([*asked_for, *passages.best(count), *nearest] or [0])
+        measured = {passage.number: self._passage_signals(passage) for passage in passages.read(numbers)}
+        signals = self._file_signals(path, passages.kinds, list(measured.values()))
+        return MeasuredFile(signals, measured, asked_for, self._tier(path))
 
-    def _read(self, path: str, file: Passages, first: list[int], count: int) -> list[Passage]:
-        near = (self._likeness and self._likeness.of(path)) or {}
-        numbers = [*first, *file.best(count), *heapq.nlargest(PASSAGES_READ, near, key=near.__getitem__)]
-        # A file that matches by its path alone is shown by its opening.
-        return file.read(dict.fromkeys(numbers or [0]))
+    def _asked_for(self, path: str, passages: Passages) -> list[int]:
+        """Lists the passages that the query points into, then those that define the name that it asks for."""
+        if setting := self._candidates.setting_lines.get(path):
+            places = [QuotedPlace(path, setting.line, "")]
+        else:
+            places = self._candidates.places[path][:_PLACES_IN_FILE]
+        pointed_at = [number for place in places if (number := passages.at(place)) is not None]
+        kinds = self._candidates.definitions.get(path, {})
+        return list(dict.fromkeys([*pointed_at, *sorted(kinds, key=lambda number: kinds[number] in LESSER_KINDS)]))
 
     def _tier(self, path: str) -> int:
-        if self._query.one_line and self._found.places[path]:
-            return 2
-        if spelling := self._found.spelled.get(path):
-            return 2 if spelling.defines else 1
-        if not (exact := self._found.exact.get(path)):
-            return 0
-        return 1 if path in self._found.side or set(exact.values()) <= set(LESSER_KINDS) else 2
+        """A place, a name or a setting that is asked for in one line comes first.
 
-    def _of_passage(self, one: Passage) -> Signals:
-        worth, unit, scores = self._worth, self._found.unit, one.scores
-        owner, _, name = one.qualified_name.rpartition(".")
-        # The last term of a name with several parts is the whole.
-        parts = one.name_terms[:-1] or one.name_terms
-        named = [term for term in one.name_terms if term in worth]
+        A definition with no body or in a side file, and a line that only reads a setting, come right after that.
+        """
+        if self._query.one_line and self._candidates.places[path]:
+            return _TOP_TIER
+        if setting := self._candidates.setting_lines.get(path):
+            return _TOP_TIER if setting.defines else _LESSER_TIER
+        if not (kinds := self._candidates.definitions.get(path)):
+            return _NO_TIER
+        has_no_body = all(kind in LESSER_KINDS for kind in kinds.values())
+        return _LESSER_TIER if has_no_body or path in self._candidates.side else _TOP_TIER
+
+    def _passage_signals(self, passage: Passage) -> Signals:
+        worth, best_text = self._worth, self._candidates.best_text_score
+        owner, _, name = passage.qualified_name.rpartition(".")
+        # The last term of a name with several parts is the whole name.
+        parts = passage.name_terms[:-1] or passage.name_terms
+        matched = [term for term in passage.name_terms if term in worth]
+        matched_share = min(1, len(matched) / (len(parts) or 1))
         return {
-            "body": sum(scores.values()) / unit,
-            "coverage": sum(worth[term] for term in scores) / unit,
-            "phrase": sum(value for phrase, value in self._phrases if phrase in one.terms) / unit,
-            "name": sum(worth[term] for term in named) * min(1, len(named) / (len(parts) or 1)) / unit,
-            "owner": sum(worth.get(term, 0) for term in term_lines([owner]).split()) / unit if owner else 0,
+            "body": sum(passage.scores.values()) / best_text,
+            "coverage": sum(worth[term] for term in passage.scores) / best_text,
+            "phrase": sum(value for phrase, value in self._phrases.items() if phrase in passage.terms) / best_text,
+            "name": sum(worth[term] for term in matched) * matched_share / best_text,
+            "owner": sum(worth.get(term, 0) for term in term_lines([owner]).split()) / best_text if owner else 0,
             "named": name in self._query.code_words,
-            "function": (one.kind in FUNCTIONS) - (one.kind in LESSER_KINDS),
-            "size": math.log1p(len(one.terms) / 50),
+            "size": math.log1p(len(passage.terms) / _SHORT_PASSAGE_BYTES),
             "not_test": not owner.startswith(("tests", "Test")),
         }
 
-    def _add_calls(self, read: list[Passage], signals: dict[str, dict[int, Signals]]) -> None:
-        """Who uses whom among the passages, by name. A name that many have, or that is a plain word, says less."""
-
-        def strength(one: Passage) -> float:
-            found = signals[one.path][one.number]
-            return (found["body"] + found["name"]) * self._found.rough.get(one.path, 0)
-
-        functions = [one for one in read if one.kind in FUNCTIONS and one.name_terms]
-        namesakes = Counter(one.name_terms[-1] for one in functions)
-        sure = {one.name_terms[-1]: 1 if len(one.name_terms) > 1 else 0.3 for one in functions}
-        leads = heapq.nlargest(_LEADING_PASSAGES, read, key=strength)
-        top = max(map(strength, leads), default=0) or 1
-        used: Counter[bytes] = Counter()
-        leading: dict[bytes, float] = {}
-        for lead in leads:
-            own, share = lead.name_terms[-1:], strength(lead) / top
-            used.update(dict.fromkeys(sure.keys() & set(lead.terms.split()).difference(own), share))
-            for name in sure.keys() & own:
-                leading.setdefault(b" %s " % name, share * sure[name] / namesakes[name])
-        for one in read:
-            name = one.name_terms[-1] if one.kind in FUNCTIONS and one.name_terms else b""
-            found = signals[one.path][one.number]
-            found["called"] = math.log1p(used[name] * sure[name] / namesakes[name]) if name else 0
-            calls = (share for other, share in leading.items() if other in one.terms and other[1:-1] != name)
-            found["entry_point"] = math.log1p(sum(calls)) if name else 0
-
-    def _of_file(self, path: str, file: Passages, passages: dict[int, Signals]) -> Signals:
-        found = passages.values()
-        strengths = heapq.nlargest(3, (one["body"] + one["name"] for one in found))
-        signals = {name: values.get(path, 0) for name, values in self._found.signals.items()}
-        signals["passages"] = sum(strength / 2**place for place, strength in enumerate(strengths))
-        signals |= {name: max(one[name] for one in found) for name in ("coverage", "phrase", "name", "called")}
-        if side := path in self._found.side:
+    def _file_signals(self, path: str, kinds: list[str], passages: list[Signals]) -> Signals:
+        signals = {name: values.get(path, 0) for name, values in self._candidates.signals.items()}
+        # Each of the best passages counts half as much as the one before it.
+        strengths = heapq.nlargest(_BEST_PASSAGES, (passage["body"] + passage["name"] for passage in passages))
+        signals["passages"] = sum(strength / 2**position for position, strength in enumerate(strengths))
+        signals |= {name: max(passage[name] for passage in passages) for name in ("coverage", "phrase", "name")}
+        is_side = path in self._candidates.side
+        if is_side:
             signals = {name: value * SIDE_SHARE for name, value in signals.items()}
-        return signals | {
-            "source": not side,
-            "functions": math.log1p(sum(map(file.kinds.count, FUNCTIONS))),
-            "central": math.log1p(self._corpus.importers(path)),
-        }
+        return signals | {"source": not is_side, "functions": math.log1p(sum(map(kinds.count, FUNCTIONS)))}
 
-    def _relate_files(self, signals: dict[str, Signals]) -> None:
-        """Scales what is only a ranking to the best file, and adds what the history says."""
-        for name in ("title", "passages", "coverage", "name"):
-            top = max((one[name] for one in signals.values()), default=0) or 1
-            for one in signals.values():
-                one[name] /= top
-        rough = {path: self._found.rough.get(path, 0) for path in signals}
-        leads, top = heapq.nlargest(_LEADING_FILES, rough, key=rough.__getitem__), max(rough.values(), default=0) or 1
-        companions = [((rough[lead] / top) ** 3, self._history.companions(lead)) for lead in leads]
-        alike = self._history.alike(self._query.terms, list(signals))
-        for path, one in signals.items():
-            one["commits"] = math.log1p(alike[path])
-            one["changed_together"] = sum(weight * shares.get(path, 0) for weight, shares in companions)
 
-    def _add_meaning(
-        self, likeness: Likeness, signals: dict[str, Signals], passages: dict[str, dict[int, Signals]]
-    ) -> None:
-        """A file that has no vectors, such as a test or an unsaved buffer, is taken to be as near as most."""
-        known = {}
-        for path, ones in passages.items():
-            if (near := likeness.of(path)) is not None:
-                known[path] = sum(heapq.nlargest(3, [*near.values(), *[_FAR] * 3])) / 3
-            for number, one in ones.items():
-                one["meaning"] = near.get(number, _FAR) if near else _FAR
-        for path, one in signals.items():
-            one["meaning"] = known.get(path, median(known.values() or [_FAR]))
+def _scale_to_best(files: Mapping[str, MeasuredFile]) -> None:
+    for name in _RELATIVE_SIGNALS:
+        best = max((file.signals[name] for file in files.values()), default=0) or 1
+        for file in files.values():
+            file.signals[name] /= best
+
+
+def _add_meaning(files: Mapping[str, MeasuredFile], likeness: Likeness) -> None:
+    """A file is as near as the mean of its nearest passages. One with no vectors, like a test, is as near as most."""
+    means = {}
+    for path, file in files.items():
+        likenesses = likeness.of(path)
+        if likenesses is not None:
+            padded = [*likenesses.values(), *[_UNRELATED] * _BEST_PASSAGES]
+            means[path] = sum(heapq.nlargest(_BEST_PASSAGES, padded)) / _BEST_PASSAGES
+        for number, signals in file.passages.items():
+            signals["meaning"] = (likenesses or {}).get(number, _UNRELATED)
+    usual = median(means.values() or [_UNRELATED])
+    for path, file in files.items():
+        file.signals["meaning"] = means.get(path, usual)

@@ -66,7 +66,6 @@ class Corpus:
         self.storage = storage
         self.generation = generation
         self.files = files
-        self._importers: dict[str, int] = {}
         self._unparsed: dict[str, Record] | None = None
         self._summaries_seen = 0
 
@@ -135,14 +134,6 @@ class Corpus:
             names.append(folder.rpartition("/")[2])
             neighbours.update(self.layout.folders[folder])
         return neighbours.union(*(self.probably_with_symbol("i", name) for name in names if name)) - {path}
-
-    def importers(self, path: str) -> int:
-        """How many source files import something that has the file's name. It is an estimate until all are parsed."""
-        if (count := self._importers.get(module := module_of(path))) is None:
-            count = len(set(self.probably_with_symbol("i", module)) - self.layout.side)
-            if not self.unparsed():
-                self._importers[module] = count
-        return count
 
     def text(self, path: str) -> str:
         file = self.files[path]
