@@ -13,7 +13,8 @@ from sidecar.errors import SidecarError, UsageError, needs_extra
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+TOKENIZER_FILE, NETWORK_FILE = "tokenizer.json", "onnx/model_quantized.onnx"
+FILES = (TOKENIZER_FILE, NETWORK_FILE)
 DIMENSIONS = 384
 LENGTH = 400  # Vectors are scaled to this length, at which each of their parts fits a byte.
 
@@ -97,5 +98,5 @@ def _load(folder: Path) -> tuple[Any, Any]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
-    session = onnxruntime.InferenceSession(folder / FILES[1], options, providers=["CPUExecutionProvider"])
-    return tokenizers.Tokenizer.from_file(str(folder / FILES[0])).compile(), session
+    session = onnxruntime.InferenceSession(folder / NETWORK_FILE, options, providers=["CPUExecutionProvider"])
+    return tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE)).compile(), session

@@ -1,5 +1,6 @@
 """What a query asks for: weighted terms, and the places that it points to. Any text is a query."""
 
+import heapq
 import re
 from collections import Counter
 from itertools import pairwise
@@ -75,7 +76,7 @@ def read_query(text: str) -> Query:
         for term, count in counts.items()
         if has_only_fillers or term not in _FILLERS
     }
-    terms = dict(Counter(weights).most_common(MAX_TERMS))
+    terms = {term: weights[term] for term in heapq.nlargest(MAX_TERMS, weights, key=weights.__getitem__)}
     name = _NAME.fullmatch(text)
     mentions, frames = _places(written)
     return Query(

@@ -276,7 +276,8 @@ class GoReader(Reader):
     def on_type_conversion_expression(self, node: Node) -> int:
         """The grammar takes the generic call `f[T](x)` for a conversion too."""
         named, operand = field(node, "type"), field(node, "operand")
-        if named and named.type == "generic_type" and operand and (inner := field(named, "type")):
+        inner = field(named, "type") if named and named.type == "generic_type" else None
+        if inner and operand:
             types = self.visit_all(parts(field(named, "type_arguments")))
             callee = self.reference(inner, "call") if inner.type == "qualified_type" else self.name(inner, "call")
             return self.call(callee, [operand], spread=operand.type == "call_expression", types=types)

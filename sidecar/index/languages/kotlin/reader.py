@@ -152,7 +152,8 @@ class KotlinReader(Declarations):
 
     def on_binary_expression(self, node: Node) -> int:
         opening, rest = field(node, "left"), field(node, "right")
-        if opening and rest and has(node, ">") and has(opening, "<") and text_of(rest).startswith("("):
+        is_generic_call = has(node, ">") and has(opening, "<") and text_of(rest).startswith("(")
+        if opening and rest and is_generic_call:
             return self._generic_call(opening, rest)
         left, right = self.visit(field(node, "left")), self.visit(field(node, "right"))
         if has(node, *_COMPARISONS):

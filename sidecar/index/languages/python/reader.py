@@ -188,7 +188,7 @@ class PythonReader(Expressions):
 
     def on_assignment(self, node: Node) -> int:
         left, right, annotation = field(node, "left"), field(node, "right"), field(node, "type")
-        if self.holder not in FUNCTIONS and left and right and (alias := self._alias(left, right, annotation)):
+        if alias := self._alias(left, right, annotation):
             self.define(left, "alias", node, type=alias)
             return UNKNOWN
         declared = self.type(annotation)
@@ -212,8 +212,10 @@ class PythonReader(Expressions):
             self._globals.add((self.place.scope, name))
             self.unhide(name)
 
-    def _alias(self, left: Node, right: Node, annotation: Node | None) -> int:
+    def _alias(self, left: Node | None, right: Node | None, annotation: Node | None) -> int:
         """Gives the type that an assignment names, or `UNKNOWN` if it assigns a value."""
+        if self.holder in FUNCTIONS or not (left and right):
+            return UNKNOWN
         if idioms.last_name(first(annotation)) == "TypeAlias":
             return self.type(right)
         if right.type == "call" and idioms.last_name(right) == "TypeVar":
