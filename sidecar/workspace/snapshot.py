@@ -1,11 +1,15 @@
 """One version of the workspace: texts in memory over a tree of files, seen through the policy."""
 
 import os
+import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from cachetools import LRUCache, cached
 
 from sidecar.errors import Outdated, Unreadable
 from sidecar.workspace.libraries import is_library_source
@@ -37,6 +41,19 @@ class Tree(Protocol):
         """Whether a file at this path is, or would be, left out of the entries."""
 
 
+class _Admitted(NamedTuple):
+    """The sorted paths that a policy admits. It holds their `entries`, so that no other mapping can take that id."""
+
+    entries: Mapping[str, Entry]
+    paths: list[str]
+
+
+# While the user types, each snapshot has the entries of the last.
+@cached(LRUCache(maxsize=2), key=lambda entries, policy: (id(entries), policy), lock=threading.Lock())
+def _admitted(entries: Mapping[str, Entry], policy: Policy) -> _Admitted:
+    return _Admitted(entries, sorted(path for path, entry in entries.items() if not policy.refusal(path, entry.size)))
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """`overlay` holds unsaved buffers or proposed edits; None there is a deleted file.
@@ -56,9 +73,12 @@ class Snapshot:
     @cached_property
     def paths(self) -> list[str]:
         """The files that may be readable, sorted. Only reading one shows whether it is binary or holds a key."""
-        sizes = {path: entry.size for path, entry in self.tree.entries.items() if path not in self.overlay}
-        sizes |= {path: len(text) for path, text in self.overlay.items() if text is not None}
-        return sorted(path for path, size in sizes.items() if not self.policy.refusal(path, size))
+        saved = _admitted(self.tree.entries, self.policy).paths
+        if not self.overlay:
+            return saved
+        texts = {path: text for path, text in self.overlay.items() if text is not None}
+        overlaid = (path for path, text in texts.items() if not self.policy.refusal(path, len(text)))
+        return sorted([*filterfalse(self.overlay.__contains__, saved), *overlaid])
 
     @property
     def outdated(self) -> Collection[str]:

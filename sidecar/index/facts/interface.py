@@ -7,6 +7,7 @@ changes none, unless it changes what the function returns.
 import hashlib
 import marshal
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,6 +48,14 @@ class Summary(NamedTuple):
 
     def may_quote(self, name: str) -> bool:
         return all(map(self.quoted.__contains__, _spaced_words(name)))
+
+
+def paths_that_may_quote(name: str, summaries: Mapping[str, Summary]) -> list[str]:
+    """Asks `may_quote` of many files, in a fraction of the time."""
+    paths = list(summaries)
+    for word in _spaced_words(name):
+        paths = [path for path in paths if word in summaries[path].quoted]
+    return paths
 
 
 def interface_of(unit: Unit) -> dict[str, int]:

@@ -1,9 +1,9 @@
 """The graph's answers, as every face shows them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from sidecar.errors import Unreadable, UsageError
 from sidecar.index.catalog import family_of, is_resolved
@@ -27,12 +27,20 @@ MAX_SYMBOL_CHARS = 500
 
 _ANSWERS_KEPT = 4
 _UNREAD_NAMED = 3
-_PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
+_PLACE = re.compile(r"(?P<path>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?")
 _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
-_KINDS = ("implements", "write", "call", "read", "request", "import")  # what a line is listed as, if it has several
+# A line with several kinds of use is listed as the first of these.
+_KINDS = ("implements", "write", "call", "read", "request", "import")
 
 
-class Answers:
+class Row(NamedTuple):
+    """One line of an answer. It `has_one_target` unless it is a guess that fits several symbols."""
+
+    link: Link
+    has_one_target: bool = True
+
+
+class GraphAnswers:
     def __init__(
         self, files: Files, naming: Naming, questions: Questions, routes: Routes, wiring: Wiring, grep: Grep
     ) -> None:
@@ -45,11 +53,12 @@ class Answers:
         self.ask = lru_cache(_ANSWERS_KEPT)(self._ask)
 
     def find(self, symbol: str) -> list[Ref]:
-        """A name, `path:line`, `path:line:column` or a route. Raises `UsageError` if it names nothing."""
+        """The symbols for a name, `path:line`, `path:line:column` or a route. Raises `UsageError` if there are none."""
         if not symbol.strip() or len(symbol) > MAX_SYMBOL_CHARS:
             raise UsageError(f"A symbol has between 1 and {MAX_SYMBOL_CHARS} characters.", "symbol")
         if place := _PLACE.fullmatch(symbol.strip()):
-            return self._placed(place[1], int(place[2]), place[3] and int(place[3]))
+            column = int(place["column"]) if place["column"] else None
+            return self._placed(place["path"], int(place["line"]), column)
         if address := address_in(symbol):
             return self._routes.handlers(address)
         if not (found := self._naming.named(symbol)):
@@ -57,9 +66,11 @@ class Answers:
         return sorted(found, key=lambda ref: self._is_aside(ref.path)) if len(found) > 1 else found
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None, offset: int = 0) -> GraphAnswer:
-        links, unfollowed = (
-            self._questions.impact(targets) if question == "impact" else (self._links(question, targets), 0)
-        )
+        """Answers a question about some symbols, with `limit` references from `offset` on."""
+        if question == "impact":
+            links, unfollowed = self._questions.impact(targets)
+        else:
+            links, unfollowed = self._links(question, targets), 0
         notes = [
             f"In {family}, names are matched but not resolved."
             for family in dict.fromkeys(family_of(ref.path) for ref in targets if not is_resolved(ref.path))
@@ -71,7 +82,7 @@ class Answers:
             )
         links += self._wired(question, targets, links)
         rows = self._by_line(links, targets, question)
-        cited = {link.edge[:2] for link in links}
+        cited = {link.edge.place for link in links}
         reached = self._routes.reaching(self._lines_of(targets)) if question == "impact" else EntryPoints()
         gaps = Gaps() if question == "callees" else self._gaps(targets)
         if gaps.more_mentions:
@@ -79,7 +90,7 @@ class Answers:
         return GraphAnswer(
             question=question,
             symbols=tuple(map(self.describe, targets)),
-            references=tuple(self.cite(rows[offset:][:limit], question == "callees")),
+            references=tuple(self.cite(rows[offset:][:limit], outgoing=question == "callees")),
             total=len(rows),
             notes=(*notes, *reached.notes),
             entry_points=reached.entry_points,
@@ -104,68 +115,63 @@ class Answers:
         place = {"path": ref.path, "start_line": symbol.line, "end_line": symbol.line}
         return GraphSymbol(**place, excerpt=code, name=name, kind=symbol.kind, note=f"{symbol.kind} {name}")
 
-    def cite(self, rows: Sequence[tuple[Link, bool]], outgoing: bool = False) -> list[GraphReference]:
-        """Each link comes with whether it is the only one on its line."""
-        wanted = defaultdict(list)
-        for link, _ in rows:
-            wanted[link.edge.path].append(link.edge.line)
-        excerpts = {path: self._files.source.excerpts(path, lines) for path, lines in wanted.items()}
+    def cite(self, rows: Sequence[Row], *, outgoing: bool = False) -> list[GraphReference]:
+        """The rows as references, with their code. The note of an `outgoing` one says what it calls."""
+        lines = _lines_by_file([row.link.edge.place for row in rows])
+        excerpts = {path: self._files.source.excerpts(path, lines[path]) for path in lines}
         label = cache(self._naming.label)
         home = cache(lambda ref: f"{ref.path}:{self._files.symbol(ref).line}")
 
-        def note(edge: Edge, target: Ref, through: Ref | None, depth: int, alone: bool) -> str:
+        def reference(link: Link, has_one_target: bool) -> GraphReference:
+            edge = link.edge
+            symbol = label(link.target) if has_one_target else self._files.symbol(link.target).name
+            definition = home(link.target) if has_one_target else None
             if outgoing:
-                return (
-                    f"calls {label(target)} at {home(target)}" if alone else f"calls {self._files.symbol(target).name}"
-                )
-            step = through or (target if depth > 1 else None)
-            words = [
-                edge.inside and f"{'' if edge.kind == 'implements' else 'in '}{edge.inside}",
-                step and f"through {label(step)}",
-            ]
-            return ", ".join(filter(None, words))
-
-        return [
-            GraphReference(
+                note = f"calls {symbol} at {definition}" if definition else f"calls {symbol}"
+            else:
+                step = link.through or (link.target if link.depth > 1 else None)
+                note = _note_on(edge, through=label(step) if step else "")
+            return GraphReference(
                 path=edge.path,
                 start_line=edge.line,
                 end_line=edge.line,
-                note=note(edge, target, through, depth, alone),
+                note=note,
                 excerpt=excerpts[edge.path][edge.line],
                 certainty="resolved" if edge.sure else "name",
                 kind=edge.kind,
-                symbol=label(target) if alone else self._files.symbol(target).name,
-                definition=home(target) if alone else None,
+                symbol=symbol,
+                definition=definition,
                 within=edge.inside,
-                through=through and label(through),
-                depth=depth,
+                through=label(link.through) if link.through else None,
+                depth=link.depth,
                 test=edge.in_test,
             )
-            for (edge, target, through, depth), alone in rows
-        ]
+
+        return [reference(*row) for row in rows]
 
     def _ask(self, question: Question, symbol: str, limit: int | None = None, offset: int = 0) -> GraphAnswer:
-        is_name = 0 < len(symbol.strip()) <= MAX_SYMBOL_CHARS and not (_PLACE.fullmatch(symbol) or address_in(symbol))
+        """Answers for the symbols of a name, and for what a framework gives that name, such as a setting."""
         try:
             targets = self.find(symbol)
         except UsageError as error:
             targets = []
-            if not (wired := self._wiring.about(question, symbol, has_symbol=False) if is_name else None):
+            if not (wired := self._about_wired(question, symbol, has_symbol=False)):
                 raise UsageError(f"{error}{self._where_unread(symbol)}", "symbol") from error
         else:
-            if not (wired := self._wiring.about(question, symbol, has_symbol=True) if is_name else None):
+            if not (wired := self._about_wired(question, symbol, has_symbol=True)):
                 return self.answer(question, targets, limit, offset)
         of_symbols = self.answer(question, targets, None)
         if not targets and question != "callees":
-            families = set(filter(None, map(family_of, self._files.snapshot.paths)))
-            gaps = gaps_for([wired.symbols[0].name], families, self._files, self._grep)
-            of_symbols = of_symbols.but(mentions=gaps.mentions)
+            of_symbols = of_symbols.but(mentions=self._gaps_in_any_language([wired.symbols[0].name]).mentions)
         if question == "impact":
             definitions = [(symbol.path, symbol.start_line) for symbol in (*wired.symbols, *of_symbols.symbols)]
             reached = self._routes.reaching(_lines_by_file(definitions))
             of_symbols = of_symbols.but(entry_points=reached.entry_points)
         whole = joined(wired, of_symbols)
         return whole.but(references=whole.references[offset:][:limit])
+
+    def _about_wired(self, question: Question, symbol: str, *, has_symbol: bool) -> GraphAnswer | None:
+        return self._wiring.about(question, symbol, has_symbol=has_symbol) if _is_name(symbol) else None
 
     def _wired(self, question: Question, targets: Sequence[Ref], links: Sequence[Link]) -> list[Link]:
         """The uses in templates and queries. An impact also has those of each symbol that it reaches."""
@@ -187,19 +193,23 @@ class Answers:
         names = {self._files.symbol(ref).name for ref in targets}
         return gaps_for(names, {family_of(ref.path) for ref in targets}, self._files, self._grep)
 
-    def _where_unread(self, symbol: str) -> str:
-        """A name that was not found may be defined in a file that could not be read."""
-        if len(symbol) > MAX_SYMBOL_CHARS or _PLACE.fullmatch(symbol.strip()) or address_in(symbol):
-            return ""
+    def _gaps_in_any_language(self, names: Sequence[str]) -> Gaps:
         families = set(filter(None, map(family_of, self._files.snapshot.paths)))
-        unread = gaps_for(re.findall(r"\w+", symbol)[-1:], families, self._files, self._grep).unread
+        return gaps_for(names, families, self._files, self._grep)
+
+    def _where_unread(self, symbol: str) -> str:
+        """Sentences on the files that could not be read, in which a name that was not found may be defined."""
+        if not _is_name(symbol):
+            return ""
+        unread = self._gaps_in_any_language(re.findall(r"\w+", symbol)[-1:]).unread
         return "".join(f" {file.path} holds it, but {file.reason}." for file in unread[:_UNREAD_NAMED])
 
     def _is_aside(self, path: str) -> bool:
         """Whether a file is anything but the project's hand-written source."""
         return bool(role_of(path)) or is_generated(path, "") or self._files.looks_generated(path)
 
-    def _placed(self, spelled: str, line: int, column: int | str | None) -> list[Ref]:
+    def _placed(self, spelled: str, line: int, column: int | None) -> list[Ref]:
+        """The definition on a line, or that of the name at a column of it."""
         try:
             path = self._files.snapshot.resolve(spelled)
             lines = split_lines(self._files.snapshot.read(path))
@@ -209,8 +219,9 @@ class Answers:
             raise UsageError(f"{path} is not code that Sidecar can read.", "symbol")
         if not 1 <= line <= len(lines):
             raise UsageError(f"{path} has {counted(len(lines), 'line')}.", "symbol")
-        if isinstance(column, int):
-            found = self._naming.at(path, line, len(lines[line - 1][: max(column - 1, 0)].encode(errors="replace")))
+        if column is not None:
+            before = lines[line - 1][: max(column - 1, 0)]
+            found = self._naming.at(path, line, len(before.encode(errors="replace")))
             missing = f"Put the cursor on a name that the project defines. There is none at {path}:{line}:{column}."
         else:
             found, missing = self._naming.on_line(path, line), f"Nothing is defined at {path}:{line}."
@@ -223,37 +234,49 @@ class Answers:
             "references": self._questions.uses,
             "callers": self._questions.callers,
             "callees": self._questions.callees,
-        }
-        return [link for target in targets for link in ask.get(question, self._questions.implementations)(target)]
+            "implementations": self._questions.implementations,
+        }[question]
+        return [link for target in targets for link in ask(target)]
 
-    def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[tuple[Link, bool]]:
-        """One for each line and symbol, resolved ones first. A guess that fits several symbols is given once."""
-        order, aside = {ref: at for at, ref in enumerate(targets)}, cache(self._is_aside)
-        if question == "callees":
-            links.sort(key=lambda link: not link.edge.sure)
-        else:
-            links.sort(
-                key=lambda link: (
-                    not link.edge.sure,
-                    link.depth,
-                    link.edge.in_test,
-                    aside(link.edge.path),
-                    order.get(link.target, 0) if link.edge.sure else 0,
-                    link.edge[:2],
-                    bool(link.through),
-                    _KINDS.index(link.edge.kind),
-                )
-            )
-        rows: dict[object, tuple[Link, bool]] = {}
-        for link in links:
+    def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[Row]:
+        """One row for each line and symbol, resolved ones first. A guess that fits several symbols is given once."""
+        order, is_aside = {ref: at for at, ref in enumerate(targets)}, cache(self._is_aside)
+
+        def rank(link: Link) -> tuple[object, ...]:
+            edge = link.edge
+            if question == "callees":  # They stay in the order of their lines.
+                return (not edge.sure,)
+            group = not edge.sure, link.depth, edge.in_test, is_aside(edge.path)
+            target = order.get(link.target, 0) if edge.sure else 0
+            return *group, target, edge.path, edge.line, bool(link.through), _KINDS.index(edge.kind)
+
+        rows: dict[object, Row] = {}
+        for link in sorted(links, key=rank):
             edge = link.edge
             if edge.sure:
-                rows.setdefault((edge.path, edge.line, link.target), (link, True))
+                rows.setdefault((edge.path, edge.line, link.target), Row(link))
             elif (edge.path, edge.line, link.target) not in rows:
                 key = edge.path, edge.line, edge.column if question == "callees" else 0
-                first, alone = rows.get(key, (link, True))
-                rows[key] = first, alone and first.target == link.target
+                first = rows.get(key, Row(link))
+                rows[key] = Row(first.link, first.has_one_target and first.link.target == link.target)
         return list(rows.values())
+
+
+def _is_name(symbol: str) -> bool:
+    """Whether a symbol is given by a name, rather than by a place or a route."""
+    if not symbol.strip() or len(symbol) > MAX_SYMBOL_CHARS:
+        return False
+    return not _PLACE.fullmatch(symbol.strip()) and not address_in(symbol)
+
+
+def _note_on(edge: Edge, through: str) -> str:
+    """Says where a use lies, and which other symbol leads from it to the one that was asked about."""
+    words = []
+    if edge.inside:
+        words.append(edge.inside if edge.kind == "implements" else f"in {edge.inside}")
+    if through:
+        words.append(f"through {through}")
+    return ", ".join(words)
 
 
 def _lines_by_file(places: Sequence[tuple[str, int]]) -> dict[str, list[int]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sidecar.index.catalog import family_of
 from sidecar.index.facts import Definition
 from sidecar.index.facts.unit import Symbol, Use
+from sidecar.index.graph.answers import Row
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.links import Edge, is_unknown
 from sidecar.index.graph.parts import Parts
@@ -30,11 +31,11 @@ class Graph:
     # Finding symbols
 
     def find(self, symbol: str) -> list[Ref]:
-        """A name, `path:line`, `path:line:column` or a route. Raises `UsageError` if it names nothing."""
+        """The symbols for a name, `path:line`, `path:line:column` or a route. Raises `UsageError` if there are none."""
         return self.parts.answers.find(symbol)
 
     def named(self, spelling: str) -> list[Ref]:
-        """`name`, or with types, a module or folders before it. Tests come last."""
+        """The definitions of a name, which may have types, a module or folders before it. Tests come last."""
         return self.parts.naming.named(spelling)
 
     def only_one(self, name: str, path: str) -> list[Ref]:
@@ -74,7 +75,7 @@ class Graph:
         return self.parts.lineages.owner(ref)
 
     def methods(self, ref: Ref) -> list[Ref]:
-        """Of a type, without those that it inherits."""
+        """The methods of a type, without those that it inherits."""
         return self.parts.naming.methods(ref)
 
     def bases(self, ref: Ref) -> list[Ref]:
@@ -90,6 +91,7 @@ class Graph:
     # Uses
 
     def references(self, target: Ref) -> list[Edge]:
+        """The resolved uses of a symbol, and then those that only have its name."""
         return self.parts.edges.references(target)
 
     def reaching(self, target: Ref) -> list[Link]:
@@ -130,7 +132,7 @@ class Graph:
         return self.parts.routes.all
 
     def entry_points_reaching(self, lines: Mapping[str, Iterable[int]]) -> EntryPoints:
-        """Those that can run these lines of each file, nearest first."""
+        """The entry points that can run these lines of each file, nearest first."""
         return self.parts.routes.reaching(lines)
 
     def entries(self) -> list[Entry]:
@@ -138,7 +140,7 @@ class Graph:
         return self.parts.routes.table.entries
 
     def routes_at(self, address: Address) -> list[Entry]:
-        """Raises `UsageError`, which says what there is instead."""
+        """The routes that answer an address. Raises `UsageError`, which says what there is instead."""
         return self.parts.routes.at(address)
 
     def describe_entry(self, entry: Entry) -> EntryPoint:
@@ -161,10 +163,11 @@ class Graph:
     # Answers, as every face shows them
 
     def ask(self, question: Question, symbol: str, limit: int | None = None, offset: int = 0) -> GraphAnswer:
-        """Also of a variable, a setting, a template, a column or a prop. Raises `UsageError` as `find` does."""
+        """Answers for a symbol, a variable, a setting, a template, a column or a prop. Raises as `find` does."""
         return self.parts.answers.ask(question, symbol, limit, offset)
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None) -> GraphAnswer:
+        """Answers for symbols that were already found."""
         return self.parts.answers.answer(question, targets, limit)
 
     def writes(self, targets: Sequence[Ref]) -> GraphAnswer:
@@ -175,5 +178,5 @@ class Graph:
         return self.parts.answers.describe(ref)
 
     def cite(self, link: Link) -> GraphReference:
-        [reference] = self.parts.answers.cite([(link, True)])
+        [reference] = self.parts.answers.cite([Row(link)])
         return reference

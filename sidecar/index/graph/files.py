@@ -4,10 +4,11 @@ import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from sidecar.index.catalog import family_of
-from sidecar.index.facts.interface import HEADER, NO_INTERFACE, Summary, name_key
+from sidecar.index.facts.interface import HEADER, NO_INTERFACE, Summary, name_key, paths_that_may_quote
 from sidecar.index.facts.unit import EMPTY, FILE, WHOLE, Symbol, Unit, Use
 from sidecar.index.graph.memo import Results
 from sidecar.index.graph.values import Ref, SymbolId
@@ -16,35 +17,52 @@ from sidecar.index.store.packed_facts import Role
 from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
 
-_KEPT_BYTES = 4_000_000  # as stored; they take ten times that in memory
+_KEPT_BYTES = 4_000_000  # This counts units as they are stored. They take ten times that in memory.
 
 
 class NoSuchSymbol(Exception):
     """An id that was stored names a symbol that has since gone."""
 
 
+class Surroundings(NamedTuple):
+    """Where some code lies: the number of the named symbol around it, and that symbol's qualified name."""
+
+    within: int
+    inside: str
+    in_test: bool
+
+
+class _Reader(NamedTuple):
+    """The question that has the graph. `check` raises once that is cancelled."""
+
+    source: Source
+    check: Callable[[], None]
+
+
 class File:
-    """One that is missing, or that could not be parsed, is empty and not `readable`. `problem` then says why, after the
-    file's name.
+    """A file's unit, with what the resolver has worked out about it.
+
+    A file that is missing, or that could not be parsed, is empty and not `readable`. `problem` then says why, in words
+    that follow the file's name.
     """
 
     def __init__(self, path: str, unit: Unit, problem: str) -> None:
         self.path = path
         self.family = family_of(path)
-        self._tests = role_of(path) == "test"
+        self._holds_tests = role_of(path) == "test"
         self.problem = problem
         self.readable = not problem
         self.unit = unit
         self.results: Results = {}
-        self._surroundings: dict[int, tuple[int, str, bool]] = {}
+        self._surroundings: dict[int, Surroundings] = {}
 
-    def surroundings(self, number: int) -> tuple[int, str, bool]:
-        """The nearest symbol with a name, from this one outwards; its qualified name; and whether it is a test's."""
+    def surroundings(self, number: int) -> Surroundings:
+        """The nearest symbol with a name, from this one outwards."""
         if number not in self._surroundings:
             symbols = self.unit.symbols
             named = (at for at in self.unit.around(number) if symbols[at].name and symbols[at].kind != "namespace")
             within = next(named, FILE)
-            self._surroundings[number] = within, self.unit.qualified_name(within), self.is_test(within)
+            self._surroundings[number] = Surroundings(within, self.unit.qualified_name(within), self.is_test(within))
         return self._surroundings[number]
 
     @cached_property
@@ -65,9 +83,9 @@ class File:
         return self.unit.last_name(term)
 
     def is_test(self, number: int) -> bool:
-        """Rust keeps tests in the files that they test."""
+        """Whether a symbol lies in a file of tests, or in a test. Rust keeps tests in the files that they test."""
         around = (self.unit.symbols[at] for at in self.unit.around(number))
-        return self._tests or any(map(_marks_tests, around))
+        return self._holds_tests or any(map(_marks_tests, around))
 
     def place(self, number: int) -> tuple[str, ...]:
         """The names of a symbol and of those around it, which outlast an edit."""
@@ -76,6 +94,7 @@ class File:
 
     @cached_property
     def places(self) -> dict[tuple[str, ...], list[int]]:
+        """The numbers of the symbols that have each `place`."""
         places: dict[tuple[str, ...], list[int]] = {}
         for number, symbol in enumerate(self.unit.symbols):
             if symbol.kind != "namespace":
@@ -83,6 +102,7 @@ class File:
         return places
 
     def calls_in(self, number: int) -> list[tuple[str, Use]]:
+        """The calls on a symbol's lines, each with the name that is called."""
         symbol = self.unit.symbols[number]
         if "unpacked" in symbol.marks:
             return []
@@ -94,20 +114,24 @@ class File:
 
 
 class Files:
-    """Use it within `reading`. `disk_reads` counts the times that a rule looked past the snapshot, at the disk."""
+    """Gives each `File` by its path, and finds files by the names in them. Use it within `reading`.
+
+    `disk_reads` counts the times that a rule looked past the snapshot, at the disk.
+    """
 
     def __init__(self, kept_bytes: int = _KEPT_BYTES) -> None:
         self.disk_reads = 0
         self._kept_bytes = kept_bytes
-        self._readers: list[tuple[Source, Callable[[], None]]] = []
+        self._readers: list[_Reader] = []
+        # The resolver asks for a file millions of times, which a cache written in Python would make far slower.
         self._kept: OrderedDict[str, File] = OrderedDict()
         self._bytes = 0
-        self._holders: dict[tuple[str, str, str], list[str]] = {}
+        self._with = cache(self._find_with)
 
     @contextmanager
     def reading(self, source: Source, check: Callable[[], None]) -> Iterator[None]:
-        """Any source that has the same files will do. `check` raises to end a walk."""
-        self._readers.append((source, check))
+        """Reads from a source, which may be any that has the same files. `check` raises to end a question."""
+        self._readers.append(_Reader(source, check))
         try:
             yield
         finally:
@@ -115,14 +139,15 @@ class Files:
 
     @property
     def source(self) -> Source:
-        return self._readers[-1][0]
+        return self._readers[-1].source
 
     @property
     def snapshot(self) -> Snapshot:
         return self.source.snapshot
 
     def check(self) -> None:
-        self._readers[-1][1]()
+        """Raises if the question has been cancelled."""
+        self._readers[-1].check()
 
     def __getitem__(self, path: str) -> File:
         if file := self._kept.get(path):
@@ -136,7 +161,8 @@ class Files:
         self._kept[path] = file
         self._bytes += file.unit.size
         while self._bytes > self._kept_bytes and len(self._kept) > 1:
-            self._bytes -= self._kept.popitem(last=False)[1].unit.size
+            _, oldest = self._kept.popitem(last=False)
+            self._bytes -= oldest.unit.size
         return file
 
     def symbol(self, ref: Ref) -> Symbol:
@@ -149,7 +175,7 @@ class Files:
         return ref.path, self[ref.path].unit.ids[ref.number] if ref.number != FILE else ""
 
     def ref_of(self, symbol: SymbolId) -> Ref:
-        """Raises `NoSuchSymbol`."""
+        """The symbol that has an id in this snapshot. Raises `NoSuchSymbol`."""
         path, name = symbol
         try:
             return Ref(path, self[path].unit.ids.index(name) if name else FILE)
@@ -157,7 +183,7 @@ class Files:
             raise NoSuchSymbol(symbol) from None
 
     def each(self, paths: Iterable[str]) -> Iterable[File]:
-        """Those that were never read are read on all cores first."""
+        """The files at these paths, each once. Those that were never parsed are parsed on all cores first."""
         wanted = list(dict.fromkeys(paths))
         self._prepare(wanted)
         return map(self.__getitem__, wanted)
@@ -182,8 +208,15 @@ class Files:
 
     def not_quoting(self, names: Sequence[str]) -> set[str]:
         """Files that were read without a fault, and in which none of the names stands between quotation marks."""
-        sound = ((path, summary) for path, summary in self._summaries.items() if summary and not summary.problem)
-        return {path for path, summary in sound if not (summary.syntax_errors or any(map(summary.may_quote, names)))}
+        sound = {
+            path: summary
+            for path, summary in self._summaries.items()
+            if summary and not summary.problem and not summary.syntax_errors
+        }
+        for name in names:
+            for path in paths_that_may_quote(name, sound):
+                del sound[path]
+        return set(sound)
 
     @cached_property
     def state(self) -> int:
@@ -191,12 +224,12 @@ class Files:
         return self.source.state(self._summaries)
 
     def stamp(self, path: str, name: str) -> int:
-        """Of a file's symbols of one name, or of their absence."""
+        """The stamp of a file's symbols of one name, or of their absence."""
         stamps = self.source.interface(path) if self._summary(path) else NO_INTERFACE
         return stamps.get(name) or stamps[HEADER]
 
     def declaring(self, name: str, paths: Sequence[str]) -> list[str]:
-        """Those that define or extend something of that name, in any letter case."""
+        """Those of the files that define or extend something of that name, in any letter case."""
         self._prepare(paths)
         key, summaries = name_key(name), self._summaries
         return [path for path in paths if (summary := summaries.get(path)) and key in summary.names]
@@ -206,6 +239,7 @@ class Files:
         return self._with("d", name, family)
 
     def mentioning(self, name: str, family: str) -> list[str]:
+        """The files that define or use a name."""
         return sorted({*self._with("u", name, family), *self._with("d", name, family)})
 
     def matching(self, name: str, family: str, before: str = "", after: str = "") -> list[str]:
@@ -221,10 +255,14 @@ class Files:
         return sorted(filter(family_of, {*self.source.with_symbol("d", name), *self.source.with_symbol("u", name)}))
 
     def importing(self, word: str, family: str) -> list[str]:
+        """The files that have a word in an import."""
         return self._with("i", word, family)
 
     def near(self, name: str, near: str, family: str) -> list[str]:
-        """`near` is a name that the files mention, or after a slash a module that they import, if not this name."""
+        """The files in which to seek a name.
+
+        They mention `near`, or the name itself if that is empty. After a slash, `near` is a module that they import.
+        """
         return self.importing(near[1:], family) if near[:1] == "/" else self.mentioning(near or name, family)
 
     @cached_property
@@ -232,7 +270,7 @@ class Files:
         return self.source.summaries()
 
     def _summary(self, path: str) -> Summary | None:
-        """None for what is not code."""
+        """A file's summary, for which it is parsed if need be. What is not code has none."""
         if summary := self._summaries.get(path):
             return summary
         self._prepare([path])
@@ -244,11 +282,8 @@ class Files:
             self.source.parse([path for path in paths if path in summaries])
             summaries |= self.source.summaries()
 
-    def _with(self, role: Role, name: str, family: str) -> list[str]:
-        if (paths := self._holders.get(key := (role, name, family))) is None:
-            paths = [path for path in self.source.with_symbol(role, name) if family_of(path) == family]
-            self._holders[key] = paths
-        return paths
+    def _find_with(self, role: Role, name: str, family: str) -> list[str]:
+        return [path for path in self.source.with_symbol(role, name) if family_of(path) == family]
 
 
 def _marks_tests(symbol: Symbol) -> bool:

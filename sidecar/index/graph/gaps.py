@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import filterfalse
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sidecar.errors import Unreadable
@@ -16,6 +18,7 @@ from sidecar.workspace.generated import is_lock_file
 
 MAX_MENTIONS = 100
 
+# These keep the work bounded for a very common name, for an impact with many symbols, and for a huge generated file.
 _MAX_LINES = 20_000
 _NAMES_AT_ONCE = 50
 _LARGEST_SCANNED_BYTES = 100_000_000
@@ -28,7 +31,10 @@ _COMPONENTS = ("vue", "svelte")
 
 
 class Gaps(NamedTuple):
-    """`more_mentions` says that `mentions` were cut. `unread_at` has the first such line of each unread file."""
+    """The files that hold a name and were not read, and the lines outside code that spell it.
+
+    `more_mentions` says that `mentions` were cut. `unread_at` has the first line with the name in each unread file.
+    """
 
     unread: tuple[Omission, ...] = ()
     mentions: tuple[Reference, ...] = ()
@@ -37,7 +43,7 @@ class Gaps(NamedTuple):
 
 
 def gaps_for(names: Collection[str], families: Collection[str], files: Files, grep: Grep) -> Gaps:
-    """`families` are those of the definitions that have these names."""
+    """Finds the gaps for some names. `families` are those of the definitions that have these names."""
     words = sorted(name for name in names if re.fullmatch(r"\W?\w+\W?", name))
     finder = _Finder(files, grep, families)
     for start in range(0, len(words), _NAMES_AT_ONCE):
@@ -63,8 +69,8 @@ class _Finder:
         anywhere = "(?:" + "|".join(map(re.escape, names)) + ")"
         whole = re.compile(rf"(?:(?<![\w$])|(?<=[^\W_]__)){anywhere}(?:(?![\w$])|(?=__[^\W_]))")
         # What is plain code throughout can hide a name only in a string, so most files need no search.
-        ruled_out = self._files.not_quoting(names)
-        paths = [path for path in self._files.snapshot.paths if path not in ruled_out or not self._is_plain_code(path)]
+        ruled_out = set(filter(_is_resolved_throughout, self._files.not_quoting(names)))
+        paths = list(filterfalse(ruled_out.__contains__, self._files.snapshot.paths))
         for match in self._lines(paths, anywhere, whole, read_as_code=False):
             if reason := self._why_unread(match.path):
                 self._name_unread(match, reason)
@@ -87,9 +93,6 @@ class _Finder:
         matches = self._grep.search(self._files.snapshot, pattern, is_wanted, _MAX_LINES, None, paths).matches
         self._files.check()
         return (match for match in matches if whole.search(match.text))
-
-    def _is_plain_code(self, path: str) -> bool:
-        return _is_code_throughout(path) and (family_of(path) in self._families or is_resolved(path))
 
     def _is_wholly_read(self, path: str) -> bool:
         if not _is_code_throughout(path) or self._why_unread(path):
@@ -118,7 +121,7 @@ class _Finder:
         return used | defined
 
     def _weigh(self, match: Match, whole: re.Pattern[str]) -> None:
-        """For a line that the graph passed over, in a component or in a file with a syntax error."""
+        """Sorts a line that the graph passed over, in a component or in a file with a syntax error."""
         if _COMMENT.match(match.text):
             return
         if _language(match.path) in _COMPONENTS:
@@ -133,7 +136,7 @@ class _Finder:
         self.unread_at.setdefault(match.path, match.line)
 
     def _is_script(self, path: str) -> bool:
-        has_ending = "." in path.rpartition("/")[2]
+        has_ending = "." in PurePosixPath(path).name
         return not has_ending and bool(_INTERPRETER.match(self._files.snapshot.text_or_none(path) or ""))
 
     def _mention(self, match: Match, note: str) -> None:
@@ -141,13 +144,15 @@ class _Finder:
         self.mentions[match.path, match.line] = Reference(**place, excerpt=match.text, note=note)
 
     def _look_in_large_files(self, whole: re.Pattern[str]) -> None:
+        """No search covers the files that are too large to index, so their bytes are scanned here."""
         snapshot = self._files.snapshot
-        policy, in_bytes = snapshot.policy, re.compile(whole.pattern.encode())
-        for path, entry in snapshot.tree.entries.items():
-            is_large = entry.size > policy.max_file_bytes and path not in snapshot.overlay
-            if is_large and _is_code(path) and not policy.is_secret(path):
+        policy = snapshot.policy
+        large = {path: entry for path, entry in snapshot.tree.entries.items() if entry.size > policy.max_file_bytes}
+        for path, entry in large.items():
+            if path not in snapshot.overlay and _is_code(path) and not policy.is_secret(path):
                 with suppress(Unreadable):
-                    if entry.size > _LARGEST_SCANNED_BYTES or in_bytes.search(snapshot.tree.data(path)):
+                    is_too_large = entry.size > _LARGEST_SCANNED_BYTES
+                    if is_too_large or re.search(whole.pattern.encode(), snapshot.tree.data(path)):
                         self.unread[path] = f"it is {policy.refusal(path, entry.size)}"
 
 
@@ -162,14 +167,20 @@ def _is_code(path: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_code_throughout(path: str) -> bool:
+    """Whether a file is code with no markup or commands, in which a name could stand outside a string."""
     return _language(path) not in _SCRIPTS + _COMPONENTS and bool(family_of(path) or is_source_code(path))
+
+
+@lru_cache(maxsize=50_000)
+def _is_resolved_throughout(path: str) -> bool:
+    return _is_code_throughout(path) and is_resolved(path)
 
 
 def _is_in_string(line: str, whole: re.Pattern[str]) -> bool:
     return not _COMMENT.match(line) and any(map(whole.search, _STRING.findall(line)))
 
 
-def _nearest_to_code(mention: Reference) -> tuple[bool, bool, bool, str, int]:
+def _nearest_to_code(mention: Reference) -> tuple[object, ...]:
     """Templates and settings come first, then strings, then tests. Prose is the least likely to be a use."""
     role = role_of(mention.path)
     return role == "doc", role not in ("", "data"), bool(mention.note), mention.path, mention.start_line

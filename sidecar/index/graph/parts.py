@@ -1,6 +1,6 @@
 """The parts of one snapshot's graph, put together. Each uses only those that are made before it."""
 
-from sidecar.index.graph.answers import Answers
+from sidecar.index.graph.answers import GraphAnswers
 from sidecar.index.graph.edges import Edges
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.hierarchy import Hierarchy
@@ -19,7 +19,7 @@ from sidecar.index.search.grep import Grep
 
 
 class Parts:
-    """For code inside the index. All other code has the `Graph`."""
+    """Only code inside the index uses the parts. All other code has the `Graph`."""
 
     def __init__(self, files: Files, grep: Grep) -> None:
         self.files, self.grep = files, grep
@@ -40,4 +40,4 @@ class Parts:
             of_lines=wired.to_lines,
         )
         self.routes = Routes(table, users)
-        self.answers = Answers(files, self.naming, self.questions, self.routes, self.wiring, grep)
+        self.answers = GraphAnswers(files, self.naming, self.questions, self.routes, self.wiring, grep)

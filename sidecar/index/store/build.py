@@ -49,6 +49,15 @@ class Build(NamedTuple):
     new_paths: set[str]
 
 
+class _Saved(NamedTuple):
+    """The saved files of a snapshot. `records` has all its paths in order, with None for those that are not stored."""
+
+    snapshot_key: object
+    generation: int
+    versions: dict[Version, int]
+    records: dict[str, Record | None]
+
+
 class Builder:
     """What a corpus needs is not pruned while it is alive."""
 
@@ -60,40 +69,48 @@ class Builder:
         self._generation: int | None = None
         self._known: dict[Version, Record | None] = {}
         self._largest: dict[Version, int] = {}
+        self._latest: _Saved | None = None
         self._unsaved: LRUCache[str, tuple[str, Unsaved | None]] = LRUCache(_UNSAVED_KEPT)
         self._unsaved_lock = threading.Lock()
 
     def build(self, snapshot: Snapshot, progress: Progress | None = None) -> Build:
         """Makes every file findable by its words. Only those that are not saved are parsed."""
-        versions = _versions_of(snapshot)
-        unreadable: set[Version] = set()
         new_paths: set[str] = set()
         with self._lock:
-            self._catch_up()
-            if not self._known:
-                self._storage.copy_alike(_sample_keys(snapshot, versions), sum(versions.values()))
-            while True:
-                generation = self._catch_up()
-                if not (missing := versions.keys() - self._known.keys() - unreadable):
-                    break
-                digested = self._store(snapshot, {version: versions[version] for version in missing}, progress)
-                unreadable |= missing - digested.keys()
-                new_paths |= {path for (path, _), is_new in digested.items() if is_new}
-                self._prune(versions)
-            stored = {version[0]: self._known.get(version) for version in versions}
-            corpus = Corpus(self._storage, generation, {})
-            self._alive[corpus] = versions
-        self._fill(corpus, snapshot, stored)
-        return Build(corpus, new_paths)
-
-    def _fill(self, corpus: Corpus, snapshot: Snapshot, stored: dict[str, Record | None]) -> None:
-        """What is not saved, and the secrets that the user exposes, are never written to the cache."""
-        for path in snapshot.paths:
-            file: Record | Unsaved | None = stored.get(path)
+            saved = self._saved(snapshot, progress, new_paths)
+            corpus = Corpus(self._storage, saved.generation, {})
+            self._alive[corpus] = saved.versions
+        # What is not saved, and the secrets that the user exposes, are never written to the cache.
+        for path, record in saved.records.items():
+            file: Record | Unsaved | None = record
             if not file and (path in snapshot.overlay or snapshot.policy.exposes(path)):
                 file = self._in_memory(snapshot, path)
             if file:
                 corpus.files[path] = file
+        return Build(corpus, new_paths)
+
+    def _saved(self, snapshot: Snapshot, progress: Progress | None, new_paths: set[str]) -> _Saved:
+        """Stores the saved files, and adds to `new_paths`. An edit of a buffer leaves them as they were last time."""
+        key = snapshot.tree.entries, snapshot.paths, set(snapshot.overlay)
+        generation = self._catch_up()
+        if self._latest and (self._latest.snapshot_key, self._latest.generation) == (key, generation):
+            return self._latest
+        versions, unreadable = _versions_of(snapshot), set[Version]()
+        if not self._known:
+            self._storage.copy_alike(_sample_keys(snapshot, versions), sum(versions.values()))
+        while True:
+            generation = self._catch_up()
+            if not (missing := versions.keys() - self._known.keys() - unreadable):
+                break
+            digested = self._store(snapshot, {version: versions[version] for version in missing}, progress)
+            unreadable |= missing - digested.keys()
+            new_paths |= {path for (path, _), is_new in digested.items() if is_new}
+            self._prune(versions)
+        records: dict[str, Record | None] = dict.fromkeys(snapshot.paths)
+        records |= {path: self._known.get((path, stamp)) for path, stamp in versions}
+        saved = _Saved(key, generation, versions, records)
+        self._latest = None if unreadable else saved
+        return saved
 
     def _in_memory(self, snapshot: Snapshot, path: str) -> Record | Unsaved | None:
         """An editor holds a buffer for each open file, and most are as they were saved."""

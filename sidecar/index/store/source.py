@@ -78,13 +78,15 @@ class Source:
 
     def state(self, summaries: Mapping[str, Summary | None]) -> int:
         """A stamp of all that one file's links can depend on in others: paths, interfaces and manifests."""
-        stamps: dict[str, object] = dict.fromkeys(self.snapshot.tree.entries)
-        stamps |= dict.fromkeys(self.snapshot.overlay)
-        for path, file in self._files.items():
-            summary = summaries.get(path)
-            stamps[path] = summary.stamp if summary and not _configures(path) else file.key
-        deleted = sorted(path for path, text in self.snapshot.overlay.items() if text is None)
-        return stamp_of((sorted(stamps.items()), deleted))
+        entries, overlay = self.snapshot.tree.entries, self.snapshot.overlay
+        # The files are in the order of their paths.
+        stamps = [
+            summary.stamp if (summary := summaries.get(path)) and not _configures(path) else file.key
+            for path, file in self._files.items()
+        ]
+        unindexed = sorted({*entries, *overlay}.difference(self._files))
+        deleted = sorted(path for path, text in overlay.items() if text is None)
+        return stamp_of((list(self._files), stamps, unindexed, deleted))
 
     def with_symbol(self, role: Role, name: str) -> list[str]:
         return self._read(lambda corpus: corpus.with_symbol(role, name))
