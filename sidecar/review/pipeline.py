@@ -21,7 +21,7 @@ from sidecar.workspace.git import Repository
 
 
 async def review(job: ReviewJob) -> Reviewed:
-    """Raises `UsageError` or `GitError` for a bad scope, and `SettingsError` for bad settings at its base."""
+    """Runs a review. A bad scope raises `UsageError` or `GitError`, and bad settings at its base `SettingsError`."""
     stopped = threading.Event()
     with Repository(job.snapshot.root) as repository:
         try:

@@ -13,7 +13,7 @@ from typing import Self
 from sidecar.errors import RunError
 from sidecar.runner import places, sandbox
 from sidecar.runner.dependencies import dependency_mounts, editable_folders, link_dependencies
-from sidecar.runner.ecosystems import ECOSYSTEMS, Setting
+from sidecar.runner.ecosystems import ECOSYSTEMS, CommandSite
 from sidecar.runner.process import Caps, Result, run_process
 from sidecar.runner.programs import Programs
 from sidecar.runner.projects import Kind, find_projects
@@ -26,6 +26,7 @@ from sidecar.workspace.snapshot import Snapshot
 _ENVIRONMENT = {"LANG": "C.UTF-8", "CI": "1", "NO_COLOR": "1", "TERM": "dumb", "USER": "sandbox"}
 # The words of a shell command that may name a program.
 _COMMAND_WORD = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([A-Za-z][\w.+-]*)")
+_MAX_PROGRAMS_IN_A_LINE = 20
 _MAX_REPORT_BYTES = 64 << 20
 
 
@@ -65,9 +66,10 @@ class Runner:
 
     @contextmanager
     def open(self, snapshot: Snapshot, *, masked: bool = False) -> Iterator["Copy"]:
-        """A model's code needs a `masked` copy, which shares no cache with a true one. Raises `RunError`.
+        """Opens a copy of a snapshot. Raises `RunError`.
 
-        Copies that are opened one after another use the same folder, so each finds the caches of the last one warm.
+        A model's code needs a `masked` copy, which shares no cache with a true one. Copies that are opened one after
+        another use the same folder, so each finds the caches of the last one warm.
         """
         if reason := self.refusal(masked=masked):
             raise RunError(f"Commands cannot be run: {reason}.")
@@ -131,7 +133,7 @@ class Copy:
         *,
         masked: bool = True,
     ) -> Result:
-        """Returns when the command and all that it started have ended. A missing program gives the status 127.
+        """Runs a command until it and all that it started have ended. A missing program gives the status 127.
 
         Masking can spoil a format. Whoever asks for the true output passes what it reads from it through `redact`.
         """
@@ -151,7 +153,7 @@ class Copy:
         masked: bool = True,
     ) -> Result:
         """Runs a line of bash. Both of its streams are in `stdout`, in their order."""
-        names = list(dict.fromkeys(_COMMAND_WORD.findall(script)))[:20]
+        names = list(dict.fromkeys(_COMMAND_WORD.findall(script)))[:_MAX_PROGRAMS_IN_A_LINE]
         result = self._run(["bash", "-c", f"exec 2>&1; {script}"], names, folder, caps or Caps(), environment or {})
         return self._masked(result) if masked else result
 
@@ -202,8 +204,10 @@ class Copy:
 
     def _surroundings(self, program: Path, names: list[str], folder: str) -> tuple[dict[str, str], list[Mount]]:
         """The environment and the mounts of one command, which starts `program` and perhaps those that are named."""
-        setting = Setting(self.cache, self._place / "staging", self.sandboxed, lambda name: self.find(name, folder))
-        needs = [ECOSYSTEMS[kind](setting) for kind in sorted(self._kinds)]
+        site = CommandSite(
+            self.cache, self._place / "staging", self.sandboxed, lambda name: self.find(name, folder)
+        )
+        needs = [ECOSYSTEMS[kind](site) for kind in sorted(self._kinds)]
         environment = _ENVIRONMENT | {"XDG_CACHE_HOME": str(self.cache)}
         for need in needs:
             environment |= need.environment
@@ -239,7 +243,7 @@ class Copy:
             yield from filter(self._can_mount, dependency_mounts(place, real, self._place / "node-caches"))
 
     def _can_mount(self, mount: Mount) -> bool:
-        """Bubblewrap would follow a link that the snapshot holds, or that an earlier command has left."""
+        """Whether no link leads to a mount's place. Bubblewrap would follow one from the snapshot or a command."""
         if not mount.target.is_relative_to(self.root):
             return True
         place = self._files / mount.target.relative_to(self.root)

@@ -9,7 +9,7 @@ from sidecar.runner.projects import MANIFESTS, Project, owner, text_of
 from sidecar.workspace.snapshot import Snapshot
 
 # The first name in a manifest is the project's own: package.json, pyproject.toml, Cargo.toml, setup.py and go.mod.
-_OWN_NAME = re.compile(r"""^\s*(?:\{?\s*"?name"?\s*[:=]\s*["']|module\s+)([^\s"',]+)""", re.MULTILINE)
+_OWN_NAME = re.compile(r"""^\s*(?:\{?\s*"?name"?\s*[:=]\s*["']|module\s+)(?P<name>[^\s"',]+)""", re.MULTILINE)
 _ALSO_NAME_OTHERS = ("tsconfig.json", "requirements.txt", "mypy.ini", "pyrightconfig.json")
 _SHARED_SETTINGS = re.compile(r"(?:^|/)(?:tsconfig[\w.-]*\.json|go\.work|[\w-]*[.-]lock(?:\.\w+)?)$")
 
@@ -38,14 +38,14 @@ def affected(snapshot: Snapshot, projects: Sequence[Project], changed: Sequence[
 
 
 def _dependents(snapshot: Snapshot, dependency: Project, manifests: dict[Project, str]) -> list[Project]:
-    """Those that spell its name or the way to its folder, and all, if the root's tsconfig gives its folder an alias."""
+    """The projects whose manifests spell another's name or path. If the root's tsconfig gives it an alias, all do."""
     own_name = _OWN_NAME.search(manifests[dependency])
     aliases = "".join(text_of(snapshot, name) for name in ("tsconfig.json", "tsconfig.base.json"))
     paths = re.search(r'"paths"\s*:\s*\{[^}]*', aliases) if dependency.kind == "node" else None
-    has_alias = bool(paths) and f"{dependency.folder}/" in (paths[0] if paths else "")
+    has_alias = paths is not None and f"{dependency.folder}/" in paths[0]
     dependents = []
     for project, text in manifests.items():
-        spellings = [own_name[1]] if own_name else []
+        spellings = [own_name["name"]] if own_name else []
         if not dependency.holds(project.folder):
             spellings.append(project.relative(dependency.folder))
         patterns = (re.sub(r"\\-|_", "[-_]", re.escape(spelling)) for spelling in spellings)

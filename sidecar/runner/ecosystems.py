@@ -19,8 +19,8 @@ from sidecar.workspace.libraries import cargo_sources, go_modules
 
 
 @dataclass(frozen=True)
-class Setting:
-    """`cache` is the folder that lasts, as commands see it. `staging` is one that only Sidecar writes to."""
+class CommandSite:
+    """Where a command runs. `cache` is the folder that lasts, as it sees it. Only Sidecar writes to `staging`."""
 
     cache: Path
     staging: Path
@@ -30,20 +30,20 @@ class Setting:
 
 @dataclass(frozen=True)
 class Needs:
-    """`programs` are those that the language's tools start in their turn."""
+    """What one language's tools need. `programs` are those that they start in their turn."""
 
     programs: tuple[str, ...]
     environment: dict[str, str]
     mounts: list[Mount] = field(default_factory=list)
 
 
-def _python(setting: Setting) -> Needs:
+def _python(site: CommandSite) -> Needs:
     environment = {
         "PYTHONUNBUFFERED": "1",
-        "PYTHONPYCACHEPREFIX": str(setting.cache / "python"),
+        "PYTHONPYCACHEPREFIX": str(site.cache / "python"),
         "PYTHONUSERBASE": str(user_base()),
-        "MYPY_CACHE_DIR": str(setting.cache / "mypy"),
-        "RUFF_CACHE_DIR": str(setting.cache / "ruff"),
+        "MYPY_CACHE_DIR": str(site.cache / "mypy"),
+        "RUFF_CACHE_DIR": str(site.cache / "ruff"),
         "UV_OFFLINE": "1",
         "UV_NO_SYNC": "1",
         "PIP_NO_INDEX": "1",
@@ -52,43 +52,43 @@ def _python(setting: Setting) -> Needs:
     return Needs(("python3", "node"), environment, list(map(shown, user_base().glob("lib/python*/site-packages"))))
 
 
-def _node(_: Setting) -> Needs:
+def _node(_: CommandSite) -> Needs:
     return Needs(("node",), {"npm_config_offline": "true", "npm_config_update_notifier": "false"})
 
 
-def _go(setting: Setting) -> Needs:
+def _go(site: CommandSite) -> Needs:
     modules = go_modules()
-    environment = {"GOMODCACHE": str(modules), "GOCACHE": str(setting.cache / "go"), "GOPROXY": "off"}
+    environment = {"GOMODCACHE": str(modules), "GOCACHE": str(site.cache / "go"), "GOPROXY": "off"}
     if not modules.is_dir():
-        return Needs(("go",), environment | {"GOMODCACHE": str(setting.cache / "go-modules")})
+        return Needs(("go",), environment | {"GOMODCACHE": str(site.cache / "go-modules")})
     # The clones of private modules name their remotes, perhaps with a token.
     clones = [hidden(folder) for folder in modules.glob("cache/vcs")]
     return Needs(("go",), environment, [Mount("overlay", modules, modules), *clones])
 
 
-def _cargo(setting: Setting) -> Needs:
+def _cargo(site: CommandSite) -> Needs:
     own = cargo_sources().parent.parent
-    environment = {"CARGO_NET_OFFLINE": "true", "CARGO_TARGET_DIR": str(setting.cache / "cargo")}
+    environment = {"CARGO_NET_OFFLINE": "true", "CARGO_TARGET_DIR": str(site.cache / "cargo")}
     mounts = []
-    cargo = setting.find("cargo")
+    cargo = site.find("cargo")
     beside_cargo = str(cargo.parent.parent.parent / ".rustup") if cargo else None
     for rustup in filter(None, (os.environ.get("RUSTUP_HOME"), str(Path.home() / ".rustup"), beside_cargo)):
         if Path(rustup, "toolchains").is_dir():
             environment |= {"RUSTUP_HOME": str(rustup), "RUSTUP_AUTO_INSTALL": "0"}
             mounts.append(shown(Path(rustup)))
             break
-    if not setting.sandboxed:
+    if not site.sandboxed:
         return Needs(("cargo",), environment | {"CARGO_HOME": str(own)})
     home = Path("/tmp/.cargo")
     mounts += [Mount("overlay", home / name, own / name) for name in ("registry", "git") if (own / name).is_dir()]
-    (setting.staging / "cargo.toml").write_text(_cargo_mirrors(own), "utf-8")
-    mounts.append(Mount("read", home / "config.toml", setting.staging / "cargo.toml"))
+    (site.staging / "cargo.toml").write_text(_cargo_mirrors(own), "utf-8")
+    mounts.append(Mount("read", home / "config.toml", site.staging / "cargo.toml"))
     programs = ("cargo", "rustc", "rustdoc", "rustup", "cargo-clippy", "clippy-driver")
     return Needs(programs, environment | {"CARGO_HOME": str(home)}, mounts)
 
 
 def _cargo_mirrors(home: Path) -> str:
-    """Cargo files its downloads under the address of their registry, so it must be told of the user's mirrors."""
+    """The user's mirrors as Cargo's settings. Cargo needs them, as it files downloads under their registry's address."""
     lines = []
     with suppress(OSError, ValueError, AttributeError):
         settings = tomllib.loads((home / "config.toml").read_text("utf-8"))
@@ -100,7 +100,7 @@ def _cargo_mirrors(home: Path) -> str:
     return "".join(lines)
 
 
-def _maven(_: Setting) -> Needs:
+def _maven(_: CommandSite) -> Needs:
     repository = Path.home() / ".m2" / "repository"
     if not repository.is_dir():
         return Needs(("java", "mvn"), {})
@@ -109,15 +109,15 @@ def _maven(_: Setting) -> Needs:
     return Needs(("java", "mvn"), {"MAVEN_OPTS": options}, [Mount("overlay", repository, repository.resolve())])
 
 
-def _gradle(setting: Setting) -> Needs:
-    environment = {"GRADLE_USER_HOME": str(setting.cache / "gradle")}
+def _gradle(site: CommandSite) -> Needs:
+    environment = {"GRADLE_USER_HOME": str(site.cache / "gradle")}
     downloads = gradle_home() / "caches" / "modules-2"
     if not downloads.is_dir():
         return Needs(("java", "gradle"), environment)
     return Needs(("java", "gradle"), environment | {"GRADLE_RO_DEP_CACHE": str(downloads.parent)}, [shown(downloads)])
 
 
-ECOSYSTEMS: dict[Kind, Callable[[Setting], Needs]] = {
+ECOSYSTEMS: dict[Kind, Callable[[CommandSite], Needs]] = {
     "python": _python,
     "node": _node,
     "go": _go,

@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sidecar.errors import Unreadable
 from sidecar.runner.programs import Programs
@@ -38,8 +39,18 @@ _PYTHON_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 _NODE_LOCKS = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock")
 # An environment brings these along, whatever the project says.
 _INSTALLERS = ("pip", "setuptools", "wheel")
-_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*(?:==\s*([\w.!+]+)|[<>~!=][^;#]*)?\s*(?:[#\\].*)?")
+_REQUIREMENT = re.compile(
+    r"(?P<name>[A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*(?:==\s*(?P<version>[\w.!+]+)|[<>~!=][^;#]*)?\s*(?:[#\\].*)?"
+)
 _BAD_MANIFEST = (ValueError, LookupError, TypeError, AttributeError, OSError)
+
+
+class Requirement(NamedTuple):
+    """A package that the file `path` asks for, with its `version` if that is pinned."""
+
+    path: str
+    name: str
+    version: str | None
 
 
 def mismatches(snapshot: Snapshot, project: Project, programs: Programs) -> list[str]:
@@ -52,21 +63,25 @@ def mismatches(snapshot: Snapshot, project: Project, programs: Programs) -> list
     return []
 
 
-def python_requirements(snapshot: Snapshot, project: Project) -> list[tuple[str, str, str | None]]:
-    """The file that asks for each package, its name, and the version if one is pinned.
+def are_lacking(snapshot: Snapshot, project: Project, programs: Programs) -> bool:
+    """Whether the project asks for packages that are not installed as it wants them."""
+    if project.kind == "python" and not programs.python_environment(project.folder):
+        return bool(python_requirements(snapshot, project))
+    return bool(mismatches(snapshot, project, programs))
 
-    One with a condition or an address is left out.
-    """
+
+def python_requirements(snapshot: Snapshot, project: Project) -> list[Requirement]:
+    """The packages that a project asks for. One with a condition or an address is left out."""
     pyproject, requirements = project.path("pyproject.toml"), project.path("requirements.txt")
     lists = {requirements: text_of(snapshot, requirements).split("\n")}
     with suppress(*_BAD_MANIFEST):
         lists[pyproject] = list(map(str, tomllib.loads(text_of(snapshot, pyproject))["project"]["dependencies"]))
     found = ((path, _REQUIREMENT.fullmatch(line.strip())) for path, lines in lists.items() for line in lines)
-    return [(path, _normal(required[1]), required[2]) for path, required in found if required]
+    return [Requirement(path, _normal(required["name"]), required["version"]) for path, required in found if required]
 
 
 def stamp(root: Path, project: Project, programs: Programs) -> list[int]:
-    """Changes when a package is installed or removed."""
+    """A value that changes when a package is installed or removed."""
     folders = [root / folder / "node_modules" for folder in _upwards(project)]
     folders += [folder / name for folder in folders for name in (".package-lock.json", ".modules.yaml")]
     if environment := programs.python_environment(project.folder):
@@ -92,7 +107,7 @@ def _python_mismatches(snapshot: Snapshot, project: Project, installed: dict[str
 
 
 def _python_packages(environment: Path) -> dict[str, str]:
-    """Their versions by name. An environment may take in the packages of another."""
+    """The version of each installed package. An environment may take in the packages of another."""
     folders = _site_packages(environment)
     for listing in [listing for folder in folders for listing in folder.glob("*.pth")]:
         folders += map(Path, re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text(errors="replace")))
@@ -109,7 +124,7 @@ def _normal(name: str) -> str:
 
 
 def _is_among(installed: str, versions: list[str]) -> bool:
-    """1.0 and 1.0.0 are one version, and a local label such as +cpu does not count."""
+    """Whether a version is one of several. 1.0 equals 1.0.0, and a local label such as +cpu does not count."""
     plain = [re.sub(r"(?:\.0)*(?:\+.*)?$", "", version, count=1) for version in (installed, *versions)]
     return plain[0] in plain[1:]
 

@@ -19,7 +19,7 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 def lasting_folder(root: Path) -> Path:
     """The folder that serves every run in one workspace."""
-    folder = _parent() / f"workspace-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+    folder = _sandbox_folder() / f"workspace-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
     folder.mkdir(exist_ok=True)
     folder.touch()
     return folder
@@ -27,7 +27,7 @@ def lasting_folder(root: Path) -> Path:
 
 def passing_folder() -> Path:
     """A new folder, which its user removes."""
-    return Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=_parent()))
+    return Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=_sandbox_folder()))
 
 
 @contextmanager
@@ -50,8 +50,8 @@ def free_place(folder: Path, kind: str) -> Iterator[Path]:
         return
 
 
-def _parent() -> Path:
-    """Also clears away what a killed process has left, and the folders of workspaces that are no longer run."""
+def _sandbox_folder() -> Path:
+    """The folder of all copies. What a killed process left, or what has long been unused, is cleared from it."""
     parent = cache_folder().resolve() / "sandbox"
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     parent.chmod(0o700)

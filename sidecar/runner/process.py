@@ -25,7 +25,7 @@ _DISK_RESERVE_BYTES = 200 << 20
 
 @dataclass(frozen=True)
 class Caps:
-    """The defaults fit a real project's build. `scratch_bytes` is the size of /tmp, and of any one file."""
+    """A command's limits, which fit a real build by default. `scratch_bytes` limits /tmp, and any one file."""
 
     seconds: float = 300
     memory_bytes: int = field(default_factory=lambda: psutil.virtual_memory().total * 3 // 4)
@@ -36,7 +36,7 @@ class Caps:
 
 @dataclass(frozen=True)
 class Result:
-    """If Sidecar ended the command, `stopped` says why, as a clause: "it ran for more than 30 seconds"."""
+    """How a command ended. If Sidecar ended it, `stopped` says why, as in "it ran for more than 30 seconds"."""
 
     status: int
     stdout: str
@@ -56,7 +56,7 @@ class Result:
 def run_process(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], caps: Caps, cancelled: threading.Event
 ) -> Result:
-    """Raises `OSError` if the command cannot be started."""
+    """Runs a command and gathers its output. Raises `OSError` if it cannot be started."""
     started = time.monotonic()
     # A session of its own takes the terminal away, and gives one process group to kill.
     process = subprocess.Popen(
@@ -68,7 +68,7 @@ def run_process(
         stderr=subprocess.PIPE,
         start_new_session=True,
     )
-    streams = [_Reader(pipe, caps.output_bytes) for pipe in (process.stdout, process.stderr)]
+    streams = [_PipeReader(pipe, caps.output_bytes) for pipe in (process.stdout, process.stderr)]
     try:
         stopped = _watch(process, streams, folder, caps, cancelled)
     finally:
@@ -77,7 +77,7 @@ def run_process(
     return Result(process.returncode, stdout, stderr, time.monotonic() - started, stopped or _flood(streams, caps))
 
 
-class _Reader(threading.Thread):
+class _PipeReader(threading.Thread):
     """Reads a pipe until it is closed or has given more than the limit."""
 
     def __init__(self, pipe: object, limit: int) -> None:
@@ -100,7 +100,7 @@ class _Reader(threading.Thread):
 
 
 def _watch(
-    process: subprocess.Popen[bytes], streams: list[_Reader], folder: Path, caps: Caps, cancelled: threading.Event
+    process: subprocess.Popen[bytes], streams: list[_PipeReader], folder: Path, caps: Caps, cancelled: threading.Event
 ) -> str | None:
     started = time.monotonic()
     next_census = started + _CENSUS_SECONDS
@@ -121,7 +121,7 @@ def _watch(
     return CANCELLED
 
 
-def _flood(streams: list[_Reader], caps: Caps) -> str | None:
+def _flood(streams: list[_PipeReader], caps: Caps) -> str | None:
     if sum(len(stream.data) for stream in streams) > caps.output_bytes:
         return f"it printed more than {caps.output_bytes:,} bytes"
     return None

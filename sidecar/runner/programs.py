@@ -22,7 +22,8 @@ _USUAL_ENVIRONMENTS = (".venv", "venv", "env")
 # What an installation keeps beside its programs that may hold a registry's password, or other installations.
 _PRIVATE = ("pip.conf", ".condarc", "etc/npmrc", "conda-meta", "envs", "pkgs", "init.d", "gradle.properties")
 _WRAPPERS = {"gradle": "gradle/wrapper/gradle-wrapper.properties", "mvn": ".mvn/wrapper/maven-wrapper.properties"}
-_MAX_LINKS = 10
+_DISTRIBUTION = re.compile(r"distributionUrl.*/(?P<version>\w[\w.-]*?)(?:-bin|-all)?\.zip")
+_MAX_LINKS = 10  # Links and interpreters that lead from one program to the next may form a circle.
 
 
 class Programs:
@@ -34,7 +35,7 @@ class Programs:
         self._on_path: dict[tuple[str, str], Path | None] = {}
 
     def find(self, name: str, folder: str = ".") -> Path | None:
-        """The project's own comes before the one on the user's PATH."""
+        """Finds a program. The project's own comes before the one on the user's PATH."""
         if own := self.find_own(name, folder) or self._behind_wrapper(name, folder):
             return own
         if (name, folder) not in self._on_path:
@@ -55,7 +56,7 @@ class Programs:
         return [folder for folder in folders if folder.is_dir()]
 
     def python_environment(self, folder: str) -> Path | None:
-        """The nearest in the project, or else the one that Poetry or Pipenv keeps for it, or else the active one."""
+        """The environment nearest to a folder, or the one that Poetry or Pipenv keeps for it, or the active one."""
         for above in self._upwards(folder):
             nearby = [*(above / name for name in _USUAL_ENVIRONMENTS), *sorted(above.glob("*/pyvenv.cfg"))]
             nearby = [path.parent if path.name == "pyvenv.cfg" else path for path in nearby]
@@ -89,8 +90,8 @@ class Programs:
             return None
         downloads = (gradle_home() if name == "gradle" else Path.home() / ".m2") / "wrapper" / "dists"
         for settings in filter(Path.is_file, (above / _WRAPPERS[name] for above in self._upwards(folder))):
-            if named := re.search(r"distributionUrl.*/(\w[\w.-]*?)(?:-bin|-all)?\.zip", settings.read_text("latin-1")):
-                versions = [downloads / (named[1] + ending) for ending in ("", "-bin", "-all")]
+            if named := _DISTRIBUTION.search(settings.read_text("latin-1")):
+                versions = [downloads / (named["version"] + ending) for ending in ("", "-bin", "-all")]
                 return next((program for version in versions for program in version.glob(f"**/bin/{name}")), None)
         return None
 
@@ -106,7 +107,7 @@ class Programs:
         return None
 
     def _behind_shim(self, shim: Path, folder: str) -> Path | None:
-        """pyenv, asdf, mise, Volta and their like all answer `which` with the version that a folder asks for."""
+        """The program that a shim stands for. pyenv, asdf, mise and Volta all name it when asked `which` in a folder."""
         home = shim.parent.parent
         name = home.name.lstrip(".").removesuffix("-win")
         manager = shutil.which(name, path=os.pathsep.join([str(home / "bin"), *os.get_exec_path()]))
@@ -180,8 +181,8 @@ class Programs:
     def _borrowed(self, environment: Path, links_left: int) -> Iterator[Mount]:
         """What a virtual environment takes from elsewhere: its Python, and the packages of another environment."""
         settings = (environment / "pyvenv.cfg").read_text("utf-8", errors="replace")
-        if home := re.search(r"^home\s*=\s*(.+)$", settings, re.MULTILINE):
-            yield from self._reach(Path(home[1].strip(), "python3"), links_left - 1)
+        if home := re.search(r"^home\s*=\s*(?P<folder>.+)$", settings, re.MULTILINE):
+            yield from self._reach(Path(home["folder"].strip(), "python3"), links_left - 1)
         for listing in environment.glob("lib/*/site-packages/*.pth"):
             for named in re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text("utf-8", errors="replace")):
                 if (packages := Path(named).resolve()).name == "site-packages" and packages.is_dir():
@@ -198,13 +199,14 @@ def user_base() -> Path:
 
 def _interpreter(script: Path) -> Path | None:
     with suppress(OSError), script.open("rb") as stream:
-        if named := re.match(rb"#!\s*(/\S+)", stream.read(500)):
-            return interpreter if os.access(interpreter := Path(os.fsdecode(named[1])), os.X_OK) else None
+        if shebang := re.match(rb"#!\s*(?P<program>/\S+)", stream.read(500)):
+            interpreter = Path(os.fsdecode(shebang["program"]))
+            return interpreter if os.access(interpreter, os.X_OK) else None
     return None
 
 
 def _kept_elsewhere(project: Path) -> Iterator[Path]:
-    """Poetry names an environment after a hash of the project's path. Pipenv writes that path into it."""
+    """Environments outside a project. Poetry names one after a hash of its path, and Pipenv writes the path in it."""
     if (project / "poetry.lock").exists():
         digest = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(os.path.normcase(project))).digest()).decode()
         cache = os.environ.get("POETRY_CACHE_DIR") or platformdirs.user_cache_path("pypoetry", appauthor=False)

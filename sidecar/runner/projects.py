@@ -25,13 +25,13 @@ _NOT_OWN = frozenset({"vendor", "testdata", "fixtures", "__fixtures__", "third_p
 
 @dataclass(frozen=True, order=True)
 class Project:
-    """`folder` is relative to the root, which is `.`. A folder with manifests of two kinds is two projects."""
+    """A folder with a manifest, or the root, which is `.`. One with manifests of two kinds is two projects."""
 
     folder: str
     kind: Kind
 
     def holds(self, path: str) -> bool:
-        return self.folder in (".", path) or path.startswith(self.folder + "/")
+        return lies_in(path, self.folder)
 
     def path(self, name: str) -> str:
         """The workspace's path of a file that is named from the project's folder."""
@@ -42,8 +42,13 @@ class Project:
         return posixpath.relpath(f"/{path}", f"/{self.folder}")
 
 
+def lies_in(path: str, folder: str) -> bool:
+    """Whether a path is a folder of the workspace, or lies below it. The root is `.`."""
+    return folder in (".", path) or path.startswith(folder + "/")
+
+
 def find_projects(snapshot: Snapshot) -> list[Project]:
-    """Python needs no manifest: its files that lie in no other project make one at the root."""
+    """A project for each manifest. Python needs none: its files that lie in no project make one at the root."""
     projects = set()
     for path in snapshot.paths:
         folder, name = posixpath.split(path)

@@ -73,7 +73,7 @@ def unavailable() -> str | None:
 
 
 def has_overlays() -> bool:
-    """They take bubblewrap 0.11 and Linux 5.11."""
+    """Whether overlays can be mounted, which takes bubblewrap 0.11 and Linux 5.11."""
     return not _trial(str(shutil.which("bwrap")), "--overlay-src", "/usr/bin", "--tmp-overlay", "/tmp/trial")
 
 

@@ -31,9 +31,10 @@ _NOTE_IN_AN_ENVIRONMENT = (".gitignore", ".lock", "CACHEDIR.TAG", "pip.conf")
 
 @dataclass
 class Survey:
-    """`dependencies` maps the place of each such folder to where it really lies. Other paths are relative to the root.
+    """What a copy needs beside a snapshot's files.
 
-    `extra_files` are read from the disk whatever the snapshot is: generated code, and the files of submodules.
+    `dependencies` maps the place of each folder of packages to where it really lies. Other paths are relative to the
+    root. `extra_files` are read from the disk whatever the snapshot is: generated code, and the files of submodules.
     """
 
     dependencies: dict[Path, Path] = field(default_factory=dict)
@@ -107,14 +108,14 @@ def _note_what_git_holds(survey: Survey, tree: GitTree) -> None:
 
 
 def _is_dependency(place: Path) -> bool:
-    """A link counts only if it leads to a folder of the same kind, since a repository could link to anywhere."""
+    """Whether a folder holds packages. A link must lead to a folder of the same kind, as it could lead anywhere."""
     if place.name == "node_modules":
         return place.is_dir() and place.resolve().name == "node_modules"
     return is_python_environment(place)
 
 
 def _dependencies_at(place: Path) -> dict[Path, Path]:
-    """An environment may have been made in a folder of the project, whose other files must not be mounted with it."""
+    """What to mount for a folder of packages. An environment may share its folder with files that must stay out."""
     real = place.resolve()
     if is_python_environment(real):
         names = [name for name in _names_in(real) if name not in _NOTE_IN_AN_ENVIRONMENT]

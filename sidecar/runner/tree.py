@@ -165,7 +165,7 @@ class FileTree:
         self._written[path] = _Written(source.entry.stamp, blob, executable, holds_secret, _state(file))
 
     def _make_folder(self, folder: Path) -> None:
-        """Where the file system ignores case, a link could stand in the way although the sweep has passed."""
+        """Makes a folder, unless a link stands in its place, as one can where the file system ignores case."""
         if os.path.realpath(folder) != str(folder):
             raise RunError(f"The copy cannot be made, as a link stands in place of {folder.relative_to(self.files)}.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -177,7 +177,7 @@ class FileTree:
         return os.access(self._snapshot.root / path, os.X_OK)
 
     def _saved(self, tree: Tree, path: str) -> bytes:
-        """A file may have changed on disk since the snapshot, which may yet know its text."""
+        """A file's bytes. If it has changed on disk since the snapshot, the snapshot may still know its text."""
         try:
             return tree.data(path)
         except Outdated as error:
@@ -220,7 +220,7 @@ class FileTree:
         return data, is_masked(text)
 
     def _link(self, survey: Survey) -> None:
-        """Links come last, so that nothing is written through one."""
+        """Makes the snapshot's links. They come last, so that nothing is written through one."""
         for path, target in survey.links.items():
             link = self.files / path
             is_taken = os.path.lexists(link) or self._snapshot.root / path in survey.dependencies
@@ -242,7 +242,7 @@ class FileTree:
 
 
 def remove_folder(folder: Path) -> None:
-    """Also one in which a command has taken away the right to write."""
+    """Removes a folder, even one in which a command has taken away the right to write."""
     shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
         return

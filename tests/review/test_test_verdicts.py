@@ -7,7 +7,7 @@ import pytest
 
 from sidecar.findings.board import Board
 from sidecar.folders import state_folder
-from sidecar.review.running.regressions.runs import Run
+from sidecar.review.running.regressions.runs import SuiteResult
 from sidecar.review.running.regressions.verdicts import Trial, judge
 from sidecar.runner.suites import Case
 from sidecar.store import Store
@@ -139,7 +139,9 @@ async def test_tests_of_an_unknown_runner_are_pointed_out(project, engine):
 
 def test_an_old_panic_hides_the_tests_after_it():
     panic = Case("cart_test.go", "TestOld", "failed", "panic: runtime error [recovered]")
-    trial = Trial([panic.path], {}, "", [panic.path], True, lambda _: Run([panic]), lambda _: Run([panic]))
+    trial = Trial(
+        [panic.path], {}, "", [panic.path], True, lambda _: SuiteResult([panic]), lambda _: SuiteResult([panic])
+    )
     assert list(judge([panic], trial).unjudged.values()) == [[panic]]
 
 

@@ -11,7 +11,7 @@ from sidecar.index.installed.headers import Headers
 from sidecar.index.installed.modules import Modules
 from sidecar.index.installed.outlines import BaseReading
 from sidecar.index.installed.sources import Sources
-from sidecar.index.installed.traits import Traits
+from sidecar.index.installed.traits import CrateTraits
 from sidecar.workspace.snapshot import Snapshot
 
 
@@ -39,7 +39,7 @@ class LibraryBases:
             case "java":
                 return ClassFiles(self._snapshot.root, origin)
             case "rust":
-                return Traits(Modules(self._snapshot, origin))
+                return CrateTraits(Modules(self._snapshot, origin))
             case "c":
                 return Headers(self._snapshot.text_or_none(origin) or "")
         return None

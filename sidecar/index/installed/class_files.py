@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
-from sidecar.index.installed.outlines import BaseReading, Outline, read_outlines
+from sidecar.index.installed.outlines import BaseReading, TypeOutline, read_outlines
 from sidecar.workspace.libraries import folders_above
 
 _MOST_JARS = 30  # that are opened in search of one class
@@ -38,7 +38,7 @@ class ClassFiles:
         found = next(filter(self._find, names), None)
         return read_outlines(self._find, found, member) if found else BaseReading(unread=(candidates[-1],))
 
-    def _outlines(self, name: str) -> list[Outline]:
+    def _outlines(self, name: str) -> list[TypeOutline]:
         """All the installed versions of a class, since only a build knows which of them the project uses."""
         outlines = [outline for archive in _jdk_signatures() for outline in _read_class(archive, name)]
         return outlines or [outline for jar in self._jars(name) for outline in _read_class(jar, name)]
@@ -83,14 +83,14 @@ def _fetched_jars(package: list[str]) -> Iterator[Path]:
         yield from (jar for jar in sorted(folder.rglob("*.jar")) if not jar.stem.endswith(("-sources", "-javadoc")))
 
 
-def _read_class(archive: Path, name: str) -> Sequence[Outline]:
+def _read_class(archive: Path, name: str) -> Sequence[TypeOutline]:
     with suppress(*_DAMAGED):
         return _unpack(archive, archive.stat().st_mtime_ns, name) if archive.is_file() else ()
     return ()
 
 
 @lru_cache(maxsize=2048)
-def _unpack(archive: Path, modified: int, name: str) -> Sequence[Outline]:
+def _unpack(archive: Path, modified: int, name: str) -> Sequence[TypeOutline]:
     """The result is kept until the archive is `modified`, since a server checks the same bases on every save."""
     # In `ct.sym` an entry starts with its releases and its module, as in `9A/java.base/java/util/Map.sig`.
     wanted = re.compile(rf"{re.escape(name)}\.class|[^/]+/[^/]+/{re.escape(name)}\.sig")
@@ -105,13 +105,13 @@ class _ClassReader:
         self._texts: dict[int, str] = {}
         self._classes: dict[int, int] = {}
 
-    def outline(self) -> Outline:
+    def outline(self) -> TypeOutline:
         self._stream.read(8)  # The file starts with a magic number and a version.
         self._read_constants()
         _flags, _itself, superclass, interface_count = self._numbers(">4H")
         bases = filter(None, [superclass, *self._numbers(f">{interface_count}H")])
         fields, methods = self._read_members(), self._read_members()
-        return Outline(frozenset(fields + methods), tuple(self._texts[self._classes[base]] for base in bases))
+        return TypeOutline(frozenset(fields + methods), tuple(self._texts[self._classes[base]] for base in bases))
 
     def _read_constants(self) -> None:
         numbers = iter(range(1, self._number(">H")))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sidecar.index.installed.outlines import (
     BaseReading,
-    Outline,
+    TypeOutline,
     bare_code,
     block_from,
     read_outlines,
@@ -43,7 +43,7 @@ class Headers:
         """A class is known by the last step of its name, so its namesakes and specializations count too."""
         return read_outlines(self._outlines, candidates[-1].rpartition(".")[2], member)
 
-    def _outlines(self, name: str) -> list[Outline]:
+    def _outlines(self, name: str) -> list[TypeOutline]:
         holding = (text for text in self._included if name in text)
         return [outline for text in holding for outline in _definitions(_code_of(text), re.escape(name))]
 
@@ -73,14 +73,14 @@ def _code_of(header: str) -> str:
     return _DIRECTIVE.sub("", bare_code(header))
 
 
-def _definitions(code: str, name: str) -> Iterator[Outline]:
+def _definitions(code: str, name: str) -> Iterator[TypeOutline]:
     """The classes of a name, and its aliases, each of which has the type that it stands for as its base."""
     head = rf"\b(?:class|struct)\s+(?:[A-Z_]+\s+)*{name}(?:\s*<[^;{{]*?>)?(?:\s+final)?\s*(?::(?!:)([^;{{]*))?\{{"
     for found in re.finditer(head, code):
         members = _MEMBER.findall(block_from(code, found.end()))
-        yield Outline(frozenset(members), _last_names(found[1] or ""))
+        yield TypeOutline(frozenset(members), _last_names(found[1] or ""))
     for found in re.finditer(rf"\btypedef\s+([^;{{}}()]+?)\s+{name}\s*;|\busing\s+{name}\s*=([^;]+);", code):
-        yield Outline(frozenset(), _last_names(found[1] or found[2]))
+        yield TypeOutline(frozenset(), _last_names(found[1] or found[2]))
 
 
 def _last_names(types: str) -> tuple[str, ...]:

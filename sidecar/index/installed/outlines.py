@@ -20,12 +20,12 @@ class BaseReading(NamedTuple):
     is_open: bool = False
 
 
-class Outline(NamedTuple):
+class TypeOutline(NamedTuple):
     members: frozenset[str]
     bases: tuple[str, ...]
 
 
-def read_outlines(find: Callable[[str], Sequence[Outline]], base: str, member: str) -> BaseReading:
+def read_outlines(find: Callable[[str], Sequence[TypeOutline]], base: str, member: str) -> BaseReading:
     """Looks for a member in a type and in its ancestors. `find` gives each version or namesake of a type."""
     lineage, unread = [base], []
     for name in lineage:

@@ -13,7 +13,7 @@ from pathlib import Path
 from sidecar.index.installed.modules import RUST_CRATES, Modules
 from sidecar.index.installed.outlines import (
     BaseReading,
-    Outline,
+    TypeOutline,
     bare_code,
     block_from,
     read_outlines,
@@ -24,7 +24,7 @@ _TRAIT = re.compile(r"\bpub (?:const |unsafe |auto )*trait (?P<name>\w+)(?P<head
 _ITEM = re.compile(r"\b(?:fn|const|type) (\w+)(?= *[(<:;=])")
 
 
-class Traits:
+class CrateTraits:
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
 
@@ -40,7 +40,7 @@ class Traits:
 
 
 @lru_cache(maxsize=32)
-def _traits_in(sources: Path) -> dict[str, list[Outline]]:
+def _traits_in(sources: Path) -> dict[str, list[TypeOutline]]:
     """The public traits of a crate by their names. They are kept, since an installed crate does not change."""
     traits = defaultdict(list)
     for file in filter(Path.is_file, sources.rglob("*.rs")):
@@ -49,7 +49,7 @@ def _traits_in(sources: Path) -> dict[str, list[Outline]]:
             code = bare_code(text) if _TRAIT.search(text) else ""
             for trait in _TRAIT.finditer(code):
                 members = _ITEM.findall(block_from(code, trait.end()))
-                traits[trait["name"]].append(Outline(frozenset(members), _supertraits(trait["head"])))
+                traits[trait["name"]].append(TypeOutline(frozenset(members), _supertraits(trait["head"])))
     return dict(traits)
 
 

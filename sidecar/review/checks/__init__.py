@@ -20,9 +20,9 @@ MAX_CONFLICTS_A_FILE = 100
 
 
 class Checked(NamedTuple):
-    """`paths` are the files that were checked in full: they have no other findings of these checks.
+    """What the checks found. `paths` were checked in full, so they have no other findings of these checks.
 
-    The `unchecked` ones were searched for conflict markers only. `unjudged` has the removed definitions that may
+    The `unchecked` files were searched for conflict markers only. `unjudged` has the removed definitions that may
     still be used, though the checks cannot tell.
     """
 
@@ -39,7 +39,7 @@ def run_checks(
     index: Index,
     stopped: threading.Event | None = None,
 ) -> Checked:
-    """Checks the changed files, and those that rely on them. Blocking.
+    """Checks the changed files, and those that rely on them. It blocks.
 
     `changed` maps each new or deleted path to its old path, or to None if it was added. Once `stopped` is set, this
     raises `SidecarError`.

@@ -27,7 +27,7 @@ _ADVICE = "Whoever can read the repository can use it. Take it from the environm
 
 
 def leaks(scope: Scope, index: Index) -> list[Finding]:
-    """Blocks. A secret that only moves is not new. Where files are reviewed whole, each of theirs counts."""
+    """A finding for each new secret, or for all in files that are reviewed whole. One that only moves is not new."""
     old = None if scope.whole else scope.old
     before = secrets_before(scope.changes, old) if old else ""
     findings = secret_file_findings(old, scope.new, scope.left_out)

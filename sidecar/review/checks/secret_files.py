@@ -37,10 +37,12 @@ _ADVICE = (
 
 
 def secret_file_findings(old: Snapshot | None, new: Snapshot, left_out: Mapping[str, str]) -> list[Finding]:
-    """One for each file, at its first new secret. `left_out` has the reason for each file that could not be read."""
+    """A finding for each file, at its first new secret. `left_out` says why each of some files was not read."""
     paths = [path for path, reason in left_out.items() if reason.startswith(SECRET) and new.exists(path)]
+    if not paths:
+        return []
     # A secret that only moves, from whichever of the changed secret files, is not new.
-    before = {value for path in left_out for _, value in _secrets_in(old, path)} if old and paths else set()
+    before = {value for path in left_out for _, value in _secrets_in(old, path)} if old else set()
     findings = []
     for path in paths:
         if added := [(line, value) for line, value in _secrets_in(new, path) if value not in before]:
@@ -66,12 +68,15 @@ def _secrets_in(snapshot: Snapshot, path: str) -> Iterator[tuple[int, str]]:
             yield line_at(text, secret.start), value
     for name, form in _UNNAMED.items():
         for found in form.finditer(text) if name.search(path) and not for_show else ():
-            if not found[1].startswith(("$", "{", "<")) or name.pattern.endswith("htpasswd$"):
-                yield line_at(text, found.start(1)), found[1]
+            (value,) = found.groups()
+            # A value that starts so refers to a secret elsewhere, but the hashes in .htpasswd start so too.
+            is_reference = value.startswith(("$", "{", "<")) and not name.pattern.endswith("htpasswd$")
+            if not is_reference:
+                yield line_at(text, found.start(1)), value
 
 
 def _content(snapshot: Snapshot, path: str) -> bytes | str:
-    """It is empty for a file that is missing or too large."""
+    """A file's saved bytes or unsaved text. It is empty for a file that is missing or too large."""
     if path in snapshot.overlay:
         return snapshot.overlay[path] or ""
     entry = snapshot.tree.entries.get(path)

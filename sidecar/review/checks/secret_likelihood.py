@@ -31,7 +31,7 @@ _PUBLIC = re.compile(r"(?i)(?:public|publishable|site|cache|checksum|fingerprint
 
 
 def may_be_real(path: str, text: str, secret: Secret) -> bool:
-    """For a secret in an ordinary file."""
+    """Whether a secret in an ordinary file is unlikely to be made up."""
     value = text[secret.start : secret.end]
     if secret.rule not in (*BY_SHAPE, PRIVATE_KEY):
         return not _FILLER.search(value)

@@ -70,7 +70,10 @@ class SyntaxErrors:
         return name in self._obscured_names or any(reference.path in self._old_texts for reference in finding.related)
 
     def _set_aside(self, path: str, old_path: str | None, fault: SyntaxFault) -> None:
-        """A file that may be valid after all is not undone, so a name that is gone from its text counts as removed."""
+        """Keeps a broken file from causing other findings.
+
+        One that may be valid after all is not undone, so a name that is gone from its text counts as removed.
+        """
         text = self._new.read(path)
         old_text = self._old.text_or_none(old_path) if self._old and old_path else None
         if is_resolved(path):
@@ -96,7 +99,7 @@ def fault_in(path: str, old_text: str | None, text: str, index: Index) -> Syntax
 
 
 def _is_template(path: str, old_text: str | None, text: str, fault: SyntaxFault) -> bool:
-    """A template need not parse until it is filled in. One that did parse, and gained no tag, still has to."""
+    """Whether a file need not parse until it is filled in. One that did parse, and gained no tag, still has to."""
     if old_text is not None and len(_TAG.findall(text)) <= len(_TAG.findall(old_text)):
         return False
     if _BLOCK_TAG.search(text) or (_TEMPLATE_FOLDER.search(path) and _TAG.search(text)):
@@ -107,8 +110,10 @@ def _is_template(path: str, old_text: str | None, text: str, fault: SyntaxFault)
 
 
 def _true_text(snapshot: Snapshot | None, path: str | None) -> str | None:
-    """A mask could hide an error or make one, so the parsers get the text as it is."""
-    return snapshot.unmasked(path) if snapshot and path and snapshot.text_or_none(path) is not None else None
+    """A file's text with no mask, which could hide an error or make one. It is None if there is no such file."""
+    if not snapshot or not path or snapshot.text_or_none(path) is None:
+        return None
+    return snapshot.unmasked(path)
 
 
 def _finding(new: Snapshot, path: str, fault: SyntaxFault, index: Index) -> Finding:

@@ -66,7 +66,8 @@ def still_broken(comparison: Comparison, path: str, earlier: Sequence[Finding]) 
 def _by_line(faults: list[Fault], path: str) -> Iterator[list[tuple[Fault, Words]]]:
     for _, same_line in groupby(sorted(faults, key=lambda fault: fault.position), lambda fault: fault.position.line):
         worded = [(fault, words_for(fault, path)) for fault in same_line]
-        yield [pair for pair in worded if not pair[1].doubtful] or worded
+        # A line's warnings count only if it has no error.
+        yield [(fault, words) for fault, words in worded if not words.doubtful] or worded
 
 
 def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
@@ -108,7 +109,7 @@ def _other_use(position: Position, replacement: str, text: str) -> OtherUse:
 
 
 def _span_of(position: Position, text: str) -> Span:
-    """Without the quotes around the name of a module."""
+    """The span of a use in its file's text, without the quotes around the name of a module."""
     line = span_of_lines(text, position.line, position.line)
     data = text[line.start : line.end].encode(errors="replace")
     start = line.start + len(data[: position.column].decode(errors="ignore"))

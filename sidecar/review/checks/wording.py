@@ -28,7 +28,7 @@ _PARAMETERS = "The parameters as they are now"
 
 
 class Words(NamedTuple):
-    """`note` says what is at the `related` place. A fault that is `doubtful` is only a warning."""
+    """A finding's words. `note` says what is at the `related` place. A `doubtful` fault is only a warning."""
 
     title: str
     message: str
@@ -38,7 +38,7 @@ class Words(NamedTuple):
 
 
 def words_for(fault: Fault, path: str) -> Words:
-    """`path` is the file that it stands in."""
+    """The words for a fault that stands in the file `path`."""
     name = f"`{fault.name}`"
     match fault:
         case Dangling():
@@ -83,22 +83,14 @@ def words_for(fault: Fault, path: str) -> Words:
 
 
 def why_declined(declined: Declined) -> str:
-    """A clause, like the reason of any omission."""
+    """Why a removal was not judged, as a clause like the reason of any omission."""
     return f"{declined.use.path}:{declined.use.line} may still use {declined.label}, but {declined.doubt}"
 
 
 def _removed(fault: Removed, path: str) -> Words:
     subject = "The default export" if fault.is_default_export else f"`{fault.name}`"
     home = "this file" if fault.home == path else fault.home
-    sentences = [f"{subject} was removed from {home}, and this code still uses it."]
-    if fault.successor:
-        sentences.append(f"It may have been renamed to `{fault.successor}`.")
-    if fault.stale_override:
-        sentences.append(f"If so, first rename `{fault.stale_override}`, which overrode it.")
-    if not fault.doubt:
-        return Words(f"{subject} no longer exists", " ".join(sentences))
-    sentences.append(f"It may work all the same, since {fault.doubt}.")
-    return Words(f"{subject} may no longer exist", " ".join(sentences), doubtful=True)
+    return _gone(subject, f"{subject} was removed from {home}, and this code still uses it.", fault)
 
 
 def _dangling(fault: Dangling, path: str) -> Words:
@@ -108,9 +100,16 @@ def _dangling(fault: Dangling, path: str) -> Words:
         message = f"{subject} is still set here, but {home} now reads `{fault.successor}`, which nothing sets."
         return Words(f"{subject} is no longer read", message, doubtful=True)
     fate = f"is no longer at {home}" if fault.noun == "template" else f"was removed from {home}"
-    sentences = [f"{subject} {fate}, and this line still uses it."]
+    return _gone(subject, f"{subject} {fate}, and this line still uses it.", fault)
+
+
+def _gone(subject: str, opening: str, fault: Removed) -> Words:
+    """The words for any removal: the opening sentence, then what it may have become, and then the doubt."""
+    sentences = [opening]
     if fault.successor:
         sentences.append(f"It may have been renamed to `{fault.successor}`.")
+    if fault.stale_override:
+        sentences.append(f"If so, first rename `{fault.stale_override}`, which overrode it.")
     if not fault.doubt:
         return Words(f"{subject} no longer exists", " ".join(sentences))
     sentences.append(f"It may work all the same, since {fault.doubt}.")

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from itertools import chain, groupby, islice, zip_longest
 
 from sidecar.index import FILE, FUNCTIONS, Edge, Graph, Ref, Use, View, role_of
-from sidecar.review.planning.manifests import entry_points, lines_naming
 from sidecar.review.scoping.excerpts import Excerpt
+from sidecar.runner.manifests import entry_points, lines_naming
 from sidecar.tools.comments import comment_above
 from sidecar.workspace.diff import Row
 from sidecar.workspace.snapshot import Snapshot
@@ -170,8 +170,8 @@ def _named_in_text(graph: Graph, excerpt: Excerpt) -> Iterator[Ref]:
     names = [name for name in dict.fromkeys(removed) if name not in still_called]
     refs = [ref for name in names[:_MAX_DEFINITIONS] for ref in graph.only_one(name, excerpt.path)]
     for row in (row for row in excerpt.rows if row.mark == "+"):
-        for module, name in entry_points(excerpt.path, row.text):
-            refs += graph.named(f"{module}.{name}")[:1] or graph.only_one(name, f"{module}.py")
+        for entry in entry_points(excerpt.path, row.text):
+            refs += graph.named(f"{entry.module}.{entry.name}")[:1] or graph.only_one(entry.name, entry.file)
     return (ref for ref in refs if not _in_view(graph, excerpt, ref))
 
 

@@ -19,7 +19,7 @@ from sidecar.review.planning.neighbours import Neighbours, Surroundings
 from sidecar.review.planning.reproducing import able_to_prove
 from sidecar.review.planning.rules import Rulebook
 from sidecar.review.planning.shards import CacheSlot, CharacterBudget, Piece, Shard, pack
-from sidecar.review.running.session import Session
+from sidecar.review.running.session import RunSession
 from sidecar.review.scoping.changes import Change
 from sidecar.review.scoping.evidence import label
 from sidecar.review.scoping.excerpts import Excerpt, excerpts
@@ -52,7 +52,7 @@ class Plan:
     skipped: list[Omission] = field(default_factory=list)
     too_large: list[Omission] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    session: Session | None = None
+    session: RunSession | None = None
 
     @cached_property
     def finder(self) -> AgentSpec:

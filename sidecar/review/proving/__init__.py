@@ -9,13 +9,13 @@ from sidecar.report import Finding, Progress
 from sidecar.review.planning.plan import Plan
 from sidecar.review.proving.fixes import FixTrials
 from sidecar.review.proving.proofs import prove
-from sidecar.review.running.session import Session
+from sidecar.review.running.session import RunSession
 from sidecar.workspace.text import clip
 
 _MAX_REASON_CHARS = 300
 
 
-def put_to_the_test(plan: Plan, session: Session, findings: Sequence[Finding]) -> list[Finding]:
+def put_to_the_test(plan: Plan, session: RunSession, findings: Sequence[Finding]) -> list[Finding]:
     """The findings with their proofs, and without the fixes that fail, on which the plan gets a note. It blocks."""
     trials = FixTrials(session, [finding for finding in findings if finding.origin in ("tool", "test")])
     tested: dict[Finding, Finding] = {}
@@ -29,7 +29,7 @@ def put_to_the_test(plan: Plan, session: Session, findings: Sequence[Finding]) -
     return [tested[finding] for finding in findings]
 
 
-def _tested(plan: Plan, session: Session, trials: FixTrials, finding: Finding) -> Finding:
+def _tested(plan: Plan, session: RunSession, trials: FixTrials, finding: Finding) -> Finding:
     def without_fix(reason: str) -> Finding:
         place = f"{finding.path}:{finding.start_line}"
         plan.notes.append(f"The fix for {place} is not offered, as {clip(reason, _MAX_REASON_CHARS).rstrip('.')}.")

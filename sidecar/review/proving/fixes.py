@@ -13,7 +13,7 @@ from functools import cached_property
 from sidecar.report import Finding
 from sidecar.review.checks import run_checks
 from sidecar.review.proving.sessions import masked_session
-from sidecar.review.running.session import Session, Version
+from sidecar.review.running.session import RunSession, Version
 from sidecar.review.running.step import run_project
 from sidecar.review.scoping.changes import Change
 from sidecar.review.scoping.inventory import ListedFile
@@ -32,7 +32,7 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Snapshot:
 class FixTrials:
     """Tries the fixes of one review, and blocks. `failures` are the findings of the tools and tests on the change."""
 
-    def __init__(self, session: Session, failures: Sequence[Finding]) -> None:
+    def __init__(self, session: RunSession, failures: Sequence[Finding]) -> None:
         self._session = session
         self._scope = session.scope
         self._failures = failures

@@ -9,9 +9,9 @@ from sidecar.index import module_of, role_of
 from sidecar.report import Attempt, Finding, Proof, Reproduction
 from sidecar.review.proving.fixes import with_fix
 from sidecar.review.proving.sessions import masked_session
-from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, missing_package
-from sidecar.review.running.session import Session, Version
+from sidecar.review.running.session import RunSession, Version
 from sidecar.runner import Result
+from sidecar.runner.output import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, missing_package
 from sidecar.workspace.secrets import mask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip, split_lines
@@ -31,7 +31,7 @@ _PASSED = re.compile(r"[1-9]\d* passed|pass [1-9]|--- PASS|^ok\s+\S+\s+\S+$", re
 _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
-def prove(session: Session, finding: Finding, reproduction: Reproduction) -> Finding:
+def prove(session: RunSession, finding: Finding, reproduction: Reproduction) -> Finding:
     """The finding with a `proof`, or else with a `doubt` that says why there is none. It blocks."""
     finding = finding.but(reproduction=None)
     trial = masked_session(session, session.scope)
@@ -50,7 +50,7 @@ class _NoProof(Exception):
 class _Experiment:
     """Runs one reproduction on each version of the code."""
 
-    def __init__(self, session: Session, finding: Finding, reproduction: Reproduction) -> None:
+    def __init__(self, session: RunSession, finding: Finding, reproduction: Reproduction) -> None:
         self._session = session
         self._scope = session.scope
         self._finding = finding

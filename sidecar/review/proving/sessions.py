@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sidecar.review.running.session import Session
+from sidecar.review.running.session import RunSession
 from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Copy, Runner
 from sidecar.runner.programs import Programs
 from sidecar.workspace.snapshot import Snapshot
 
 
-def masked_session(session: Session, scope: Scope) -> Session:
+def masked_session(session: RunSession, scope: Scope) -> RunSession:
     """A session on masked copies, with its own record of what ran and what could not."""
-    return Session(session.job, scope, _MaskedRunner(session.runner), session.deadline)
+    return RunSession(session.job, scope, _MaskedRunner(session.runner), session.deadline)
 
 
 class _MaskedRunner(Runner):

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 
 from sidecar.request import Diagnostic
 from sidecar.review.scoping.scope import Scope
+from sidecar.runner.projects import text_of
 from sidecar.workspace.diff import LineMap
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
@@ -22,11 +24,11 @@ class Novelty:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._new_paths = {old: new for new, old in scope.moves.items() if old}
-        self._maps: dict[str, LineMap] = {}
-        self._lines: dict[tuple[Snapshot | None, str], list[str]] = {}
+        self.lines_of = cache(self._map_lines)
+        self._text = cache(_lines_in)
 
     def new_ones(self, now: Sequence[Diagnostic], before: Sequence[Diagnostic]) -> list[Diagnostic]:
-        """Each old result accounts for one present one. The surest ways to match them are tried first."""
+        """The present results that no old one accounts for. The surest ways to match them are tried first."""
         ways: list[tuple[Key, Key]] = [
             (lambda old: (self._place_now(old), _words(old)), lambda new: (self._place(new), _words(new))),
             # The line has moved, perhaps to another file.
@@ -43,15 +45,13 @@ class Novelty:
     def is_on_changed_line(self, diagnostic: Diagnostic) -> bool:
         return any(diagnostic.start_line in hunk.new for hunk in self.lines_of(diagnostic.path).hunks)
 
-    def lines_of(self, path: str) -> LineMap:
-        """From a file's old version, under whatever name it had, to the one at `path`."""
-        if path not in self._maps:
-            old_path = self._scope.moves.get(path, path) or ""
-            self._maps[path] = LineMap(self._text(self._scope.old, old_path), self._text(self._scope.new, path))
-        return self._maps[path]
+    def _map_lines(self, path: str) -> LineMap:
+        """Maps the lines of a file's old version, under whatever name it had, to those of the one at `path`."""
+        old_path = self._scope.moves.get(path, path) or ""
+        return LineMap(self._text(self._scope.old, old_path), self._text(self._scope.new, path))
 
     def _place(self, new: Diagnostic) -> tuple[str, int]:
-        """All the lines that one hunk has written count as one place."""
+        """Where a result stands. All the lines that one hunk has written count as one place."""
         starts = (hunk.new.start for hunk in self.lines_of(new.path).hunks if new.start_line in hunk.new)
         return new.path, next(starts, new.start_line)
 
@@ -68,11 +68,9 @@ class Novelty:
         line = self._text(snapshot, diagnostic.path)[diagnostic.start_line - 1 : diagnostic.start_line]
         return "".join("".join(line).split()), _words(diagnostic)
 
-    def _text(self, snapshot: Snapshot | None, path: str) -> list[str]:
-        if (snapshot, path) not in self._lines:
-            text = snapshot.text_or_none(path) if snapshot and snapshot.exists(path) else None
-            self._lines[snapshot, path] = split_lines(text or "")
-        return self._lines[snapshot, path]
+
+def _lines_in(snapshot: Snapshot | None, path: str) -> list[str]:
+    return split_lines(text_of(snapshot, path)) if snapshot else []
 
 
 def _words(diagnostic: Diagnostic) -> str:

@@ -24,7 +24,7 @@ _ON = {"change": "", "base": " on the base", "undone": " with one edit undone", 
 
 
 @dataclass
-class Found:
+class CommandFindings:
     """What one kind of command has found. `notes` are whole sentences for the summary."""
 
     findings: list[Finding] = field(default_factory=list)
@@ -33,10 +33,10 @@ class Found:
 
 
 @dataclass
-class Session:
-    """`deadline` is a moment of `time.monotonic`. `gaps` say what should have run and gave no verdict.
+class RunSession:
+    """The commands of one review. `deadline` is a moment of `time.monotonic`.
 
-    `notes` are other sentences for the summary.
+    `gaps` say what should have run and gave no verdict, and `notes` are other sentences for the summary.
     """
 
     job: ReviewJob
@@ -135,6 +135,6 @@ def base_commit(scope: Scope) -> str | None:
 
 
 def shown_command(command: Sequence[str | Path]) -> str:
-    """As a user would type it, with no folder before the program."""
+    """A command as a user would type it, with no folder before the program."""
     program, *arguments = map(str, command)
     return shell_line([Path(program).name if Path(program).is_absolute() else program, *arguments])

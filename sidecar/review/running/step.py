@@ -14,7 +14,7 @@ from sidecar.report import Finding, Origin, Progress
 from sidecar.request import Diagnostic
 from sidecar.review.job import Planned, ReviewJob
 from sidecar.review.running.regressions import may_have_tests, planned_tests, run_tests
-from sidecar.review.running.session import Found, Session, base_commit, shown_command
+from sidecar.review.running.session import CommandFindings, RunSession, base_commit, shown_command
 from sidecar.review.running.sketch import sketch
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
@@ -30,34 +30,36 @@ _MAX_NAMED = 6
 _ORIGINS: tuple[Origin, ...] = ("tool", "test")
 
 
-def open_session(job: ReviewJob, scope: Scope, repository: Repository, cancelled: threading.Event) -> Session:
-    """Its runner must be closed. A commit that the user has not checked out counts as a stranger's."""
+def open_session(job: ReviewJob, scope: Scope, repository: Repository, cancelled: threading.Event) -> RunSession:
+    """Makes a session, whose runner must be closed. A commit that is not checked out counts as a stranger's."""
     commit = scope.new.tree.commit if isinstance(scope.new.tree, GitTree) else None
     foreign = bool(job.request.head or (commit and not repository.has_checked_out(commit)))
     runner = Runner(cancelled, foreign=foreign, unsandboxed=is_trusted(job.store, scope.new.root))
-    return Session(job, scope, runner, job.deadline)
+    return RunSession(job, scope, runner, job.deadline)
 
 
-def run_project(session: Session) -> Found:
+def run_project(session: RunSession) -> CommandFindings:
     """Runs the tools and the tests. What could not run is in the session's gaps."""
-    found = Found()
+    found = CommandFindings()
     try:
         found = run_tools(session)
         of_tests = run_tests(session, found.findings)
     except RunError as error:
         session.gap(str(error))
         return found
-    return Found(found.findings + of_tests.findings, found.coverage + of_tests.coverage, found.notes + of_tests.notes)
+    return CommandFindings(
+        found.findings + of_tests.findings, found.coverage + of_tests.coverage, found.notes + of_tests.notes
+    )
 
 
-def run_for_review(session: Session, checked: Sequence[Finding]) -> Found:
-    """`checked` are the findings of the structural checks, which are not repeated."""
+def run_for_review(session: RunSession, checked: Sequence[Finding]) -> CommandFindings:
+    """Runs the project if it may be run. The findings of the structural checks, in `checked`, are not repeated."""
     job, scope = session.job, session.scope
     if refusal := refusal_of(session):
         for command in planned(session):
             session.could_not_start(command.command, command.folder, "there is no sandbox")
         session.gap(f"Nothing was run: {refusal}")
-        return Found()
+        return CommandFindings()
     job.progress(Progress(message="making a copy to run the project in"))
     deadline = session.deadline
     if job.has_reviewer:
@@ -72,7 +74,7 @@ def run_for_review(session: Session, checked: Sequence[Finding]) -> Found:
     return found
 
 
-def with_evidence(session: Session, found: Found) -> Scope:
+def with_evidence(session: RunSession, found: CommandFindings) -> Scope:
     """The scope with which the reviewer is told what the commands have shown."""
     said = [
         Diagnostic(
@@ -89,7 +91,7 @@ def with_evidence(session: Session, found: Found) -> Scope:
     return replace(session.scope, evidence=evidence)
 
 
-def statement(session: Session) -> str:
+def statement(session: RunSession) -> str:
     """What ran and what gave no verdict, or what a review that runs nothing could have run."""
     if not session.job.request.run:
         return _invitation(session)
@@ -100,7 +102,7 @@ def statement(session: Session) -> str:
     return " ".join(filter(None, [opening, *session.gaps, *session.notes]))
 
 
-def planned(session: Session) -> list[Planned]:
+def planned(session: RunSession) -> list[Planned]:
     """The commands that the change calls for. It runs nothing."""
     commands = []
     for check in planned_checks(session, session.changed):
@@ -110,7 +112,7 @@ def planned(session: Session) -> list[Planned]:
     return commands + planned_tests(session)
 
 
-def refusal_of(session: Session) -> str | None:
+def refusal_of(session: RunSession) -> str | None:
     """Why nothing may run, and what the user can do about it."""
     if not (reason := session.runner.refusal()):
         return None
@@ -119,8 +121,8 @@ def refusal_of(session: Session) -> str | None:
     return f"{reason}. If this workspace is your own, `sidecar trust` lets its commands run with no sandbox."
 
 
-def undone(session: Session) -> list[Covered]:
-    """With the workspace back at the commit that a command's findings were made against, they are mended."""
+def undone(session: RunSession) -> list[Covered]:
+    """Covers the commands' findings that are mended, as the workspace is back at the commit they were made against."""
     scope = session.scope
     if scope.new is not session.job.snapshot or session.job.request.paths or session.changed:
         return []
@@ -131,7 +133,7 @@ def undone(session: Session) -> list[Covered]:
     return []
 
 
-def _invitation(session: Session) -> str:
+def _invitation(session: RunSession) -> str:
     if session.job.request.unattended or not session.changed:
         return ""
     snapshot, settings = session.scope.new, session.scope.config.settings.run
@@ -140,7 +142,7 @@ def _invitation(session: Session) -> str:
     return f"Not run: {_some(names)}. A review with --run runs the project's own checks." if names else ""
 
 
-def _why_nothing_ran(session: Session) -> str:
+def _why_nothing_ran(session: RunSession) -> str:
     if session.gaps:
         return ""
     if not session.changed:
@@ -148,8 +150,8 @@ def _why_nothing_ran(session: Session) -> str:
     return "Nothing was run, as the change calls for no tool or test."
 
 
-def _check_installs(session: Session) -> None:
-    """A pass with other packages than the change asks for says little about it."""
+def _check_installs(session: RunSession) -> None:
+    """Adds a gap if other packages are installed than the change asks for, since a pass then says little."""
     snapshot = session.scope.new
     owners = {
         owner(session.projects, path, kind)

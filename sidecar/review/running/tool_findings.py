@@ -12,31 +12,23 @@ from sidecar.grounding.ground import finding_at
 from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic
 from sidecar.review.running.novelty import Novelty
-from sidecar.review.running.session import Session, base_commit
-from sidecar.review.running.verdicts import Verdict
-from sidecar.runner import Project
-from sidecar.runner.checkers.checker import Check
+from sidecar.review.running.session import RunSession, base_commit
+from sidecar.review.running.verdicts import ToolVerdict
+from sidecar.runner.checkers.checker import ToolCommand
+from sidecar.runner.checkers.codes import is_style
+from sidecar.runner.projects import lies_in
 from sidecar.workspace.text import Span, clip, counted, span_of_lines, split_lines
 
 MAX_FINDINGS = 200
 
 _MAX_TITLE_CHARS = 160
 _MAX_MESSAGE_CHARS = 3_000
-_LINTERS = ("ruff", "eslint")
-# The linters' rules that find faults rather than breaches of style.
-_FAULT_RULE = re.compile(
-    r"""F(?!541)[5-7]\d\d | F8[12]\d | (?:B|PLE|ASYNC)\d+ | invalid-syntax | .*promise.* | .*hooks/.*
-      | no-(?:undef|unreachable|dupe-.*|.*-assign|unsafe-.*|fallthrough|constant-.*) | use-isnan | valid-typeof
-      | import(?:-x)?/(?:named|default|no-unresolved) | .*/await-thenable
-      |  # A file that does not parse breaks no rule.""",
-    re.VERBOSE,
-)
-_QUOTED = re.compile(r"""(?<!\w)(["'])([^`]+?)\1(?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)(["'])(?P<inside>[^`]+?)\1(?!\w)""")
 _MARKUP = re.compile(r"[*<\\]|\b_|\]\(")
 _NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 
 
-def findings_of(session: Session, diagnostics: Sequence[Diagnostic]) -> tuple[list[Finding], list[str]]:
+def findings_of(session: RunSession, diagnostics: Sequence[Diagnostic]) -> tuple[list[Finding], list[str]]:
     """One finding for each line, however many tools speak of it, and a note if there are too many."""
     by_line = defaultdict(list)
     for diagnostic in diagnostics:
@@ -50,13 +42,13 @@ def findings_of(session: Session, diagnostics: Sequence[Diagnostic]) -> tuple[li
     return findings, [f"The tools report new faults on {counted(left, 'more line')}."] if left else []
 
 
-class Standing:
+class EarlierToolFindings:
     """The tools' findings from earlier reviews.
 
     Their tools run again even if the change no longer calls for them, since undoing a change mends what it broke.
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: RunSession) -> None:
         self._scope = scope = session.scope
         self._findings: dict[str, list[Finding]] = {}
         self.paths: set[str] = set()
@@ -68,8 +60,8 @@ class Standing:
         if scope.new is session.job.snapshot and not session.job.request.paths:
             self.paths = {path for path, findings in self._findings.items() if findings}
 
-    def coverage(self, verdicts: Sequence[tuple[Check, Verdict]], found: Sequence[Finding]) -> list[Covered]:
-        """A finding stays while its tool still reports it, as once its cause is committed, or has not been heard."""
+    def coverage(self, verdicts: Sequence[tuple[ToolCommand, ToolVerdict]], found: Sequence[Finding]) -> list[Covered]:
+        """What this run replaces. A finding stays while its tool still reports it, or gave no verdict."""
         said = {
             (diagnostic.path, diagnostic.start_line, _title(diagnostic))
             for _, verdict in verdicts
@@ -89,8 +81,8 @@ class Standing:
         return coverage
 
 
-def _vouches_for(check: Check, verdict: Verdict, path: str) -> bool:
-    has_looked = path in check.files if check.files else Project(check.folder, "python").holds(path)
+def _vouches_for(check: ToolCommand, verdict: ToolVerdict, path: str) -> bool:
+    has_looked = path in check.files if check.files else lies_in(path, check.folder)
     return has_looked and not (verdict.obstacle or verdict.failure or verdict.gave_up)
 
 
@@ -98,8 +90,8 @@ def _is_from(finding: Finding, tools: set[str]) -> bool:
     return any(finding.message.startswith((f"{tool}: ", f"{tool} (")) for tool in tools)
 
 
-def _in_readable_file(session: Session, diagnostic: Diagnostic) -> Diagnostic | None:
-    """A result that names no line of the workspace stands at the first changed line."""
+def _in_readable_file(session: RunSession, diagnostic: Diagnostic) -> Diagnostic | None:
+    """A result at a line that can be shown. One that names no line of the workspace moves to the first changed line."""
     new = session.scope.new
     if new.exists(diagnostic.path) and (lines := split_lines(new.text_or_none(diagnostic.path) or "")):
         return diagnostic.but(start_line=min(diagnostic.start_line, len(lines)))
@@ -107,14 +99,15 @@ def _in_readable_file(session: Session, diagnostic: Diagnostic) -> Diagnostic | 
     novelty = Novelty(session.scope)
     named_first = sorted(session.scope.changes, key=lambda change: change.path not in diagnostic.message)
     for change in named_first:
-        if (lines := split_lines(change.new_text or "")) and (hunks := novelty.lines_of(change.path).hunks):
+        lines = split_lines(change.new_text or "")
+        if lines and (hunks := novelty.lines_of(change.path).hunks):
             line = min(hunks[0].new.start, len(lines))
             return diagnostic.but(path=change.path, start_line=line, column=0, message=diagnostic.message + where)
     return None
 
 
-def _finding(session: Session, said: list[Diagnostic]) -> Finding:
-    said.sort(key=lambda diagnostic: (_is_style(diagnostic), SEVERITIES.index(diagnostic.severity)))
+def _finding(session: RunSession, said: list[Diagnostic]) -> Finding:
+    said.sort(key=lambda diagnostic: (is_style(diagnostic), SEVERITIES.index(diagnostic.severity)))
     first, new = said[0], session.scope.new
     text = new.read(first.path)
     return finding_at(
@@ -122,8 +115,8 @@ def _finding(session: Session, said: list[Diagnostic]) -> Finding:
         first.path,
         text,
         _span(text, first),
-        category="convention" if _is_style(first) else "bug",
-        severity="warning" if _is_style(first) else first.severity,
+        category="convention" if is_style(first) else "bug",
+        severity="warning" if is_style(first) else first.severity,
         title=_title(first),
         message=clip("\n\n".join(dict.fromkeys(map(_paragraph, said))), _MAX_MESSAGE_CHARS),
         origin="tool",
@@ -141,18 +134,18 @@ def _span(text: str, diagnostic: Diagnostic) -> Span:
     return Span(line.end - len(code.lstrip()), line.end) if code.strip() else line
 
 
-def _is_style(diagnostic: Diagnostic) -> bool:
-    return diagnostic.source in _LINTERS and not _FAULT_RULE.fullmatch(diagnostic.code)
-
-
 def _title(diagnostic: Diagnostic) -> str:
     return clip(diagnostic.message.partition("\n")[0].strip(), _MAX_TITLE_CHARS)
 
 
 def _paragraph(diagnostic: Diagnostic) -> str:
-    """A message is read as Markdown, so the tool's details, and the names that Markdown would eat, are set as code."""
+    """One result as Markdown, in which the tool's details, and names that look like markup, are set as code."""
     label = f"{diagnostic.source} ({diagnostic.code})" if diagnostic.code else diagnostic.source
     first, *rest = diagnostic.message.split("\n")
-    first = _QUOTED.sub(lambda quoted: f"`{quoted[2]}`" if _MARKUP.search(quoted[2]) else quoted[0], first)
+    first = _QUOTED.sub(_as_code, first)
     details = "".join(f"\n    {line}" for line in rest)
     return f"{label}: {first}" + (f"\n{details}" if details else "")
+
+
+def _as_code(quoted: re.Match[str]) -> str:
+    return f"`{quoted['inside']}`" if _MARKUP.search(quoted["inside"]) else quoted[0]

@@ -19,7 +19,7 @@ def is_trusted(store: Store, root: Path) -> bool:
 
 
 def set_trust(store: Store, root: Path, trusted: bool) -> None:
-    """Raises `StoreError`."""
+    """Records whether a workspace is the user's own. Raises `StoreError`."""
     if trusted:
         _table(store).put(str(root), Trust())
     else:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from sidecar.runner.checkers import compiled, node, python
-from sidecar.runner.checkers.checker import Check, Checker, Target
+from sidecar.runner.checkers.checker import Checker, Target, ToolCommand
 from sidecar.runner.dependents import affected
 from sidecar.runner.programs import Programs
 from sidecar.runner.projects import Project
@@ -19,8 +19,8 @@ def checks_for(
     changed: Collection[str],
     programs: Programs,
     is_sketch: bool = False,
-) -> Iterator[Check]:
-    """It runs nothing. A project comes before those that depend on it."""
+) -> Iterator[ToolCommand]:
+    """The tools' commands that a change calls for. A project comes before those that depend on it."""
     for checker in CHECKERS:
         inputs = sorted(filter(checker.inputs.search, changed))
         of_kind = [project for project in projects if project.kind == checker.kind]

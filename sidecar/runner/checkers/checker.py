@@ -15,7 +15,7 @@ CACHE = "{cache}"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ToolOutput:
     """What a tool has said, with paths as it wrote them. If it `gave_up`, there is code that it has not looked at.
 
     `failure` is the line which shows that the rest is worthless.
@@ -27,7 +27,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Check:
+class ToolCommand:
     """One run of a tool in a project's folder. A `command` that is a string is a line for the shell.
 
     `files` are paths of the workspace, which follow the command. A tool that is given none looks at the whole project.
@@ -37,15 +37,15 @@ class Check:
     name: str
     folder: str
     command: tuple[str, ...] | str
-    read: Callable[[Result], Reading]
+    read: Callable[[Result], ToolOutput]
     files: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
-    retry: Callable[[Result], "Check | None"] = lambda _: None
+    retry: Callable[[Result], "ToolCommand | None"] = lambda _: None
     project: Project | None = None
 
     @property
     def program(self) -> str:
-        """Nothing, for a line for the shell."""
+        """The program that is started. It is empty for a line for the shell."""
         return "" if isinstance(self.command, str) else self.command[0]
 
     @property
@@ -86,14 +86,14 @@ class Target:
         return tuple(path for path in held if path.endswith(endings) and self.snapshot.exists(path))
 
     def check(
-        self, name: str, command: Sequence[str], read: Callable[[Result], Reading], files: Iterable[str] = ()
-    ) -> Check:
-        return Check(name, self.project.folder, tuple(command), read, tuple(files), project=self.project)
+        self, name: str, command: Sequence[str], read: Callable[[Result], ToolOutput], files: Iterable[str] = ()
+    ) -> ToolCommand:
+        return ToolCommand(name, self.project.folder, tuple(command), read, tuple(files), project=self.project)
 
 
 @dataclass(frozen=True)
 class Checker:
-    """`inputs` fits the paths that the tool's verdict depends on.
+    """A tool for one kind of project. `inputs` fits the paths that its verdict depends on.
 
     A project that does not itself use the tool is checked by the nearest one around it that does.
     """
@@ -101,4 +101,4 @@ class Checker:
     kind: Kind
     inputs: re.Pattern[str]
     is_used: Callable[[Target], bool]
-    checks: Callable[[Target], Iterable[Check]]
+    checks: Callable[[Target], Iterable[ToolCommand]]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sidecar.runner.checkers.checker import Check, Checker, Reading, Target
+from sidecar.runner.checkers.checker import Checker, Target, ToolCommand, ToolOutput
 from sidecar.runner.process import Result
 from sidecar.runner.results.lines import diagnostic_at, read_lines
 from sidecar.workspace.text import split_lines
@@ -27,7 +27,7 @@ _TAKE_ALL_FOR_STALE = f"-DlastModGranularityMs=-{2**31 - 1}"
 _JVM_INPUTS = r"\.(?:java|kt|groovy|scala|proto)$|(?:^|/)"
 
 
-def _go(target: Target) -> Iterator[Check]:
+def _go(target: Target) -> Iterator[ToolCommand]:
     if not target.named(r".*\.go"):
         return
     # Vet stops at the first error of a package that does not compile, where the compiler gives them all.
@@ -40,18 +40,18 @@ def _does_not_compile(vetted: Result) -> bool:
     return bool(re.search(r"^vet: ", vetted.stderr, re.MULTILINE))
 
 
-def _read_go_vet(result: Result) -> Reading:
+def _read_go_vet(result: Result) -> ToolOutput:
     cannot_load = re.search(r"no required module|is not in std|import cycle|GOPROXY=off|go\.sum entry", result.stderr)
-    return Reading(read_lines(result.stderr, _GO_LINE, _GO_DETAIL), bool(cannot_load) or _does_not_compile(result))
+    return ToolOutput(read_lines(result.stderr, _GO_LINE, _GO_DETAIL), bool(cannot_load) or _does_not_compile(result))
 
 
-def _read_go_build(result: Result) -> Reading:
-    """It runs only where vet has given up."""
-    return Reading(read_lines(result.stderr, _GO_LINE, _GO_DETAIL), gave_up=True)
+def _read_go_build(result: Result) -> ToolOutput:
+    """Reads the compiler's errors. It runs only where vet has given up."""
+    return ToolOutput(read_lines(result.stderr, _GO_LINE, _GO_DETAIL), gave_up=True)
 
 
 def _is_cargo_root(target: Target) -> bool:
-    """A member of a workspace is checked with the whole workspace."""
+    """Whether Cargo is started here. A member of a workspace is checked with the whole workspace."""
     if re.search(r"^\[workspace[].]", target.text("Cargo.toml"), re.MULTILINE) or target.has("Cargo.lock"):
         return True
     others = (project for project in target.projects if project.kind == "cargo" and project != target.project)
@@ -59,12 +59,12 @@ def _is_cargo_root(target: Target) -> bool:
     return not any("[workspace" in outer.text("Cargo.toml") for outer in around)
 
 
-def _cargo(target: Target) -> Iterator[Check]:
+def _cargo(target: Target) -> Iterator[ToolCommand]:
     command = ["cargo", "check", "--workspace", "--all-targets", "--keep-going", "--message-format=json"]
     yield target.check("cargo check", command, _read_cargo)
 
 
-def _read_cargo(result: Result) -> Reading:
+def _read_cargo(result: Result) -> ToolOutput:
     diagnostics = []
     for line in split_lines(result.stdout):
         if not line.startswith('{"reason":"compiler-message"'):
@@ -80,11 +80,11 @@ def _read_cargo(result: Result) -> Reading:
             span = span["expansion"]["span"]
         place = span["file_name"], span["line_start"], span["column_start"]
         diagnostics.append(diagnostic_at(*place, message, code, "error" if said["level"] == "error" else "warning"))
-    return Reading(diagnostics, gave_up=not result.passed)
+    return ToolOutput(diagnostics, gave_up=not result.passed)
 
 
 def _is_maven_root(target: Target) -> bool:
-    """A module is built with the project that lists it."""
+    """Whether Maven is started here. A module is built with the project that lists it."""
     others = (project for project in target.projects if project.kind == "maven" and project != target.project)
     for outer in (project for project in others if project.holds(target.project.folder)):
         module = re.escape(outer.relative(target.project.folder))
@@ -93,7 +93,7 @@ def _is_maven_root(target: Target) -> bool:
     return True
 
 
-def _maven(target: Target) -> Iterator[Check]:
+def _maven(target: Target) -> Iterator[ToolCommand]:
     command = ["mvn", "--offline", "--batch-mode", "--quiet", "--fail-at-end", "test-compile"]
     # With that setting Maven would compile only the files that have changed, and miss the uses that they break.
     if any("useIncrementalCompilation" in target.text(pom) for pom in target.named(r"(?:.*/)?pom\.xml")):
@@ -101,11 +101,11 @@ def _maven(target: Target) -> Iterator[Check]:
     yield target.check("maven", command, _read_maven)
 
 
-def _read_maven(result: Result) -> Reading:
-    """Maven repeats the errors in its last message."""
+def _read_maven(result: Result) -> ToolOutput:
+    """Reads each error once, though Maven repeats them in its last message."""
     first, _, last = result.stdout.partition("[ERROR] Failed to execute goal")
     diagnostics = read_lines(first, _MAVEN_LINE, _JAVAC_DETAIL) or read_lines(last, _MAVEN_LINE)
-    return Reading(diagnostics, gave_up=not result.passed)
+    return ToolOutput(diagnostics, gave_up=not result.passed)
 
 
 def _is_gradle_root(target: Target) -> bool:
@@ -114,15 +114,15 @@ def _is_gradle_root(target: Target) -> bool:
     return target.has("settings.gradle", "settings.gradle.kts") or not is_inside_another
 
 
-def _gradle(target: Target) -> Iterator[Check]:
+def _gradle(target: Target) -> Iterator[ToolCommand]:
     command = ["gradle", "--offline", "--no-daemon", "--quiet", "--continue", "testClasses"]
     yield target.check("gradle", command, _read_gradle)
 
 
-def _read_gradle(result: Result) -> Reading:
-    """Gradle repeats the errors in its last message."""
+def _read_gradle(result: Result) -> ToolOutput:
+    """Reads each error once, though Gradle repeats them in its last message."""
     first = result.stderr.partition("FAILURE: Build")[0]
-    return Reading(read_lines(first, _GRADLE_LINE, _JAVAC_DETAIL), gave_up=not result.passed)
+    return ToolOutput(read_lines(first, _GRADLE_LINE, _JAVAC_DETAIL), gave_up=not result.passed)
 
 
 CHECKERS = [

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from sidecar.errors import Unreadable
-from sidecar.runner.checkers.checker import CACHE, Check, Checker, Reading, Target
+from sidecar.runner.checkers.checker import CACHE, Checker, Target, ToolCommand, ToolOutput
 from sidecar.runner.process import Result
 from sidecar.runner.projects import owner
 from sidecar.runner.results.lines import diagnostic_at, read_lines
@@ -18,6 +18,7 @@ from sidecar.workspace.jsonc import parse_jsonc
 _SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte")
 _INPUTS = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|json)$|(?:^|/)(?:\.eslint[\w.]*|pnpm-lock\.yaml|yarn\.lock)$")
 _ESLINT_SETTINGS = r"eslint\.config\.[cm]?[jt]s|\.eslintrc(?:\.\w+)?"
+_ESLINT_ERROR = 2  # A warning has the severity 1.
 _TSC_LINE = re.compile(r"(?P<path>\S.*?)\((?P<line>\d+),(?P<column>\d+)\): error (?P<code>TS\d+): (?P<message>.+)")
 _INDENTED = re.compile(r"\s+(\S.*)")
 _IMPORT = re.compile(rb"""(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]""")
@@ -31,7 +32,7 @@ def _uses_tsc(target: Target) -> bool:
 
 
 def _tsconfigs(target: Target) -> list[str]:
-    """The project's own, and those further in that lie above a changed file."""
+    """The project's own tsconfig, and those further in that lie above a changed file."""
     inner = []
     for name in target.named(r".+/tsconfig\.json"):
         path = target.project.path(name)
@@ -43,7 +44,7 @@ def _tsconfigs(target: Target) -> list[str]:
 
 
 def _is_only_a_base(target: Target) -> bool:
-    """At the top of a monorepo, one that lists no files holds the options that the packages extend."""
+    """Whether the tsconfig at the top of a monorepo lists no files, and only holds options that packages extend."""
     if _settings(target, "tsconfig.json").keys() & {"files", "include", "references"}:
         return False
     has_own_change = any(
@@ -54,7 +55,7 @@ def _is_only_a_base(target: Target) -> bool:
     return not has_own_change and any(map(target.snapshot.exists, inner))
 
 
-def _tsc(target: Target) -> Iterator[Check]:
+def _tsc(target: Target) -> Iterator[ToolCommand]:
     name = "vue-tsc" if _uses_vue_tsc(target) else "tsc"
     for tsconfig in dict.fromkeys(part for top in _tsconfigs(target) for part in _parts(target, top)):
         settings = _settings(target, tsconfig)
@@ -77,7 +78,7 @@ def _uses_vue_tsc(target: Target) -> bool:
 
 
 def _parts(target: Target, tsconfig: str) -> list[str]:
-    """One that only lists others stands for those, unless they need each other's output."""
+    """The tsconfigs to check. One that only lists others stands for those, unless they need each other's output."""
     settings, folder = _settings(target, tsconfig), posixpath.dirname(tsconfig)
     if settings.get("files") != [] or settings.get("include") or not isinstance(settings.get("references"), list):
         return [tsconfig]
@@ -89,7 +90,7 @@ def _parts(target: Target, tsconfig: str) -> list[str]:
 
 
 def _is_read_as_built(target: Target, settings: dict[str, Any]) -> bool:
-    """Other packages see this one through its output, so they see the change only if it is built again in the copy."""
+    """Whether other packages see this one through its output, which then has to be built again in the copy."""
     options = settings.get("compilerOptions")
     output = isinstance(options, dict) and (options.get("declarationDir") or options.get("outDir"))
     is_published = bool(output) and f"{posixpath.normpath(str(output))}/" in target.text("package.json")
@@ -103,18 +104,18 @@ def _settings(target: Target, tsconfig: str) -> dict[str, Any]:
     return {}
 
 
-def _read_tsc(result: Result) -> Reading:
+def _read_tsc(result: Result) -> ToolOutput:
     # Without the settings that it extends, tsc goes on with its defaults and objects to sound code.
     if unread := _LACKS_SETTINGS.search(result.stdout):
-        return Reading([], gave_up=True, failure=unread[0])
-    return Reading(read_lines(result.stdout, _TSC_LINE, _INDENTED), gave_up=bool(_STOPS_TSC.search(result.stdout)))
+        return ToolOutput([], gave_up=True, failure=unread[0])
+    return ToolOutput(read_lines(result.stdout, _TSC_LINE, _INDENTED), gave_up=bool(_STOPS_TSC.search(result.stdout)))
 
 
 def _uses_eslint(target: Target) -> bool:
     return bool(target.named(_ESLINT_SETTINGS)) or '"eslintConfig"' in target.text("package.json")
 
 
-def _eslint(target: Target) -> Iterator[Check]:
+def _eslint(target: Target) -> Iterator[ToolCommand]:
     command = ["eslint", "--format=json"]
     own_names = map(posixpath.basename, filter(target.project.holds, target.changed))
     if target.is_sketch or any("eslint" in name for name in own_names):
@@ -124,7 +125,7 @@ def _eslint(target: Target) -> Iterator[Check]:
 
 
 def _with_importers(target: Target, changed: Sequence[str]) -> list[str]:
-    """Rules that know types or imports can break a file that uses a changed one, directly or through an index file."""
+    """The changed files and their importers, also through an index file. Rules that know types can break those."""
     imports = {}
     for path in target.snapshot.under(target.project.folder):
         if path.endswith(_SOURCES) and path in target.snapshot.tree.entries:
@@ -147,13 +148,13 @@ def _module_name(path: str) -> str:
     return posixpath.basename(folder) if stem == "index" else stem
 
 
-def _read_eslint(result: Result) -> Reading:
+def _read_eslint(result: Result) -> ToolOutput:
     diagnostics = []
     for file in json.loads(result.stdout[result.stdout.index("[") :]):
-        for entry in (entry for entry in file["messages"] if entry["severity"] == 2):
+        for entry in (entry for entry in file["messages"] if entry["severity"] == _ESLINT_ERROR):
             place = file["filePath"], entry.get("line") or 1, entry.get("column") or 0
             diagnostics.append(diagnostic_at(*place, entry["message"], entry.get("ruleId")))
-    return Reading(diagnostics)
+    return ToolOutput(diagnostics)
 
 
 CHECKERS = [Checker("node", _INPUTS, _uses_tsc, _tsc), Checker("node", _INPUTS, _uses_eslint, _eslint)]

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from sidecar.runner.checkers.checker import Check, Checker, Reading, Target
+from sidecar.runner.checkers.checker import Checker, Target, ToolCommand, ToolOutput
 from sidecar.runner.process import Result
 from sidecar.runner.results.lines import diagnostic_at, read_lines
 
@@ -21,6 +22,13 @@ _MYPY_LINE = re.compile(
 _TY_LINE = re.compile(
     r"(?P<path>.+?):(?P<line>\d+):(?P<column>\d+): (?P<level>error|warning)\[(?P<code>[\w-]+)\]:? (?P<message>.+)"
 )
+
+
+class _Invocation(NamedTuple):
+    """All the words that follow a tool's name in a script, and those of them that name the project's code."""
+
+    words: list[str]
+    places: list[str]
 
 
 def _is_installed_for(target: Target, name: str) -> bool:
@@ -45,7 +53,7 @@ def _uses_mypy(target: Target) -> bool:
     return bool(is_set_up) or _is_installed_for(target, "mypy")
 
 
-def _mypy(target: Target) -> Iterator[Check]:
+def _mypy(target: Target) -> Iterator[ToolCommand]:
     command = ["mypy", "--no-pretty", "--show-column-numbers"]
     flags, places = _as_the_project_runs(target, "mypy")
     command += filter(_MYPY_FLAGS.fullmatch, flags)
@@ -59,16 +67,16 @@ def _mypy(target: Target) -> Iterator[Check]:
     yield replace(check, retry=lambda result: explicit if is_ambiguous(result.output) else None)
 
 
-def _as_the_project_runs(target: Target, tool: str) -> tuple[list[str], list[str]]:
-    """The options and the paths that the project's scripts give a tool. It may leave its tests out, for one."""
+def _as_the_project_runs(target: Target, tool: str) -> _Invocation:
+    """How the project's scripts call a tool. They may leave the tests out, for example."""
     for script in target.named(_SCRIPTS):
         for call in re.findall(rf"^[^#\n]*?(?<![\w.-]){tool} +([^\n;&|#]+)", target.text(script), re.MULTILINE):
             words = [word.strip("\"',") for word in call.split()]
             paths = [(word, target.project.path(word)) for word in words if not word.startswith("-")]
             places = [word for word, path in paths if _holds_python(target, path)]
             if places:
-                return words, places
-    return [], []
+                return _Invocation(words, places)
+    return _Invocation([], [])
 
 
 def _holds_python(target: Target, path: str) -> bool:
@@ -76,8 +84,8 @@ def _holds_python(target: Target, path: str) -> bool:
     return any(file.endswith(_SOURCES) for file in files)
 
 
-def _read_mypy(result: Result) -> Reading:
-    return Reading(read_lines(result.stdout, _MYPY_LINE), gave_up=result.status not in (0, 1))
+def _read_mypy(result: Result) -> ToolOutput:
+    return ToolOutput(read_lines(result.stdout, _MYPY_LINE), gave_up=result.status not in (0, 1))
 
 
 def _uses_pyright(target: Target) -> bool:
@@ -86,43 +94,43 @@ def _uses_pyright(target: Target) -> bool:
     return target.has("pyrightconfig.json") or any(is_used)
 
 
-def _pyright(target: Target) -> Iterator[Check]:
+def _pyright(target: Target) -> Iterator[ToolCommand]:
     is_based = _has_section(target, "basedpyright") or target.programs.find_own("basedpyright", target.project.folder)
     name = "basedpyright" if is_based else "pyright"
-    check = target.check(name, [name, "--outputjson", *_as_the_project_runs(target, name)[1]], _read_pyright)
+    check = target.check(name, [name, "--outputjson", *_as_the_project_runs(target, name).places], _read_pyright)
     yield replace(check, environment={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})
 
 
-def _read_pyright(result: Result) -> Reading:
+def _read_pyright(result: Result) -> ToolOutput:
     said = json.loads(result.stdout[result.stdout.index("{") :])["generalDiagnostics"]
     diagnostics = []
     for error in (entry for entry in said if entry["severity"] == "error"):
         start = error.get("range", {}).get("start", {"line": 0, "character": 0})
         place = error["file"], start["line"] + 1, start["character"] + 1
         diagnostics.append(diagnostic_at(*place, error["message"].replace("\xa0", " "), error.get("rule")))
-    return Reading(diagnostics, gave_up=result.status not in (0, 1))
+    return ToolOutput(diagnostics, gave_up=result.status not in (0, 1))
 
 
 def _uses_ty(target: Target) -> bool:
     return target.has("ty.toml") or _has_section(target, "ty") or _is_installed_for(target, "ty")
 
 
-def _ty(target: Target) -> Iterator[Check]:
-    places = _as_the_project_runs(target, "ty check")[1]
+def _ty(target: Target) -> Iterator[ToolCommand]:
+    places = _as_the_project_runs(target, "ty check").places
     yield target.check("ty", ["ty", "check", "--output-format=concise", *places], _read_ty)
 
 
-def _read_ty(result: Result) -> Reading:
+def _read_ty(result: Result) -> ToolOutput:
     diagnostics = [] if result.passed else read_lines(result.stdout, _TY_LINE)
-    return Reading(diagnostics, gave_up=result.status not in (0, 1))
+    return ToolOutput(diagnostics, gave_up=result.status not in (0, 1))
 
 
 def _uses_ruff(target: Target) -> bool:
     return target.has("ruff.toml", ".ruff.toml") or _has_section(target, "ruff") or _is_installed_for(target, "ruff")
 
 
-def _ruff(target: Target) -> Iterator[Check]:
-    """Ruff looks at one file at a time, so only its settings can break a file that has not changed."""
+def _ruff(target: Target) -> Iterator[ToolCommand]:
+    """Checks the changed files, or all if the settings changed, since Ruff looks at one file at a time."""
     command = ["ruff", "check", "--no-fix", "--force-exclude", "--output-format=json"]
     if target.own_changed(_RUFF_SETTINGS):
         yield target.check("ruff", command, _read_ruff)
@@ -130,13 +138,13 @@ def _ruff(target: Target) -> Iterator[Check]:
         yield target.check("ruff", command, _read_ruff, files)
 
 
-def _read_ruff(result: Result) -> Reading:
+def _read_ruff(result: Result) -> ToolOutput:
     diagnostics = []
     for entry in json.loads(result.stdout):
         place = entry["filename"], entry["location"]["row"], entry["location"]["column"]
         if not entry.get("cell"):
             diagnostics.append(diagnostic_at(*place, entry["message"], entry["code"]))
-    return Reading(diagnostics)
+    return ToolOutput(diagnostics)
 
 
 CHECKERS = [

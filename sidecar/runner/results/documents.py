@@ -25,9 +25,9 @@ class _BadField(Exception):
 
 
 def read_documents(text: str | None, name: str) -> list[Diagnostic]:
-    """Results that name no line are left out. Raises `UsageError`, in which the text is called `name`."""
+    """The results that name a line. Raises `UsageError`, in which the text is called `name`."""
     try:
-        return [each for document in _documents(text) for each in _diagnostics(document)]
+        return [diagnostic for document in _documents(text) for diagnostic in _diagnostics(document)]
     except json.JSONDecodeError as error:
         raise UsageError(f"{name} is not JSON: {error.msg}, at line {error.lineno}. Give SARIF or rdjson.") from error
     except _BadField as error:
@@ -37,7 +37,7 @@ def read_documents(text: str | None, name: str) -> list[Diagnostic]:
 
 
 def _documents(text: str | None) -> list[Json]:
-    """One, or one a line. With nothing to report, rdjsonl is empty."""
+    """The text as one JSON document, or as one a line. With nothing to report, rdjsonl is empty."""
     if text is None:
         raise ValueError("binary")
     try:
@@ -63,13 +63,13 @@ def _diagnostics(document: Json) -> Iterator[Diagnostic]:
 
 
 def _rdjson(document: Json) -> Iterator[Diagnostic]:
-    for each in document.get("diagnostics") or ():
-        path = _typed(each, "location.path", str)
-        if path and (first := _line_number(each, "location.range.start.line")):
-            source, severity = each.get("source") or document.get("source"), document.get("severity")
-            words = each["message"], _at(source, "name"), _at(each, "code", "value")
-            last = _line_number(each, "location.range.end.line")
-            yield _diagnostic(path, first, last, each.get("severity") or severity, *words)
+    for entry in document.get("diagnostics") or ():
+        path = _typed(entry, "location.path", str)
+        if path and (first := _line_number(entry, "location.range.start.line")):
+            source, severity = entry.get("source") or document.get("source"), document.get("severity")
+            words = entry["message"], _at(source, "name"), _at(entry, "code", "value")
+            last = _line_number(entry, "location.range.end.line")
+            yield _diagnostic(path, first, last, entry.get("severity") or severity, *words)
 
 
 def _sarif(run: Json) -> Iterator[Diagnostic]:
@@ -78,24 +78,19 @@ def _sarif(run: Json) -> Iterator[Diagnostic]:
     by_id = {rule.get("id"): rule for rule in rules}
     for result in run.get("results") or ():
         place = _at((result.get("locations") or [None])[0], "physicalLocation")
-        if (
-            _is_live(result)
-            and (first := _line_number(place, "region.startLine"))
-            and (path := _sarif_path(place, run))
-        ):
-            code, index = result.get("ruleId") or _at(result, "rule", "id"), _typed(result, "ruleIndex", int)
-            rule = by_id.get(code) or (rules[index] if index in range(len(rules)) else {})
-            level = result.get("level") or _at(rule, "defaultConfiguration", "level")
-            words = (
-                _sarif_message(_typed(result, "message", dict) or {}, rule),
-                _at(driver, "name"),
-                code or rule.get("id"),
-            )
-            yield _diagnostic(path, first, _line_number(place, "region.endLine"), level, *words)
+        first = _line_number(place, "region.startLine") if _is_live(result) else None
+        if not first or not (path := _sarif_path(place, run)):
+            continue
+        code, index = result.get("ruleId") or _at(result, "rule", "id"), _typed(result, "ruleIndex", int)
+        rule = by_id.get(code) or (rules[index] if index in range(len(rules)) else {})
+        level = result.get("level") or _at(rule, "defaultConfiguration", "level")
+        message = _sarif_message(_typed(result, "message", dict) or {}, rule)
+        last = _line_number(place, "region.endLine")
+        yield _diagnostic(path, first, last, level, message, _at(driver, "name"), code or rule.get("id"))
 
 
 def _is_live(result: Json) -> bool:
-    suppressed = any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ())
+    suppressed = any(mark.get("status", "accepted") == "accepted" for mark in result.get("suppressions") or ())
     passed = result.get("kind") in ("pass", "notApplicable") or result.get("baselineState") == "absent"
     return not suppressed and not passed
 
@@ -117,7 +112,7 @@ def _sarif_message(message: Json, rule: Json) -> str:
 
 
 def _diagnostic(path: str, first: int, last: int | None, severity: object, *words: object) -> Diagnostic:
-    message, source, code = (whole_characters(str(each or "")) for each in words)
+    message, source, code = (whole_characters(str(word or "")) for word in words)
     return Diagnostic(
         path=whole_characters(path),
         start_line=first,
@@ -130,7 +125,7 @@ def _diagnostic(path: str, first: int, last: int | None, severity: object, *word
 
 
 def _line_number(holder: Json | None, field: str) -> int | None:
-    """Protobuf's JSON may write a number as a string."""
+    """The line number in a field. Protobuf's JSON may write a number as a string."""
     value = _at(holder, *field.split("."))
     if value is None:
         return None

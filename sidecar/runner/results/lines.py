@@ -15,9 +15,10 @@ _SEVERITIES: dict[str, Severity] = {"warning": "warning", "note": "info", "info"
 
 
 def read_lines(text: str, pattern: re.Pattern[str], continuation: re.Pattern[str] | None = None) -> list[Diagnostic]:
-    """`pattern` has the groups `path`, `line` and `message`, and perhaps `column`, `level` and `code`.
+    """Reads a result from each line that fits `pattern`.
 
-    A line that follows a result and fits `continuation` adds its first group to the message.
+    The pattern has the groups `path`, `line` and `message`, and perhaps `column`, `level` and `code`.
+    A line that follows a result and fits `continuation` adds its one group to the message.
     """
     diagnostics: list[Diagnostic] = []
     for line in map(str.rstrip, split_lines(text)):
@@ -27,7 +28,8 @@ def read_lines(text: str, pattern: re.Pattern[str], continuation: re.Pattern[str
             place = fields["path"], int(fields["line"]), int(fields.get("column", 0))
             diagnostics.append(diagnostic_at(*place, fields["message"], fields.get("code", ""), severity))
         elif diagnostics and continuation and (more := continuation.fullmatch(line)):
-            diagnostics[-1] = diagnostics[-1].but(message=f"{diagnostics[-1].message}\n{' '.join(more[1].split())}")
+            (detail,) = more.groups()
+            diagnostics[-1] = diagnostics[-1].but(message=f"{diagnostics[-1].message}\n{' '.join(detail.split())}")
     return diagnostics
 
 

@@ -1,9 +1,10 @@
-"""Finds a workspace's test suites, and reads what a run of one says. A runner is one `Framework` in this table."""
+"""Finds a workspace's test suites, and reads what a run of one says. A runner is one `SuiteFramework` in this table."""
 
 import re
 from dataclasses import replace
 
 from sidecar.runner.copies import Copy
+from sidecar.runner.output import without_colour
 from sidecar.runner.process import Result
 from sidecar.runner.projects import Project, find_projects, owner
 from sidecar.runner.suites.cargo import CARGO
@@ -20,14 +21,14 @@ __all__ = ["FRAMEWORKS", "Case", "Outcome", "Suite", "find_suites", "read_cases"
 FRAMEWORKS = (PYTEST, DJANGO, UNITTEST, VITEST, JEST, NODE, GO, CARGO, MAVEN, GRADLE)
 
 _NOT_OWN = re.compile(r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|testdata|__fixtures__)/")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _KEPT_CHARS = 20_000
-_NO_TESTS_STATUS = 5
+_NO_TESTS_STATUS = 5  # Pytest and unittest exit with this when they collect nothing.
+# A test that is reported twice counts with the graver outcome, which comes later here.
 _GRAVITY = ("skipped", "passed", "failed", "unloadable")
 
 
 def find_suites(snapshot: Snapshot) -> list[Suite]:
-    """A JavaScript package with no runner of its own leaves its tests to the project around it."""
+    """The workspace's suites. A package with no runner of its own leaves its tests to the project around it."""
     projects = find_projects(snapshot)
     unclaimed = [path for path in snapshot.paths if not _NOT_OWN.search(path)]
     suites = []
@@ -53,7 +54,8 @@ def read_cases(suite: Suite, result: Result, copy: Copy) -> list[Case]:
     collected_nothing = suite.framework.kind == "python" and result.status == _NO_TESTS_STATUS
     # A plugin, such as coverage's with its threshold, may fail a run in which every test passed.
     plugin_objects = suite.framework is PYTEST and result.status == 1 and bool(cases)
-    if result.status and not (collected_nothing or plugin_objects or any(case.failed for case in cases.values())):
+    is_explained = collected_nothing or plugin_objects or any(case.failed for case in cases.values())
+    if result.status and not is_explained:
         cases[None, ""] = Case(None, "", "unloadable", result.output)
     # A test's name may hold a parameter's value. Masking keeps lines, and is quicker on one text than on many.
     names = copy.redact("\n".join(" ".join(case.name.split()) for case in cases.values())).split("\n")
@@ -76,9 +78,12 @@ def _is_module(snapshot: Snapshot, project: Project, projects: list[Project]) ->
 
 
 def _cleaned(output: str, copy: Copy) -> str:
-    """Masking comes after a report is decoded, since its escapes could hide a secret, and before the output is cut."""
+    """A test's output, masked, with the workspace's own paths, and cut to size.
+
+    Masking comes after a report is decoded, since its escapes could hide a secret, and before the output is cut.
+    """
     if output:
-        output = copy.redact(_COLOUR.sub("", output))
+        output = copy.redact(without_colour(output))
         output = output.replace(f"{copy.root.as_uri()}/", "").replace(f"{copy.root}/", "").strip("\n")
     if len(output) > _KEPT_CHARS:
         return f"{output[: _KEPT_CHARS // 2]}\n…\n{output[-_KEPT_CHARS // 2 :]}"

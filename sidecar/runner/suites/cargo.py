@@ -9,7 +9,7 @@ from contextlib import suppress
 from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
 from sidecar.runner.projects import Project
-from sidecar.runner.suites.suite import Case, Command, Framework, Outcome, Suite
+from sidecar.runner.suites.suite import Case, Outcome, Suite, SuiteCommand, SuiteFramework
 from sidecar.workspace.snapshot import Snapshot
 
 _HAS_TESTS = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case)\b|#\[cfg\(test\)\]|//[/!] ```")
@@ -29,10 +29,10 @@ def _test_files(snapshot: Snapshot, project: Project, paths: Sequence[str]) -> l
     return sources if any(_HAS_TESTS.search(snapshot.text_or_none(path) or "") for path in sources) else []
 
 
-def _command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     crates = [] if suite.is_whole(files) else sorted({_crate(suite.snapshot, path) for path in files})
     chosen = [f"--package={crate}" for crate in crates] if crates and all(crates) else ["--workspace"]
-    return Command(["cargo", "test", "--offline", "--no-fail-fast", *chosen], {"RUST_BACKTRACE": "1"})
+    return SuiteCommand(["cargo", "test", "--offline", "--no-fail-fast", *chosen], {"RUST_BACKTRACE": "1"})
 
 
 def _crate(snapshot: Snapshot, path: str) -> str:
@@ -40,16 +40,15 @@ def _crate(snapshot: Snapshot, path: str) -> str:
     while path:
         path = posixpath.dirname(path)
         with suppress(ValueError, LookupError, TypeError):
-            return str(
-                tomllib.loads(snapshot.text_or_none(posixpath.join(path, "Cargo.toml")) or "")["package"]["name"]
-            )
+            manifest = tomllib.loads(snapshot.text_or_none(posixpath.join(path, "Cargo.toml")) or "")
+            return str(manifest["package"]["name"])
     return ""
 
 
 def _read(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
-    """Cargo names each test program on one stream, and the programs report on the other."""
+    """Pairs the test programs, which Cargo names on one stream, with their reports on the other."""
     reports = _START.split(result.stdout)[1:]
-    programs = [found[1] or f"{found[2]} docs" for found in _BINARY.finditer(result.stderr)]
+    programs = [binary or f"{crate} docs" for binary, crate in _BINARY.findall(result.stderr)]
     if len(programs) != len(reports):
         programs = [""] * len(reports)
     for program, report in zip(programs, reports, strict=True):
@@ -63,4 +62,6 @@ def _read(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
             yield Case(None, "", "unloadable", result.stderr)
 
 
-CARGO = Framework("cargo test", "cargo test", "cargo", _test_files, _command, _read, inline=True, spans_projects=True)
+CARGO = SuiteFramework(
+    "cargo test", "cargo test", "cargo", _test_files, _command, _read, inline=True, spans_projects=True
+)

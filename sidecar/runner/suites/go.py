@@ -11,11 +11,11 @@ from typing import Any
 from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
 from sidecar.runner.projects import Project
-from sidecar.runner.suites.suite import Case, Command, Framework, Outcome, Suite
+from sidecar.runner.suites.suite import Case, Outcome, Suite, SuiteCommand, SuiteFramework
 from sidecar.workspace.snapshot import Snapshot
 
 _TEST_FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
-_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_MODULE = re.compile(r'^module\s+"?(?P<path>[^\s"]+)', re.MULTILINE)
 _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
 _FRAMING = re.compile(r"\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:PASS|FAIL|SKIP):|FAIL\b|PASS$)")
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -27,10 +27,10 @@ def _test_files(snapshot: Snapshot, project: Project, paths: Sequence[str]) -> l
     return [path for path in paths if path.endswith("_test.go") and not _IGNORED_FOLDER.search(project.relative(path))]
 
 
-def _command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     words = ["go", "test", "-json", "-vet=off"]
     if suite.is_whole(files):
-        return Command([*words, "./..."])
+        return SuiteCommand([*words, "./..."])
     folders = {posixpath.dirname(path) for path in files}
     packages = sorted(
         posixpath.join(".", suite.project.relative(folder or ".")).removesuffix("/.") for folder in folders
@@ -38,8 +38,8 @@ def _command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
     names = "|".join(sorted({name for path in files for name in _functions(suite, path)}))
     takes_all = all(path in files for path in suite.files if posixpath.dirname(path) in folders)
     if takes_all or not names or len(names) > _MAX_PATTERN_CHARS:
-        return Command([*words, *packages])
-    return Command([*words, f"-run=^({names})$", *packages])
+        return SuiteCommand([*words, *packages])
+    return SuiteCommand([*words, f"-run=^({names})$", *packages])
 
 
 def _read(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
@@ -72,7 +72,7 @@ def _read(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
 
 
 def _output_of(printed: dict[tuple[str, str], list[str]], package: str, test: str) -> str:
-    """A subtest's panic is printed under the test that holds it."""
+    """What a test printed. A subtest's panic is printed under the test that holds it."""
     return "".join(printed[package, test] or printed[package, test.partition("/")[0]]).strip("\n")
 
 
@@ -87,7 +87,7 @@ def _homes(suite: Suite) -> dict[tuple[str, str], str]:
     module = _MODULE.search(suite.text("go.mod"))
     homes: dict[tuple[str, str], str] = {}
     for path in suite.files:
-        package = posixpath.dirname(posixpath.join(module[1] if module else "", suite.project.relative(path)))
+        package = posixpath.dirname(posixpath.join(module["path"] if module else "", suite.project.relative(path)))
         homes |= {(package, name): path for name in _functions(suite, path)}
     return homes
 
@@ -96,4 +96,4 @@ def _functions(suite: Suite, path: str) -> list[str]:
     return [name for name in _TEST_FUNCTION.findall(suite.snapshot.text_or_none(path) or "") if name != "TestMain"]
 
 
-GO = Framework("go test", "go test", "go", _test_files, _command, _read)
+GO = SuiteFramework("go test", "go test", "go", _test_files, _command, _read)

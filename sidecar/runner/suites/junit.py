@@ -8,7 +8,7 @@ from sidecar.runner.suites.suite import Case, Suite
 
 
 def read_junit(suite: Suite, reports: Iterable[str]) -> Iterator[Case]:
-    """A report that was cut short gives no cases."""
+    """The cases of some reports. One that was cut short gives none."""
     for report in reports:
         with suppress(ElementTree.ParseError):
             for element in ElementTree.fromstring(report).iter("testcase"):

@@ -1,6 +1,7 @@
 """JavaScript's test runners: vitest, jest and `node --test`."""
 
 import json
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from typing import Any
 from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
 from sidecar.runner.projects import Project, text_of
-from sidecar.runner.suites.suite import Case, Command, Framework, Outcome, Suite
+from sidecar.runner.suites.suite import Case, Outcome, Suite, SuiteCommand, SuiteFramework
 from sidecar.workspace.snapshot import Snapshot
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
@@ -22,7 +23,7 @@ _NAMED_AS_TEST = re.compile(rf"(?:[./_-](?:test|spec)|/test-[^/]*){_SCRIPT}")
 _IN_TEST_FOLDER = re.compile(rf"/(?:__tests__|tests?|specs?)/.*{_SCRIPT}")
 _DECLARES_TEST = re.compile(r"(?<![\w.])(?:test|it|describe)(?:\.\w+)*[(`]")
 _OTHER_RUNNER = re.compile(r"""["'](?:@playwright/test|node:test)["']""")
-_ASSIGNMENT = re.compile(r"(\w+)=(.*)")
+_ASSIGNMENT = re.compile(r"(?P<name>\w+)=(?P<value>.*)")
 # The options of a project's own test script that say how its tests are loaded. Each takes a value.
 _LOADING_OPTIONS = ("--config", "-c", "--env", "--environment", "--root", "--rootDir", "--dir")
 _NODE_OPTIONS = ("--import", "--require", "-r", "--loader", "--experimental-loader", "--conditions")
@@ -48,13 +49,13 @@ def _declares_tests(snapshot: Snapshot, path: str) -> bool:
 
 
 def _node_files(snapshot: Snapshot, project: Project, paths: Sequence[str]) -> list[str]:
-    """A file that only asserts is a test too, where the project's script runs `node --test`."""
+    """The files of `node --test`. Where the project's script runs that, a file that only asserts is a test too."""
     has_script = _script_words(snapshot, project, "--test")
     candidates = [path for path in paths if _NAMED_AS_TEST.search(f"/{path}") or _declares_tests(snapshot, path)]
     return [path for path in candidates if has_script or "node:test" in (snapshot.text_or_none(path) or "")]
 
 
-def _vitest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _vitest_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     script = _script_words(suite.snapshot, suite.project, "vitest")
     words = ["vitest", "run", *_options(script, "vitest", _LOADING_OPTIONS), "--coverage.enabled=false", "--bail=0"]
     words += [
@@ -63,10 +64,10 @@ def _vitest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
         "--reporter=json",
         f"--outputFile.json={copy.scratch / 'tests.json'}",
     ]
-    return Command(words if suite.is_whole(files) else [*words, *suite.relative(files)], _variables(script))
+    return SuiteCommand(words if suite.is_whole(files) else [*words, *suite.relative(files)], _variables(script))
 
 
-def _jest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _jest_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     script = _script_words(suite.snapshot, suite.project, "jest")
     environment = _variables(script)
     if "--experimental-vm-modules" in script:
@@ -79,13 +80,13 @@ def _jest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
         f"--cacheDirectory={copy.cache / 'jest'}",
         f"--outputFile={copy.scratch / 'tests.json'}",
     ]
-    return Command(
+    return SuiteCommand(
         words if suite.is_whole(files) else [*words, "--runTestsByPath", *suite.relative(files)], environment
     )
 
 
 def _read_jest(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
-    """Vitest writes jest's format."""
+    """Reads jest's report, whose format vitest writes too."""
     for report in copy.collect("tests.json", masked=False):
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             for file in json.loads(report)["testResults"]:
@@ -102,14 +103,14 @@ def _jest_cases(path: str | None, file: dict[str, Any]) -> Iterator[Case]:
         yield Case(path, "", "unloadable", file.get("message", ""))
 
 
-def _node_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _node_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     script = _script_words(suite.snapshot, suite.project, "--test")
     reporter = copy.provide("reporter.mjs", (package_files(__package__) / "reporter.mjs").read_text("utf-8"))
     switches = [word for word in script if word.startswith("--experimental-") and word not in _NODE_OPTIONS]
     words = ["tsx" if "tsx" in script[: 1 + len(_variables(script))] else "node", *_options(script, "", _NODE_OPTIONS)]
     words += [*switches, "--test", f"--test-reporter={reporter.as_uri()}"]
     words += [f"--test-reporter-destination={copy.scratch / 'tests.jsonl'}", *suite.relative(files)]
-    return Command(words, _variables(script))
+    return SuiteCommand(words, _variables(script))
 
 
 def _read_node(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
@@ -150,23 +151,23 @@ def _script_words(snapshot: Snapshot, project: Project, mark: str) -> list[str]:
         for command in re.split(r"&&|\|\||;", str(scripts.get(name, ""))):
             with suppress(ValueError):
                 words = [word for word in shlex.split(command) if word != "cross-env"]
-                if any(_names(word, mark) for word in words):
+                if any(_is_program(word, mark) for word in words):
                     return words
     return []
 
 
-def _names(word: str, program: str) -> bool:
-    return word.rpartition("/")[2].removesuffix(".js") == program
+def _is_program(word: str, program: str) -> bool:
+    return posixpath.basename(word).removesuffix(".js") == program
 
 
 def _variables(script: Sequence[str]) -> dict[str, str]:
     assignments = takewhile(bool, map(_ASSIGNMENT.fullmatch, script))
-    return {found[1]: found[2] for found in assignments if found}
+    return {found["name"]: found["value"] for found in assignments if found}
 
 
 def _options(script: Sequence[str], program: str, wanted: Sequence[str]) -> list[str]:
     """Those of the wanted options that follow the program's name in a script, with their values."""
-    start = next((at for at, word in enumerate(script) if _names(word, program)), 0)
+    start = next((at for at, word in enumerate(script) if _is_program(word, program)), 0)
     options = []
     for word, following in pairwise([*script[start:], ""]):
         if word in wanted:
@@ -176,6 +177,6 @@ def _options(script: Sequence[str], program: str, wanted: Sequence[str]) -> list
     return options
 
 
-VITEST = Framework("vitest", "vitest run", "node", partial(_files_of, "vitest"), _vitest_command, _read_jest)
-JEST = Framework("jest", "jest", "node", partial(_files_of, "jest"), _jest_command, _read_jest)
-NODE = Framework("node --test", "node --test", "node", _node_files, _node_command, _read_node)
+VITEST = SuiteFramework("vitest", "vitest run", "node", partial(_files_of, "vitest"), _vitest_command, _read_jest)
+JEST = SuiteFramework("jest", "jest", "node", partial(_files_of, "jest"), _jest_command, _read_jest)
+NODE = SuiteFramework("node --test", "node --test", "node", _node_files, _node_command, _read_node)

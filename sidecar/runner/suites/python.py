@@ -14,7 +14,7 @@ from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
 from sidecar.runner.projects import Project
 from sidecar.runner.suites.junit import read_junit
-from sidecar.runner.suites.suite import Case, Command, Framework, Suite
+from sidecar.runner.suites.suite import Case, Suite, SuiteCommand, SuiteFramework
 from sidecar.workspace.snapshot import Snapshot
 
 _PYTEST_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
@@ -23,8 +23,8 @@ _NEEDS_PYTEST = re.compile(r"^(?:(?:async )?def test|class Test\w*:|(?:import|fr
 _HAS_TEST_METHOD = re.compile(r"^\s+(?:async )?def test|^class \w+\(.*Test", re.MULTILINE)
 
 # Before Python 3.11 the brackets hold only the class. A docstring's first line may stand before the dots.
-_STARTED = re.compile(r"(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (skipped)?")
-_PROBLEM = re.compile(r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)", re.MULTILINE)
+_STARTED = re.compile(r"(?P<method>\w+) \((?P<owner>[\w.]+)\)(?:\n.*)? \.\.\. (?P<skipped>skipped)?")
+_PROBLEM = re.compile(r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<method>[\w.]+) \((?P<owner>[\w.]+)\)", re.MULTILINE)
 _TOTALS = re.compile(r"^-{70}\nRan \d+ tests? in ", re.MULTILINE)
 
 
@@ -65,15 +65,15 @@ def _words(options: dict[str, object] | None, name: str) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else str(value).split()
 
 
-def _pytest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _pytest_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     options = ["-q", "--tb=short", "--maxfail=0", "--continue-on-collection-errors"]
     report = f"--junitxml={copy.scratch / 'pytest.xml'}"
     chosen = [] if suite.is_whole(files) else suite.relative(files)
-    return Command([*_pytest_program(suite, copy), *options, report, *chosen], _import_path(suite, copy))
+    return SuiteCommand([*_pytest_program(suite, copy), *options, report, *chosen], _import_path(suite, copy))
 
 
 def _pytest_program(suite: Suite, copy: Copy) -> list[str]:
-    """A pytest that is installed apart from the project's Python, as pipx does it, is used only for want of one."""
+    """The words that start pytest. One that pipx or the like installed serves only a project with no environment."""
     python, pytest = _python(suite, copy), copy.find("pytest", suite.project.folder)
     interpreter = copy.find(python, suite.project.folder)
     has_environment = interpreter and (interpreter.parent.parent / "pyvenv.cfg").exists()
@@ -97,20 +97,20 @@ def _django_files(snapshot: Snapshot, project: Project, paths: Sequence[str]) ->
     return _unittest_files(snapshot, project, paths) if is_django else []
 
 
-def _django_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
+def _django_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
     modules = [_module(suite.project.relative(path)) for path in files]
     words = [_python(suite, copy), "manage.py", "test", "--noinput", "--verbosity=2"]
     # Discovery skips the folders that are no packages, and would find nothing in some layouts.
     in_packages = all(suite.snapshot.exists(posixpath.join(posixpath.dirname(path), "__init__.py")) for path in files)
-    return Command(words if suite.is_whole(files) and in_packages else [*words, *modules])
+    return SuiteCommand(words if suite.is_whole(files) and in_packages else [*words, *modules])
 
 
-def _unittest_command(suite: Suite, files: Sequence[str], copy: Copy) -> Command:
-    """Discovery would put a folder of tests that is no package on the path, so that they can import their helpers."""
+def _unittest_command(suite: Suite, files: Sequence[str], copy: Copy) -> SuiteCommand:
+    """Runs modules by name. As discovery would, it puts each folder of tests that is no package on the path."""
     folders = dict.fromkeys(posixpath.dirname(path) or "." for path in files)
     loose = [folder for folder in folders if not suite.snapshot.exists(posixpath.join(folder, "__init__.py"))]
     modules = [_module(suite.project.relative(path)) for path in files]
-    return Command([_python(suite, copy), "-m", "unittest", "-v", *modules], _import_path(suite, copy, loose))
+    return SuiteCommand([_python(suite, copy), "-m", "unittest", "-v", *modules], _import_path(suite, copy, loose))
 
 
 def _read_unittest(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
@@ -120,14 +120,16 @@ def _read_unittest(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
     text = result.stderr[: totals[-1].start()]
     problems = list(_PROBLEM.finditer(text))
     for started in _STARTED.finditer(text):
-        if "_FailedTest" not in started[2]:
-            yield Case(*_place(suite, started[1], started[2]), "skipped" if started[3] else "passed")
-    for problem, end in zip(problems, [*(following.start() for following in problems[1:]), len(text)], strict=False):
-        output = text[problem.end() : end].partition("-" * 70)[2].strip()
-        if "_FailedTest" in problem[2]:
-            yield Case(_unloadable_file(suite, problem[1]), "", "unloadable", output)
+        if "_FailedTest" not in started["owner"]:
+            yield Case(*_place(suite, started["method"], started["owner"]), "skipped" if started["skipped"] else "passed")
+    ends = [*(following.start() for following in problems[1:]), len(text)]
+    for problem, end in zip(problems, ends, strict=False):
+        _heading, _rule, traceback = text[problem.end() : end].partition("-" * 70)
+        output = traceback.strip()
+        if "_FailedTest" in problem["owner"]:
+            yield Case(_unloadable_file(suite, problem["method"]), "", "unloadable", output)
         else:
-            yield Case(*_place(suite, problem[1], problem[2]), "failed", output)
+            yield Case(*_place(suite, problem["method"], problem["owner"]), "failed", output)
 
 
 def _place(suite: Suite, method: str, owner: str) -> tuple[str | None, str]:
@@ -135,7 +137,7 @@ def _place(suite: Suite, method: str, owner: str) -> tuple[str | None, str]:
 
 
 def _unloadable_file(suite: Suite, module: str) -> str | None:
-    """A module that was asked for by name is reported by the last part of it, which several files may share."""
+    """The file of a module that did not load. It is reported by the end of its name, which files may share."""
     files = [path for path in suite.files if f".{_module(path)}".endswith(f".{module}")]
     return files[0] if len(files) == 1 else None
 
@@ -149,13 +151,17 @@ def _python(suite: Suite, copy: Copy) -> str:
 
 
 def _import_path(suite: Suite, copy: Copy, more: Sequence[str] = ()) -> dict[str, str]:
-    """The project's own code comes first, or the tests might pass on a copy of it that was installed earlier."""
+    """Puts the project's own code first, or the tests might pass on a copy of it that was installed earlier."""
     source = suite.project.path("src")
     is_layout = suite.snapshot.under(source) and not suite.snapshot.exists(f"{source}/__init__.py")
     folders = [suite.project.folder, *([source] if is_layout else []), *more]
     return {"PYTHONPATH": os.pathsep.join(str(copy.root / folder) for folder in folders)}
 
 
-PYTEST = Framework("pytest", "python -m pytest", "python", _pytest_files, _pytest_command, _read_pytest)
-DJANGO = Framework("manage.py test", "python manage.py test", "python", _django_files, _django_command, _read_unittest)
-UNITTEST = Framework("unittest", "python -m unittest", "python", _unittest_files, _unittest_command, _read_unittest)
+PYTEST = SuiteFramework("pytest", "python -m pytest", "python", _pytest_files, _pytest_command, _read_pytest)
+DJANGO = SuiteFramework(
+    "manage.py test", "python manage.py test", "python", _django_files, _django_command, _read_unittest
+)
+UNITTEST = SuiteFramework(
+    "unittest", "python -m unittest", "python", _unittest_files, _unittest_command, _read_unittest
+)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sidecar.runner.copies import Copy
 from sidecar.runner.process import Result
-from sidecar.runner.projects import Kind, Project
+from sidecar.runner.projects import Kind, Project, text_of
 from sidecar.workspace.snapshot import Snapshot
 
 Outcome = Literal["passed", "failed", "skipped", "unloadable"]
@@ -38,13 +38,13 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Command:
+class SuiteCommand:
     words: Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Framework:
+class SuiteFramework:
     """A test runner, whose `usual` command is what a user would type.
 
     `test_files` picks its files from the paths of a project, and picks none if the project does not use it. `command`
@@ -56,17 +56,22 @@ class Framework:
     usual: str
     kind: Kind
     test_files: Callable[[Snapshot, Project, Sequence[str]], list[str]]
-    command: Callable[["Suite", Sequence[str], Copy], Command]
+    command: Callable[["Suite", Sequence[str], Copy], SuiteCommand]
     read: Callable[["Suite", Result, Copy], Iterable[Case]]
     inline: bool = False
     spans_projects: bool = False
+
+    @property
+    def program(self) -> str:
+        """The program that has to be installed. Python's runners are modules, which only a run can look for."""
+        return "" if self.kind == "python" else self.usual.split()[0]
 
 
 @dataclass(frozen=True)
 class Suite:
     """The test files that one runner has in one project, as a snapshot holds them."""
 
-    framework: Framework
+    framework: SuiteFramework
     project: Project
     files: tuple[str, ...]
     snapshot: Snapshot
@@ -76,8 +81,8 @@ class Suite:
         return self.framework.name if self.project.folder == "." else f"{self.framework.name} in {self.project.folder}"
 
     def text(self, name: str) -> str:
-        """A file that is named from the project's folder. One that is missing is empty."""
-        return self.snapshot.text_or_none(self.project.path(name)) or ""
+        """The text of a file that is named from the project's folder. It is empty if the file is missing."""
+        return text_of(self.snapshot, self.project.path(name))
 
     def is_whole(self, files: Sequence[str]) -> bool:
         return set(files) >= set(self.files)
@@ -97,7 +102,7 @@ class Suite:
 
     @cached_property
     def _by_dotted_name(self) -> dict[str, str]:
-        """A module is named from a folder that only its runner knows, so each file goes by every tail of its path."""
+        """The files by every tail of their paths, since a module is named from a folder that only its runner knows."""
         names: dict[str, str] = {}
         for path in sorted(self.files, key=len):
             steps = path.rpartition(".")[0].replace("/", ".").split(".")

@@ -4,7 +4,6 @@ For each suite: `choice` picks the files, `runs` runs them on the change, `verdi
 base and tries them again, `blame` finds the edit at fault, and `wording` says so.
 """
 
-import posixpath
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,32 +16,32 @@ from sidecar.review.job import Planned
 from sidecar.review.running.regressions import wording
 from sidecar.review.running.regressions.blame import blame, places_in
 from sidecar.review.running.regressions.choice import Choice, choose
-from sidecar.review.running.regressions.code import Code
-from sidecar.review.running.regressions.edits import Edit, edits_of
-from sidecar.review.running.regressions.runs import Run, files_of, run_files, run_on_base
-from sidecar.review.running.regressions.standing import Standing
-from sidecar.review.running.regressions.verdicts import Trial, Verdicts, judge
-from sidecar.review.running.session import Found, Session
+from sidecar.review.running.regressions.code import CodeReader
+from sidecar.review.running.regressions.edits import EditedLines, edits_of
+from sidecar.review.running.regressions.runs import SuiteResult, files_of, run_files, run_on_base
+from sidecar.review.running.regressions.standing import EarlierTestFindings
+from sidecar.review.running.regressions.verdicts import SortedFailures, Trial, judge
+from sidecar.review.running.session import CommandFindings, RunSession
 from sidecar.review.scoping.changes import Change
 from sidecar.review.scoping.scope import Scope
+from sidecar.runner.languages import lists_packages
 from sidecar.runner.suites import Case, Suite, find_suites
 from sidecar.workspace.snapshot import Snapshot
 
 __all__ = ["may_have_tests", "planned_tests", "run_tests"]
 
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements")
 # Undoing an edit is tried on no more files than this.
 _MAX_FILES_A_TRIAL = 3
 
 
-def may_have_tests(session: Session) -> bool:
+def may_have_tests(session: RunSession) -> bool:
     """Whether there are tests in a language that the change touches. It is quick, as it reads no file."""
     families = set(map(family_of, session.changed)) - {""}
     return any(family_of(path) in families and role_of(path) == "test" for path in session.scope.new.paths)
 
 
 def wanted_suites(snapshot: Snapshot, settings: RunSettings) -> list[Suite]:
-    """Those that the settings do not skip."""
+    """The workspace's suites that the settings do not skip."""
 
     def is_skipped(suite: Suite) -> bool:
         return any(settings.skips(name, suite.project.folder) for name in ("tests", suite.framework.name))
@@ -50,19 +49,19 @@ def wanted_suites(snapshot: Snapshot, settings: RunSettings) -> list[Suite]:
     return [suite for suite in find_suites(snapshot) if not is_skipped(suite)]
 
 
-def planned_tests(session: Session) -> list[Planned]:
-    """It runs nothing."""
+def planned_tests(session: RunSession) -> list[Planned]:
+    """The commands that would run the tests which the change reaches. Nothing is run."""
     return [wording.plan(suite, files) for suite, files in _choice(session, _suites(session.scope)).files]
 
 
-def run_tests(session: Session, of_tools: Sequence[Finding] = ()) -> Found:
-    """A build that fails at a line that one of the findings `of_tools` stands on is not reported a second time.
+def run_tests(session: RunSession, of_tools: Sequence[Finding] = ()) -> CommandFindings:
+    """Runs the tests that the change reaches. Raises `RunError`.
 
-    Raises `RunError`.
+    A build that fails at a line that one of the findings `of_tools` stands on is not reported a second time.
     """
-    suites, standing = _suites(session.scope), Standing(session)
+    suites, standing = _suites(session.scope), EarlierTestFindings(session)
     choice = _choice(session, suites, standing.paths)
-    found, failures, gaps_before = Found(), list[Case](), len(session.gaps)
+    found, failures, gaps_before = CommandFindings(), list[Case](), len(session.gaps)
     for suite, files in choice.files:
         failures += _SuiteRun(session, suite, files, choice).report(found, of_tools)
     if not choice.files and any(map(family_of, session.changed)):
@@ -76,12 +75,12 @@ def run_tests(session: Session, of_tools: Sequence[Finding] = ()) -> Found:
 class _SuiteRun:
     """The chosen `files` of one suite."""
 
-    session: Session
+    session: RunSession
     suite: Suite
     files: list[str]
     choice: Choice
 
-    def report(self, found: Found, of_tools: Sequence[Finding]) -> list[Case]:
+    def report(self, found: CommandFindings, of_tools: Sequence[Finding]) -> list[Case]:
         """Adds to `found` and to the session's gaps, and returns every test that failed, for whatever reason."""
         session, suite = self.session, self.suite
         run = self._run_change(self.files)
@@ -100,9 +99,9 @@ class _SuiteRun:
             session.disregard(suite.framework.name, suite.project.folder, "no test passed or newly failed")
         return run.failures
 
-    def _judge(self, run: Run, failures: list[Case]) -> Verdicts:
+    def _judge(self, run: SuiteResult, failures: list[Case]) -> SortedFailures:
         scope = self.session.scope
-        manifests = [edit for edit in self.choice.distances if posixpath.basename(edit.path).startswith(_MANIFESTS)]
+        manifests = [edit for edit in self.choice.distances if lists_packages(edit.path)]
         declared = "".join(line for edit in manifests for line in edit.added)
         new_files = {path: None for path in self.files if scope.old and not scope.old.exists(path)}
         old_paths = new_files | scope.moves if scope.old else {}
@@ -111,7 +110,7 @@ class _SuiteRun:
         trial = Trial(self.files, old_paths, declared, old_files, some_passed, self._run_base, self._run_change)
         return judge(failures, trial)
 
-    def _findings(self, verdicts: Verdicts) -> list[Finding]:
+    def _findings(self, verdicts: SortedFailures) -> list[Finding]:
         scope, failures = self.session.scope, verdicts.broken + verdicts.new
         blamed = blame(failures, self.choice.distances, self._run_without, is_whole_change=not scope.elsewhere)
         findings, unplaced = wording.findings_of(scope.new, self.session.job.index, blamed, verdicts.new)
@@ -120,28 +119,28 @@ class _SuiteRun:
             self.session.gap(f"This change makes {wording.names(unplaced)} fail, and no line of it can be blamed.")
         return findings
 
-    def _run_change(self, paths: Sequence[str]) -> Run:
+    def _run_change(self, paths: Sequence[str]) -> SuiteResult:
         return run_files(self.session, self.suite, paths, self.session.scope.new, "change")
 
-    def _run_base(self, paths: Sequence[str]) -> Run:
+    def _run_base(self, paths: Sequence[str]) -> SuiteResult:
         base = self.session.scope.old
-        return run_on_base(self.session, self.suite, paths, base) if base else Run(trouble="there is none")
+        return run_on_base(self.session, self.suite, paths, base) if base else SuiteResult(trouble="there is none")
 
-    def _run_without(self, edit: Edit, cases: Sequence[Case]) -> Run:
+    def _run_without(self, edit: EditedLines, cases: Sequence[Case]) -> SuiteResult:
         scope = self.session.scope
         is_located = all(case.path in self.files for case in cases)
         paths = files_of(cases, self.files)[: _MAX_FILES_A_TRIAL if is_located else None]
         with suppress(Unreadable):
             if scope.old and not edit.is_opaque:
                 return run_files(self.session, self.suite, paths, edit.undone(scope.old, scope.new), "undone")
-        return Run()
+        return SuiteResult()
 
 
 def _suites(scope: Scope) -> list[Suite]:
     return wanted_suites(scope.new, scope.config.settings.run)
 
 
-def _choice(session: Session, suites: list[Suite], again: Collection[str] = ()) -> Choice:
+def _choice(session: RunSession, suites: list[Suite], again: Collection[str] = ()) -> Choice:
     scope, index = session.scope, session.job.index
     if not suites:
         return Choice()
@@ -150,10 +149,10 @@ def _choice(session: Session, suites: list[Suite], again: Collection[str] = ()) 
     # A binary file, or one that is kept out of the review, has no text to compare.
     changes += [Change(path, path, "", None) for path in sorted(session.changed - compared)]
     with index.view(scope.new).graph(session.runner.cancelled) as graph:
-        return choose(Code(scope.new, index, graph), scope.old, list(edits_of(changes)), suites, again)
+        return choose(CodeReader(scope.new, index, graph), scope.old, list(edits_of(changes)), suites, again)
 
 
-def _why_no_test_ran(session: Session, suites: list[Suite]) -> str:
+def _why_no_test_ran(session: RunSession, suites: list[Suite]) -> str:
     if suites:
         return "No test was run, as the change reaches none."
     if find_suites(session.scope.new):
@@ -169,7 +168,7 @@ def _is_explained(case: Case, of_tools: Sequence[Finding]) -> bool:
 
 
 def _changes(scope: Scope) -> list[Change]:
-    """A review of whole files has each as new, but only what differs from the base can have broken a test."""
+    """What differs from the base, and so can have broken a test. A review of whole files has each as new."""
     if not scope.whole or not scope.old:
         return list(scope.changes)
     old, new = scope.old, scope.new

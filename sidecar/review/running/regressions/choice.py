@@ -6,21 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.index import family_of, role_of
-from sidecar.review.running.regressions.code import Code, Line, Symbol
-from sidecar.review.running.regressions.edits import Edit
+from sidecar.review.running.regressions.code import CodeReader, CodeSymbol, Line
+from sidecar.review.running.regressions.edits import EditedLines
 from sidecar.review.running.regressions.reach import Node, Trail, Walker, is_prose
-from sidecar.runner import Kind, Project, find_projects
+from sidecar.runner import Project, find_projects
 from sidecar.runner.dependents import affected
+from sidecar.runner.languages import EXAMPLE_LINE, habits_of, holds_fixtures
+from sidecar.runner.projects import lies_in
 from sidecar.runner.suites import Suite
 from sidecar.workspace.snapshot import Snapshot
 
-_KINDS: dict[str, tuple[Kind, ...]] = {
-    "python": ("python",),
-    "script": ("node",),
-    "go": ("go",),
-    "rust": ("cargo",),
-    **dict.fromkeys(("java", "kotlin", "scala"), ("maven", "gradle")),
-}
 _WORD = re.compile(r"\w+")
 # More files than this would not fit on a command line everywhere.
 _MAX_NAMED_FILES = 400
@@ -35,15 +30,15 @@ class Choice:
     """
 
     files: list[tuple[Suite, list[str]]] = field(default_factory=list)
-    distances: dict[Edit, dict[str, int]] = field(default_factory=dict)
-    untested: list[Symbol] = field(default_factory=list)
-    untraced: list[Symbol] = field(default_factory=list)
+    distances: dict[EditedLines, dict[str, int]] = field(default_factory=dict)
+    untested: list[CodeSymbol] = field(default_factory=list)
+    untraced: list[CodeSymbol] = field(default_factory=list)
 
 
 def choose(
-    code: Code, old: Snapshot | None, edits: Sequence[Edit], suites: list[Suite], again: Collection[str]
+    code: CodeReader, old: Snapshot | None, edits: Sequence[EditedLines], suites: list[Suite], again: Collection[str]
 ) -> Choice:
-    """The files in `again` are chosen whatever the edits are."""
+    """Walks from each edit to the tests that may run it. The files in `again` are chosen whatever the edits are."""
     walker = Walker(code, {path for suite in suites for path in suite.files if _holds_only_tests(suite, path)})
     choice, trails = Choice(), dict[Node, Trail]()
     lost = set[str]()
@@ -58,7 +53,7 @@ def choose(
             for path, steps in trails[start].files.items():
                 distances[path] = min(steps, distances.get(path, steps))
     passed = {path for distances in choice.distances.values() for path in distances}.union(again)
-    in_doubt = _projects_in_doubt(code.snapshot, [path for path in lost if not path.endswith("conftest.py")], suites)
+    in_doubt = _projects_in_doubt(code.snapshot, [path for path in lost if not holds_fixtures(path)], suites)
     for suite in suites:
         files = [path for path in suite.files if path in passed or _is_under_fixtures(path, lost)]
         if suite.project in in_doubt or len(files) > _MAX_NAMED_FILES:
@@ -69,20 +64,21 @@ def choose(
 
 
 def _holds_only_tests(suite: Suite, path: str) -> bool:
-    """Cargo, and pytest where it runs doctests, take source files as well."""
-    may_be_source = suite.framework.inline or (path.endswith(".py") and "test" not in posixpath.basename(path).lower())
+    """Whether a file of a suite is no source file. Some runners take those too, for the tests or examples in them."""
+    may_hold_examples = habits_of(path).has_doctests and "test" not in posixpath.basename(path).lower()
+    may_be_source = suite.framework.inline or may_hold_examples
     return role_of(path) == "test" or not may_be_source
 
 
-def _cannot_be_traced(edit: Edit) -> bool:
-    """Anything may read a manifest, a template or a fixture, and nothing tells who used a file that is gone."""
+def _cannot_be_traced(edit: EditedLines) -> bool:
+    """Whether an edit is of a file that anything may read, such as a manifest or a template, or of one that is gone."""
     if not family_of(edit.path):
         return not is_prose(edit.path)
     is_gone = edit.change.new_text is None or edit.change.old_path not in (None, edit.path)
     return is_gone and role_of(edit.path) not in ("doc", "example", "benchmark")
 
 
-def _starts(code: Code, walker: Walker, old: Snapshot | None, edit: Edit) -> list[Node]:
+def _starts(code: CodeReader, walker: Walker, old: Snapshot | None, edit: EditedLines) -> list[Node]:
     """The symbols that an edit changes, and the users of those that it takes away."""
     path = edit.path
     if edit.change.new_text is None:
@@ -103,8 +99,8 @@ def _starts(code: Code, walker: Walker, old: Snapshot | None, edit: Edit) -> lis
     return list(dict.fromkeys(starts))
 
 
-def _around_removal(code: Code, edit: Edit) -> list[Node]:
-    """Indented lines belonged to what stands above them or, if they were decorators, to what stands below."""
+def _around_removal(code: CodeReader, edit: EditedLines) -> list[Node]:
+    """What held some removed lines: the definition above them or, if they were decorators, the one below."""
     is_indented = all(not line[:1].strip() for line in edit.removed)
     is_decorator = edit.removed[-1].lstrip().startswith(("@", "#["))
     holder = code.symbol_at(Line(edit.path, edit.lines.start if is_decorator else edit.lines.start - 1))
@@ -113,12 +109,12 @@ def _around_removal(code: Code, edit: Edit) -> list[Node]:
     return _whole_file(code, edit.path) if edit.removes_code else []
 
 
-def _whole_file(code: Code, path: str) -> list[Node]:
+def _whole_file(code: CodeReader, path: str) -> list[Node]:
     return [path, *code.symbols(path)]
 
 
-def _users_of_imports(code: Code, walker: Walker, edit: Edit, outside: list[int]) -> list[Node]:
-    """An edit of imports alone bears on the code of its file that uses their names."""
+def _users_of_imports(code: CodeReader, walker: Walker, edit: EditedLines, outside: list[int]) -> list[Node]:
+    """The code of a file that uses the names of some edited imports. There is none if other lines were edited too."""
     imports = code.import_lines(edit.path)
     if not imports.issuperset(outside):
         return []
@@ -128,7 +124,7 @@ def _users_of_imports(code: Code, walker: Walker, edit: Edit, outside: list[int]
     return [walker.node_at(Line(edit.path, number)) for number in users]
 
 
-def _users_of_removed(code: Code, walker: Walker, old: Snapshot, edit: Edit) -> list[Node]:
+def _users_of_removed(code: CodeReader, walker: Walker, old: Snapshot, edit: EditedLines) -> list[Node]:
     gone = code.names_defined(old, edit.change.old_path or edit.path) - code.names_defined(code.snapshot, edit.path)
     names = {name.rpartition(".")[2] for name in gone}.intersection(_WORD.findall("".join(edit.removed)))
     if not names:
@@ -138,8 +134,8 @@ def _users_of_removed(code: Code, walker: Walker, old: Snapshot, edit: Edit) -> 
     return [edit.path, *map(walker.node_at, lines)]
 
 
-def _trail(code: Code, walker: Walker, start: Node, choice: Choice) -> Trail:
-    """Code that no test reaches is still loaded with its file, and the graph may be wrong, so its file is followed."""
+def _trail(code: CodeReader, walker: Walker, start: Node, choice: Choice) -> Trail:
+    """Walks from one start. If no test reaches it, its file is followed too, since the graph may be wrong."""
     trail = walker.walk([start])
     if trail.tested or isinstance(start, str):
         return trail
@@ -149,16 +145,16 @@ def _trail(code: Code, walker: Walker, start: Node, choice: Choice) -> Trail:
     return walker.walk([start, start.path])
 
 
-def _has_example(code: Code, symbol: Symbol) -> bool:
+def _has_example(code: CodeReader, symbol: CodeSymbol) -> bool:
     """Whether a doctest or a test's own text spells the name, which the graph may not have seen."""
     name = re.escape(symbol.name)
-    in_comment = code.matching(rf"^\s*(?:>>>|//[/!]).*\b{name}\(", lambda path: bool(family_of(path)))
+    in_comment = code.matching(rf"{EXAMPLE_LINE}.*\b{name}\(", lambda path: bool(family_of(path)))
     return bool(in_comment or code.matching(rf"\b{name}\b", lambda path: role_of(path) == "test"))
 
 
 def _is_under_fixtures(path: str, lost: set[str]) -> bool:
-    """Pytest gives the fixtures of a conftest.py to all the tests in its folder."""
-    return any(path.startswith(other.removesuffix("conftest.py")) for other in lost if other.endswith("conftest.py"))
+    """Whether a test lies in the folder of a file of fixtures in which a walk was lost."""
+    return any(lies_in(path, posixpath.dirname(other) or ".") for other in lost if holds_fixtures(other))
 
 
 def _projects_in_doubt(snapshot: Snapshot, lost: Sequence[str], suites: list[Suite]) -> set[Project]:
@@ -166,14 +162,14 @@ def _projects_in_doubt(snapshot: Snapshot, lost: Sequence[str], suites: list[Sui
     in_doubt = {suite.project for path in lost for suite in _suites_around(path, suites)}
     projects = find_projects(snapshot)
     for kind in {suite.project.kind for suite in suites}:
-        paths = [path for path in lost if kind in _KINDS.get(family_of(path), (kind,))]
+        paths = [path for path in lost if kind in (habits_of(path).kinds or (kind,))]
         in_doubt.update(affected(snapshot, [project for project in projects if project.kind == kind], paths))
     return in_doubt
 
 
 def _suites_around(path: str, suites: list[Suite]) -> list[Suite]:
     """The suites of a file's language in whose project it lies, or which lie below it. With none, all of them."""
-    kinds = _KINDS.get(family_of(path))
+    kinds = habits_of(path).kinds
     fitting = [suite for suite in suites if not kinds or suite.project.kind in kinds]
     folder = posixpath.dirname(path)
     below = [suite for suite in fitting if not folder or suite.project.folder.startswith(f"{folder}/")]

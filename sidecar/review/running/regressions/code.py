@@ -1,5 +1,6 @@
 """What the choice of tests needs to know about the code. No other module of this package asks the index."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sidecar.index import FUNCTIONS, TYPES, Graph, Index, Ref, family_of, module_of
+from sidecar.runner.languages import IMPORTS_FOLDER, habits_of
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
 
@@ -19,15 +21,15 @@ class Line(NamedTuple):
     number: int
 
 
-class Use(NamedTuple):
-    """One that is not `resolved` has only the right name."""
+class CodeUse(NamedTuple):
+    """A line that uses a symbol. One that is not `resolved` has only the right name."""
 
     line: Line
     resolved: bool
 
 
 @dataclass(frozen=True)
-class Symbol:
+class CodeSymbol:
     """A function, member, variable or type. `lines` take in its decorators, and `line` is that of its name."""
 
     path: str
@@ -46,8 +48,8 @@ class Symbol:
         return self.label.rpartition(".")[2]
 
 
-class Code:
-    """One snapshot, for as long as its graph is open."""
+class CodeReader:
+    """Answers questions about one snapshot, for as long as its graph is open."""
 
     def __init__(self, snapshot: Snapshot, index: Index, graph: Graph) -> None:
         self.snapshot = snapshot
@@ -60,20 +62,20 @@ class Code:
     def text(self, line: Line) -> str:
         return "".join(self.lines(line.path)[line.number - 1 : line.number])
 
-    def symbols(self, path: str) -> list[Symbol]:
+    def symbols(self, path: str) -> list[CodeSymbol]:
         return list(map(self._symbol, self._graph.around(path, range(1, len(self.lines(path)) + 1))))
 
-    def owner(self, symbol: Symbol) -> Symbol | None:
+    def owner(self, symbol: CodeSymbol) -> CodeSymbol | None:
         """The type that a symbol is a member of."""
         ref = self._graph.owner(symbol.ref)
         return ref and self._symbol(ref)
 
-    def uses(self, symbol: Symbol) -> list[Use]:
-        """With the uses of what it overrides, and without imports."""
+    def uses(self, symbol: CodeSymbol) -> list[CodeUse]:
+        """The uses of a symbol and of what it overrides, without imports."""
         edges = (link.edge for link in self._graph.reaching(symbol.ref))
-        return [Use(Line(edge.path, edge.line), edge.sure) for edge in edges if edge.kind != "import"]
+        return [CodeUse(Line(edge.path, edge.line), edge.sure) for edge in edges if edge.kind != "import"]
 
-    def requests(self, handler: Symbol) -> list[Line]:
+    def requests(self, handler: CodeSymbol) -> list[Line]:
         """The lines of tests that ask for one of a handler's routes."""
         return [Line(edge.path, edge.line) for edge in self._graph.requests(handler.ref) if edge.in_test]
 
@@ -84,11 +86,15 @@ class Code:
     def importers(self, path: str) -> list[str]:
         """The files that import a module of this name. `from . import x` and `require("..")` name none."""
         module, family = module_of(path), family_of(path)
-        stands_for_folder = not path.rpartition("/")[2].startswith(f"{module}.")
+        stands_for_folder = not posixpath.basename(path).startswith(f"{module}.")
         folders = set(path.split("/")[:-1])
         pattern = rf"\b{re.escape(module)}\b"
         if stands_for_folder or module == "index":
-            pattern += r"""|from \.+ import|["']\.\.?(?:/\.\.)*/?(?:index[.\w]*)?["']"""
+            pattern += f"|{IMPORTS_FOLDER}"
+
+        def fits_folders(steps: list[str]) -> bool:
+            """Where many modules share a name, the step before it in an import has to fit too."""
+            return not habits_of(path).module_names_repeat or not steps or steps[-1] in folders
 
         def imports_it(other: str) -> bool:
             facts = self._facts(other)
@@ -97,8 +103,7 @@ class Code:
                 if set(steps) <= {"index", "js"} and stands_for_folder:
                     return True
                 spelled = [*steps, entry.name]
-                # Many packages of a Python application have their own `views`, so the step before it has to fit too.
-                if module in spelled and (family != "python" or set(spelled[: spelled.index(module)][-1:]) <= folders):
+                if module in spelled and fits_folders(spelled[: spelled.index(module)]):
                     return True
                 if "." in module and module in entry.module:
                     return True
@@ -117,14 +122,14 @@ class Code:
         facts = self._index.view(snapshot).facts(path)
         return {definition.qualified_name for definition in facts.definitions} if facts else set()
 
-    def _symbol_at(self, line: Line) -> Symbol | None:
-        """What lies inside a function counts as that function."""
+    def _symbol_at(self, line: Line) -> CodeSymbol | None:
+        """The symbol that holds a line. What lies inside a function counts as that function."""
         refs = self._graph.around(line.path, [line.number]) if family_of(line.path) else []
         return self._symbol(refs[0]) if refs else None
 
-    def _symbol(self, ref: Ref) -> Symbol:
+    def _symbol(self, ref: Ref) -> CodeSymbol:
         symbol = self._graph.symbol(ref)
-        return Symbol(
+        return CodeSymbol(
             path=ref.path,
             label=self._graph.label(ref),
             line=symbol.line,

@@ -13,7 +13,7 @@ _COMMENT = re.compile(r"\s*(?:$|#(?![\[!])|//(?!go:|[/!])|/\*|\*(?:/|\s|$))")
 
 
 @dataclass(frozen=True)
-class Edit:
+class EditedLines:
     """The text `removed` from the `old_lines` gave way to that `added` at `lines`. Either range may be empty."""
 
     change: Change
@@ -57,15 +57,15 @@ class Edit:
         return new.with_texts({self.path: "".join(lines)})
 
 
-def edits_of(changes: Iterable[Change]) -> Iterator[Edit]:
-    """Moving a file is an edit of no lines. So is a change that only masking hides."""
+def edits_of(changes: Iterable[Change]) -> Iterator[EditedLines]:
+    """An edit for each hunk. Moving a file is an edit of no lines, and so is a change that masking hides."""
     for change in changes:
         old, new = lines_with_ends(change.old_text), lines_with_ends(change.new_text or "")
         found = hunks(old, new)
         if not found or change.old_path not in (None, change.path):
-            yield Edit(change, range(1, 1), range(1, 1), (), ())
+            yield EditedLines(change, range(1, 1), range(1, 1), (), ())
         for hunk in found:
-            yield Edit(change, hunk.old, hunk.new, tuple(old[_slice(hunk.old)]), tuple(new[_slice(hunk.new)]))
+            yield EditedLines(change, hunk.old, hunk.new, tuple(old[_slice(hunk.old)]), tuple(new[_slice(hunk.new)]))
 
 
 def is_code(line: str) -> bool:

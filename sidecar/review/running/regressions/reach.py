@@ -12,24 +12,22 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from sidecar.index import FOLDER_SCOPED, family_of, is_resolved, module_of, role_of
-from sidecar.review.running.regressions.code import Code, Line, Symbol, Use
+from sidecar.review.running.regressions.code import CodeReader, CodeSymbol, CodeUse, Line
 from sidecar.review.running.regressions.routes import Route, route_at, routes_of, visits
+from sidecar.runner import languages
 
 # A symbol, or the path of a file whose top level is meant.
-Node = Symbol | str
+Node = CodeSymbol | str
 
 # A walk that takes more steps than this outside tests would choose most of them anyway.
 _MAX_STEPS = 120
 _MAX_STEPS_IN_ALL = 500
 
 _SIDE_ROLES = ("doc", "example", "benchmark")
-# A library or the language may call any method of these, through an interface that its type happens to meet.
-_STRUCTURAL_FAMILIES = ("go", "rust")
-_CALLED_BY_BASE = re.compile(r"\bsuper\b|@[Oo]verride\b|^\s*(?:\w+ )*override ", re.MULTILINE)
 _SEVERAL_WORDS = re.compile(r"[a-z](?:_[a-z]|[A-Z])")
+# This opens an expression in a template, and takes the rest of its line.
 _EXPRESSION = r"(?:\{[{%]|<%|[$#*]\{).*"
 _SETTINGS_FILES = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".json", ".xml", ".properties")
-_REFLECTS_ON_SELF = re.compile(r"\bgetattr\((?:self|cls)\b|\bthis\[")
 _PROSE = re.compile(
     r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:licen[cs]e|copying|authors|change|notice)[^/]*$"
 )
@@ -37,9 +35,10 @@ _PROSE = re.compile(
 
 @dataclass
 class Trail:
-    """`files` holds each file that was passed, with the fewest steps to it. The walk was `lost` in some.
+    """What one walk found. `files` holds each file that it passed, with the fewest steps to it.
 
-    It is `tested` if it came to a test, and `guessed` if it passed through a file's top level or a route.
+    The walk was `lost` in some of them. It is `tested` if it came to a test, and `guessed` if it passed through a
+    file's top level or a route.
     """
 
     files: dict[str, int] = field(default_factory=dict)
@@ -61,7 +60,7 @@ class _Leads:
 
 
 class Walker:
-    def __init__(self, code: Code, test_files: Set[str]) -> None:
+    def __init__(self, code: CodeReader, test_files: Set[str]) -> None:
         self._code = code
         self._test_files = test_files
         self._leads: dict[Node, _Leads] = {}
@@ -81,7 +80,7 @@ class Walker:
             steps += not in_test
             is_too_long = steps > _MAX_STEPS or (node not in self._leads and self._steps > _MAX_STEPS_IN_ALL)
             # Once the walk is lost, the whole suite runs, and further steps would only take time.
-            is_lost = any(not _is_fixture_file(lost) for lost in trail.lost)
+            is_lost = any(not languages.holds_fixtures(lost) for lost in trail.lost)
             if not in_test and (is_too_long or is_lost):
                 trail.lost.add(path)
                 continue
@@ -105,11 +104,11 @@ class Walker:
             return node in self._test_files
         return node.path in self._test_files or (node.in_test and role_of(node.path) != "test")
 
-    def _from_symbol(self, symbol: Symbol) -> _Leads:
+    def _from_symbol(self, symbol: CodeSymbol) -> _Leads:
         owner = self._code.owner(symbol)
         if self._is_test(symbol):
             return self._from_test(symbol, owner)
-        if _is_fixture_file(symbol.path) or not is_resolved(symbol.path):
+        if languages.holds_fixtures(symbol.path) or not is_resolved(symbol.path):
             return _Leads(lost=True)
         uses = [use for use in self._code.uses(symbol) if self._code.symbol_at(use.line) != symbol]
         if _is_special(symbol, owner):
@@ -133,22 +132,22 @@ class Walker:
         is_routed = bool(routes) or any(self._route_of(use, symbol) for use in uses)
         return _Leads(tuple(dict.fromkeys(nodes)), guessed=is_routed)
 
-    def _from_test(self, symbol: Symbol, owner: Symbol | None) -> _Leads:
-        """Other tests may inherit from a test's class, or use its helpers."""
+    def _from_test(self, symbol: CodeSymbol, owner: CodeSymbol | None) -> _Leads:
+        """Leads to the other tests that inherit from a test's class, or use its helpers."""
         if owner:
             return _Leads((owner,))
-        if symbol.name == "TestMain":
+        if symbol.name == languages.WRAPS_ALL_TESTS:
             return _Leads(lost=True)
         if symbol.is_function and symbol.name.lower().startswith("test_"):
             return _Leads()
         return _Leads(tuple(self.node_at(use.line) for use in self._code.uses(symbol) if use.resolved))
 
-    def _past_route(self, use: Use, symbol: Symbol) -> list[Node]:
-        """Every request passes through the table of routes, so a handler leads only to the tests of its own."""
+    def _past_route(self, use: CodeUse, symbol: CodeSymbol) -> list[Node]:
+        """Where a use leads. Every request passes the table of routes, so one there leads only to its route's tests."""
         route = self._route_of(use, symbol)
         return self._visitors(route) if route else [self.node_at(use.line)]
 
-    def _route_of(self, use: Use, handler: Symbol) -> Route | None:
+    def _route_of(self, use: CodeUse, handler: CodeSymbol) -> Route | None:
         node = self.node_at(use.line)
         is_in_table = isinstance(node, str) or not node.is_function
         return route_at(self._code, use.line, handler) if is_in_table and not self._is_test(node) else None
@@ -156,13 +155,13 @@ class Walker:
     def _visitors(self, route: Route) -> list[Node]:
         return list(map(self.node_at, visits(self._code, route)))
 
-    def _in_templates(self, symbol: Symbol, *, is_member: bool) -> list[Line]:
-        """A template reads a member, and uses a function as a tag or a filter, or calls it."""
+    def _in_templates(self, symbol: CodeSymbol, *, is_member: bool) -> list[Line]:
+        """The lines of templates that read a member, or that call a function or use it as a tag or a filter."""
         name = re.escape(symbol.name)
         as_function = rf"\{{%-? *{name}\b|{_EXPRESSION}(?:\| *{name}\b|\b{name}\()"
         return self._code.matching(rf"{_EXPRESSION}\.{name}\b" if is_member else as_function, _is_template)
 
-    def _in_strings(self, symbol: Symbol, *, is_used: bool) -> list[Line]:
+    def _in_strings(self, symbol: CodeSymbol, *, is_used: bool) -> list[Line]:
         """Where a setting, or a string in the symbol's own language, names it."""
 
         def may_name_it(path: str) -> bool:
@@ -173,27 +172,29 @@ class Walker:
         lines = self._code.matching(rf"""{opening}{re.escape(symbol.name)}["']""", may_name_it)
         return [line for line in lines if self._code.symbol_at(line) != symbol]
 
-    def _is_called_unseen(self, member: Symbol, owner: Symbol, is_used: bool) -> bool:
-        if not is_used or not member.is_function or family_of(member.path) in _STRUCTURAL_FAMILIES:
+    def _is_called_unseen(self, member: CodeSymbol, owner: CodeSymbol, is_used: bool) -> bool:
+        if not is_used or not member.is_function or languages.habits_of(member.path).calls_through_interfaces:
             return True
-        overrides = _CALLED_BY_BASE.search(self._text(member))
-        return _is_special(member, owner) or bool(overrides) or bool(_REFLECTS_ON_SELF.search(self._text(owner)))
+        overrides = languages.CALLED_BY_BASE.search(self._text(member))
+        return (
+            _is_special(member, owner) or bool(overrides) or bool(languages.REFLECTS_ON_SELF.search(self._text(owner)))
+        )
 
-    def _is_found_unseen(self, symbol: Symbol, has_uses: bool) -> bool:
+    def _is_found_unseen(self, symbol: CodeSymbol, has_uses: bool) -> bool:
         """Whether something may look up a top-level symbol that no other code names."""
-        if symbol.is_decorated or symbol.name in ("init", "main", "default") or symbol.name.startswith("__"):
+        if symbol.is_decorated or languages.is_called_by_language(symbol.name):
             return True
         if not symbol.is_function and not has_uses:
             return symbol.has_bases or not symbol.is_type
         module = re.escape(module_of(symbol.path))
-        if re.search(r"\bglobals\(\)|\bsys\.modules\[", self._code.snapshot.text_or_none(symbol.path) or ""):
+        if languages.REFLECTS_ON_MODULE.search(self._code.snapshot.text_or_none(symbol.path) or ""):
             return True
-        return bool(self._code.matching(rf"\b(?:getattr|getmembers|vars|entries|values)\({module}\b", _is_source))
+        return bool(self._code.matching(rf"{languages.LISTS_MEMBERS}{module}\b", _is_source))
 
     def _from_file(self, path: str) -> _Leads:
         if not family_of(path):
             return self._from_other_file(path)
-        if path.endswith(FOLDER_SCOPED) or _is_fixture_file(path) or not is_resolved(path):
+        if path.endswith(FOLDER_SCOPED) or languages.holds_fixtures(path) or not is_resolved(path):
             return _Leads(lost=path not in self._test_files)
         importers = self._code.importers(path)
         if path in self._test_files:
@@ -210,7 +211,7 @@ class Walker:
         nodes = tuple(self.node_at(line) for line in spelled if line.path != path)
         return _Leads(nodes, lost=not nodes and not is_prose(path))
 
-    def _text(self, symbol: Symbol) -> str:
+    def _text(self, symbol: CodeSymbol) -> str:
         return "\n".join(self._code.lines(symbol.path)[symbol.lines.start - 1 : symbol.lines.stop - 1])
 
 
@@ -222,15 +223,9 @@ def is_prose(path: str) -> bool:
     return is_hidden or bool(_PROSE.search(path)) or path.startswith(("doc/", "docs/"))
 
 
-def _is_special(symbol: Symbol, owner: Symbol | None) -> bool:
+def _is_special(symbol: CodeSymbol, owner: CodeSymbol | None) -> bool:
     """Whether it is a method that the language itself calls."""
-    if not owner:
-        return False
-    return symbol.name.startswith("__") or symbol.name in ("constructor", "toString", "toJSON", owner.name)
-
-
-def _is_fixture_file(path: str) -> bool:
-    return posixpath.basename(path) == "conftest.py"
+    return owner is not None and languages.is_called_by_language(symbol.name, owner.name)
 
 
 def _is_source(path: str) -> bool:

@@ -1,6 +1,5 @@
 """Runs some files of a suite on one version of the code, and says what each test did or why none could."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,14 +7,14 @@ from functools import cached_property
 
 from sidecar.errors import StoreError
 from sidecar.report import Record
-from sidecar.review.running.session import Session, Version, base_commit
+from sidecar.review.running.session import RunSession, Version, base_commit
 from sidecar.runner import installs
+from sidecar.runner.output import missing_runner
 from sidecar.runner.suites import Case, Outcome, Suite, read_cases
 from sidecar.tools.replay import digest
 from sidecar.version import VERSION
 from sidecar.workspace.snapshot import Snapshot
 
-_RUNNER_MISSING = re.compile(r"^\S*python[\d.]*: No module named (\w+)$|Couldn't import (Django)", re.MULTILINE)
 _REMEMBERED_RUNS = 50
 
 
@@ -24,8 +23,8 @@ class _Remembered(Record):
 
 
 @dataclass(frozen=True)
-class Run:
-    """If the run gave no verdict, `trouble` says why, as a clause."""
+class SuiteResult:
+    """What each test did in one run. If the run gave no verdict, `trouble` says why, as a clause."""
 
     cases: list[Case] = field(default_factory=list)
     trouble: str | None = None
@@ -41,7 +40,7 @@ class Run:
         return self._by_name.get((path, name))
 
     def has_passed(self, path: str | None, name: str) -> bool:
-        """With no name, whether the file's tests have run."""
+        """Whether a test passed or, with no name, whether the file's tests have run."""
         if case := self.case(path, name):
             return case.outcome == "passed"
         return not name and self.has_loaded(path) and bool(self.cases)
@@ -59,11 +58,13 @@ class Run:
         return {case.path for case in self.cases if case.outcome == "unloadable"}
 
 
-def run_files(session: Session, suite: Suite, files: Sequence[str], snapshot: Snapshot, version: Version) -> Run:
-    """The files that the snapshot lacks are left out. Raises `RunError` if no copy can be made."""
+def run_files(
+    session: RunSession, suite: Suite, files: Sequence[str], snapshot: Snapshot, version: Version
+) -> SuiteResult:
+    """Runs those of the files that the snapshot has. Raises `RunError` if no copy can be made."""
     files = [path for path in files if snapshot.exists(path)]
     if not files:
-        return Run()
+        return SuiteResult()
     known = tuple(dict.fromkeys([*filter(snapshot.exists, suite.files), *files]))
     suite = replace(suite, snapshot=snapshot, files=known)
     folder = suite.project.folder
@@ -72,28 +73,28 @@ def run_files(session: Session, suite: Suite, files: Sequence[str], snapshot: Sn
         program = command.words[0]
         if not copy.find(program, folder):
             session.could_not_start(command.words, folder, f"{program} is not installed")
-            return Run(trouble=f"{program} is not installed")
+            return SuiteResult(trouble=f"{program} is not installed")
         result = session.run(copy, command.words, folder, version, command.environment, suite.framework.name)
         if result.stopped:
-            return Run(trouble=result.stopped)
+            return SuiteResult(trouble=result.stopped)
         cases = read_cases(suite, result, copy)
     has_run = any(case.outcome in ("passed", "failed") for case in cases)
-    if not has_run and (missing := _RUNNER_MISSING.search(result.stderr)):
-        trouble = f"{missing[1] or missing[2]} is not installed"
+    if not has_run and (missing := missing_runner(result.stderr)):
+        trouble = f"{missing} is not installed"
     elif not has_run and not any(case.failed for case in cases):
         trouble = "every test was skipped" if cases else "no test was collected"
     else:
-        # Maven and Gradle are told to go on after a failure, and then end as if there had been none.
+        # A build tool is told to go on after a failure, and then ends as if there had been none.
         session.ran[-1] = session.ran[-1].but(outcome="failed" if any(case.failed for case in cases) else "passed")
-        return Run(cases)
+        return SuiteResult(cases)
     session.gave_no_verdict(trouble)
-    return Run(trouble=trouble)
+    return SuiteResult(trouble=trouble)
 
 
-def run_on_base(session: Session, suite: Suite, files: Sequence[str], base: Snapshot) -> Run:
-    """The run is remembered, since the next review of the same work will ask again.
+def run_on_base(session: RunSession, suite: Suite, files: Sequence[str], base: Snapshot) -> SuiteResult:
+    """Runs files on the base, and remembers the result, since the next review of the same work will ask again.
 
-    One in which some file did not load is not, since the user may mend that outside the tree.
+    A run in which some file did not load is not remembered, since the user may mend that outside the tree.
     """
     commit = base_commit(session.scope)
     if not commit or session.runner.foreign:
@@ -103,7 +104,7 @@ def run_on_base(session: Session, suite: Suite, files: Sequence[str], base: Snap
     key = digest(VERSION, commit, suite.label, sorted(files), installed)
     with suppress(StoreError):
         if not session.job.request.fresh and (remembered := table.get(key)):
-            return Run(list(remembered.cases))
+            return SuiteResult(list(remembered.cases))
     run = run_files(session, suite, files, base, "base")
     if run.cases and all(case.outcome != "unloadable" for case in run.cases):
         with suppress(StoreError):

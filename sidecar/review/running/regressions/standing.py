@@ -8,14 +8,14 @@ from sidecar.findings.board import Board
 from sidecar.findings.coverage import Covered
 from sidecar.report import Finding
 from sidecar.review.running.regressions.wording import names
-from sidecar.review.running.session import Session, base_commit
+from sidecar.review.running.session import RunSession, base_commit
 from sidecar.runner.suites import Case
 
 
-class Standing:
-    """The tests in `paths` run again even if the change no longer reaches them, since they may pass by now."""
+class EarlierTestFindings:
+    """The tests' stored findings. The files in `paths` run again whatever the change is, as they may pass by now."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: RunSession) -> None:
         self._session = session
         scope = session.scope
         self._findings: dict[str, list[Finding]] = {}
@@ -31,7 +31,7 @@ class Standing:
         self.paths |= {test.path for finding in findings for test in finding.related}
 
     def coverage(self, found: Sequence[Finding], failures: Sequence[Case], *, is_complete: bool) -> list[Covered]:
-        """A finding stays while one of its tests fails, as once its cause is committed, or may not have run."""
+        """What this run replaces. A finding stays while one of its tests still fails, or may not have run."""
         renewed = {(finding.path, finding.start_line) for finding in found}
         failing = [names([case]) for case in failures]
         coverage = []

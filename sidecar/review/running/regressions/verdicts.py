@@ -1,20 +1,17 @@
 """Tells the failures that a change has caused from old ones, flaky ones and those of the sandbox."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sidecar.review.running.obstacles import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, NO_VARIABLE, missing_package
-from sidecar.review.running.regressions.runs import Run, files_of
+from sidecar.review.running.regressions.runs import SuiteResult, files_of
+from sidecar.runner.output import ENDS_THE_RUN, NO_DOWNLOAD, NO_NETWORK, NO_SERVER, NO_VARIABLE, missing_package
 from sidecar.runner.suites import Case
 
-# A panic ends all the tests of a Go package.
-_ENDS_THE_RUN = re.compile(r"^panic: ", re.MULTILINE)
-_SAMPLE_FILES = 3
+_SAMPLE_FILES = 3  # So many of the base's test files are run to see whether any test can pass here.
 
 
 @dataclass
-class Verdicts:
+class SortedFailures:
     """`broken` tests passed on the base, and `new` ones were not there. Both have failed twice.
 
     `unjudged` holds the failures that say nothing about the change, under the reason.
@@ -45,12 +42,13 @@ class Trial:
     declared: str
     old_files: Sequence[str]
     some_passed: bool
-    run_base: Callable[[Sequence[str]], Run]
-    run_again: Callable[[Sequence[str]], Run]
+    run_base: Callable[[Sequence[str]], SuiteResult]
+    run_again: Callable[[Sequence[str]], SuiteResult]
 
 
-def judge(failures: Sequence[Case], trial: Trial) -> Verdicts:
-    verdicts, suspects = Verdicts(), list[Case]()
+def judge(failures: Sequence[Case], trial: Trial) -> SortedFailures:
+    """Sorts the failures, by running their files on the base and then on the change again."""
+    verdicts, suspects = SortedFailures(), list[Case]()
     for case in failures:
         if NO_DOWNLOAD.search(case.output) or _lacks_declared_package(case, trial.declared):
             verdicts.set_aside("a dependency is not installed", [case])
@@ -68,11 +66,12 @@ def judge(failures: Sequence[Case], trial: Trial) -> Verdicts:
     return verdicts
 
 
-def _compare_with_base(failures: Sequence[Case], base: Run, trial: Trial, verdicts: Verdicts) -> None:
+def _compare_with_base(failures: Sequence[Case], base: SuiteResult, trial: Trial, verdicts: SortedFailures) -> None:
     for case in failures:
         old_path = trial.old_paths.get(case.path, case.path) if case.path else None
         is_new_file = bool(case.path and not old_path)
         earlier = None if is_new_file else base.case(old_path, case.name)
+        failed_before = earlier is not None and earlier.outcome == "failed"
         has_loaded = not is_new_file and base.has_loaded(old_path)
         # A test may start a server of its own, so a refusal to connect is the change's doing if the test passed before.
         if NO_NETWORK.search(case.output):
@@ -81,11 +80,11 @@ def _compare_with_base(failures: Sequence[Case], base: Run, trial: Trial, verdic
             verdicts.broken.append(case)
         elif NO_SERVER.search(case.output):
             verdicts.set_aside("the sandbox has no database or other server", [case])
-        elif earlier and earlier.outcome == "failed" and NO_VARIABLE.search(case.output):
+        elif failed_before and NO_VARIABLE.search(case.output):
             verdicts.set_aside("the sandbox has none of your environment variables", [case])
-        elif earlier and earlier.outcome == "failed" and _ENDS_THE_RUN.search(case.output):
+        elif failed_before and ENDS_THE_RUN.search(case.output):
             verdicts.set_aside("it panics on the base too, which keeps the tests after it from running", [case])
-        elif earlier and earlier.outcome == "failed":
+        elif failed_before:
             verdicts.old.append(case)
         elif (is_new_file or has_loaded) and missing_package(case.output):
             verdicts.set_aside("a dependency is not installed", [case])
@@ -97,14 +96,14 @@ def _compare_with_base(failures: Sequence[Case], base: Run, trial: Trial, verdic
             verdicts.set_aside("the tests do not load on the base", [case])
 
 
-def _can_tests_pass(base: Run, trial: Trial) -> bool:
-    """A new test says nothing about the change where every test fails, as for want of a setting from `.env`."""
+def _can_tests_pass(base: SuiteResult, trial: Trial) -> bool:
+    """Whether any test passes here. All may fail for want of a setting, and then a new one proves nothing."""
     if trial.some_passed or base.count("passed") or not trial.old_files:
         return True
     return bool(trial.run_base(trial.old_files[:_SAMPLE_FILES]).count("passed"))
 
 
-def _try_again(trial: Trial, verdicts: Verdicts) -> None:
+def _try_again(trial: Trial, verdicts: SortedFailures) -> None:
     suspects = verdicts.broken + verdicts.new
     again = trial.run_again(files_of(suspects, trial.chosen))
     still_failing = {(case.path, case.name) for case in again.failures}
@@ -118,7 +117,7 @@ def _try_again(trial: Trial, verdicts: Verdicts) -> None:
 
 
 def _lacks_declared_package(case: Case, declared: str) -> bool:
-    """A package that the change adds to a manifest is missing only because nobody has installed it yet."""
+    """Whether a test misses a package that the change adds to a manifest, and that nobody has installed yet."""
     if not (package := missing_package(case.output)):
         return False
     return package.lower().replace("_", "-") in declared.lower().replace("_", "-")

@@ -11,9 +11,10 @@ from sidecar.report import Finding, Reference
 from sidecar.review.job import Planned
 from sidecar.review.running.regressions.blame import Blame, places_in
 from sidecar.review.running.regressions.choice import Choice
-from sidecar.review.running.regressions.code import Symbol
-from sidecar.review.running.regressions.runs import Run
-from sidecar.review.running.regressions.verdicts import Verdicts
+from sidecar.review.running.regressions.code import CodeSymbol
+from sidecar.review.running.regressions.runs import SuiteResult
+from sidecar.review.running.regressions.verdicts import SortedFailures
+from sidecar.runner.output import is_noise, why_test_failed
 from sidecar.runner.suites import Case, Suite
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import Span, clip, counted, span_of_lines, split_lines
@@ -23,12 +24,6 @@ _MAX_NAMED_FUNCTIONS = 12
 _NAME_CHARS = 120
 _OUTPUT_LINES = 24
 _LINE_CHARS = 200
-# Frames of a runner or a library, and the lines that underline a frame's code.
-_NOISE = re.compile(
-    r"\s*(?:at .*(?:node_modules|node:|<anonymous>\)|/rustc/)|at (?:org\.junit|org\.gradle|org\.opentest4j|java\.base)"
-    r"|\d+: (?:core|std|test|__rustc)::|[~^ ]+$|note: Some details are omitted|stack backtrace:)"
-)
-_CAUSE = re.compile(r"(?i)error|exception|refused|unreachable|not found|cannot|failed to")
 
 
 def findings_of(
@@ -61,7 +56,7 @@ def plan(suite: Suite, files: Sequence[str]) -> Planned:
     command = suite.framework.usual
     if _is_partial(suite, files):
         command += f"  # {_listed(files, _MAX_NAMED)}"
-    program = "" if suite.project.kind == "python" else suite.framework.usual.split()[0]
+    program = suite.framework.program
     return Planned(name=suite.framework.name, folder=suite.project.folder, command=command, program=program)
 
 
@@ -78,7 +73,7 @@ def not_built(suite: Suite, cases: Sequence[Case]) -> str:
     return f"{suite.label} could not build {names(cases)}, for an error that is among the findings."
 
 
-def tally(suite: Suite, files: Sequence[str], run: Run, verdicts: Verdicts) -> Iterator[str]:
+def tally(suite: Suite, files: Sequence[str], run: SuiteResult, verdicts: SortedFailures) -> Iterator[str]:
     passed, skipped = run.count("passed"), [case for case in run.cases if case.outcome == "skipped"]
     if ran := passed + run.count("failed"):
         extent = f" in {len(files):,} of {counted(len(suite.files), 'file')}" if _is_partial(suite, files) else ""
@@ -92,7 +87,7 @@ def tally(suite: Suite, files: Sequence[str], run: Run, verdicts: Verdicts) -> I
         yield f"{flaky} failed once and then passed, and may be flaky: {names(verdicts.flaky)}."
 
 
-def unjudged(suite: Suite, run: Run, verdicts: Verdicts) -> Iterator[str]:
+def unjudged(suite: Suite, run: SuiteResult, verdicts: SortedFailures) -> Iterator[str]:
     for reason, cases in verdicts.unjudged.items():
         yield f"{suite.label} gave no verdict on {names(cases)}, as {reason}.{_cause(cases[0])}"
     if verdicts.old and len(verdicts.old) == len(run.failures) and not run.count("passed"):
@@ -137,7 +132,7 @@ def _message(cases: Sequence[Case], added: Collection[Case], blame: Blame, path:
 
 
 def _place(new: Snapshot, cases: Sequence[Case], blame: Blame) -> tuple[str, int] | None:
-    """A file that is gone, empty or binary has no line to stand on, so its finding stands at a test."""
+    """The file and line of a finding. That of a file which is gone, empty or binary stands at a test."""
     if new.text_or_none(blame.edit.path):
         return blame.edit.path, blame.line
     reference = next(filter(None, (_reference(new, case) for case in cases)), None)
@@ -151,7 +146,8 @@ def _reference(new: Snapshot, case: Case) -> Reference | None:
     if not text:
         return None
     lines = split_lines(text)
-    name = re.split(r"[.>:]+ ?", re.split(r"[\[(/]", case.name)[0])[-1].strip()
+    without_parameters = re.split(r"[\[(/]", case.name)[0]
+    name = re.split(r"[.>:]+ ?", without_parameters)[-1].strip()
     named = (number for number, line in enumerate(lines, 1) if name and name in line)
     failed_at = [number for number in places_in(case.output, paths[0]) if 0 < number <= len(lines)]
     line = failed_at[-1] if failed_at else next(named, 1)
@@ -167,28 +163,23 @@ def _span(text: str, line: int) -> Span:
 
 
 def _excerpt(output: str) -> str:
-    lines = [clip(line.rstrip(), _LINE_CHARS) for line in output.split("\n") if line.strip() and not _NOISE.match(line)]
+    lines = [clip(line.rstrip(), _LINE_CHARS) for line in output.split("\n") if line.strip() and not is_noise(line)]
     if len(lines) > _OUTPUT_LINES:
         lines[_OUTPUT_LINES // 2 : -_OUTPUT_LINES // 2] = ["…"]
     return "\n".join(lines)
 
 
 def _cause(case: Case) -> str:
-    """Quotes the line that says most about why a test could not run. Python puts it last, and most others first."""
-    lines = [line.strip() for line in case.output.split("\n") if line.strip()]
-    telling = [line for line in lines if _CAUSE.search(line) and not line.startswith(("raise ", "at ", "File "))]
-    if not (telling := telling or lines):
-        return ""
-    is_python = "Traceback" in case.output or "\nE " in case.output
-    line = telling[-1 if is_python else 0].removeprefix("E ").strip()
-    return f" It said “{clip(line, _LINE_CHARS).rstrip('.')}”."
+    """A sentence that quotes why a test could not run."""
+    line = why_test_failed(case.output)
+    return f" It said “{clip(line, _LINE_CHARS).rstrip('.')}”." if line else ""
 
 
 def _is_partial(suite: Suite, files: Sequence[str]) -> bool:
     return not suite.framework.inline and not suite.is_whole(files)
 
 
-def _functions(symbols: Sequence[Symbol]) -> str:
+def _functions(symbols: Sequence[CodeSymbol]) -> str:
     return _listed([f"{symbol.label} ({symbol.path}:{symbol.line})" for symbol in symbols], _MAX_NAMED_FUNCTIONS)
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Set
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
@@ -14,6 +15,16 @@ MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "Cargo.t
 _ENTRY_POINT = re.compile(r"(?<![\w./-])(?P<module>[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
 _PATH_OR_MODULE = re.compile(r"[\w.@/-]+")
 _HEADING = re.compile(r"\[.*\]\s*$|.*[{\[]\s*$")
+
+
+class NamedFunction(NamedTuple):
+    module: str
+    name: str
+
+    @property
+    def file(self) -> str:
+        """A file name that tells the function's language."""
+        return f"{self.module}.py"
 
 
 def lines_naming(snapshot: Snapshot, path: str, names: Set[str]) -> Iterator[tuple[str, list[int]]]:
@@ -29,9 +40,10 @@ def lines_naming(snapshot: Snapshot, path: str, names: Set[str]) -> Iterator[tup
                 yield manifest, sorted({*naming, *(_heading_of(number, lines) for number in naming)})
 
 
-def entry_points(path: str, line: str) -> list[tuple[str, str]]:
+def entry_points(path: str, line: str) -> list[NamedFunction]:
     """The module and the name of each function that a line names, if the file is a manifest."""
-    return _ENTRY_POINT.findall(line) if PurePosixPath(path).name in MANIFESTS else []
+    named = _ENTRY_POINT.findall(line) if PurePosixPath(path).name in MANIFESTS else []
+    return [NamedFunction(module, name) for module, name in named]
 
 
 def _names(line: str, file: PurePosixPath, names: Set[str]) -> bool:
