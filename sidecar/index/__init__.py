@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sidecar.index.catalog import language_of as language_of
     from sidecar.index.changes.comparison import Comparison as Comparison
     from sidecar.index.changes.comparison import comparing as comparing
+    from sidecar.index.changes.faults import BytePosition as BytePosition
     from sidecar.index.changes.faults import Dangling as Dangling
     from sidecar.index.changes.faults import Declaration as Declaration
     from sidecar.index.changes.faults import Declined as Declined
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from sidecar.index.changes.faults import LostModule as LostModule
     from sidecar.index.changes.faults import Misdirected as Misdirected
     from sidecar.index.changes.faults import Misfit as Misfit
-    from sidecar.index.changes.faults import NeedyProperty as NeedyProperty
-    from sidecar.index.changes.faults import Position as Position
     from sidecar.index.changes.faults import PrototypeConflict as PrototypeConflict
     from sidecar.index.changes.faults import Removed as Removed
     from sidecar.index.changes.faults import RemovedBody as RemovedBody
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from sidecar.index.changes.faults import Undefined as Undefined
     from sidecar.index.changes.faults import UndefinedModule as UndefinedModule
     from sidecar.index.changes.faults import UnmetInterface as UnmetInterface
+    from sidecar.index.changes.faults import UnreadableProperty as UnreadableProperty
     from sidecar.index.facts import Definition as Definition
     from sidecar.index.facts.unit import FILE as FILE
     from sidecar.index.facts.unit import FUNCTIONS as FUNCTIONS
@@ -68,9 +68,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "catalog": "family_of is_resolved language_of",
     "changes.comparison": "Comparison comparing",
-    "changes.faults": "Declaration Declined Displaced Fault LostModule Misdirected Misfit NeedyProperty Position"
+    "changes.faults": "Declaration Declined Displaced Fault LostModule Misdirected Misfit BytePosition"
     " PrototypeConflict Removed RemovedBody RemovedFixture StaleOverride StrayOverride Undefined"
-    " UndefinedModule UnmetInterface Dangling",
+    " UndefinedModule UnmetInterface UnreadableProperty Dangling",
     "facts": "Definition",
     "facts.unit": "FILE FUNCTIONS TYPES VALUES Symbol Use",
     "graph.facade": "Graph",

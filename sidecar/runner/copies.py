@@ -204,9 +204,7 @@ class Copy:
 
     def _surroundings(self, program: Path, names: list[str], folder: str) -> tuple[dict[str, str], list[Mount]]:
         """The environment and the mounts of one command, which starts `program` and perhaps those that are named."""
-        site = CommandSite(
-            self.cache, self._place / "staging", self.sandboxed, lambda name: self.find(name, folder)
-        )
+        site = CommandSite(self.cache, self._place / "staging", self.sandboxed, lambda name: self.find(name, folder))
         needs = [ECOSYSTEMS[kind](site) for kind in sorted(self._kinds)]
         environment = _ENVIRONMENT | {"XDG_CACHE_HOME": str(self.cache)}
         for need in needs:

@@ -88,7 +88,7 @@ def _cargo(site: CommandSite) -> Needs:
 
 
 def _cargo_mirrors(home: Path) -> str:
-    """The user's mirrors as Cargo's settings. Cargo needs them, as it files downloads under their registry's address."""
+    """Settings with the user's mirrors, which Cargo needs since it files downloads under a registry's address."""
     lines = []
     with suppress(OSError, ValueError, AttributeError):
         settings = tomllib.loads((home / "config.toml").read_text("utf-8"))

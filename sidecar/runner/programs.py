@@ -107,7 +107,7 @@ class Programs:
         return None
 
     def _behind_shim(self, shim: Path, folder: str) -> Path | None:
-        """The program that a shim stands for. pyenv, asdf, mise and Volta all name it when asked `which` in a folder."""
+        """The program that a shim stands for. pyenv, asdf, mise and Volta all name it when asked `which`."""
         home = shim.parent.parent
         name = home.name.lstrip(".").removesuffix("-win")
         manager = shutil.which(name, path=os.pathsep.join([str(home / "bin"), *os.get_exec_path()]))

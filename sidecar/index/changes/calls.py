@@ -3,11 +3,12 @@
 from functools import cache
 
 from sidecar.index.changes.doubts import Doubts, Weight
-from sidecar.index.changes.faults import Displaced, Fault, Misfit, NeedyProperty
+from sidecar.index.changes.faults import Displaced, Fault, Misfit, UnreadableProperty
 from sidecar.index.changes.reading import (
     ancestry,
     declaration_of,
     has_mark,
+    is_type,
     parts_of,
     position_of,
     receiver_of,
@@ -31,7 +32,7 @@ class Calls:
         self._has_same_calls = cache(self._compare_calls)
 
     def at_call(self, file: File, name: str, use: Use, is_new: bool) -> Fault | None:
-        """A call that is not new is at fault only if it fitted before."""
+        """Judges a call. One that is not new is at fault only if it fitted before."""
         if not (now := self._callee(self._new, file, use)):
             return None
         call = self._versions.conventions(file).call(file, use)
@@ -39,36 +40,38 @@ class Calls:
             return self._displaced(file, name, use, now, call)
         old_file, old_use = self._versions.formerly(file, use)
         was = self._callee(self._old, old_file, old_use)
-        if was and self._old.overloads.takes(old_file, was, _written_call(old_file, old_use)):
-            return (
-                None if self._may_run_another(file, name, use, was, now) else self._misfit(file, name, use, now, True)
-            )
-        if is_new and not self._may_run_another(file, name, use, None, now) and self._sees_all(file, use, now, call):
-            return self._misfit(file, name, use, now, False)
-        return None
+        fitted_before = was is not None and self._old.overloads.takes(old_file, was, _written_call(old_file, old_use))
+        if not (fitted_before or is_new) or self._may_run_another(file, name, use, was if fitted_before else None, now):
+            return None
+        is_certain = fitted_before or self._sees_all(file, use, now, call)
+        return self._misfit(file, name, use, now, fitted_before) if is_certain else None
 
     def at_read(self, file: File, name: str, use: Use, now: Found) -> Fault | None:
-        if use.kind == "write" or now.on_class or not (getter := self._needy_property(self._new, file, now)):
+        """Judges a read, which breaks if it is of a property that now takes an argument."""
+        if use.kind == "write" or now.on_class or not (getter := self._unreadable_property(self._new, file, now)):
             return None
         was = self._versions.former_outcome(file, use)
-        if not isinstance(was, Found) or self._needy_property(self._old, file, was):
+        if not isinstance(was, Found) or self._unreadable_property(self._old, file, was):
             return None
-        return NeedyProperty(position_of(use), name, declaration_of(self._new, getter))
+        return UnreadableProperty(position_of(use), name, declaration_of(self._new, getter))
 
     def _misfit(self, file: File, name: str, use: Use, now: Found, fitted_before: bool) -> Misfit:
         conventions, symbol = self._versions.conventions(file), self._new.files.symbol(now.refs[0])
         parameters, call = parameters_of(symbol, now.on_class), conventions.call(file, use)
+        parameter_names = tuple(parameter.name for parameter in parameters)
+        is_overloaded = len(now.refs) > 1
         return Misfit(
-            position_of(use),
-            symbol.name if name == CONSTRUCTOR else name,
-            declaration_of(self._new, now.refs[0]),
-            fitted_before,
-            conventions.refusal(parameters, call),
-            tuple(parameter.name for parameter in parameters) if len(now.refs) == 1 else None,
-            len(call.arguments),
+            position=position_of(use),
+            name=symbol.name if name == CONSTRUCTOR else name,
+            function=declaration_of(self._new, now.refs[0]),
+            fitted_before=fitted_before,
+            refusal=conventions.refusal(parameters, call),
+            parameters=None if is_overloaded else parameter_names,
+            arguments=len(call.arguments),
         )
 
     def _displaced(self, file: File, name: str, use: Use, now: Found, call: Call) -> Fault | None:
+        """The fault of an unchanged call that still fits, though a new parameter now takes one of its arguments."""
         if len(now.refs) > 1 or not call.positional or now.refs[0].path not in self._versions.changed:
             return None
         was = self._callee(self._old, *self._versions.formerly(file, use))
@@ -110,14 +113,14 @@ class Calls:
     def _sees_all(self, file: File, use: Use, now: Found, call: Call) -> bool:
         """Whether the functions that were found are all that a new call may mean."""
         rules, conventions = self._new.rules(file), self._versions.conventions(file)
-        if any(self._new.files[ref.path].unit.errors for ref in now.refs) or not conventions.sees_all_overloads(
-            file, use
-        ):
+        has_syntax_errors = any(self._new.files[ref.path].unit.errors for ref in now.refs)
+        if has_syntax_errors or not conventions.sees_all_overloads(file, use):
             return False
         if not (owner := self._new.lineages.owner(now.refs[0])):
             return True
-        values = [self._new.resolver.value(file, use.term), *receivers(self._new, file, use)]
-        if None in values or len(values) > 2:
+        possible_receivers = receivers(self._new, file, use)
+        values = [self._new.resolver.value(file, use.term), *possible_receivers]
+        if None in values or len(possible_receivers) > 1:
             return False
         function = self._new.files.symbol(now.refs[0])
         if rules.OVERLOADS:
@@ -125,7 +128,7 @@ class Calls:
                 return False
             around = [Ref(file.path, number) for number in file.unit.around(use.within)]
             types = [value.ref for value in values if isinstance(value, Object)] or around
-            return not any(self._has_hidden_members(ref) for ref in [owner, *types] if self._is_type(ref))
+            return not any(self._has_hidden_members(ref) for ref in [owner, *types] if is_type(self._new, ref))
         if rules.declares_members(file.path):
             return True
         if function.kind in FUNCTIONS and function.kind != "constructor" and receiver_of(file, use) is None:
@@ -136,7 +139,7 @@ class Calls:
         """Whether a subclass, or a library's base that comes first, may have a method that takes the call."""
         for value in values:
             receiver = value.bound if isinstance(value, Variable) else value
-            if not isinstance(receiver, Object) or not self._is_type(receiver.ref):
+            if not isinstance(receiver, Object) or not is_type(self._new, receiver.ref):
                 continue
             has_foreign_base = receiver.ref != owner and bool(self._new.lineages.of(receiver.ref).outside)
             is_cooperative = receiver.side == "super" and bool(self._new.hierarchy.subtypes(receiver.ref))
@@ -146,9 +149,6 @@ class Calls:
             self._new.files.symbol(ref) for found in now.refs for ref in self._new.hierarchy.overriders(found)
         )
         return any(accepts(parameters_of(symbol, now.on_class), call) for symbol in overriders)
-
-    def _is_type(self, ref: Ref) -> bool:
-        return self._new.files.symbol(ref).kind in TYPES
 
     def _has_hidden_members(self, ref: Ref) -> bool:
         return bool(self._new.lineages.of(ref).outside) or has_mark(self._new, parts_of(self._new, ref), "open")
@@ -171,9 +171,9 @@ class Calls:
         paths = {file.path, *(ref.path for ref in found.refs)}
         return found if are_known and all(map(graph.rules(file).checks_calls, paths)) else None
 
-    def _needy_property(self, graph: Parts, file: File, found: Found) -> Ref | None:
-        is_needy = self._versions.conventions(file).is_needy_property
-        return next((ref for ref in found.refs if found.sure and is_needy(graph.files.symbol(ref))), None)
+    def _unreadable_property(self, graph: Parts, file: File, found: Found) -> Ref | None:
+        is_unreadable = self._versions.conventions(file).is_unreadable_property
+        return next((ref for ref in found.refs if found.sure and is_unreadable(graph.files.symbol(ref))), None)
 
     def _compare_calls(self, path: str, name: str) -> bool:
         """Whether no call of that name in the file has gained or lost an argument, or is new."""

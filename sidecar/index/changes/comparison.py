@@ -18,7 +18,7 @@ from sidecar.index.changes.translation import new_uses
 from sidecar.index.changes.undefined import UndefinedNames, is_meant_to_run
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
-from sidecar.index.changes.wiring import Wired
+from sidecar.index.changes.wiring import DanglingUses
 from sidecar.index.facts.unit import CONVERSIONS, MODULES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Gap, LibraryMember, Ref
@@ -38,9 +38,10 @@ def comparing(
     index: Index,
     stopped: threading.Event | None = None,
 ) -> Iterator["Comparison"]:
-    """`changed` maps each new or deleted path to its old path, or to None if it was added. Blocking.
+    """Opens the graphs of two versions for a comparison. It blocks.
 
-    Once `stopped` is set, the comparison's methods raise `SidecarError`.
+    `changed` maps each new or deleted path to its old path, or to None if it was added. Once `stopped` is set, the
+    comparison's methods raise `SidecarError`.
     """
     old_view, new_view = index.view(old), index.view(new)
     with old_view.graph(stopped) as before, new_view.graph(stopped) as after:
@@ -48,6 +49,8 @@ def comparing(
 
 
 class Comparison:
+    """Resolves each use in both versions, and hands it to the check for what has become of it."""
+
     def __init__(self, versions: Versions, libraries: LibraryBases) -> None:
         self._versions = versions
         self._files = versions.new.files
@@ -58,17 +61,17 @@ class Comparison:
         self._undefined = UndefinedNames(versions, unseen)
         self._calls = Calls(versions, unseen, doubts)
         self._interfaces = Interfaces(versions, unseen, renames, doubts)
-        self._wired = Wired(versions, renames)
+        self._dangling = DanglingUses(versions, renames)
 
     def faults(self) -> dict[str, list[Fault]]:
-        """For each file that the change wrote in, or that relies on something that it touched."""
+        """The faults of each file that the change wrote in, or that relies on something that it touched."""
         suspects, faults = Suspects(self._versions), defaultdict[str, list[Fault]](list)
         written = set(filter(is_resolved, filter(self._versions.exists, self._versions.changed)))
         for file in self._files.each(sorted(written.union(suspects.uses))):
             names = suspects.uses.get(file.path, set())
             fresh = self._new_uses(file) if file.path in written else set()
             uses = fresh.union((name, use) for name in names for use in file.unit.uses(name))
-            faults[file.path] += self._among(file, sorted(uses, key=_by_position), fresh, suspects.removed)
+            faults[file.path] += self._faults_among(file, sorted(uses, key=_by_position), fresh, suspects.removed)
             if CONVERSIONS in names:
                 faults[file.path] += self._interfaces.at_conversions(file)
             if not file.readable and self._versions.exists(file.path):
@@ -79,8 +82,9 @@ class Comparison:
         for ref in suspects.bodies:
             faults[ref.path] += filter(None, [conflict_with_prototype(self._versions, ref)])
         judged = {(path, fault.position) for path in faults for fault in faults[path]}
-        for path, dangling in self._wired.faults(suspects.removed):
-            faults[path] += [] if (path, dangling.position) in judged else [dangling]
+        for path, dangling in self._dangling.faults(suspects.removed):
+            if (path, dangling.position) not in judged:
+                faults[path].append(dangling)
         return faults
 
     def faults_at(self, path: str, lines: Collection[int]) -> Iterator[Fault]:
@@ -89,16 +93,17 @@ class Comparison:
             return
         file = self._files[path]
         on_lines = ((name, use) for name, use in file.unit.all_uses() if use.line in lines)
-        yield from self._among(file, on_lines, self._new_uses(file), {})
+        yield from self._faults_among(file, on_lines, self._new_uses(file), {})
         yield from self._interfaces.at_conversions(file)
         for number, symbol in enumerate(file.unit.symbols):
-            if symbol.line in lines or (symbol.bases and any(symbol.line <= line <= symbol.end_line for line in lines)):
+            may_hold_override = symbol.bases and any(symbol.line <= line <= symbol.end_line for line in lines)
+            if symbol.line in lines or may_hold_override:
                 yield from self._interfaces.of_type(Ref(path, number))
                 yield from filter(None, [conflict_with_prototype(self._versions, Ref(path, number))])
 
     def dangling_at(self, path: str, lines: Collection[int]) -> Iterator[Fault]:
         """The broken uses on some lines that only a framework follows. Every framework's rules read the whole file."""
-        return self._wired.faults_at(path, lines)
+        return self._dangling.faults_at(path, lines)
 
     def resolves(self, path: str, name: str, line: int, column: int) -> bool:
         """Whether the code at a place uses a name that the new version defines. `column` counts bytes."""
@@ -110,7 +115,7 @@ class Comparison:
     def declined(self) -> list[Declined]:
         """The removals that the faults so far leave open."""
         in_code = {(declined.home, declined.label): declined for declined in self._removals.declined.values()}
-        return [declined for _, declined in sorted((self._wired.declined | in_code).items())]
+        return [declined for _, declined in sorted((self._dangling.declined | in_code).items())]
 
     def unreadable(self, path: str) -> str:
         """Why the code of a file cannot be checked, if so. What a grammar never could read does not count."""
@@ -119,7 +124,7 @@ class Comparison:
         return "it has a syntax error" if self._versions.has_new_syntax_errors(path) else ""
 
     def _new_uses(self, file: File) -> set[tuple[str, Use]]:
-        """None in a file that does not parse, where a definition may have been missed."""
+        """The uses that the change wrote. A file that does not parse has none, as a definition may have been missed."""
         if file.unit.errors or not is_meant_to_run(file.path):
             return set()
         # The mask over a secret is not the code that was written.
@@ -128,7 +133,7 @@ class Comparison:
         uses = new_uses(self._versions.old_file(file.path), file)
         return {(name, use) for name, use in uses if use.line not in masked}
 
-    def _among(
+    def _faults_among(
         self, file: File, uses: NamedUses, fresh: set[tuple[str, Use]], removed: Mapping[str, list[Ref]]
     ) -> Iterator[Fault]:
         for name, use in uses:
@@ -145,9 +150,10 @@ class Comparison:
                     faults.append(self._removals.at_prototype(file, name, use, now))
             elif isinstance(now, LibraryMember) and name in removed:
                 faults = [self._removals.at_library_member(file, name, use, removed[name])]
+            elif now is None and name in removed:
+                faults = [self._removals.at_unknown(file, use, removed[name], is_new)]
             else:
-                may_be_lost = now is None and name in removed
-                faults = [self._removals.at_unknown(file, use, removed[name], is_new)] if may_be_lost else []
+                continue
             yield from filter(None, faults)
 
     def _at_gap(self, file: File, name: str, use: Use, gap: Gap, is_new: bool) -> Fault | None:

@@ -12,19 +12,26 @@ from sidecar.index.graph.values import Found, Gap, Ref
 
 
 class Conventions:
-    MANIFESTS: ClassVar[tuple[str, ...]] = ()  # glob patterns for the names of the files that list dependencies
-    PLATFORM_NAMESPACES: ClassVar[tuple[str, ...]] = ()  # code in these stands in for what newer platforms have
-    DEFAULT_EXPORT: ClassVar = ""  # the name under which a module's default export is imported
-    IMPORT_ALIAS: ClassVar = ""  # how an import gives the name `new` the name `old`
-    CATCH_ALLS: ClassVar[tuple[str, ...]] = ()  # the methods that answer for any member that an object lacks
+    """The defaults fit a compiled language with no special ways."""
+
+    # These glob patterns fit the names of the files that list dependencies.
+    MANIFESTS: ClassVar[tuple[str, ...]] = ()
+    # The project's code in these namespaces stands in for what newer platforms have.
+    PLATFORM_NAMESPACES: ClassVar[tuple[str, ...]] = ()
+    # A module's default export is imported under this name.
+    DEFAULT_EXPORT: ClassVar = ""
+    # An import that follows this format gives the name `new` the name `old`.
+    IMPORT_ALIAS: ClassVar = ""
+    # These methods answer for any member that an object lacks.
+    CATCH_ALLS: ClassVar[tuple[str, ...]] = ()
 
     MODULES_ARE_FOLDERS: ClassVar = False
-    HAS_PROTOTYPES: ClassVar = False  # a function may be declared in one place, and have its body in another
-    OBJECTS_MEET_INTERFACES: ClassVar = False  # by having their members, which the interfaces never supply
-    WARNS_BY_NAME: ClassVar = False  # most receivers have no known type, so a telling name has to be enough
-    OVERRIDES_BY_NAME: ClassVar = False  # a method overrides its base's namesake without saying so
-    IMPLICITLY_ABSTRACT: ClassVar = False  # a class may be abstract without saying so
-    LOOSE_OVERRIDES: ClassVar = False  # any base may supply an abstract method, and with any parameters
+    HAS_PROTOTYPES: ClassVar = False  # A function may be declared in one place, and have its body in another.
+    OBJECTS_MEET_INTERFACES: ClassVar = False  # They do so by having the members, which interfaces never supply.
+    WARNS_BY_NAME: ClassVar = False  # Most receivers have no known type, so a telling name has to be enough.
+    OVERRIDES_BY_NAME: ClassVar = False  # A method overrides its base's namesake without saying so.
+    IMPLICITLY_ABSTRACT: ClassVar = False  # A class may be abstract without saying so.
+    LOOSE_OVERRIDES: ClassVar = False  # Any base may supply an abstract method, and with any parameters.
 
     def __init__(self, graph: Parts) -> None:
         self.graph = graph
@@ -32,6 +39,7 @@ class Conventions:
     # Calls
 
     def call(self, file: File, use: Use) -> Call:
+        """A use's call, with its arguments as the language counts them."""
         return Call(*file.unit.terms[use.call][1:])
 
     def refusal(self, parameters: Sequence[Parameter], call: Call) -> str:
@@ -46,20 +54,22 @@ class Conventions:
         """Whether the language goes on looking when the nearest functions of a name do not take a call."""
         return False
 
-    def is_needy_property(self, symbol: Symbol) -> bool:
+    def is_unreadable_property(self, symbol: Symbol) -> bool:
         """Whether it is a property whose getter takes an argument, which nothing can give it."""
         return False
 
     def must_match_prototype(self, path: str) -> bool:
-        """Not where a function with other parameters would be an overload."""
+        """Whether a function in this file must have its prototype's parameters, and cannot be an overload."""
         return False
 
     # Types
 
     def enforces_abstract_members(self, lineage: Sequence[Symbol]) -> bool:
+        """Whether a class with these ancestors fails if it lacks one of their abstract members."""
         return True
 
     def enforces_interfaces(self, file: File) -> bool:
+        """Whether a class in this file must have all the members of the interfaces that it names."""
         return self.graph.rules(file).declares_members(file.path)
 
     def inherits_from(self, heir: Symbol, base: str) -> bool:
@@ -115,11 +125,11 @@ class Conventions:
     # New uses. One is only judged where the graph sees all that the language does.
 
     def sees_all_names(self, file: File, name: str, use: Use, gap: Gap) -> bool:
-        """For a name that has no receiver, or that is sought in a package."""
+        """Whether the graph would find a name that has no receiver, or that is sought in a package, if it existed."""
         return False
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
-        """Of a type or a module, if all its bases are the project's."""
+        """Whether the graph sees every member of a module, or of a type whose bases are all the project's."""
         return True
 
     def knows_own_object(self, file: File, use: Use) -> bool:
@@ -127,7 +137,7 @@ class Conventions:
         return True
 
     def sees_all_overloads(self, file: File, use: Use) -> bool:
-        """For a call that none of the project's functions of its name takes."""
+        """Whether a call that none of the project's functions of its name takes can mean no other function."""
         return True
 
     def sees_all_modules(self, file: File, spelling: str) -> bool:
@@ -142,6 +152,6 @@ class Conventions:
 
 
 def conventions_of(family: str) -> type[Conventions]:
-    """For a family whose names are resolved."""
+    """The conventions of a family of languages whose names are resolved."""
     found: type[Conventions] = resolve_name(f"sidecar.index.languages.{family}.conventions:CONVENTIONS")
     return found

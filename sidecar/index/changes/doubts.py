@@ -1,5 +1,6 @@
 """Whether a use of a removed definition may still work, and how likely that is."""
 
+import posixpath
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Weight(Enum):
 
 
 class Doubt(NamedTuple):
+    """A reason why a use may still work. `clause` says it for a finding or for the summary."""
+
     weight: Weight
     clause: str = ""
 
@@ -62,7 +65,7 @@ class Doubts:
         self._has_new_sources = cache(self._compare_sources)
 
     def about(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
-        """None if the use is broken for certain."""
+        """The doubt about a use that was resolved and now is not. There is none if it is broken for certain."""
         rules, conventions = self._new.rules(file), self._versions.conventions(file)
         if self._unseen.is_obscured(name, file.family):
             return Doubt(Weight.SERIOUS, "the change puts the name in a macro, or in code that does not parse")
@@ -73,9 +76,8 @@ class Doubts:
                 return REPLACED
             is_plugged_in = conventions.may_be_plugged_in(name, self._versions.manifests(file))
             return Doubt(Weight.SERIOUS, "a plugin or a parametrisation may give it") if is_plugged_in else None
-        if (form_of(file, use.term) == "name" and rules.is_builtin(name)) or conventions.finds_otherwise(
-            file, name, use, gap
-        ):
+        is_builtin = form_of(file, use.term) == "name" and rules.is_builtin(name)
+        if is_builtin or conventions.finds_otherwise(file, name, use, gap):
             return REPLACED
         if not gap.holder and self._is_on_imported_type(file, use, was):
             return REPLACED
@@ -98,7 +100,7 @@ class Doubts:
         return doubt
 
     def by_name(self, file: File, name: str, use: Use, removed: Ref) -> Doubt | None:
-        """For a use with an unknown receiver. The doubt is slight if the name can hardly have meant anything else."""
+        """A slight doubt, if a use with an unknown receiver can hardly mean anything but a removed member."""
         conventions, symbol = self._versions.conventions(file), self._old.files.symbol(removed)
         if not conventions.WARNS_BY_NAME or self._unseen.is_obscured(name, file.family):
             return None
@@ -116,7 +118,7 @@ class Doubts:
         return Doubt(Weight.SLIGHT, "the type of the receiver is not certain")
 
     def about_outside_code(self, file: File, name: str, was: Found, gap: Gap) -> Doubt | None:
-        """In a compiled language: whether a library, or code that a build makes, has taken the definition's place."""
+        """The doubt, in a compiled language, that a library or generated code has taken a definition's place."""
         ref, home = was.refs[0], self._old.files[was.refs[0].path]
         if home.unit.namespace(ref.number).partition(".")[0] in self._versions.conventions(file).PLATFORM_NAMESPACES:
             return REPLACED
@@ -170,7 +172,7 @@ class Doubts:
         return isinstance(self._new.resolver.outcome(file, receiver), Namespace)
 
     def _about_running_code(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
-        """Whether a subclass or an assignment gives the member."""
+        """The doubt that a subclass or an assignment gives the member."""
         if not gap.holder:
             return None
         is_member = receiver_of(file, use) is not None
@@ -185,7 +187,7 @@ class Doubts:
         return None
 
     def _about_hidden_members(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
-        """For a gap in a place that the graph does not see all of."""
+        """The doubt about a name that is missing from a type or a module which the graph does not see all of."""
         if not gap.holder or not is_type(self._new, gap.holder):
             return Doubt(Weight.SERIOUS, "the module has names that its source does not show")
         if len(receivers(self._new, file, use)) > 1:
@@ -197,12 +199,13 @@ class Doubts:
         for part in parts:
             if has_mark(self._new, [part], "open"):
                 label = self._new.files.symbol(part).name
-                clause = f"{f'`{label}`' if label else 'the object'} can gain members while the program runs"
+                subject = f"`{label}`" if label else "the object"
+                clause = f"{subject} can gain members while the program runs"
                 return Doubt(Weight.SERIOUS if self._has_new_sources(part) else Weight.SLIGHT, clause)
         return from_bases
 
     def _ask_bases(self, holder: Ref, name: str, removed: Ref) -> Doubt | None:
-        """Whether a base that the project does not define has the member."""
+        """The doubt that a base which the project does not define gives a type the member."""
         conventions = self._versions.conventions(self._new.files[holder.path])
         if name.startswith(("_", "#")) and not self._calls_super(removed):
             return None  # A library's private names are not the project's to use.
@@ -211,10 +214,11 @@ class Doubts:
             reading = self._read(base, name)
             if reading.has or (reading.unread and self._calls_super(removed)):
                 return REPLACED
-            label = base.name.rpartition("/")[2]
+            label = posixpath.basename(base.name)  # In Go a name starts with its package's whole path.
             if reading.unread:
                 weight = Weight.SERIOUS if self._has_new_sources(base.heir) else Weight.SLIGHT
-                doubt = doubt or Doubt(weight, f"{f'the base `{label}`' if label else 'a base'} could not be read")
+                subject = f"the base `{label}`" if label else "a base"
+                doubt = doubt or Doubt(weight, f"{subject} could not be read")
             elif any(self._read(base, hook).has for hook in conventions.CATCH_ALLS):
                 doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` may answer for any name")
             elif reading.is_open and conventions.may_be_generated(self._old.files.symbol(removed)):
@@ -241,7 +245,7 @@ class Doubts:
         return hands_on or not {"override", "@override"}.isdisjoint(symbol.marks)
 
     def _is_left_to_subclasses(self, subclasses: list[Ref], name: str, was: Found) -> bool:
-        """Whether it has moved down, or every class that may be the receiver has its own and it was not renamed."""
+        """Whether a member has moved to a subclass, or was not renamed and is in each class that a receiver may be."""
         members = {ref: self._new.members.inherited(ref, name) for ref in subclasses}
         having = {ref: member for ref, member in members.items() if not isinstance(member, Gap)}
         if any(not isinstance(found, Found) or not self._versions.before(found.refs[0]) for found in having.values()):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Position(NamedTuple):
-    """`column` and `length` count bytes."""
+class BytePosition(NamedTuple):
+    """A stretch of one line. `column` and `length` count bytes."""
 
     line: int
     column: int
@@ -21,7 +21,7 @@ class Renaming(NamedTuple):
     """The text that mends a use. Where the use is an import, `followers` are the file's uses of what it binds."""
 
     replacement: str
-    followers: tuple[Position, ...] = ()
+    followers: tuple[BytePosition, ...] = ()
 
 
 class Declined(NamedTuple):
@@ -35,9 +35,9 @@ class Declined(NamedTuple):
 
 @dataclass(frozen=True)
 class Fault:
-    """`name` is what the code at `position` calls the thing that is at fault."""
+    """Something that is broken at `position`. `name` is what the code there calls it."""
 
-    position: Position
+    position: BytePosition
     name: str
 
 
@@ -70,6 +70,8 @@ class Dangling(Removed):
 
 @dataclass(frozen=True)
 class RemovedFixture(Fault):
+    """A test's request for a fixture that the change took out of `home`."""
+
     home: str
 
 
@@ -90,7 +92,7 @@ class Misdirected(Fault):
 
 @dataclass(frozen=True)
 class LostModule(Fault):
-    """`old_path` is empty for a module of many files. `new_path` is where the file is now, if it is anywhere."""
+    """An import of a module that left `old_path`, which is empty for a folder. `new_path` is empty if it is gone."""
 
     old_path: str
     new_path: str
@@ -107,7 +109,7 @@ class Undefined(Fault):
 
 @dataclass(frozen=True)
 class UndefinedModule(Fault):
-    pass
+    """A new import of a module that the project does not have."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ class Displaced(Fault):
 
 
 @dataclass(frozen=True)
-class NeedyProperty(Fault):
+class UnreadableProperty(Fault):
     """A read of a property that now takes an argument."""
 
     getter: Declaration
@@ -142,7 +144,7 @@ class NeedyProperty(Fault):
 
 @dataclass(frozen=True)
 class UnmetInterface(Fault):
-    """`name` is empty for an anonymous type. `required` is the first of the members that it lacks."""
+    """A type that lacks members of an interface, of which `required` is the first. An anonymous one has no `name`."""
 
     interface: str
     lacking: tuple[str, ...]
@@ -151,6 +153,8 @@ class UnmetInterface(Fault):
 
 @dataclass(frozen=True)
 class StrayOverride(Fault):
+    """A member that says that it overrides one of `base`, and no longer does."""
+
     base: str
 
 
@@ -165,5 +169,7 @@ class StaleOverride(Fault):
 
 @dataclass(frozen=True)
 class PrototypeConflict(Fault):
+    """A function whose prototype has another number of `parameters`."""
+
     prototype: Declaration
     parameters: int

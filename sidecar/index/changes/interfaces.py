@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sidecar.index.changes.doubts import REPLACED, Doubts
-from sidecar.index.changes.faults import Fault, Position, StaleOverride, StrayOverride, UnmetInterface
+from sidecar.index.changes.faults import BytePosition, Fault, StaleOverride, StrayOverride, UnmetInterface
 from sidecar.index.changes.obligations import Obligations
 from sidecar.index.changes.reading import (
     ancestry,
@@ -55,7 +55,7 @@ class Interfaces:
                 yield StrayOverride(name_position(member), member.name, self._old.naming.label(base))
 
     def at_conversions(self, file: File) -> Iterator[Fault]:
-        """Where a value is given for an interface that it meets by having its members."""
+        """The faults where a value is given for an interface, which it met by having all its members."""
         before, now = self._obligations(file)
         for use in file.unit.uses(CONVERSIONS):
             if use.guarded or not (conversion := now.conversion(file, use)):
@@ -102,7 +102,7 @@ class Interfaces:
         return Obligations(self._old, conventions), Obligations(self._new, conventions)
 
     def _forerunners(self, member: Ref, old_types: list[Ref]) -> list[Ref]:
-        """The old members in its place, or those that seem to have been renamed to it."""
+        """The old members in the place of a new one, or those that seem to have been renamed to it."""
         if in_place := self._versions.before(member):
             return in_place
         name = self._new.files.symbol(member).name
@@ -110,10 +110,10 @@ class Interfaces:
         return [old for old in lost if (successor := self._renames.successor(old)) and successor.name == name]
 
     def _readable(self, file: File, members: list[Ref]) -> list[Ref]:
-        """Those whose names the change did not put in code that cannot be read."""
+        """The members whose names the change did not put in code that cannot be read."""
         return [ref for ref in members if not self._unseen.is_obscured(self._new.files.symbol(ref).name, file.family)]
 
-    def _unmet(self, position: Position, given: Ref, lacking: list[Ref]) -> UnmetInterface:
+    def _unmet(self, position: BytePosition, given: Ref, lacking: list[Ref]) -> UnmetInterface:
         interface = self._name(self._new.files.parent(lacking[0]))
         names = tuple(dict.fromkeys(self._new.files.symbol(member).name for member in lacking))
         return UnmetInterface(position, self._name(given), interface, names, declaration_of(self._new, lacking[0]))

@@ -9,7 +9,7 @@ from sidecar.index.graph.values import PARTLY, Object, Ref
 
 
 class Obligations:
-    """For the types of one language."""
+    """Answers for the types of one language."""
 
     def __init__(self, graph: Parts, conventions: Conventions) -> None:
         self._graph = graph
@@ -66,7 +66,7 @@ class Obligations:
         ]
 
     def _needed_by_block(self, block: Ref) -> list[Ref]:
-        """The members of the trait itself. Those of its own bases have blocks of their own."""
+        """The abstract members of the trait that a block implements. Those of its bases have blocks of their own."""
         return [
             member
             for trait in self._graph.hierarchy.bases(block)

@@ -1,8 +1,9 @@
 """Small questions about uses and symbols, so that the comparison need not take terms apart."""
 
+import re
 from functools import lru_cache
 
-from sidecar.index.changes.faults import Declaration, Position
+from sidecar.index.changes.faults import BytePosition, Declaration
 from sidecar.index.facts.unit import FUNCTIONS, STAR, TYPES, Symbol, Unit, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
@@ -10,7 +11,7 @@ from sidecar.index.graph.values import Ref, Value, options_of
 
 
 def form_of(file: File, term: int) -> str:
-    """Such as "name", "member" or "call": see `facts/unit.py`."""
+    """The form of a term, such as "name", "member" or "call". `facts/unit.py` lists them."""
     return str(file.unit.terms[term][0])
 
 
@@ -28,12 +29,12 @@ def receivers(graph: Parts, file: File, use: Use) -> tuple[Value, ...]:
     return () if receiver is None else options_of(graph.resolver.value(file, receiver))
 
 
-def position_of(use: Use) -> Position:
-    return Position(use.line, use.column, use.length)
+def position_of(use: Use) -> BytePosition:
+    return BytePosition(use.line, use.column, use.length)
 
 
-def name_position(symbol: Symbol) -> Position:
-    return Position(symbol.line, symbol.column, len(symbol.name.encode()))
+def name_position(symbol: Symbol) -> BytePosition:
+    return BytePosition(symbol.line, symbol.column, len(symbol.name.encode()))
 
 
 def declaration_of(graph: Parts, ref: Ref) -> Declaration:
@@ -67,6 +68,16 @@ def is_prototype(symbol: Symbol) -> bool:
     return symbol.kind in FUNCTIONS and "declared" in symbol.marks and "abstract" not in symbol.marks
 
 
+def written_module(spelling: str) -> str:
+    """A module as the code names it. A reader may put its kind before that, as in `mod tax`."""
+    return spelling.split(" ")[-1]
+
+
+def whole_word(name: str) -> re.Pattern[str]:
+    """A pattern for a name where it is no part of a longer one."""
+    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+
+
 def star_imports(file: File) -> set[str]:
     """The modules from which a file takes all names."""
     return set(_star_imports(file.unit))
@@ -74,5 +85,5 @@ def star_imports(file: File) -> set[str]:
 
 @lru_cache(maxsize=4)
 def _star_imports(unit: Unit) -> list[str]:
-    """They are kept, as one file may have many uses to judge."""
+    """The result is kept, as one file may have many uses to judge."""
     return [unit.last_name(symbol.type) for symbol in unit.symbols if symbol.name == STAR]

@@ -15,7 +15,7 @@ from sidecar.index.changes.faults import (
     RemovedBody,
     RemovedFixture,
 )
-from sidecar.index.changes.reading import form_of, is_prototype, position_of, receiver_of
+from sidecar.index.changes.reading import form_of, is_prototype, position_of, receiver_of, written_module
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
@@ -26,7 +26,7 @@ from sidecar.index.graph.values import Found, Gap, Outcome, Ref
 
 
 class Removals:
-    """`declined` gathers, for each removed definition, the first use that could not be judged."""
+    """Judges such uses. `declined` gathers, for each removed definition, the first that could not be judged."""
 
     def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, doubts: Doubts) -> None:
         self.declined: dict[Ref, Declined] = {}
@@ -38,6 +38,7 @@ class Removals:
         self._is_lost_member = cache(self._find_lost_member)
 
     def at_gap(self, file: File, name: str, use: Use, was: Outcome, gap: Gap) -> Fault | None:
+        """Judges a use that now leads nowhere."""
         if name == MODULES:
             was_the_projects = isinstance(was, Found) or self._versions.conventions(file).MODULES_ARE_FOLDERS
             return self._lost_module(file, use, was) if was_the_projects and not gap.doubtful else None
@@ -45,12 +46,12 @@ class Removals:
             return self._lost_import(file, name, use, gap)
         doubt = self._doubts.about(file, name, use, was, gap)
         if doubt and doubt.weight is not Weight.SLIGHT:
-            self._note(was.refs[0], file, use, doubt)
+            self._decline_if_serious(was.refs[0], file, use, doubt)
             return None
         return self._removed(file, name, use, was, gap, doubt.clause if doubt else "")
 
     def at_prototype(self, file: File, name: str, use: Use, now: Found) -> Fault | None:
-        """A function's prototype may outlive its body."""
+        """Judges a call that now finds only a prototype, which may have outlived the function's body."""
         if not self._versions.conventions(file).HAS_PROTOTYPES or not self._are_prototypes(list(now.refs)):
             return None
         was = self._versions.former_outcome(file, use)
@@ -60,14 +61,14 @@ class Removals:
         if not bodies or not self._are_prototypes([*self._new.naming.named(name), *kept]):
             return None
         if doubt := self._doubts.about(file, name, use, Found(bodies), Gap()):
-            self._note(bodies[0], file, use, doubt)
+            self._decline_if_serious(bodies[0], file, use, doubt)
             return None
         return RemovedBody(position_of(use), self._old.files.symbol(bodies[0]).name, bodies[0].path)
 
     def at_unknown(self, file: File, use: Use, removed: list[Ref], is_new: bool) -> Fault | None:
-        """A use that may mean any definition of its name, and so one that was removed.
+        """Judges a use that may mean any definition of its name, and so one that was removed.
 
-        One that came with the removal probably means something else.
+        A use that came with the removal probably means something else.
         """
         is_word = form_of(file, use.term) == "word"
         clause = "it stands in a macro" if is_word else "the type of the receiver is not known"
@@ -79,11 +80,11 @@ class Removals:
             if not is_new and (doubt := self._doubts.by_name(file, name, use, ref)):
                 successor = self._renames.successor(ref)
                 return Removed(position_of(use), name, ref.path, doubt.clause, successor.name if successor else "")
-            self._note(ref, file, use, Doubt(Weight.SERIOUS, clause))
+            self._decline_if_serious(ref, file, use, Doubt(Weight.SERIOUS, clause))
         return None
 
     def at_library_member(self, file: File, name: str, use: Use, removed: list[Ref]) -> Fault | None:
-        """A use on a library's type, of what the project had added to that type."""
+        """Judges a use on a library's type, of a member that the project had added to that type."""
         was = self._versions.former_outcome(file, use)
         if not isinstance(was, Found) or not was.sure or was.refs[0] not in removed:
             return None
@@ -102,7 +103,7 @@ class Removals:
             self._decline(ref, Declaration(file.path, 1), "that file could not be parsed")
 
     def at_unread_files(self, removed: Mapping[str, list[Ref]]) -> None:
-        """A notebook, a script or a file in another language may use what is gone, and the graph would not see it."""
+        """Declines the removals whose names stand in a file that the graph does not read, such as a notebook."""
 
         def gaps(names: Collection[str]) -> Gaps:
             families = {family_of(ref.path) for name in names for ref in removed[name]}
@@ -147,17 +148,18 @@ class Removals:
         return isinstance(self._new.members.member(file, self._new.resolver.value(file, receiver), name, ""), Found)
 
     def _lost_module(self, file: File, use: Use, was: Outcome) -> LostModule:
-        spelling = file.unit.last_name(use.term).rpartition(" ")[2]
+        spelling = written_module(file.unit.last_name(use.term))
         old_path = was.refs[0].path if isinstance(was, Found) else ""
         new_path = old_path if self._versions.exists(old_path) else self._versions.new_path(old_path)
         return LostModule(position_of(use), spelling, old_path, new_path if self._versions.exists(new_path) else "")
 
     def _lost_import(self, file: File, name: str, use: Use, gap: Gap) -> Fault | None:
-        """A use of a library's name. A compiled language has too many ways to bring one in for a bare one to count."""
+        """Judges a use of a library's name whose import is gone. A compiled language has too many other ways to it."""
         rules, is_member = self._new.rules(file), receiver_of(file, use) is not None
         in_module = gap.holder is not None and self._new.files.symbol(gap.holder).kind == "module"
         needs_import = self._versions.conventions(file).needs_imports(file)
-        if not (in_module if is_member else needs_import) or gap.doubtful or rules.is_builtin(name):
+        came_from_import = in_module if is_member else needs_import
+        if not came_from_import or gap.doubtful or rules.is_builtin(name):
             return None
         if self._unseen.is_obscured(name, file.family):
             return None
@@ -184,7 +186,7 @@ class Removals:
     def _are_prototypes(self, refs: list[Ref]) -> bool:
         return all(is_prototype(self._new.files.symbol(ref)) for ref in refs)
 
-    def _note(self, ref: Ref, file: File, use: Use, doubt: Doubt) -> None:
+    def _decline_if_serious(self, ref: Ref, file: File, use: Use, doubt: Doubt) -> None:
         if doubt.weight is Weight.SERIOUS:
             self._decline(ref, Declaration(file.path, use.line), doubt.clause)
 

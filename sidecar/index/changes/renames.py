@@ -6,20 +6,20 @@ from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
-from sidecar.index.changes.faults import Position, Renaming
-from sidecar.index.changes.reading import form_of, position_of
+from sidecar.index.changes.faults import BytePosition, Renaming
+from sidecar.index.changes.reading import form_of, position_of, whole_word
 from sidecar.index.changes.suspects import passes_on
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Ref
 
-_MOST_NAMES_COMPARED = 200  # each is compared with every other
-_LINES_AROUND = 40  # as far as a list of imports or the keys of an object may reach
+_MOST_NAMES_COMPARED = 200  # Each is compared with every other.
+_LINES_AROUND = 40  # A list of imports, or the keys of an object, may reach this far.
 
 
 class Successor(NamedTuple):
-    """One that is `interchangeable` is of the same kind and takes the same parameters, so a fix may put it in."""
+    """A definition's new name. If it is `interchangeable`, it has the same kind and parameters, and can be a fix."""
 
     name: str
     interchangeable: bool
@@ -43,12 +43,12 @@ class Renames:
         self._new_lines = cache(lambda path: versions.new_text(path).split("\n"))
         self._line_counts = cache(lambda path: Counter(self._new_lines(path)))
         self._uses_by_scope = cache(self._group_uses)
-        self._turnover = cache(self._find_turnover)
-        self._has_word = cache(self._find_word)
+        self._gained_and_lost = cache(self._compare_scope)
+        self._would_clash = cache(self._find_clash)
         self._is_taken = cache(self._find_local)
 
     def renaming(self, file: File, use: Use, old: str, new: str) -> Renaming | None:
-        """None where the new name may mean something else, or the use is not spelt with the old one."""
+        """What mends a use. Nothing does if the new name may mean something else there, or the old is not spelt."""
         replacement = self._respelled(file, use, old, new)
         if replacement is None or (form_of(file, use.term) == "name" and self._is_taken(file.path, use.within, new)):
             return None
@@ -60,10 +60,10 @@ class Renames:
         alias = self._versions.conventions(file).IMPORT_ALIAS
         return Renaming(alias.format(old=old, new=new)) if alias else None
 
-    def _followers(self, file: File, binding: Symbol, imported: Use, new: str) -> tuple[Position, ...] | None:
+    def _followers(self, file: File, binding: Symbol, imported: Use, new: str) -> tuple[BytePosition, ...] | None:
         """The uses of what an import binds. None if the file must keep the old name, so that it needs an alias."""
         old, lines = binding.name, self._new_lines(file.path)
-        if passes_on(file, binding) or self._has_word(file.path, new):
+        if passes_on(file, binding) or self._would_clash(file.path, new):
             return None
         uses = self._uses_by_scope(file.path, old).get(binding.parent, [])
         followers = [use for use in uses if position_of(use) != position_of(imported)]
@@ -84,7 +84,7 @@ class Renames:
                 groups.setdefault(scope, []).append(use)
         return groups
 
-    def _find_word(self, path: str, name: str) -> bool:
+    def _find_clash(self, path: str, name: str) -> bool:
         """Whether the file binds a name, or spells it other than as a member. An import under it could clash."""
         text = self._versions.new_text(path)
         return bool(re.search(rf"(?<![\w$.]){re.escape(name)}(?![\w$])", text))
@@ -93,7 +93,7 @@ class Renames:
         """A definition that is new in the same scope, and has the same code or else a similar name."""
         was = self._old.files[ref.path]
         symbol = was.unit.symbols[ref.number]
-        added, removed = self._turnover(ref.path, was.place(ref.number)[1:])
+        added, removed = self._gained_and_lost(ref.path, was.place(ref.number)[1:])
         code = _code(self._old_lines(was.path), symbol)
         twins, rivals = added.by_code.get(code, []), removed.by_code.get(code, [])
         # One line, such as that of a field or a constant, is often the same by chance.
@@ -112,7 +112,7 @@ class Renames:
         kept = (now for override in self._old.hierarchy.overriders(ref) for now in self._versions.after(override))
         return next(map(self._new.naming.label, kept), "")
 
-    def _find_turnover(self, old_path: str, scope: tuple[str, ...]) -> tuple[_Definitions, _Definitions]:
+    def _compare_scope(self, old_path: str, scope: tuple[str, ...]) -> tuple[_Definitions, _Definitions]:
         """What a scope has gained, and what it has lost."""
         was, now = self._old.files[old_path], self._new.files[self._versions.new_path(old_path)]
         added = _Definitions(_only_in(now, was, scope), self._new_lines(now.path))
@@ -143,7 +143,7 @@ class Renames:
         around = unit.symbols[function]
         if around.parameters is None or around.name == name:
             return False
-        if not _holds_word("\n".join(self._new_lines(path)[around.start_line - 1 : around.end_line]), name):
+        if not whole_word(name).search("\n".join(self._new_lines(path)[around.start_line - 1 : around.end_line])):
             return False
         return not any(use.within == function for use in unit.uses(name))
 
@@ -155,7 +155,7 @@ def _only_in(file: File, other: File, scope: tuple[str, ...]) -> list[Symbol]:
 
 
 def _definitions_in(file: File, scope: tuple[str, ...]) -> dict[str, Symbol]:
-    """By name. A block that adds to a type has the type's name, and is none."""
+    """The definitions of a scope by their names. A block that adds to a type is not one of them."""
     numbers = (number for place, numbers in file.places.items() if place[1:] == scope for number in reversed(numbers))
     symbols = (file.unit.symbols[number] for number in numbers)
     return {symbol.name: symbol for symbol in symbols if symbol.name and symbol.kind != "extension"}
@@ -164,12 +164,8 @@ def _definitions_in(file: File, scope: tuple[str, ...]) -> dict[str, Symbol]:
 def _code(lines: list[str], symbol: Symbol) -> tuple[str, ...]:
     """A definition's kind and words, with its own name left out."""
     text = "\n".join(lines[symbol.start_line - 1 : symbol.end_line])
-    return symbol.kind, *re.sub(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])", " ", text).split()
+    return symbol.kind, *whole_word(symbol.name).sub(" ", text).split()
 
 
 def _signature(symbol: Symbol) -> tuple[str, list[tuple[str, bool]]]:
     return symbol.kind, [(parameter.name, parameter.optional) for parameter in symbol.parameters or ()]
-
-
-def _holds_word(text: str, word: str) -> bool:
-    return bool(re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text))

@@ -18,7 +18,7 @@ def new_uses(old: File, new: File) -> Iterator[tuple[str, Use]]:
     return ((name, use) for name, use in new.unit.all_uses() if after.of_use(use) not in known)
 
 
-class Graft:
+class OldFileCopy:
     """A copy of an old file, which takes in terms of the new one."""
 
     def __init__(self, old: File, new: File) -> None:
@@ -47,8 +47,10 @@ class Graft:
                     return self._through_new_import(unit.symbols[imported].type, want)
                 old_scopes = map(self._symbol, unit.around(scope))
                 parts = ["name", name, next(old for old in old_scopes if old is not None), want]
-        for at in INNER_TERMS.get(parts[0], ()):
-            parts[at] = self.term(parts[at]) if isinstance(parts[at], int) else tuple(map(self.term, parts[at]))
+        for index in INNER_TERMS.get(parts[0], ()):
+            parts[index] = (
+                self.term(parts[index]) if isinstance(parts[index], int) else tuple(map(self.term, parts[index]))
+            )
         self.file.unit.terms.append(tuple(parts))
         return len(self.file.unit.terms) - 1
 
@@ -60,11 +62,11 @@ class Graft:
         return self.term(imported)
 
     def _symbol(self, number: int) -> int | None:
-        """Symbols that share a place, such as lambdas, are paired in order, unless their number has changed."""
+        """The old symbol for a new one. Lambdas share a place, and pair up in order unless their number changed."""
         if self._new.unit.symbols[number].kind == "namespace":
             old, name = self.file.unit, self._new.unit.namespace(number)
-            namespaces = (at for at, symbol in enumerate(old.symbols) if symbol.kind == "namespace")
-            return next((at for at in namespaces if old.namespace(at) == name), None)
+            namespaces = (index for index, symbol in enumerate(old.symbols) if symbol.kind == "namespace")
+            return next((index for index in namespaces if old.namespace(index) == name), None)
         place = self._new.place(number)
         now, before = self._new.places[place], self.file.places.get(place, [])
         return before[now.index(number)] if len(before) == len(now) else None
@@ -98,8 +100,10 @@ class _Shapes:
                 return name, imported and self._of(self._file.unit.symbols[imported].type)
             case ["call", callee, arguments, keywords, spread, _]:
                 return self._of(callee), len(arguments), keywords, spread
-        for at in INNER_TERMS.get(parts[0], ()):
-            parts[at] = self._of(parts[at]) if isinstance(parts[at], int) else tuple(map(self._of, parts[at]))
+        for index in INNER_TERMS.get(parts[0], ()):
+            parts[index] = (
+                self._of(parts[index]) if isinstance(parts[index], int) else tuple(map(self._of, parts[index]))
+            )
         return tuple(parts)
 
 

@@ -14,6 +14,7 @@ from sidecar.index.changes.reading import (
     position_of,
     receiver_of,
     receivers,
+    written_module,
 )
 from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
@@ -27,17 +28,17 @@ _SAMPLES = re.compile(
     r"|(?:^|/)_*(?:tests?|specs?)_*/(?:.*/)?(?:data|cases|resources|assets|samples?|inputs?|files|sources?|ui)/",
     re.IGNORECASE,
 )
-_MOST_SUGGESTIONS = 100  # each compares one name with all those of a scope
-_MISSPELT = 0.85  # how alike two names are, by difflib's ratio, for one to be a slip for the other
+_MOST_SUGGESTIONS = 100  # Each compares one name with all those of a scope.
+_MISSPELT = 0.85  # Two names that are this alike, by difflib's ratio, may be slips for each other.
 
 
 def is_meant_to_run(path: str) -> bool:
-    """The code in documents, templates and test data is often partial or wrong on purpose."""
+    """Whether a file is no document, template or test data, whose code is often partial or wrong on purpose."""
     return role_of(path) not in ("doc", "vendor") and not _SAMPLES.search(path)
 
 
 class UndefinedNames:
-    """No old version shows that such a use ever depended on what the graph sees, so any doubt is enough for silence."""
+    """Judges such uses. No old version shows that the graph could ever see the name, so any doubt means silence."""
 
     def __init__(self, versions: Versions, unseen: Unseen) -> None:
         self._versions = versions
@@ -51,12 +52,10 @@ class UndefinedNames:
         if name == MODULES:
             spelling = file.unit.last_name(use.term)
             is_missing = gap == Gap() and conventions.sees_all_modules(file, spelling)
-            return UndefinedModule(position, spelling.rpartition(" ")[2]) if is_missing else None
-        if (
-            name == CONSTRUCTOR
-            or conventions.is_fixture_request(file, use)
-            or conventions.finds_otherwise(file, name, use, gap)
-        ):
+            return UndefinedModule(position, written_module(spelling)) if is_missing else None
+        if name == CONSTRUCTOR or conventions.is_fixture_request(file, use):
+            return None
+        if conventions.finds_otherwise(file, name, use, gap):
             return None
         if receiver_of(file, use) is None or not gap.holder:
             is_missing = not gap.doubtful and conventions.sees_all_names(file, name, use, gap)
@@ -74,6 +73,7 @@ class UndefinedNames:
         return Undefined(position, name, label, similar, "a library or a build may add it") if is_slip else None
 
     def _lacks(self, file: File, name: str, use: Use, holder: Ref, doubtful: bool) -> bool:
+        """Whether a type or a module has no member of a name, and nothing unseen can give it one."""
         rules = self._new.rules(file)
         if rules.is_inherent(name) or (use.kind == "write" and not rules.declares_members(file.path)):
             return False
@@ -123,12 +123,11 @@ class UndefinedNames:
 
     def _bases_lack(self, holder: Ref, name: str) -> bool:
         """Whether all the bases that the project does not define are the language's own, and none has the member."""
-        conventions = self._versions.conventions(self._new.files[holder.path])
-        is_explained = (
-            bool(self._new.lineages.of(holder).outside) and self._new.rules(self._new.files[holder.path]).DYNAMIC
-        )
-        bases = outside_bases(self._versions, holder)
-        return is_explained and all(conventions.builtin_has(base.name, name) is False for base in bases)
+        file = self._new.files[holder.path]
+        if not self._new.lineages.of(holder).outside or not self._new.rules(file).DYNAMIC:
+            return False
+        builtin_has = self._versions.conventions(file).builtin_has
+        return all(builtin_has(base.name, name) is False for base in outside_bases(self._versions, holder))
 
     def _find_member(self, name: str, family: str) -> bool:
         return any(

@@ -1,12 +1,11 @@
 """The ways in which a name may exist though the graph does not find it, for old uses and new ones alike."""
 
 import posixpath
-import re
 from functools import cache, cached_property
 
 from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.faults import Declaration
-from sidecar.index.changes.reading import ancestry, form_of, is_type, receiver_of, receivers
+from sidecar.index.changes.reading import ancestry, form_of, is_type, receiver_of, receivers, whole_word, written_module
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
@@ -29,7 +28,7 @@ class Unseen:
         return self._assignment(name, file.family, related, file.is_test(use.within))
 
     def subclasses(self, file: File, use: Use, holder: Ref) -> list[Ref]:
-        """Those whose members the receiver of a use may have."""
+        """The subclasses of `holder` whose members the receiver of a use may have."""
         if self._new.rules(file).declares_members(file.path):
             return []
         values = receivers(self._new, file, use)
@@ -45,8 +44,10 @@ class Unseen:
 
     def is_generated(self, spelling: str) -> bool:
         """Whether a .gitignore names a source file for the module, which a build must therefore write."""
-        module = posixpath.basename(spelling.rpartition(" ")[2])
-        return not self._ignored_modules.isdisjoint([module, module.rpartition(".")[0], module.rpartition(".")[2]])
+        module = posixpath.basename(written_module(spelling))
+        # A dot stands before a file's ending in some languages, and after a package in others.
+        without_ending, _, last_step = module.rpartition(".")
+        return not self._ignored_modules.isdisjoint([module, without_ending, last_step])
 
     @cached_property
     def _ignored_modules(self) -> set[str]:
@@ -78,7 +79,7 @@ class Unseen:
         return None
 
     def _find_writes(self, name: str, family: str) -> list[tuple[str, Use]]:
-        """To any member of that name, each with its file."""
+        """The writes to any member of a name, each with its file."""
         return [
             (file.path, use)
             for file in self._new.files.each(self._new.files.mentioning(name, family))
@@ -107,4 +108,4 @@ def _unread(file: File, text: str, name: str) -> int:
     """How often a text has a name where its reader saw neither a definition nor a sound use."""
     uses = sum(not use.guarded for use in file.unit.uses(name))
     definitions = sum(symbol.name == name for symbol in file.unit.symbols)
-    return len(re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)) - uses - definitions
+    return len(whole_word(name).findall(text)) - uses - definitions

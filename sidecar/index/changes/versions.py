@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from sidecar.index.changes.conventions import Conventions, conventions_of
-from sidecar.index.changes.translation import Graft
+from sidecar.index.changes.translation import OldFileCopy
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts
@@ -14,14 +14,14 @@ from sidecar.index.graph.values import Outcome, Ref
 
 
 class Versions:
-    """`changed` maps each new or deleted path to its old path, or to None if it was added."""
+    """Both graphs. `changed` maps each new or deleted path to its old path, or to None if it was added."""
 
     def __init__(self, old: Parts, new: Parts, changed: Mapping[str, str | None]) -> None:
         self.old = old
         self.new = new
         self.changed = changed
         self._moved = {old_path: path for path, old_path in changed.items() if old_path and old_path != path}
-        self._graft = cache(lambda path: Graft(self.old_file(path), new.files[path]))
+        self._old_copy = cache(lambda path: OldFileCopy(self.old_file(path), new.files[path]))
         self._conventions = cache(lambda family: conventions_of(family)(new))
         self._manifests = cache(self._changed_manifests)
 
@@ -41,7 +41,7 @@ class Versions:
         return self.new.files.snapshot.text_or_none(path) or ""
 
     def exists(self, path: str) -> bool:
-        """In the new version."""
+        """Whether the new version has a file."""
         return self.new.files.snapshot.exists(path)
 
     def has_new_syntax_errors(self, path: str) -> bool:
@@ -61,8 +61,8 @@ class Versions:
 
     def formerly(self, file: File, use: Use) -> tuple[File, Use]:
         """A use, as if it stood in the old version of its file."""
-        graft = self._graft(file.path)
-        return graft.file, use._replace(term=graft.term(use.term), call=graft.term(use.call))
+        copy = self._old_copy(file.path)
+        return copy.file, use._replace(term=copy.term(use.term), call=copy.term(use.call))
 
     def former_outcome(self, file: File, use: Use) -> Outcome:
         return self.old.resolver.resolve(*self.formerly(file, use))

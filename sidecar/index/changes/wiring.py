@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import product
 
-from sidecar.index.changes.faults import Dangling, Declaration, Declined, Position, Renaming
+from sidecar.index.changes.faults import BytePosition, Dangling, Declaration, Declined, Renaming
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE
@@ -20,9 +20,9 @@ from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, USES, Kind, Sight
 from sidecar.index.graph.wiring.text import words_of
 from sidecar.index.layout import role_of
 
-Key = tuple[str, str]  # an owner and a name
+Key = tuple[str, str]  # It holds an owner and a name.
 
-_ALIKE = 0.6  # difflib's own threshold for a close match
+_ALIKE = 0.6  # This is difflib's own threshold for a close match.
 _KEYS = (Kind.VARIABLE, Kind.SETTING, Kind.TEMPLATE)
 _OF_MODELS = (Kind.COLUMN, Kind.FIELD)
 # A template takes members of these names from requests, forms, loops and other objects of its framework.
@@ -30,8 +30,8 @@ _COMMON_WORDS = "count data errors first id index items key label last length na
 _COMMON = frozenset(_COMMON_WORDS.split())
 
 
-class Wired:
-    """`declined` gathers, for each removed definition, the first use that could not be judged."""
+class DanglingUses:
+    """Judges such uses. `declined` gathers, for each removed definition, the first that could not be judged."""
 
     def __init__(self, versions: Versions, renames: Renames) -> None:
         self.declined: dict[tuple[str, str], Declined] = {}
@@ -41,11 +41,14 @@ class Wired:
         self._successors = cache(self._find_successors)
 
     def faults(self, removed: Mapping[str, list[Ref]]) -> list[tuple[str, Dangling]]:
-        """Each with its file. `removed` has the symbols that are gone."""
+        """The uses that the change leaves dangling, each with its file. `removed` has the symbols that are gone."""
         uses = [use for key, names in self._lost_names(removed).items() for use in self._new.finder.named(*key, names)]
         for path, old_path in self._versions.changed.items():
-            uses += self._new.finder.in_file(path, Kind.LOCAL) if old_path else []
-            for _, name in self._successors(old_path, Kind.VARIABLE, False) if old_path else ():
+            if not old_path:
+                continue
+            uses += self._new.finder.in_file(path, Kind.LOCAL)
+            # Where code now reads a variable by another name, the places that set the old one are left behind.
+            for _, name in self._successors(old_path, Kind.VARIABLE, False):
                 uses += self._new.finder.definitions(Kind.VARIABLE, "", name)
         faults = [(use.path, fault) for use in dict.fromkeys(uses) if (fault := self._judge(use))]
         seen = {use.name for use in uses}
@@ -55,7 +58,7 @@ class Wired:
         return faults
 
     def _decline_if_spelled(self, lost: Sighting) -> None:
-        """No rule saw a use of it, but a string may be one all the same."""
+        """Declines a removal whose name stands in a string, which may be a use that no rule knows."""
         finder = self._new.finder
         if not finder.definitions(lost.kind, lost.family, lost.name) and (quoted := finder.quoting(lost.name)):
             label, place = defined_by(lost).label, Declaration(quoted.path, quoted.line)
@@ -103,6 +106,7 @@ class Wired:
         return self._at_prop(use, was, now) if use.kind is Kind.PROP else self._at_member(use, was, now)
 
     def _at_key(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        """Judges a use of a setting, a variable or a template."""
         homes = {found.path for found in now.definitions if _serves(found, use)}
         before = [found for found in was.definitions if _serves(found, use)]
         lost = [found for found in before if self._versions.new_path(found.path) not in homes]
@@ -131,6 +135,7 @@ class Wired:
         return self._fault(use, home, outside or use.doubt or _doubt_of(home), successor)
 
     def _at_prop(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        """Judges a prop that a tag gives to a component."""
         if now.definitions or now.fit is Fit.NAME:
             return None
         home = was.definitions[0]
@@ -150,6 +155,7 @@ class Wired:
         return self._fault(use, home, doubt, successor)
 
     def _at_member(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        """Judges a use of a member, a field or a column in a template or a query."""
         is_of_model = any(found.sighting and found.sighting.kind in _OF_MODELS for found in was.definitions)
         before, after = (_visible(meaning.definitions, is_of_model) for meaning in (was, now))
         lost = [found for label, found in before.items() if label not in after]
@@ -173,24 +179,25 @@ class Wired:
         return self._fault(use, home, "only the names say what is meant here", successor)
 
     def _is_unlisted(self, lost: Definition) -> bool:
-        """Whether its file, or all of its owner's definitions in it, went with it."""
+        """Whether a lost definition's whole file, or all of its owner's definitions in that file, went with it."""
         if not lost.sighting:
             return False
         remaining = self._new.finder.defined_in(self._versions.new_path(lost.path), lost.sighting.kind)
         return all(found.owner != lost.sighting.owner for found in remaining)
 
     def _owner_is_gone(self, definition: Definition) -> bool:
-        """A class that was renamed or moved takes its members along, and its own uses are judged elsewhere."""
+        """Whether a member's class was renamed or moved. It takes its members along, and is judged elsewhere."""
         owner = definition.ref and self._versions.old.files.parent(definition.ref)
         is_in_class = owner and owner.number != FILE and self._versions.old.files.symbol(owner).name
         return bool(owner and is_in_class and not self._versions.after(owner))
 
     def _is_given_anew(self, use: Sighting) -> bool:
         """Whether a changed file spells the name more often than it did: as a key, say, or as another's member."""
+        word = re.compile(rf"(?<!\w){re.escape(use.name)}(?!\w)")
         for path, old_path in self._versions.changed.items():
             now, was = self._new.finder.text(path).whole, self._old.finder.text(old_path or path).whole
             is_code = self._versions.new.files[path].family == use.family and "migrat" not in path
-            if is_code and path != use.path and _times(use.name, now) > _times(use.name, was):
+            if is_code and path != use.path and len(word.findall(now)) > len(word.findall(was)):
                 return True
         return False
 
@@ -205,7 +212,7 @@ class Wired:
         )
 
     def _find_successors(self, old_path: str, kind: Kind, defining: bool) -> dict[Key, str]:
-        """By owner and name: the new name that stands between the same neighbours in the file."""
+        """For each lost owner and name, the new name that stands between the same neighbours in the file."""
         was = _by_key(self._old.finder.in_file(old_path, kind), defining)
         now = _by_key(self._new.finder.in_file(self._versions.new_path(old_path), kind), defining)
         before, after, pairs = list(was), list(now), list[tuple[Key, Key]]()
@@ -219,7 +226,7 @@ class Wired:
         }
 
     def _is_renamed(self, old: Sighting, new: Sighting) -> bool:
-        """Settings come and go in any order, so one must keep its value or much of its name."""
+        """Whether one definition became another. A setting must keep its value or much of its name for that."""
         if old.kind not in (Kind.SETTING, Kind.VARIABLE) or SequenceMatcher(None, old.name, new.name).ratio() > _ALIKE:
             return True
         old_value = self._old.finder.text(old.path).whole[old.end :].partition("\n")[0]
@@ -228,7 +235,7 @@ class Wired:
     def _fault(self, use: Sighting, home: Definition, doubt: str, successor: str) -> Dangling:
         text = self._new.finder.text(use.path)
         spelled = text.whole[use.start : use.end]
-        position = Position(use.line, text.column_at(use.start), len(spelled.encode(errors="replace")))
+        position = BytePosition(use.line, text.column_at(use.start), len(spelled.encode(errors="replace")))
         is_shorthand = use.kind is Kind.PROP and not text.at(r"\s*[=:]", use.end)
         is_fixable = successor and spelled == use.name == _name_of(home) and not is_shorthand and not doubt
         kind = home.sighting.kind if home.sighting else use.kind
@@ -257,17 +264,13 @@ def _visible(definitions: Sequence[Definition], is_of_model: bool) -> dict[str, 
 
 
 def _serves(definition: Definition, use: Sighting) -> bool:
-    """What a test sets is not there for the program."""
+    """Whether a definition counts for a use. What a test sets is not there for the program."""
     return role_of(definition.path) != "test" or role_of(use.path) == "test" or use.kind is Kind.TEMPLATE
 
 
 def _name_of(definition: Definition) -> str:
-    return definition.sighting.name if definition.sighting else definition.label.rpartition(".")[2]
+    return definition.sighting.name if definition.sighting else definition.label.split(".")[-1]
 
 
 def _doubt_of(definition: Definition) -> str:
     return definition.sighting.doubt if definition.sighting else ""
-
-
-def _times(name: str, text: str) -> int:
-    return len(re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", text))

@@ -15,8 +15,8 @@ from pathlib import Path
 from sidecar.index.installed.outlines import BaseReading, TypeOutline, read_outlines
 from sidecar.workspace.libraries import folders_above
 
-_MOST_JARS = 30  # that are opened in search of one class
-_LARGEST_CLASS = 2_000_000  # in bytes; a jar in a repository may unpack to any size
+_MOST_JARS = 30  # No more are opened in search of one class.
+_LARGEST_CLASS = 2_000_000  # This counts bytes, since a jar in a repository may unpack to any size.
 _DAMAGED = OSError, ValueError, LookupError, RuntimeError, EOFError, struct.error, zipfile.BadZipFile, zlib.error
 
 # These numbers are from chapter 4 of the Java Virtual Machine Specification.
@@ -33,7 +33,7 @@ class ClassFiles:
         self._find = cache(self._outlines)
 
     def read(self, candidates: Sequence[str], member: str) -> BaseReading:
-        """`candidates` are the dotted names that the base may have, by its file's package and imports."""
+        """Looks for a member in a base. `candidates` are the dotted names that its file's imports allow it."""
         names = [*map(_binary_name, candidates), _binary_name(f"java.lang.{candidates[-1]}")]
         found = next(filter(self._find, names), None)
         return read_outlines(self._find, found, member) if found else BaseReading(unread=(candidates[-1],))
@@ -60,7 +60,7 @@ class ClassFiles:
 
 
 def _binary_name(dotted: str) -> str:
-    """`java/util/Map$Entry` for `java.util.Map.Entry`."""
+    """A class's name in an archive, such as `java/util/Map$Entry` for `java.util.Map.Entry`."""
     package, *classes = re.split(r"(?:^|\.)(?=[A-Z])", dotted)
     return "/".join([*filter(None, package.split(".")), "$".join(classes)])
 
@@ -91,7 +91,7 @@ def _read_class(archive: Path, name: str) -> Sequence[TypeOutline]:
 
 @lru_cache(maxsize=2048)
 def _unpack(archive: Path, modified: int, name: str) -> Sequence[TypeOutline]:
-    """The result is kept until the archive is `modified`, since a server checks the same bases on every save."""
+    """Reads a class. That is kept until the archive is `modified`, as a server checks the same bases on each save."""
     # In `ct.sym` an entry starts with its releases and its module, as in `9A/java.base/java/util/Map.sig`.
     wanted = re.compile(rf"{re.escape(name)}\.class|[^/]+/[^/]+/{re.escape(name)}\.sig")
     with zipfile.ZipFile(archive) as opened:

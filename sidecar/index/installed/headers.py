@@ -40,8 +40,8 @@ class Headers:
         self._text = text
 
     def read(self, candidates: Sequence[str], member: str) -> BaseReading:
-        """A class is known by the last step of its name, so its namesakes and specializations count too."""
-        return read_outlines(self._outlines, candidates[-1].rpartition(".")[2], member)
+        """Looks for a member in a class. That is known by its bare name, so namesakes and specializations count too."""
+        return read_outlines(self._outlines, candidates[-1].split(".")[-1], member)
 
     def _outlines(self, name: str) -> list[TypeOutline]:
         holding = (text for text in self._included if name in text)
@@ -75,14 +75,18 @@ def _code_of(header: str) -> str:
 
 def _definitions(code: str, name: str) -> Iterator[TypeOutline]:
     """The classes of a name, and its aliases, each of which has the type that it stands for as its base."""
-    head = rf"\b(?:class|struct)\s+(?:[A-Z_]+\s+)*{name}(?:\s*<[^;{{]*?>)?(?:\s+final)?\s*(?::(?!:)([^;{{]*))?\{{"
+    head = (
+        rf"\b(?:class|struct)\s+(?:[A-Z_]+\s+)*{name}(?:\s*<[^;{{]*?>)?(?:\s+final)?\s*(?::(?!:)(?P<bases>[^;{{]*))?\{{"
+    )
     for found in re.finditer(head, code):
         members = _MEMBER.findall(block_from(code, found.end()))
-        yield TypeOutline(frozenset(members), _last_names(found[1] or ""))
-    for found in re.finditer(rf"\btypedef\s+([^;{{}}()]+?)\s+{name}\s*;|\busing\s+{name}\s*=([^;]+);", code):
-        yield TypeOutline(frozenset(), _last_names(found[1] or found[2]))
+        yield TypeOutline(frozenset(members), _last_names(found["bases"] or ""))
+    for by_typedef, by_using in re.findall(
+        rf"\btypedef\s+([^;{{}}()]+?)\s+{name}\s*;|\busing\s+{name}\s*=([^;]+);", code
+    ):
+        yield TypeOutline(frozenset(), _last_names(by_typedef or by_using))
 
 
 def _last_names(types: str) -> tuple[str, ...]:
-    """`vector` and `Base` for `public std::vector<int>, private Base`."""
+    """The bare names in a list of types, such as `vector` and `Base` for `public std::vector<int>, private Base`."""
     return tuple(re.findall(r"(\w+)\W*?(?:,|$)", without_arguments(types).strip()))

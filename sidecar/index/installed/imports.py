@@ -7,7 +7,7 @@ from pathlib import Path
 from sidecar.index.facts import Facts, Import
 from sidecar.index.search.symbols import LESSER_KINDS
 
-Chain = tuple[str, ...]
+Chain = tuple[str, ...]  # These are the steps of a dotted name.
 
 NO_SCRIPT = (".py", ".pyi", ".go", ".rs")
 
@@ -39,30 +39,35 @@ def leads(path: str, facts: Facts, chain: Chain) -> Iterator[tuple[str, Chain]]:
         yield "::".join(chain[:2]), chain[2:]
         return
     yield chain[0], chain[1:]
-    for each in facts.imports:
+    for imported in facts.imports:
         # The name stands on one line with a module's, as in `requests.Session()`.
-        if each.name == "*" or not lines.isdisjoint(facts.words.get(_local_name(path, each), ())):
-            yield each.module, chain
+        if imported.name == "*" or not lines.isdisjoint(facts.words.get(_local_name(path, imported), ())):
+            yield imported.module, chain
 
 
 def onward(file: Path, facts: Facts, chain: Chain) -> Iterator[tuple[str, Chain]]:
     """Where a file may have a name from: an alias, a base class, an import, a submodule, or a module taken whole."""
-    for owner in (each for each in facts.definitions if each.qualified_name == chain[0]):
-        if owner.kind in LESSER_KINDS and (alias := re.search(r"= ([A-Za-z_$][\w$.]*)$", owner.signature)):
-            yield "", (*alias[1].split("."), *chain[1:])
+    for owner in (definition for definition in facts.definitions if definition.qualified_name == chain[0]):
+        if owner.kind in LESSER_KINDS and (alias := re.search(r"= (?P<target>[A-Za-z_$][\w$.]*)$", owner.signature)):
+            yield "", (*alias["target"].split("."), *chain[1:])
         elif len(chain) == 2 and owner.kind in ("class", "interface"):
-            bases = re.findall(r"[A-Za-z_$][\w$.]*", owner.signature.partition(owner.name)[2])
-            yield from (("", (*base.split("."), chain[1])) for base in bases)
+            _, _, heritage = owner.signature.partition(owner.name)
+            bases = re.findall(r"[A-Za-z_$][\w$.]*", heritage)
+            yield from (("", (*base.split("."), chain[-1])) for base in bases)
     if file.suffix == ".go":
         return
-    for each in facts.imports:
-        if chain[0] == _local_name(file.name, each):
-            yield from _bound(file.name, each, chain)
+    for imported in facts.imports:
+        if chain[0] == _local_name(file.name, imported):
+            yield from _bound(file.name, imported, chain)
     if file.stem == "__init__" or file.suffix == ".rs":
         yield ("self::" if file.suffix == ".rs" else ".") + chain[0], chain[1:]
     # In CommonJS, `module.exports = require("./lib")` is an import with no name.
     nameless = "" if file.suffix in (".js", ".cjs") else "*"
-    yield from ((each.module, chain) for each in facts.imports if each.name in ("*", nameless) and not each.alias)
+    yield from (
+        (imported.module, chain)
+        for imported in facts.imports
+        if imported.name in ("*", nameless) and not imported.alias
+    )
 
 
 def _bound(path: str, found: Import, chain: Chain) -> Iterator[tuple[str, Chain]]:
@@ -75,7 +80,13 @@ def _bound(path: str, found: Import, chain: Chain) -> Iterator[tuple[str, Chain]
 
 
 def _local_name(path: str, found: Import) -> str:
+    """The name that an import binds in its file."""
+    if found.alias:
+        return found.alias
     if path.endswith(".go"):
-        return found.alias or re.sub(r"^go-|[.-]go$", "", re.sub(r"[/.]v\d+$", "", found.module).rpartition("/")[2])
-    named = "" if found.name == "self" else found.name
-    return found.alias or named or found.module.rpartition("::")[2].partition(".")[0]
+        # A package is named after its last folder, without a version or an affix such as `go-`.
+        folder = re.sub(r"[/.]v\d+$", "", found.module).split("/")[-1]
+        return re.sub(r"^go-|[.-]go$", "", folder)
+    if found.name and found.name != "self":
+        return found.name
+    return found.module.split("::")[-1].split(".")[0]

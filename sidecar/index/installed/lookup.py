@@ -47,7 +47,7 @@ class InLibraries:
 
 
 def library_definitions(index: Index, snapshot: Snapshot, name: str) -> InLibraries:
-    """The name is as the code writes it, or qualified. Blocks."""
+    """Finds a name, as the code writes it or qualified, in the libraries that the project imports. It blocks."""
     if not (chain := tuple(re.findall(r"[\w$@][\w$@/-]*", name.removeprefix("node:")))):
         return InLibraries()
     view, search = index.view(snapshot), _Search(index, snapshot)
@@ -76,7 +76,7 @@ def library_definitions(index: Index, snapshot: Snapshot, name: str) -> InLibrar
 
 
 def library_outline(index: Index, snapshot: Snapshot, path: str) -> list[Definition]:
-    """The definitions in one file of a library. Blocks."""
+    """The definitions in one file of a library. It blocks."""
     return _Search(index, snapshot).facts(snapshot.root / path).definitions
 
 
@@ -104,31 +104,43 @@ class _Search:
         return hits
 
     def scan(self, entry: Path, chain: Chain) -> list[Hit]:
-        """Where imports lead nowhere, as through a macro or a bundle: the library's definitions of that name."""
+        """All of a library's definitions of a name, for where imports lead nowhere, as through a macro or a bundle."""
         if not chain:
             return []
         defines = re.compile(
             rf"\b(?:def|class|function\*?|func(?: \(.*?\))?|fn|struct|enum|trait|type|const) {re.escape(chain[-1])}\b"
         )
-        holders = []
+        name, outer = chain[-1], chain[-2:][0]
+        # The likeliest files define the name, hold the name before it too, and lie near the top.
+        ranks: dict[Path, tuple[bool, bool, int]] = {}
         for file in filter(self.is_library, islice(_files_in(package_folder(entry)), MAX_SCANNED)):
             with suppress(OSError):
                 if file.is_file() and file.stat().st_size <= self._snapshot.policy.max_file_bytes:
                     text = file.read_text("utf-8", errors="replace")
-                    if chain[-1] in text:
-                        holders.append((not defines.search(text), chain[-2:][0] not in text, len(file.parts), file))
-        files = [file for *_, file in sorted(holders)[:_MAX_NAMESAKES]]
-        found = [(file, each) for file in files for each in self.facts(file).definitions if each.name == chain[-1]]
-        found = [pair for pair in found if tuple(pair[1].qualified_name.split(".")[-2:]) == chain[-2:]] or found
-        found.sort(key=lambda pair: (pair[1].kind in (*LESSER_KINDS, "module"), pair[1].qualified_name.count(".")))
-        return [Hit(self._snapshot.resolve(str(file)), each) for file, each in found]
+                    if name in text:
+                        ranks[file] = not defines.search(text), outer not in text, len(file.parts)
+        files = sorted(ranks, key=lambda file: (ranks[file], file))[:_MAX_NAMESAKES]
+        hits = [
+            self._hit(file, found) for file in files for found in self.facts(file).definitions if found.name == name
+        ]
+        qualified = [hit for hit in hits if tuple(hit.definition.qualified_name.split(".")[-2:]) == chain[-2:]]
+
+        def obscurity(hit: Hit) -> tuple[bool, int]:
+            return hit.definition.kind in (*LESSER_KINDS, "module"), hit.definition.qualified_name.count(".")
+
+        return sorted(qualified or hits, key=obscurity)
+
+    def _hit(self, file: Path, definition: Definition) -> Hit:
+        return Hit(self._snapshot.resolve(str(file)), definition)
 
     def _within(self, modules: Modules, file: Path, chain: Chain, steps: int) -> list[Hit]:
         facts = self.facts(file)
-        found = [each for each in facts.definitions if each.qualified_name == ".".join(chain)]
+        found = [definition for definition in facts.definitions if definition.qualified_name == ".".join(chain)]
         # Overloads stand before the body that serves them.
-        found.sort(key=lambda each: (each.kind in LESSER_KINDS, each.start_line - each.end_line))
-        own = [Hit(self._snapshot.resolve(str(file)), each) for each in found]
+        found.sort(
+            key=lambda definition: (definition.kind in LESSER_KINDS, definition.start_line - definition.end_line)
+        )
+        own = [self._hit(file, definition) for definition in found]
         if found and found[0].kind not in (*LESSER_KINDS, "module"):
             return own
         for module, rest in onward(file, facts, chain):
@@ -149,7 +161,7 @@ class _Search:
         if not (lines := len(split_lines(self._text(file)))):
             return []
         name = file.parent.name if file.stem in ("__init__", "mod") else file.stem
-        return [Hit(self._snapshot.resolve(str(file)), Definition(name, name, "module", 1, lines, "", ""))]
+        return [self._hit(file, Definition(name, name, "module", 1, lines, "", ""))]
 
     def facts(self, file: Path) -> Facts:
         if file not in self._parsed and len(self._parsed) < MAX_PARSED and (language := language_of(file.name)):
@@ -171,8 +183,10 @@ def _files_in(folder: Path) -> Iterator[Path]:
         yield folder
     for place, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - _NOT_THE_LIBRARY)
-        sources = (name for name in sorted(names) if (it := language_of(name)) and it.code and ".min." not in name)
-        yield from (Path(place, name) for name in sources)
+        for name in sorted(names):
+            language = language_of(name)
+            if language and language.code and ".min." not in name:
+                yield Path(place, name)
 
 
 def _parse(language: str, text: str) -> Facts:

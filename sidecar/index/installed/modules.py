@@ -27,13 +27,13 @@ _MALFORMED = OSError, ValueError, TypeError, AttributeError, LookupError, Recurs
 
 @dataclass(frozen=True)
 class Modules:
-    """`origin` is the project's file whose import is being followed. Its folders say which versions are meant."""
+    """Finds installed modules for the project's file `origin`, whose folders say which versions are meant."""
 
     snapshot: Snapshot
     origin: str
 
     def files(self, importer: Path, module: str) -> list[Path]:
-        """The code comes before its declarations. Nothing here says that a file may be read."""
+        """The files of a module, with its code before its declarations. Nothing here says that they may be read."""
         find = {".py": self._python, ".pyi": self._python, ".go": self._go, ".rs": self._rust}
         with suppress(*_MALFORMED):
             return [Path(os.path.realpath(file)) for file in find.get(importer.suffix, self._script)(importer, module)]
@@ -70,8 +70,9 @@ class Modules:
         required = (name for name, _ in _GO_REQUIRED.findall(self._manifest("go.mod")))
         if any(f"{module}/".startswith(f"{name}/") for name in required):
             return f"{module} is not installed."
-        own = re.search(r"^module\s+(\S+)", self._manifest("go.mod"), re.MULTILINE)
-        is_standard = _is_standard_go(module) and not (own and f"{module}/".startswith(f"{own[1]}/"))
+        own = re.search(r"^module\s+(?P<path>\S+)", self._manifest("go.mod"), re.MULTILINE)
+        is_own = own and f"{module}/".startswith(f"{own['path']}/")
+        is_standard = _is_standard_go(module) and not is_own
         return f"{module} is part of Go, which is not installed." if is_standard and not go_library() else ""
 
     def _absent_rust(self, module: str) -> str:
@@ -106,14 +107,17 @@ class Modules:
                 found += [file for entry in entries for file in _script_file(folder / entry)]
         if not found and (node := self._package_folder(importer, "@types/node")):
             found = _script_file(node / module.removeprefix("node:"))
-        return [*[file for file in found if ".d." not in file.name][:1], *[f for f in found if ".d." in f.name][:1]]
+        declarations = [file for file in found if ".d." in file.name]
+        code = [file for file in found if file not in declarations]
+        return code[:1] + declarations[:1]
 
     def _package_folder(self, importer: Path, package: str) -> Path | None:
         folders = (folder / "node_modules" / package for folder in folders_above(self.snapshot.root, str(importer)))
         return next(filter(Path.is_dir, folders), None)
 
     def _go(self, _: Path, module: str) -> list[Path]:
-        if _is_standard_go(module) and (standard := go_library()) and (files := _go_files(standard / module)):
+        standard = go_library() if _is_standard_go(module) else None
+        if standard and (files := _go_files(standard / module)):
             return files
         manifest = self._manifest("go.mod")
         versions = {name: (name, version) for name, version in _GO_REQUIRED.findall(manifest)}
@@ -143,10 +147,10 @@ class Modules:
         name = _crate_name(asked.get("package", name)) if isinstance(asked, dict) else name
         locked = tomllib.loads(self._manifest("Cargo.lock")).get("package", [])
         # Where a lock holds two versions of a crate, each user's entry says which is its own.
-        own = [each for each in locked if each["name"] == manifest.get("package", {}).get("name")]
-        used = {dependency for each in own for dependency in each.get("dependencies", ())}
-        versions = [(each["name"], each["version"]) for each in locked if _crate_name(each["name"]) == name]
-        crate = "-".join(max(reversed(versions), key=lambda each: " ".join(each) in used))
+        own = [package for package in locked if package["name"] == manifest.get("package", {}).get("name")]
+        used = {dependency for package in own for dependency in package.get("dependencies", ())}
+        versions = [(package["name"], package["version"]) for package in locked if _crate_name(package["name"]) == name]
+        crate = "-".join(max(reversed(versions), key=lambda version: " ".join(version) in used))
         libraries = (registry / crate / "src" / "lib.rs" for registry in sorted(cargo_sources().iterdir()))
         return [file for file in libraries if file.is_file()][0]  # noqa: RUF015 (none is a LookupError)
 
@@ -157,7 +161,7 @@ class Modules:
         return {_crate_name(name): asked for name, asked in listed.items()}
 
     def _manifest(self, name: str) -> str:
-        """The nearest above the origin. It may be ignored, or above the root, as only names and versions are taken."""
+        """The nearest such file's text. It may be ignored or above the root, as only versions are taken."""
         for folder in folders_above(self.snapshot.root, self.origin):
             if text := self._text(file := folder / name):
                 return text
@@ -191,7 +195,7 @@ def _package_of(module: str) -> str:
 
 
 def _is_standard_go(module: str) -> bool:
-    """Any other package's path starts with a host name."""
+    """Whether a package is of Go's standard library. Any other's path starts with a host name."""
     return "." not in module.partition("/")[0]
 
 
@@ -200,7 +204,7 @@ def _go_files(folder: Path) -> list[Path]:
 
 
 def _standard_rust(steps: list[str]) -> list[Path]:
-    """`std` exports modules of `alloc` and `core` as its own, so a path is tried in all three."""
+    """The files of a path in `std`, `alloc` and `core`, since `std` exports the others' modules as its own."""
     files = []
     for crate in RUST_CRATES if (library := rust_library()) else ():
         top = file = Path(library or "", crate, "src", "lib.rs")
@@ -212,7 +216,7 @@ def _standard_rust(steps: list[str]) -> list[Path]:
 
 
 def _script_file(place: Path, *, declarations: bool = False) -> list[Path]:
-    """Among declarations, `./a.js` means `./a.d.ts`."""
+    """The file that a script's import names, if there is one. Among declarations, `./a.js` means `./a.d.ts`."""
     names = [f"{place}{ending}" for ending in _SCRIPT_ENDINGS]
     if declarations:
         names = [re.sub(r"\.([mc]?)js$", r".d.\1ts", name) for name in names]
@@ -234,11 +238,11 @@ def _entries(manifest: dict[str, Any], rest: str) -> Iterator[str]:
 
 
 def _targets(value: object) -> Iterator[str]:
-    """An ES module comes first, since its exports can be followed."""
+    """The paths in an entry of a manifest. An ES module comes first, since its exports can be followed."""
     if isinstance(value, dict):
         value = [value[key] for key in ("import", "module", "node", "default", "require", "types") if key in value]
     if isinstance(value, list):
-        yield from (target for each in value for target in _targets(each))
+        yield from (target for option in value for target in _targets(option))
     elif isinstance(value, str):
         yield value
 

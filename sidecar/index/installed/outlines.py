@@ -54,7 +54,7 @@ def block_from(code: str, start: int) -> str:
 
 
 def without_arguments(types: str) -> str:
-    """`Base, Other` for `Base<Pair<A, B>>, Other<C>`."""
+    """A list of types without their type arguments, such as `Base, Other` for `Base<Pair<A, B>>, Other<C>`."""
     while (shorter := _INNERMOST_ARGUMENTS.sub("", types)) != types:
         types = shorter
     return types

@@ -14,12 +14,12 @@ from sidecar.index.index import Index
 from sidecar.index.installed.modules import Modules
 from sidecar.index.installed.outlines import BaseReading
 
-_MOST_STEPS = 12  # imports and aliases between a name and its definition
+_MOST_STEPS = 12  # So many imports and aliases may lie between a name and its definition.
 _MOST_FILES = 60
 
 
 class _Module(NamedTuple):
-    """A package of Go has many files, and any other module one."""
+    """The files of a module. A package of Go has many, and any other module one."""
 
     files: tuple[Path, ...]
 

@@ -29,7 +29,7 @@ class CrateTraits:
         self._modules = modules
 
     def read(self, candidates: Sequence[str], member: str) -> BaseReading:
-        """A name with no path is of the prelude."""
+        """Looks for a member in a trait. A name with no path is of the standard library's prelude."""
         *path, name = candidates[-1].split(".")
         crate = path[0] if path and path[0] not in RUST_CRATES else "std"
         importer = self._modules.snapshot.root / self._modules.origin
@@ -54,6 +54,6 @@ def _traits_in(sources: Path) -> dict[str, list[TypeOutline]]:
 
 
 def _supertraits(head: str) -> tuple[str, ...]:
-    """`Read` and `Send` for `<T>: io::Read + Send + 'static where T: Copy`."""
+    """The traits in a trait's head, such as `Read` and `Send` for `<T>: io::Read + Send + 'static`."""
     bounds = without_arguments(head).partition("where")[0]
     return tuple(re.findall(r"\b[A-Z]\w*", bounds))

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 
 from sidecar.grounding.ground import finding_at, reference_at
-from sidecar.index import Comparison, Declaration, Fault, Index, Position, Removed
+from sidecar.index import BytePosition, Comparison, Declaration, Fault, Index, Removed
 from sidecar.report import Finding, Fix, OtherUse, Reference
 from sidecar.review.checks.wording import Words, words_for
 from sidecar.workspace.snapshot import Snapshot
@@ -75,7 +75,7 @@ def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
 
     A line that would keep another fault has no fix, since its one finding would then count as fixed.
     """
-    renamed: dict[Position, str] = {}
+    renamed: dict[BytePosition, str] = {}
     for fault in same_line:
         if isinstance(fault, Removed) and fault.renaming:
             renamed |= dict.fromkeys([fault.position, *fault.renaming.followers], fault.renaming.replacement)
@@ -92,7 +92,7 @@ def _with_fix(same_line: list[Fault], text: str) -> tuple[Span, Fix] | None:
     return Span(start, end), Fix(replacement=replacement, other_uses=tuple(dict.fromkeys(elsewhere)) or None)
 
 
-def _is_mended(same_line: list[Fault], renamed: Collection[Position]) -> bool:
+def _is_mended(same_line: list[Fault], renamed: Collection[BytePosition]) -> bool:
     """Whether renaming leaves no fault on the line. The members of a renamed type come back with it."""
     restored = {fault.name for fault in same_line if fault.position in renamed}
     for fault in same_line:
@@ -102,13 +102,13 @@ def _is_mended(same_line: list[Fault], renamed: Collection[Position]) -> bool:
     return True
 
 
-def _other_use(position: Position, replacement: str, text: str) -> OtherUse:
+def _other_use(position: BytePosition, replacement: str, text: str) -> OtherUse:
     span, line = _span_of(position, text), span_of_lines(text, position.line, position.line)
     before, quote, after = text[line.start : span.start], text[span.start : span.end], text[span.end : line.end]
     return OtherUse(before=before, quote=quote, after=after, replacement=replacement)
 
 
-def _span_of(position: Position, text: str) -> Span:
+def _span_of(position: BytePosition, text: str) -> Span:
     """The span of a use in its file's text, without the quotes around the name of a module."""
     line = span_of_lines(text, position.line, position.line)
     data = text[line.start : line.end].encode(errors="replace")

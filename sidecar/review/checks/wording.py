@@ -11,7 +11,6 @@ from sidecar.index import (
     LostModule,
     Misdirected,
     Misfit,
-    NeedyProperty,
     PrototypeConflict,
     Removed,
     RemovedBody,
@@ -21,6 +20,7 @@ from sidecar.index import (
     Undefined,
     UndefinedModule,
     UnmetInterface,
+    UnreadableProperty,
 )
 from sidecar.workspace.text import counted
 
@@ -63,7 +63,7 @@ def words_for(fault: Fault, path: str) -> Words:
         case Displaced(function=function, old_parameter=old, new_parameter=new):
             message = f"The parameters changed in {function.path}: what this call gives for `{old}` goes to `{new}`."
             return Words(f"The call no longer fits the parameters of {name}", message, function, _PARAMETERS)
-        case NeedyProperty(getter=getter):
+        case UnreadableProperty(getter=getter):
             message = f"{name} is a property that now takes an argument, so reading it raises TypeError."
             return Words(f"{name} can no longer be read", message, getter, _PARAMETERS)
         case UnmetInterface(interface=interface, lacking=lacking, required=required):

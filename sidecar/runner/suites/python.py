@@ -24,7 +24,9 @@ _HAS_TEST_METHOD = re.compile(r"^\s+(?:async )?def test|^class \w+\(.*Test", re.
 
 # Before Python 3.11 the brackets hold only the class. A docstring's first line may stand before the dots.
 _STARTED = re.compile(r"(?P<method>\w+) \((?P<owner>[\w.]+)\)(?:\n.*)? \.\.\. (?P<skipped>skipped)?")
-_PROBLEM = re.compile(r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<method>[\w.]+) \((?P<owner>[\w.]+)\)", re.MULTILINE)
+_PROBLEM = re.compile(
+    r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<method>[\w.]+) \((?P<owner>[\w.]+)\)", re.MULTILINE
+)
 _TOTALS = re.compile(r"^-{70}\nRan \d+ tests? in ", re.MULTILINE)
 
 
@@ -121,7 +123,9 @@ def _read_unittest(suite: Suite, result: Result, copy: Copy) -> Iterator[Case]:
     problems = list(_PROBLEM.finditer(text))
     for started in _STARTED.finditer(text):
         if "_FailedTest" not in started["owner"]:
-            yield Case(*_place(suite, started["method"], started["owner"]), "skipped" if started["skipped"] else "passed")
+            yield Case(
+                *_place(suite, started["method"], started["owner"]), "skipped" if started["skipped"] else "passed"
+            )
     ends = [*(following.start() for following in problems[1:]), len(text)]
     for problem, end in zip(problems, ends, strict=False):
         _heading, _rule, traceback = text[problem.end() : end].partition("-" * 70)

@@ -38,7 +38,7 @@ class PythonConventions(Conventions):
     def refusal(self, parameters: Sequence[Parameter], call: Call) -> str:
         return f"TypeError: {refusal(parameters, call)}"
 
-    def is_needy_property(self, symbol: Symbol) -> bool:
+    def is_unreadable_property(self, symbol: Symbol) -> bool:
         is_getter = "@property" in symbol.marks or "@cached_property" in symbol.marks
         return is_getter and not accepts(symbol.parameters or (), Call(0))
 
