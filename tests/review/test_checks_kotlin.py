@@ -181,3 +181,13 @@ class Page {} {{
 {}}}
 """
     check(project, base + page.format("", "", "    fun parts() = 1\n"), page.format(": Base()", "override ", ""))
+
+
+def test_a_parameter_with_a_receiver_is_called_like_a_member(project):
+    use = "#- app.kt\nfun test(validate: Cart.() -> Unit) {\n    Cart().validate()\n    Cart().«verify»()\n}\n"
+    check(project, "#- cart.kt\nclass Cart\n", use)
+
+
+def test_a_removed_extension_is_not_what_another_library_type_called(project):
+    use = "#- io.kt\nimport java.io.InputStream\nimport java.nio.file.Path\nfun InputStream.all() = readBytes()\n"
+    check(project, use + "fun Path.readBytes() = 1\n", use)

@@ -189,3 +189,13 @@ def test_silence_where_the_graph_does_not_see_everything(project):
         from lib import nope
     """
     check(project, LIB, after)
+
+
+def test_nullable_values_and_the_pairs_of_a_dictionary_have_members_of_their_own(project):
+    use = """#- App.cs
+class App {
+    bool Has(Size? size) { return size.HasValue && size.Value == Size.«Large»; }
+    string Find(Dictionary<string, State> states) { return states.First(pair => true).Key; }
+}
+"""
+    check(project, "#- Types.cs\nenum Size { Small }\nclass State {}\n", use)

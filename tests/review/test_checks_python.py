@@ -344,3 +344,9 @@ def test_a_property_that_takes_an_argument(project):
 def test_a_removed_member_of_an_enum(project):
     kind = "#- kind.py\nfrom enum import IntEnum\nclass Kind(IntEnum):\n    {} = 1\n"
     check(project, kind.format("ONE") + "#- app.py\nfrom kind import Kind\nKind.«ONE»\n", kind.format("TWO"))
+
+
+def test_a_class_that_was_abstract_already_may_lack_a_new_member(project):
+    base = "#- base.py\nimport abc\nclass Base(abc.ABC):\n    @abc.abstractmethod\n    def run(self): ...\n"
+    heirs = "#- heirs.py\nfrom base import Base\nclass Keyed(Base): ...\nclass «Plain»(Base):\n    def run(self): ...\n"
+    check(project, base + heirs, base + "    @abc.abstractmethod\n    def stop(self): ...\n")

@@ -130,6 +130,9 @@ class Doubts:
             return None
         if has_mark(self._old, was.refs, "override"):
             return REPLACED
+        if not gap.holder and self._extended_library(ref):
+            weight = Weight.SLIGHT if self._renames.successor(ref) else Weight.SERIOUS
+            return Doubt(weight, "the implied receiver is a library's, which may have it too")
         # Where no word marks an override, any exported member may hide one of an embedded type.
         may_be_promoted = self._new.rules(file).STRUCTURAL and name[0].isupper()
         if may_be_promoted and gap.holder:
@@ -141,6 +144,13 @@ class Doubts:
         if is_private_to_package or not gap.holder or not is_type(self._new, gap.holder):
             return None
         return self.from_bases(gap.holder, name, ref)
+
+    def _extended_library(self, removed: Ref) -> bool:
+        """Whether a definition was an extension of a type that the project does not define."""
+        symbol = self._old.files.symbol(removed)
+        if "extends" not in symbol.marks:
+            return False
+        return not isinstance(self._old.resolver.value(self._old.files[removed.path], symbol.bases[0]), Object)
 
     def _may_be_misread(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> bool:
         """Whether a definition remains, and the graph may only have lost the way to it."""

@@ -44,7 +44,10 @@ class Interfaces:
         if not (missing or strays) or not (old_types := self._versions.before(ref)):
             return
         missed_before = {self._old.files.symbol(member).name for was in old_types for member in before.missing(was)}
-        if missing := [member for member in missing if self._new.files.symbol(member).name not in missed_before]:
+        # Where a class may be abstract without saying so, one that lacked members before is meant to be.
+        was_abstract = bool(missed_before) and self._versions.conventions(file).IMPLICITLY_ABSTRACT
+        missing = [member for member in missing if self._new.files.symbol(member).name not in missed_before]
+        if missing and not was_abstract:
             yield self._unmet(name_position(symbol), ref, missing)
         for stray in strays:
             overridden = [

@@ -57,8 +57,10 @@ def method_result(rules: Rules, method: LibraryMember, result: Callable[[], Valu
     match rules.METHODS.get(method.name):
         case "same" | "takes":
             return owner
-        case "item" | "finds":
+        case "item":
             return item
+        case "finds":
+            return item_of(rules, owner, "each")
         case "maybe":
             return Library("Option", (item,))
         case "values":

@@ -6,7 +6,7 @@ from sidecar.index.changes.conventions import Conventions
 from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File
-from sidecar.index.graph.values import Found, Object, Ref
+from sidecar.index.graph.values import Found, Gap, Object, Ref
 
 
 class CSharpConventions(Conventions):
@@ -23,6 +23,11 @@ class CSharpConventions(Conventions):
         """Only an interface inherits from interfaces, which go by names like `IList`. An enum's base is its storage."""
         is_interface = re.match("I[A-Z]", base.rpartition(".")[2])
         return heir.kind == "interface" or (heir.kind == "class" and not is_interface)
+
+    def finds_otherwise(self, file: File, name: str, use: Use, gap: Gap) -> bool:
+        """The graph takes `Size?` for `Size`, though a nullable value has members of its own."""
+        is_value_type = gap.holder is not None and self.graph.files.symbol(gap.holder).kind in ("struct", "enum")
+        return is_value_type and name in ("HasValue", "Value", "GetValueOrDefault")
 
     def sees_all_members(self, file: File, name: str, holder: Ref, use: Use) -> bool:
         """A library may extend any type with a method, and a build may write the rest of a partial one."""

@@ -47,6 +47,10 @@ class JavaConventions(Conventions):
         """A library's extension may take the place of a member, once it is imported."""
         if not is_kotlin(file.path) or use.kind == "import" or file.unit.terms[use.term][0] != "member":
             return False
+        # A parameter whose type is `Cart.() -> Unit` is called as if it were a member.
+        functions = (file.unit.symbols[number] for number in file.unit.around(use.within))
+        if use.call and any(given.name == name for function in functions for given in function.parameters or ()):
+            return True
         imports = (file.unit.symbols[number] for number in file.unit.by_name.get(name, ()))
         sources = (self.graph.resolver.outcome(file, symbol.type) for symbol in imports if symbol.kind == "import")
         return bool(_OF_KOTLIN.fullmatch(name)) or any(isinstance(source, Gap) for source in sources)
