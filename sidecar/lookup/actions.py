@@ -20,6 +20,7 @@ _FORMS = (
     r"(?:what|which) (?:route|endpoint|view|handler|controller|command|job)(?: handles| serves)?"
     rf" (?:{_ACTOR} )?(?P<action>.+)",
     r"(?:trace|explain|walk me through|show(?: me)?|what is|how does) (?P<action>.+) flow(?: work)?",
+    r"how does (?P<action>(?:sign|log|regist)[\w -]+) work",
     r"(?:trace|walk me through|take me through) (?P<action>\w+ing .+)",
     rf".*\b(?:when|after|once) {_ACTOR} (?P<action>[^,?]+)(?:[,?] (?:what|which|where|how) .*)?",
     rf"(?:.* )?how (?:(?:does|do|can) )?(?:an?|the) (?:new )?(?:{_PEOPLE}) (?P<action>.+)",
@@ -52,10 +53,11 @@ _IMPLIED = {
     "GET": "view",
 }
 _LOOKING = "view search download export"
+_UNDOING = ("un", "delet", "logout", "cancel", "clear", "revok", "leav", "stop")  # how such terms begin
 _IDLE_WORDS = (
     "a an the their his her my its our your is are was has have been be to of on in into for from with at by as and or"
     " it this that them they up button click clicks clicked press presses tries wants api controller handler request"
-    " app site someone something people data"
+    " app site someone something people data another other own"
 )
 _IDLE = frozenset(_IDLE_WORDS.split())
 _PARTS_OF_SITE = "page form link"
@@ -154,9 +156,11 @@ def _score(graph: Graph, entry: Entry, asked: frozenset[str]) -> float:
 
 
 def _is_wrong_method(method: str, asked: frozenset[str]) -> bool:
-    """Whether the route only shows something where the user acts, or the other way round."""
+    """Whether the route only shows or undoes something where the user does it, or acts where the user only looks."""
     if method == "GET":
         return asked.isdisjoint(_terms(_LOOKING))
+    if method == "DELETE" and not any(term.startswith(_UNDOING) for term in asked):
+        return True
     return method != "ANY" and "view" in asked
 
 

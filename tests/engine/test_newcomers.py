@@ -84,6 +84,7 @@ def test_the_overview_gives_each_fact_with_its_source(project):
         ("How do I run this locally?", "web/package.json:3"),
         ("What are the main parts of this app?", "README.md:5"),
         ("what's the command for the test suite?", "README.md:11"),
+        ("How is the code organised?", "README.md:5"),
         ("who calls run_tests?", None),
         ("how does list_teas build the list?", "shop/app.py:4"),
     ],
@@ -206,6 +207,19 @@ async def test_a_variable_is_read_where_the_constant_with_its_name_is_used(proje
     """)
     report = await explore(engine, "I see TEA_PORT in the Dockerfile, what is it for?")
     assert places(report)[:2] == ["shop/flags.py:2", "Dockerfile:1"] and "not certain" in report.summary
+
+
+async def test_an_inherited_member_goes_before_a_namesake_in_a_folder_of_the_types_name(project, engine):
+    project.write("""
+        #- shop/models.py
+        class Dated:
+            def made_on(self): ...
+        class Note(Dated): ...
+        #- shop/note/views.py
+        class NoteView:
+            def made_on(self): ...
+    """)
+    assert "for `Dated.made_on`" in (await explore(engine, "who uses a note's made_on?")).summary
 
 
 async def test_uses_in_a_template_come_before_those_in_tests(project, engine):

@@ -288,9 +288,24 @@ async def test_the_impact_of_a_column_has_the_routes_that_query_or_show_it(proje
         ("what handles POST /basket?", "It is not clear what handles `POST /basket`."),
         ("Do we have test coverage on POST /orders/new?", "in `test_placing`"),
         ("A shopper places an order, what happens then?", "is handled by `place`"),
+        ("How does signing up work?", "is handled by `join`"),
         ("Which functions end up calling `tax`?", "Found 1 call site for `tax`"),
     ],
 )
 async def test_explore_reads_a_question_by_its_name_and_its_cue(project, engine, question, said):
     project.write(SHOP)
     assert said in (await explore(engine, question)).summary
+
+
+async def test_a_route_that_undoes_something_is_chosen_only_for_that(project, engine):
+    project.write("""
+        #- app.py
+        from flask import Flask
+        app = Flask(__name__)
+        @app.delete("/teas/<key>/like")
+        def remove_like(key): ...
+        @app.post("/teas/<key>/like")
+        def mark_like(key): ...
+    """)
+    assert (await explore(engine, "what happens when a user likes a tea?")).flow[0].name == "mark_like"
+    assert (await explore(engine, "what happens when a user removes a like?")).flow[0].name == "remove_like"

@@ -37,9 +37,11 @@ class Naming:
         in_any_case = list(self._defined_in(outer, name))
         exact = [ref for ref in in_any_case if self._files.symbol(ref).name == name]
         if outer:
-            exact = exact or self._inherited(".".join(outer), name)
-            # `Cart.add` is the member of Cart, rather than any `add` in cart.py.
-            exact = [ref for ref in exact if f".{self.label(ref)}".endswith(f".{outer[-1]}.{name}")] or exact
+            # `Cart.add` is the member of Cart, which may be inherited, rather than any `add` in cart.py.
+            members = [ref for ref in exact if f".{self.label(ref)}".endswith(f".{outer[-1]}.{name}")]
+            if not members and (not exact or outer[-1][0].isupper()):
+                members = self._inherited(".".join(outer), name)
+            exact = members or exact
         refs = self.distinct(self._without_constructors(exact or in_any_case))
         return sorted(refs, key=lambda ref: (bool(role_of(ref.path)), self._files.symbol(ref).kind in VALUES))
 

@@ -56,7 +56,7 @@ def _destructured(text: Text) -> Iterator[Sighting]:
 
 def _settings_class(text: Text) -> Iterator[Sighting]:
     """pydantic fills each field of a settings class from the variable of its name."""
-    for settings in text.all(r"^class \w+\([^)]*BaseSettings\b.*\n(?:[ \t].*\n|\n)*"):
+    for settings in text.all(r"^class \w+\([^)]*\bBase\w*Settings\b.*\n(?:[ \t].*\n|\n)*"):
         body = Span(*settings.span())
         prefix = text.first(r"""env_prefix\s*=\s*["'](\w+)""", body)
         for found in text.all(r"^    (?P<name>[A-Za-z]\w*): (?:[^=\n]*(?P<default>=))?", body):
