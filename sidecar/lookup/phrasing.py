@@ -87,7 +87,7 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 _MAX_WORDS_IN_NAME = 3
 
 
-class Reading(NamedTuple):
+class QuestionReading(NamedTuple):
     """One way to understand a question. `subjects` are the phrases that may name symbols. A chain has two."""
 
     kind: str
@@ -99,7 +99,7 @@ def one_line(question: str) -> str:
     return " ".join(question.split()).rstrip("?.! ")
 
 
-def readings(question: str) -> Iterator[Reading]:
+def readings(question: str) -> Iterator[QuestionReading]:
     """A reading for each form that the whole question fits. It is right only if its subjects name something."""
     text = _OPENING.sub("", one_line(question))
     if len(text) > MAX_CHARS:
@@ -107,10 +107,10 @@ def readings(question: str) -> Iterator[Reading]:
     for kind, forms in _FORMS.items():
         for form in forms:
             if match := re.fullmatch(form, text, re.IGNORECASE):
-                yield Reading(kind, match.groups())
+                yield QuestionReading(kind, match.groups())
 
 
-def loose_reading(question: str) -> Reading | None:
+def loose_reading(question: str) -> QuestionReading | None:
     """The reading of a question in any words that spells one name or route, and has a cue to what is asked of it."""
     text = one_line(question)[:MAX_CHARS].replace("@", "")
     route = _ADDRESS.search(text.replace("`", ""))
@@ -119,7 +119,7 @@ def loose_reading(question: str) -> Reading | None:
         return None
     around_name = text.replace(names[0], "@")
     kind = next((kind for kind, cue in _CUES.items() if re.search(cue, around_name, re.IGNORECASE)), None)
-    return Reading(kind, (str(address_within(text) or names[0]),)) if kind else None
+    return QuestionReading(kind, (str(address_within(text) or names[0]),)) if kind else None
 
 
 def spellings(subject: str) -> list[str]:

@@ -9,7 +9,7 @@ from sidecar.lookup.answer import IndexAnswer, bullets, location, paragraphs
 from sidecar.lookup.focus import Focus
 from sidecar.lookup.phrasing import MAX_CHARS, code_words
 from sidecar.markdown import code
-from sidecar.overview.commands import Command, Goal, commands_for
+from sidecar.overview.commands import Goal, ProjectCommand, commands_for
 from sidecar.overview.folders import main_folders
 from sidecar.overview.purpose import purpose_of
 from sidecar.overview.sources import Statement
@@ -148,7 +148,7 @@ def _entry_rows(entry_points: Sequence[EntryPoint], examples: list[EntryPoint]) 
         yield f"In all: {amounts}. `sidecar routes` lists them."
 
 
-def _command(command: Command) -> str:
+def _command(command: ProjectCommand) -> str:
     if command.is_usual:
         return f"{code(command.text)}, the usual command for what {_source(command)} sets up"
     script = f", which runs {code(command.script)}" if command.script else ""
@@ -159,10 +159,10 @@ def _with_source(statement: Statement) -> str:
     return f"{statement.text} ({_source(statement)})"
 
 
-def _source(cited: Statement | Command) -> str:
+def _source(cited: Statement | ProjectCommand) -> str:
     return f"`{cited.path}:{cited.line}`"
 
 
-def _references(all_cited: Iterable[Statement | Command], snapshot: Snapshot) -> tuple[Reference, ...]:
+def _references(all_cited: Iterable[Statement | ProjectCommand], snapshot: Snapshot) -> tuple[Reference, ...]:
     places = dict.fromkeys((cited.path, cited.line) for cited in all_cited)
     return tuple(reference_at(path, snapshot.read(path), line, line) for path, line in places)

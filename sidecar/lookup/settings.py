@@ -28,7 +28,9 @@ _ASKS_WHERE_READ = (
     r"(?:who|what(?: \w+)?|which \w+|where do (?:we|I)) (?:reads?|uses?|checks?|renders?|includes?) (?P<subject>.+)",
     r"what (?:is|does) (?P<subject>\S*[A-Z]_\S+|.+ (?:setting|variable))(?: do| control| for| used for)?",
 )
-_OF_SETTING_SOMETHING = re.compile(rf"\b(?:{_SETTING}|sets|put|provide|configure|define|default|comes? from)\b", re.IGNORECASE)
+_OF_SETTING_SOMETHING = re.compile(
+    rf"\b(?:{_SETTING}|sets|put|provide|configure|define|default|comes? from)\b", re.IGNORECASE
+)
 _OF_CONFIGURATION = re.compile(r"configur|setting|env", re.IGNORECASE)
 _IDLE_WORDS = (
     "the a an of for in app application s setting settings env environment variable var property config option value"

@@ -7,7 +7,7 @@ from sidecar.index import FUNCTIONS, VALUES, Graph, Link, Ref
 from sidecar.lookup.answer import IndexAnswer, called_step, location
 from sidecar.lookup.focus import Focus, first_defined, is_pronoun, meant_by, pronoun_in, subject_of
 from sidecar.lookup.listings import listing
-from sidecar.lookup.phrasing import Reading, code_words, loose_reading, readings
+from sidecar.lookup.phrasing import QuestionReading, code_words, loose_reading, readings
 from sidecar.markdown import code
 from sidecar.report import FlowStep
 from sidecar.tools.tool import ToolContext
@@ -41,7 +41,7 @@ def about_symbols(question: str, focus: Focus, context: ToolContext, max_rows: i
         return answer._replace(subject=subject_of(about, graph))
 
 
-def _answer(reading: Reading, focus: Focus, graph: Graph, max_rows: int) -> IndexAnswer | None:
+def _answer(reading: QuestionReading, focus: Focus, graph: Graph, max_rows: int) -> IndexAnswer | None:
     """The answer to one reading, or None if its subjects are not symbols of which that can be asked."""
     meant = [meant_by(phrase, focus, graph) for phrase in reading.subjects]
     if not all(meant):
@@ -61,7 +61,7 @@ def _answer(reading: Reading, focus: Focus, graph: Graph, max_rows: int) -> Inde
 
 
 def _unknown_subject(
-    question: str, exact: Sequence[Reading], focus: Focus, graph: Graph, context: ToolContext
+    question: str, exact: Sequence[QuestionReading], focus: Focus, graph: Graph, context: ToolContext
 ) -> IndexAnswer | None:
     """Says which subject of a question of the graph's kind cannot be found, if there is one."""
     phrases = [phrase for reading in exact for phrase in reading.subjects]

@@ -69,7 +69,7 @@ _SCRIPT = re.compile(r'\s*"(?P<name>[\w:-]+)"\s*:\s*(?:"(?P<body>.*)"|\[)')
 _BEFORE_A_STEP = r"^\s*(?:- )?(?:(?:run|script|command):\s*)?"
 
 
-class Command(NamedTuple):
+class ProjectCommand(NamedTuple):
     """A command line, and the line of the project that gives it.
 
     `script` is what a package's script runs. A command that `is_usual` is not spelt out there: that line only sets its
@@ -83,17 +83,17 @@ class Command(NamedTuple):
     is_usual: bool = False
 
 
-def commands_for(goal: Goal, snapshot: Snapshot) -> list[Command]:
+def commands_for(goal: Goal, snapshot: Snapshot) -> list[ProjectCommand]:
     """The commands for a goal: first from guides, then from scripts, then from CI, and last a tool's usual one."""
     written = [*_in_guides(snapshot), *_scripts(snapshot), *_targets(snapshot), *_in_workflows(snapshot)]
     fitting = [command for command in written if _goal_of(command.text) == goal]
-    distinct: dict[str, Command] = {}
+    distinct: dict[str, ProjectCommand] = {}
     for command in (*fitting, *_usual(goal, snapshot)):
         distinct.setdefault(command.text.replace(" run ", " "), command)  # `npm run test` is `npm test`.
     commands = list(distinct.values())
     first_in_file = {command.path: command for command in reversed(commands)}
 
-    def rank(command: Command) -> tuple[bool, bool]:
+    def rank(command: ProjectCommand) -> tuple[bool, bool]:
         is_variant = command != first_in_file[command.path]
         is_for_subfolder = command.text.startswith("cd ")
         return is_variant, is_for_subfolder
@@ -112,14 +112,14 @@ def _is_command(text: str) -> bool:
     return len(text) <= _COMMAND_CHARS and bool(_PROGRAM.match(text))
 
 
-def _in_guides(snapshot: Snapshot) -> Iterator[Command]:
+def _in_guides(snapshot: Snapshot) -> Iterator[ProjectCommand]:
     guides = sorted(filter(_GUIDE.fullmatch, snapshot.paths), key=lambda path: not path.lower().startswith("readme"))
     for path in guides:
         for number, line in numbered_lines(snapshot.text_or_none(path)):
             without_prompt_or_comment = re.sub(r"^\s*(?:[$>%] )?|\s+#.*", "", line).rstrip()
             for text in re.findall(r"`+([^`]+)`", line) or [without_prompt_or_comment]:
                 if _is_command(text) and not _only_names_a_tool(text, line):
-                    yield Command(text, path, number)
+                    yield ProjectCommand(text, path, number)
 
 
 def _only_names_a_tool(text: str, line: str) -> bool:
@@ -127,7 +127,7 @@ def _only_names_a_tool(text: str, line: str) -> bool:
     return text != line.strip() and bool(re.fullmatch(r"[\w-]+", text)) and "run" not in line.lower()
 
 
-def _scripts(snapshot: Snapshot) -> Iterator[Command]:
+def _scripts(snapshot: Snapshot) -> Iterator[ProjectCommand]:
     for path in files_named(snapshot, r"package\.json|composer\.json"):
         folder = posixpath.dirname(path)
         runner = "composer" if path.endswith("composer.json") else _package_manager(snapshot, folder)
@@ -139,7 +139,7 @@ def _scripts(snapshot: Snapshot) -> Iterator[Command]:
                 is_in_scripts = False
             elif is_in_scripts and (script := _SCRIPT.match(line)) and "no test specified" not in line:
                 text = _run_in(folder, f"{runner} run {script['name']}")
-                yield Command(text, path, number, script=clip(script["body"] or "", _COMMAND_CHARS))
+                yield ProjectCommand(text, path, number, script=clip(script["body"] or "", _COMMAND_CHARS))
 
 
 def _package_manager(snapshot: Snapshot, folder: str) -> str:
@@ -151,29 +151,29 @@ def _package_manager(snapshot: Snapshot, folder: str) -> str:
     return "npm"
 
 
-def _targets(snapshot: Snapshot) -> Iterator[Command]:
+def _targets(snapshot: Snapshot) -> Iterator[ProjectCommand]:
     for path in files_named(snapshot, r"makefile|justfile"):
         program = "make" if path.lower().endswith("makefile") else "just"
         for number, line in numbered_lines(snapshot.text_or_none(path)):
             if target := re.match(r"(?P<name>[a-z]+) ?:(?!=)", line):
-                yield Command(_run_in(posixpath.dirname(path), f"{program} {target['name']}"), path, number)
+                yield ProjectCommand(_run_in(posixpath.dirname(path), f"{program} {target['name']}"), path, number)
 
 
-def _in_workflows(snapshot: Snapshot) -> Iterator[Command]:
+def _in_workflows(snapshot: Snapshot) -> Iterator[ProjectCommand]:
     for path in filter(_WORKFLOW.fullmatch, snapshot.paths):
         for number, line in numbered_lines(snapshot.text_or_none(path)):
             text = re.sub(_BEFORE_A_STEP, "", line).strip()
             stands_alone = "${{" not in text and not text.endswith("\\")
             if stands_alone and _is_command(text) and _goal_of(text) in ("test", "lint", "build"):
-                yield Command(text, path, number)
+                yield ProjectCommand(text, path, number)
 
 
-def _usual(goal: Goal, snapshot: Snapshot) -> Iterator[Command]:
+def _usual(goal: Goal, snapshot: Snapshot) -> Iterator[ProjectCommand]:
     for file_name, sign, usual_goal, text in _USUAL_COMMANDS:
         if usual_goal == goal and (place := _first_line_with(sign, file_name, snapshot)):
             path, number = place
             folder = posixpath.dirname(path)
-            yield Command(_run_in(folder, _through_wrapper(text, folder, snapshot)), path, number, is_usual=True)
+            yield ProjectCommand(_run_in(folder, _through_wrapper(text, folder, snapshot)), path, number, is_usual=True)
 
 
 def _first_line_with(pattern: str, file_name: str, snapshot: Snapshot) -> tuple[str, int] | None:

@@ -148,7 +148,7 @@ async def test_a_project_with_no_framework_parses_nothing_for_routes(project, en
 
 
 def test_setup_that_grows_without_end_is_cut_and_said(project, monkeypatch):
-    monkeypatch.setattr("sidecar.index.graph.routes.program._MAX_STEPS", 5_000)
+    monkeypatch.setattr("sidecar.index.graph.routes.interpreter._MAX_STEPS", 5_000)
     tripling = "".join(f"def f{n}(app):\n    f{n + 1}(app); f{n + 1}(app); f{n + 1}(app)\n" for n in range(14))
     project.write(f"#- app.py\nfrom flask import Flask\n{tripling}app = Flask('a')\nf0(app)\n")
     monkeypatch.chdir(project.root)

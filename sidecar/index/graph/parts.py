@@ -9,10 +9,10 @@ from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.questions import Questions
 from sidecar.index.graph.resolver import Resolver
 from sidecar.index.graph.routes.answers import Routes
-from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.project import ProjectFiles
 from sidecar.index.graph.routes.reach import Users
-from sidecar.index.graph.routes.requests import Requests
-from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.routes.requests import RouteRequests
+from sidecar.index.graph.routes.table import EntryTable
 from sidecar.index.graph.wiring.answers import Wiring
 from sidecar.index.graph.wiring.reach import WiredReach
 from sidecar.index.search.grep import Grep
@@ -31,8 +31,8 @@ class Parts:
         self.edges = Edges(resolver, self.linker)
         self.naming = Naming(resolver, self.linker)
         self.hierarchy = Hierarchy(resolver, self.edges, self.naming)
-        table = Table(Project(resolver, self.naming, grep))
-        self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy, Requests(table))
+        table = EntryTable(ProjectFiles(resolver, self.naming, grep))
+        self.questions = Questions(resolver, self.edges, self.naming, self.hierarchy, RouteRequests(table))
         self.wiring = Wiring(resolver, self.naming, grep)
         wired = WiredReach(files, self.wiring)
         users = Users(

@@ -11,7 +11,7 @@ from sidecar.index.graph.hierarchy import Hierarchy
 from sidecar.index.graph.links import Edge, edge_at, is_unknown
 from sidecar.index.graph.naming import Naming
 from sidecar.index.graph.resolver import Resolver
-from sidecar.index.graph.routes.requests import REQUEST, Requests
+from sidecar.index.graph.routes.requests import REQUEST, RouteRequests
 from sidecar.index.graph.values import Found, Ref
 
 IMPACT_DEPTH = 4
@@ -34,7 +34,7 @@ class Link(NamedTuple):
 
 class Questions:
     def __init__(
-        self, resolver: Resolver, edges: Edges, naming: Naming, hierarchy: Hierarchy, requests: Requests
+        self, resolver: Resolver, edges: Edges, naming: Naming, hierarchy: Hierarchy, requests: RouteRequests
     ) -> None:
         self._requests = requests
         self._resolver = resolver

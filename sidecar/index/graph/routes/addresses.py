@@ -11,6 +11,7 @@ from sidecar.index.graph.routes.values import ANY, METHODS, Entry
 
 SOMETHING = "\ufffc"  # stands for a part of an address that the code fills in
 
+# The pieces of a route's path that are not fixed, in the spellings of all frameworks.
 _COMPUTED = r"\$\{[^}]*\}"
 _REST = r"<path:\w+>|\{\*+\w*\}|\{\w+(?:\.\.\.|:path)\}|\[\[?\.\.\.\w+\]\]?|\*+\w*"
 _OPTIONAL = r"/:\w+\?|/\{[\w:]+\?\}|\([/.][^()]*\)"
@@ -20,6 +21,7 @@ _PIECES = (
     f"(?P<computed>/?{_COMPUTED})|(?P<rest>/?(?:{_REST}))|(?P<optional>{_OPTIONAL})|(?P<number>{_NUMBER})"
     f"|(?P<parameter>{_PARAMETER})"
 )
+# What each kind of piece matches in a path that is asked for.
 _FITS = {
     "computed": ".*",
     "rest": ".*",
@@ -28,7 +30,7 @@ _FITS = {
     "parameter": "[^/]+",
 }
 _FILLED_IN = rf"[$#]?\{{[^{{}}]*\}}|%(?:\(\w+\))?[sdvi]|\$\w+(?:->\w+)*|{_REST}|{_PARAMETER}"
-_ASKED = rf"(?i)(?:({'|'.join((*METHODS, ANY, 'WEBSOCKET'))}) +)?((?:https?://[^/\s]+)?/.*)"
+_ASKED = rf"(?i)(?:(?P<method>{'|'.join((*METHODS, ANY, 'WEBSOCKET'))}) +)?(?:https?://[^/\s]+)?(?P<path>/.*)"
 
 
 class Address(NamedTuple):
@@ -42,9 +44,9 @@ class Address(NamedTuple):
 
 
 def address_in(symbol: str) -> Address | None:
-    """Of "POST /orders", "/orders" or a whole URL."""
-    found = re.fullmatch(_ASKED, symbol.strip().strip("`")) if "/" in symbol else None
-    return Address((found[1] or "").upper(), re.sub(r"^https?://[^/]+", "", found[2])) if found else None
+    """The address that a text spells, as "POST /orders", "/orders" or a whole URL."""
+    match = re.fullmatch(_ASKED, symbol.strip().strip("`")) if "/" in symbol else None
+    return Address((match["method"] or "").upper(), match["path"]) if match else None
 
 
 def filled(path: str) -> str:
@@ -59,14 +61,14 @@ def fixed_parts(path: str) -> list[str]:
 
 def at_path(routes: Iterable[Entry], path: str) -> list[list[Entry]]:
     """The routes that fit a path, in groups that fit equally well. Those that spell most of it come first."""
-    groups: dict[tuple[bool, int, bool], list[Entry]] = {}
+    groups: dict[_Closeness, list[Entry]] = {}
     wanted = filled(path)
     bare = wanted.rstrip("/")
     for route in routes:
         pattern = _pattern(route.name)
-        if route.name == path or (pattern.longest in bare and pattern.regex.fullmatch(bare)):
+        if route.name == path or (pattern.longest_part in bare and pattern.regex.fullmatch(bare)):
             ends_alike = route.name.endswith("/") == wanted.endswith("/")
-            groups.setdefault((route.name == path, pattern.spelled, ends_alike), []).append(route)
+            groups.setdefault(_Closeness(route.name == path, pattern.fixed_letters, ends_alike), []).append(route)
     return [groups[rank] for rank in sorted(groups, reverse=True)]
 
 
@@ -75,29 +77,35 @@ def answering(routes: Iterable[Entry], address: Address) -> list[Entry]:
     for group in at_path(routes, address.path):
         if address.method in ("", ANY):
             return group
-        for method in (address.method, ANY, "GET" if address.method == "HEAD" else ANY):
+        for method in ("HEAD", ANY, "GET") if address.method == "HEAD" else (address.method, ANY):
             if taking := [route for route in group if route.method == method]:
                 return taking
     return []
 
 
+class _Closeness(NamedTuple):
+    """How well a route fits a path. A greater one is better."""
+
+    is_the_same: bool
+    fixed_letters: int
+    ends_alike: bool
+
+
 class _Pattern(NamedTuple):
-    """`spelled` counts the path's fixed letters, and `longest` is its longest fixed stretch."""
+    """A route's path as a regular expression. Its longest fixed part rules most paths out without running that."""
 
     regex: Any
-    spelled: int
-    longest: str
+    fixed_letters: int
+    longest_part: str
 
 
 @lru_cache(20_000)
 def _pattern(path: str) -> _Pattern:
     path = path.rstrip("/").replace(SOMETHING, "")
-    fits = [_FITS[piece.lastgroup or ""] for piece in re.finditer(_PIECES, path)]
     fixed = fixed_parts(path)
-    if not "".join(fixed).strip("/"):  # The root under a computed prefix does not answer every path.
-        fits = [
-            "" if piece.lastgroup == "computed" else fit
-            for piece, fit in zip(re.finditer(_PIECES, path), fits, strict=True)
-        ]
+    is_root = not "".join(fixed).strip("/")
+    kinds = (piece.lastgroup or "" for piece in re.finditer(_PIECES, path))
+    # The root under a computed prefix does not answer every path.
+    fits = ["" if is_root and kind == "computed" else _FITS[kind] for kind in kinds]
     regex = "".join(re2.escape(text) + fit for text, fit in zip(fixed, [*fits, ""], strict=True))
     return _Pattern(re2.compile(regex), len("".join(fixed)), max(fixed, key=len))

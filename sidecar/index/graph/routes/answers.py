@@ -2,23 +2,32 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from sidecar.errors import UsageError
 from sidecar.index.graph.routes.addresses import Address, answering, at_path, filled, fixed_parts
 from sidecar.index.graph.routes.reach import REACH_SYMBOLS, EntrySearch, Users
-from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.routes.table import EntryTable
 from sidecar.index.graph.routes.values import Entry, is_computed
 from sidecar.index.graph.values import Ref
 from sidecar.report import EntryPoint, EntryPoints, Reference
 from sidecar.workspace.text import clip
 
-_ALIKE = 5
+_SIMILAR_SHOWN = 5
 _LINE_CHARS = 400
 _SPELLED_CHARS = 80
 
 
+class _Likeness(NamedTuple):
+    """How much a route is like an address that it does not fit. A greater one is more alike."""
+
+    shared_steps: int
+    has_the_method: bool
+    shortness: int
+
+
 class Routes:
-    def __init__(self, table: Table, users: Users) -> None:
+    def __init__(self, table: EntryTable, users: Users) -> None:
         self.table = table
         self._project = table.project
         self._users = users
@@ -29,23 +38,23 @@ class Routes:
         return EntryPoints(entry_points=found, notes=tuple(self.table.notes))
 
     def at(self, address: Address) -> list[Entry]:
-        """Raises `UsageError`, which says what there is instead."""
+        """The routes that answer an address. With none it raises `UsageError`, which says what there is instead."""
         routes = [entry for entry in self.table.entries if entry.kind == "route"]
-        found, fitting = answering(routes, address), at_path(routes, address.path)
+        answers, closest = answering(routes, address), next(iter(at_path(routes, address.path)), [])
         # A route that takes any path, or a library's, is no answer while the project spells this path out.
-        if found and (found[0] in fitting[0] or found[0].handler):
-            return found
-        if fitting:
-            methods = ", ".join(dict.fromkeys(route.method for route in fitting[0]))
-            raise UsageError(f"{fitting[0][0].name} has no {address.method} route. It takes {methods}.", "symbol")
+        if answers and (answers[0] in closest or answers[0].handler):
+            return answers
+        if closest:
+            methods = ", ".join(dict.fromkeys(route.method for route in closest))
+            raise UsageError(f"{closest[0].name} has no {address.method} route. It takes {methods}.", "symbol")
         if not routes:
             raise UsageError("No routes were found in this project.", "symbol")
-        alike = ", ".join(dict.fromkeys(f"{route.method} {route.name}" for route in self._alike(routes, address)))
+        alike = ", ".join(dict.fromkeys(f"{route.method} {route.name}" for route in self._similar(routes, address)))
         advice = f"These are like it: {alike}." if alike else "`sidecar routes` lists them."
         raise UsageError(f"No route that was found fits {address.path}. {advice}", "symbol")
 
     def handlers(self, address: Address) -> list[Ref]:
-        """Raises `UsageError`."""
+        """The handlers of the routes that answer an address. It raises `UsageError` if the project has none."""
         routes = self.at(address)
         if handlers := [route.handler for route in routes if route.handler]:
             return list(dict.fromkeys(handlers))
@@ -64,7 +73,9 @@ class Routes:
         return EntryPoints(entry_points=tuple(map(self.describe, entries)), notes=(cut,) if search.is_cut else ())
 
     def describe(self, entry: Entry) -> EntryPoint:
-        is_route, name, definition = entry.kind == "route", clip(" ".join(entry.spelled.split()), _SPELLED_CHARS), None
+        """The entry point as a report shows it, with the lines of its declaration and its handler."""
+        is_route = entry.kind == "route"
+        name, definition = clip(" ".join(entry.spelled.split()), _SPELLED_CHARS), None
         if entry.handler:
             symbol = self._project.symbol(entry.handler)
             name = self._project.naming.label(entry.handler) if symbol.name else "(inline)"
@@ -86,11 +97,13 @@ class Routes:
         excerpt = clip("".join(self._project.lines(path)[line - 1 : line]), _LINE_CHARS)
         return Reference(path=path, start_line=line, end_line=line, note=note, excerpt=excerpt)
 
-    def _alike(self, routes: list[Entry], address: Address) -> list[Entry]:
+    def _similar(self, routes: list[Entry], address: Address) -> list[Entry]:
+        """The few routes that share most steps with a path."""
         steps = set(filter(None, filled(address.path).split("/")))
 
-        def likeness(route: Entry) -> tuple[int, bool, int]:
+        def likeness(route: Entry) -> _Likeness:
             shared = steps.intersection("/".join(fixed_parts(route.name)).split("/"))
-            return len(shared), route.method == address.method, -len(route.name)
+            return _Likeness(len(shared), route.method == address.method, -len(route.name))
 
-        return [route for route in sorted(routes, key=likeness, reverse=True)[:_ALIKE] if likeness(route)[0]]
+        nearest = sorted(routes, key=likeness, reverse=True)[:_SIMILAR_SHOWN]
+        return [route for route in nearest if likeness(route).shared_steps]

@@ -4,56 +4,63 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from sidecar.index.graph.routes.project import Project
+from sidecar.index.facts.unit import FILE
+from sidecar.index.graph.routes.project import ProjectFiles
 from sidecar.index.graph.routes.values import Entry
 from sidecar.index.graph.values import Ref
 from sidecar.index.layout import role_of
 
-# A program's name, what the manifest gives for it, and its function.
-Programs = Iterator[tuple[str, str, Ref | None]]
+
+class _Listed(NamedTuple):
+    """A program's name, what the manifest gives for it, and its function if the project defines that."""
+
+    name: str
+    target: str
+    handler: Ref | None = None
 
 
-def programs(project: Project) -> list[Entry]:
+def programs(project: ProjectFiles) -> list[Entry]:
     entries = []
     for path in project.files.snapshot.paths:
         manifest = posixpath.basename(path)
         if manifest not in _READERS or role_of(path) not in ("", "data"):
             continue
-        lines = project.lines(path)
         # A manifest that is malformed, or that has another shape, names no more programs.
         with suppress(ValueError, TypeError, AttributeError, KeyError, RecursionError):
             for name, target, handler in _READERS[manifest](project, path):
-                spelling = [number for word in (target, name) for number, line in enumerate(lines, 1) if word in line]
-                line = next(iter(spelling), 1)
-                entries.append(
-                    Entry("program", name, handler, path, range(line, line + 1), spelled=target, framework=manifest)
-                )
+                line = _line_with(target, project.lines(path)) or _line_with(name, project.lines(path)) or 1
+                declaration = range(line, line + 1)
+                entries.append(Entry("program", name, handler, path, declaration, spelled=target, framework=manifest))
     return entries
 
 
-def _python(project: Project, path: str) -> Programs:
+def _line_with(word: str, lines: Sequence[str]) -> int | None:
+    return next((number for number, line in enumerate(lines, 1) if word in line), None)
+
+
+def _python(project: ProjectFiles, path: str) -> Iterator[_Listed]:
     manifest = tomllib.loads(project.text(path))
     tables = manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {})
     for scripts in (table.get(key, {}) for table in tables for key in ("scripts", "gui-scripts")):
         for name, target in scripts.items():
             module, _, function = str(target).partition(":")
-            yield name, str(target), next(iter(project.naming.named(f"{module}.{function}")), None)
+            yield _Listed(name, str(target), next(iter(project.naming.named(f"{module}.{function}")), None))
 
 
-def _node(project: Project, path: str) -> Programs:
+def _node(project: ProjectFiles, path: str) -> Iterator[_Listed]:
     manifest: dict[str, Any] = json.loads(project.text(path))
     binaries = manifest.get("bin", {})
     for name, target in ({manifest["name"]: binaries} if isinstance(binaries, str) else binaries).items():
-        yield str(name), str(target), None
+        yield _Listed(str(name), str(target))
     if start := manifest.get("scripts", {}).get("start"):
-        yield "npm start", str(start), None
+        yield _Listed("npm start", str(start))
 
 
-def _cargo(project: Project, path: str) -> Programs:
+def _cargo(project: ProjectFiles, path: str) -> Iterator[_Listed]:
     manifest = tomllib.loads(project.text(path))
     binaries = {"src/main.rs": manifest["package"]["name"]}
     binaries |= {
@@ -61,28 +68,30 @@ def _cargo(project: Project, path: str) -> Programs:
     }
     for target, name in binaries.items():
         if main := _main(project, posixpath.join(posixpath.dirname(path), target)):
-            yield str(name), target, main
+            yield _Listed(str(name), target, main)
 
 
-def _go(project: Project, path: str) -> Programs:
+def _go(project: ProjectFiles, path: str) -> Iterator[_Listed]:
     folder = posixpath.dirname(path)
-    module = re.search(r"^module +(\S+?)(?:/v\d+)?\s*$", project.text(path), re.MULTILINE)
-    for file in project.files.defining("main", "go") if module else ():
+    if not (module := re.search(r"^module +(?P<name>\S+?)(?:/v\d+)?\s*$", project.text(path), re.MULTILINE)):
+        return
+    for file in project.files.defining("main", "go"):
         target = posixpath.relpath(file, folder or ".")
-        if module and not target.startswith("../") and not role_of(file) and (main := _main(project, file)):
-            yield posixpath.basename(posixpath.dirname(target) or module[1]), target, main
+        is_in_module = not target.startswith("../") and not role_of(file)
+        if is_in_module and (main := _main(project, file)):
+            yield _Listed(posixpath.basename(posixpath.dirname(target) or module["name"]), target, main)
 
 
-def _procfile(project: Project, path: str) -> Programs:
+def _procfile(project: ProjectFiles, path: str) -> Iterator[_Listed]:
     for name, command in re.findall(r"^([\w-]+): *(.+)", project.text(path), re.MULTILINE):
-        yield name, command, None
+        yield _Listed(name, command)
 
 
-def _main(project: Project, path: str) -> Ref | None:
-    return next((Ref(path, number) for number in project.files[path].unit.members(0, "main")), None)
+def _main(project: ProjectFiles, path: str) -> Ref | None:
+    return next((Ref(path, number) for number in project.files[path].unit.members(FILE, "main")), None)
 
 
-_READERS: dict[str, Callable[[Project, str], Programs]] = {
+_READERS: dict[str, Callable[[ProjectFiles, str], Iterator[_Listed]]] = {
     "pyproject.toml": _python,
     "package.json": _node,
     "Cargo.toml": _cargo,

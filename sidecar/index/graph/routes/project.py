@@ -22,8 +22,11 @@ _MAX_LINES = 50_000
 _TREES_KEPT = 1_000
 
 
-class Project:
-    """`marked` has the lines that declare something, by file. `unread` are such files that could not be parsed."""
+class ProjectFiles:
+    """The files of one snapshot, as the rules read them.
+
+    `marked` has the lines that declare something, by file. `unread` are such files that could not be parsed.
+    """
 
     def __init__(self, resolver: Resolver, naming: Naming, grep: Grep) -> None:
         self.files = resolver.files
@@ -46,7 +49,7 @@ class Project:
         return self._grep.search(self.files.snapshot, pattern, accept, _MAX_LINES, None).matches
 
     def tree(self, path: str, *, whole: bool = False) -> Node:
-        """Unless it is `whole`, only the functions that hold a marked line have a body."""
+        """A file's syntax tree. Unless it is `whole`, only the functions that hold a marked line have a body."""
         self.files.check()
         language = language_of(path)
         if not (language and language.code):
@@ -74,15 +77,20 @@ class Project:
 
     def defined(self, path: str, node: Node) -> Ref | None:
         """The symbol of a function or a class, which may have no name."""
-        symbols = list(enumerate(self.files[path].unit.symbols))[1:]
-        named = [pair for pair in symbols if node.text and (pair[1].name, pair[1].line) == (node.text, node.line)]
+        symbols = self.files[path].unit.symbols
+        numbers = [number for number in range(len(symbols)) if number != FILE]
+
+        def has_its_name(symbol: Symbol) -> bool:
+            return bool(node.text) and (symbol.name, symbol.line) == (node.text, node.line)
+
+        def has_its_lines(symbol: Symbol) -> bool:
+            return symbol.kind in FUNCTIONS and symbol.end_line == node.end_line and abs(symbol.line - node.line) <= 1
+
         # A function that is written in place takes the name that it is assigned to, or none.
-        fitting = named or [
-            (number, symbol)
-            for number, symbol in symbols
-            if symbol.kind in FUNCTIONS and symbol.end_line == node.end_line and abs(symbol.line - node.line) <= 1
-        ]
-        return Ref(path, min(fitting, key=lambda pair: abs(pair[1].column - node.column))[0]) if fitting else None
+        for fits in (has_its_name, has_its_lines):
+            if fitting := [number for number in numbers if fits(symbols[number])]:
+                return Ref(path, min(fitting, key=lambda number: abs(symbols[number].column - node.column)))
+        return None
 
     def member(self, owner: Ref, name: str) -> Ref | None:
         """A member of a class, which may be inherited."""
@@ -133,7 +141,7 @@ def shared_steps(ours: Iterable[str], theirs: Iterable[str]) -> int:
 
 @lru_cache(_TREES_KEPT)
 def _tree(language: str, text: str, lines: tuple[int, ...] | None) -> Node | None:
-    """It is kept by content, so after an edit only that file is parsed again. Broken code may give any tree."""
+    """Parses a text in a worker. The tree is kept by content, so after an edit only that file is parsed again."""
     try:
         return workers.call(simplify, language, text, lines)
     except (workers.WorkerLost, BrokenLanguage, RecursionError, LookupError, ValueError):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.links import Edge
-from sidecar.index.graph.routes.table import Table
+from sidecar.index.graph.routes.table import EntryTable
 from sidecar.index.graph.routes.values import Entry
 from sidecar.index.graph.values import Ref
 
@@ -31,7 +31,7 @@ class _Stretch(NamedTuple):
 class EntrySearch:
     """One search, breadth first. It follows the uses that are marked as sure."""
 
-    def __init__(self, table: Table, users: Users) -> None:
+    def __init__(self, table: EntryTable, users: Users) -> None:
         self._table = table
         self._users = users
         self._found: dict[Entry, None] = {}

@@ -52,13 +52,15 @@ _ESCAPE = re.compile(r"""\\([\\"'/])""")
 
 
 def simplify(language: str, text: str, lines: Sequence[int] | None) -> Node:
-    """With `lines`, which are sorted, a named function has its body only if that holds one of them."""
+    """The small tree of a text. With `lines`, which are sorted, a named function keeps only a body that holds one."""
     from sidecar.index.facts.parse import syntax_tree
 
     return _Simplifier(language, lines).block(syntax_tree(language, text))
 
 
 class _Simplifier:
+    """Each public method turns the types of node that `_TYPES` gives for it into one small node."""
+
     def __init__(self, language: str, lines: Sequence[int] | None) -> None:
         self._language = language
         self._lines = lines
@@ -132,7 +134,9 @@ class _Simplifier:
         parts = self.nodes(_children(parsed))
         if len(parts) == 1 and parts[0].kind == "assign":
             return parts[0]._replace(kind="pair")
-        return _made("pair", parsed, parts) if len(parts) == 2 else parts[0] if parts else NOTHING
+        if len(parts) == 2:
+            return _made("pair", parsed, parts)
+        return next(iter(parts), NOTHING)
 
     def collection(self, parsed: "Parsed") -> Node:
         parts = self.nodes(_children(parsed))
@@ -176,9 +180,7 @@ class _Simplifier:
             statements = self.nodes(_children(body)) if is_block else [self.node(body)]
             if statements and (not is_block or self._language == "rust"):
                 statements[-1] = _made("return", body, statements[-1:])
-        listed, single = _field(parsed, "parameters"), _field(parsed, "parameter")
-        declared = [single] if single else _children(listed) or ([listed] if listed and not listed.children else [])
-        parameters = [parameter for child in declared for parameter in self._parameters(child)]
+        parameters = [parameter for child in _declared_parameters(parsed) for parameter in self._parameters(child)]
         return self._definition("function", parsed, statements, parameters)
 
     def klass(self, parsed: "Parsed") -> Node:
@@ -195,7 +197,8 @@ class _Simplifier:
         decorators += [child for child in _children(parsed) if child.type == "decorator"]
         before = parsed.prev_named_sibling
         while before and (before.type == "decorator" or before.is_extra):
-            decorators[:0] = [] if before.is_extra else [before]
+            if not before.is_extra:
+                decorators.insert(0, before)
             before = before.prev_named_sibling
         name = _field(parsed, "name")
         node = _made(kind, parsed, body, _source(name), name)
@@ -212,6 +215,7 @@ class _Simplifier:
         return member._replace(end=name.end_byte)
 
     def _is_wanted(self, body: "Parsed") -> bool:
+        """Whether a function's body holds one of the lines that were asked for."""
         if self._lines is None:
             return True
         following = bisect_left(self._lines, body.start_point[0] + 1)
@@ -227,6 +231,14 @@ def _made(
 
 def _field(parsed: "Parsed", *names: str) -> "Parsed | None":
     return next(filter(None, map(parsed.child_by_field_name, names)), None)
+
+
+def _declared_parameters(function: "Parsed") -> list["Parsed"]:
+    """A lambda may have one parameter without parentheses, in either field."""
+    if single := _field(function, "parameter"):
+        return [single]
+    listed = _field(function, "parameters")
+    return [listed] if listed and not listed.children else _children(listed)
 
 
 def _body(parsed: "Parsed") -> "Parsed | None":

@@ -17,7 +17,7 @@ EXPORTED = "default"  # the name that `module.exports` and `export default` are 
 
 
 class Node(NamedTuple):
-    """`line` and `column` are those of its name, if it has one. `start` and `end` count the file's bytes."""
+    """A piece of code. `line` and `column` are those of its name, if it has one. `start` and `end` count bytes."""
 
     kind: str
     text: str
@@ -32,7 +32,7 @@ class Node(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Its own, or that of what it calls."""
+        """Its own name, or that of what it calls."""
         return self.parts[0].name if self.kind == "call" else self.text
 
     @property
@@ -44,13 +44,30 @@ class Node(NamedTuple):
 
     @property
     def arguments(self) -> list["Node"]:
-        """Those of a call that have no keyword."""
+        """The arguments of a call that have no keyword."""
         return [part for part in self.parts[1:] if part.kind != "pair"] if self.kind == "call" else []
+
+    @property
+    def first_given(self) -> "Node | None":
+        """The first argument of a call, with or without a keyword."""
+        return next(iter(self.parts[1:]), None)
+
+    @property
+    def key(self) -> "Node":
+        """The left side of a pair or an assignment."""
+        key, _ = self.parts
+        return key
+
+    @property
+    def value(self) -> "Node":
+        """The right side of a pair or an assignment."""
+        _, value = self.parts
+        return value
 
     def option(self, *keys: str) -> "Node | None":
         """The value of a keyword or a key: in a call, a map, or a map that is an argument."""
         pairs = [inner for part in self.parts for inner in (part.parts if part.kind == "map" else [part])]
-        return next((pair.parts[1] for pair in pairs if pair.kind == "pair" and pair.parts[0].text in keys), None)
+        return next((pair.value for pair in pairs if pair.kind == "pair" and pair.key.text in keys), None)
 
     def items(self) -> list["Node"]:
         """The items of a list. Anything else is its own only item."""

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from itertools import islice
+from typing import NamedTuple
 
 from sidecar.index.catalog import language_of
 from sidecar.index.graph.routes import frameworks
-from sidecar.index.graph.routes.framework import Call, Framework
+from sidecar.index.graph.routes.framework import RouteFramework, SetupCall
+from sidecar.index.graph.routes.interpreter import Interpreter, TooLong
 from sidecar.index.graph.routes.manifests import programs
-from sidecar.index.graph.routes.program import Program, TooLong
-from sidecar.index.graph.routes.project import Project
-from sidecar.index.graph.routes.values import METHODS, Code, Entry, Router, Value, computed
+from sidecar.index.graph.routes.project import ProjectFiles
+from sidecar.index.graph.routes.values import METHODS, Entry, Expression, Router, Value, computed
 from sidecar.index.layout import role_of
 from sidecar.workspace.text import clip
 
@@ -28,10 +29,17 @@ _KINDS = ("route", "command", "job", "program")
 log = logging.getLogger(__name__)
 
 
-class Table:
-    def __init__(self, project: Project) -> None:
+class _Mounting(NamedTuple):
+    """The routers from an outermost one down to the one in hand, and the prefixes on the way."""
+
+    prefixes: tuple[str, ...]
+    chain: tuple[Router, ...]
+
+
+class EntryTable:
+    def __init__(self, project: ProjectFiles) -> None:
         self.project = project
-        self._cut: set[str] = set()
+        self._cut_short: set[str] = set()
         self._of_languages = cache(self._find)
 
     @cached_property
@@ -47,14 +55,14 @@ class Table:
         """What is missing from the entry points that were asked for so far."""
         cut = [
             f"The setup of {name} is too large or too odd to follow, so entry points are missing."
-            for name in sorted(self._cut)
+            for name in sorted(self._cut_short)
         ]
         return cut + [
             f"{path} could not be parsed, so entry points may be missing." for path in sorted(self.project.unread)
         ]
 
     def in_language_of(self, path: str) -> list[Entry]:
-        """Without the programs of manifests."""
+        """The entry points in a file's language, without the programs of manifests."""
         language = language_of(path)
         groups = (framework.languages for framework in _frameworks())
         return next((self._of_languages(group) for group in groups if language and language.name in group), [])
@@ -69,7 +77,7 @@ class Table:
             return []
         return [entry for entry in self.in_language_of(path) if entry.kind == "route"]
 
-    def _uses(self, framework: Framework) -> bool:
+    def _uses(self, framework: RouteFramework) -> bool:
         return any(map(self.project.spells, framework.signs.split()))
 
     def _find(self, languages: tuple[str, ...]) -> list[Entry]:
@@ -78,18 +86,22 @@ class Table:
         used = [framework for framework in used if files[framework.name]]
         entries: list[Entry] = []
         try:
-            program = self._follow(used, sorted({path for each in used if each.calls for path in files[each.name]}))
+            with_calls = {path for framework in used if framework.calls for path in files[framework.name]}
+            interpreter = self._follow(used, sorted(with_calls))
             for framework in used:
-                read = [entry for path in files[framework.name] for entry in _read(framework, program, path)]
-                found = [*read, *islice(_routes(framework, program.routers), MAX_ENTRIES)]
-                self._cut |= {framework.name} if len(found) >= MAX_ENTRIES else set()
+                read = [entry for path in files[framework.name] for entry in _read(framework, interpreter, path)]
+                found = [*read, *islice(_routes(framework, interpreter.routers), MAX_ENTRIES)]
+                if len(found) >= MAX_ENTRIES:
+                    self._cut_short.add(framework.name)
                 entries += [entry._replace(name=_one_line(entry.name), framework=framework.name) for entry in found]
         except (TooLong, RecursionError, LookupError, ValueError):  # Odd code must not fail every graph question.
             log.debug("The setup of an application could not be followed.", exc_info=True)
-            self._cut |= {framework.name for framework in used}
+            self._cut_short |= {framework.name for framework in used}
         return sorted(dict.fromkeys(entries), key=_order)
 
-    def _mark(self, framework: Framework) -> list[str]:
+    def _mark(self, framework: RouteFramework) -> list[str]:
+        """Notes the lines on which a framework declares something, and returns their files."""
+
         def is_wanted(path: str) -> bool:
             language = language_of(path)
             if not language or language.name not in framework.languages:
@@ -103,51 +115,64 @@ class Table:
         self.project.files.each(paths)
         return paths
 
-    def _follow(self, used: Sequence[Framework], paths: Sequence[str]) -> Program:
-        by_name: dict[str, list[Framework]] = defaultdict(list)
+    def _follow(self, used: Sequence[RouteFramework], paths: Sequence[str]) -> Interpreter:
+        """Runs through the setup code of these files, with the rules of these frameworks."""
+        by_name: dict[str, list[RouteFramework]] = defaultdict(list)
         for framework in used:
             for name in framework.calls:
                 by_name[name].append(framework)
 
-        def rules(program: Program, code: Code, receiver: Value | None, decorated: Code | None) -> Value | None:
+        def rules(
+            interpreter: Interpreter, code: Expression, receiver: Value | None, decorated: Expression | None
+        ) -> Value | None:
             for framework in by_name.get(code.node.name, ()):
-                value = framework.calls[code.node.name](Call(framework.name, program, code, receiver, decorated))
+                value = framework.calls[code.node.name](
+                    SetupCall(framework.name, interpreter, code, receiver, decorated)
+                )
                 if value is not None:
                     return value
             return None
 
-        first = Program(self.project, rules)
-        if first.run(paths, ()).isdisjoint(first.called):
+        first = Interpreter(self.project, rules)
+        if first.run(paths, set()).isdisjoint(first.called):
             return first
-        # A function was followed by itself before its caller was met, which knows its prefix. Begin again.
-        second = Program(self.project, rules)
+        # A function was followed by itself before its caller was met, which knows its prefix. So it begins again.
+        second = Interpreter(self.project, rules)
         second.run(paths, first.called)
         return second
 
 
+def framework_named(name: str) -> RouteFramework:
+    return next(framework for framework in _frameworks() if framework.name == name)
+
+
 @cache
-def _frameworks() -> list[Framework]:
+def _frameworks() -> list[RouteFramework]:
     names = (module.name for module in pkgutil.iter_modules(frameworks.__path__))
     return [import_module(f"{frameworks.__name__}.{name}").FRAMEWORK for name in names]
 
 
-def _read(framework: Framework, program: Program, path: str) -> Iterable[Entry]:
-    return framework.read(program, path) if framework.read else ()
+def _read(framework: RouteFramework, interpreter: Interpreter, path: str) -> Iterable[Entry]:
+    return framework.read(interpreter, path) if framework.read else ()
 
 
-def _routes(framework: Framework, routers: Sequence[Router]) -> Iterator[Entry]:
-    """With their whole paths. A router that is mounted inside itself is followed once."""
+def _routes(framework: RouteFramework, routers: Sequence[Router]) -> Iterator[Entry]:
+    """A framework's routes with their whole paths. A router that is mounted inside itself is followed once."""
     outermost = [router for router in routers if router.framework == framework.name and not router.is_mounted]
-    pending: list[tuple[tuple[str, ...], tuple[Router, ...]]] = [
-        (("" if router.is_root else computed("prefix"), router.default_prefix), (router,)) for router in outermost
+    pending = [
+        _Mounting(("" if router.is_root else computed("prefix"), router.default_prefix), (router,))
+        for router in outermost
     ]
     for _ in range(_MAX_MOUNTS):
         if not pending:
             return
         prefixes, chain = pending.pop()
-        prefixes += (chain[-1].prefix,)
-        yield from (route._replace(name=framework.join([*prefixes, route.name])) for route in chain[-1].routes)
-        pending += [((*prefixes, prefix), (*chain, inner)) for prefix, inner in chain[-1].mounts if inner not in chain]
+        router = chain[-1]
+        prefixes += (router.prefix,)
+        yield from (route._replace(name=framework.join([*prefixes, route.name])) for route in router.routes)
+        for prefix, inner in router.mounts:
+            if inner not in chain:
+                pending.append(_Mounting((*prefixes, prefix), (*chain, inner)))
     raise TooLong
 
 
@@ -156,4 +181,5 @@ def _one_line(name: str) -> str:
 
 
 def _order(entry: Entry) -> tuple[int, str, int]:
+    """Sorts entry points by kind, then by name, and then by method."""
     return _KINDS.index(entry.kind), entry.name, [*METHODS, entry.method].index(entry.method)

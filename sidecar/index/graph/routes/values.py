@@ -11,6 +11,8 @@ from sidecar.report import EntryKind
 ANY = "ANY"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
+_COMPUTED_CHARS = 40
+
 
 class Entry(NamedTuple):
     """An entry point, which `lines` of `file` declare. `name` is a route's path, or else what it is called.
@@ -33,10 +35,12 @@ class Entry(NamedTuple):
 
 @dataclass(eq=False)
 class Router:
-    """An application `is_root`. Any other router has an unknown prefix until it is mounted.
+    """A group of routes and of other routers. An application `is_root`.
 
+    Any other router has an unknown prefix until it is mounted.
     Its own `prefix` comes before all its paths. The `default_prefix` does so only if it is mounted with none.
     The paths that it makes up itself have the `ending`. The routes of one that `is_one_path` give only a method.
+    Code may pass the router on as its member `list_member`.
     """
 
     framework: str
@@ -44,6 +48,7 @@ class Router:
     prefix: str = ""
     default_prefix: str = ""
     ending: str = ""
+    list_member: str = ""
     is_one_path: bool = False
     is_mounted: bool = False
     routes: list[Entry] = field(default_factory=list)
@@ -56,7 +61,7 @@ class Router:
 
 
 @dataclass(eq=False)
-class Code:
+class Expression:
     """A function, or an expression whose value is not known yet. Of a call, `callee` and `given` are worked out."""
 
     path: str
@@ -72,14 +77,14 @@ class Module(NamedTuple):
     path: str
 
 
-Value: TypeAlias = str | list["Value"] | dict[str, "Value"] | Router | Code | Module
+Value: TypeAlias = str | list["Value"] | dict[str, "Value"] | Router | Expression | Module
 Scope: TypeAlias = ChainMap[str, Value]
 
 
 def computed(source: str) -> str:
     """What stands in a path for a part that only the running program knows."""
     plain = "".join(letter for letter in " ".join(source.split()) if letter not in "{}/")
-    return "${" + (plain if len(plain) <= 40 else plain[:37] + "...") + "}"
+    return "${" + (plain if len(plain) <= _COMPUTED_CHARS else plain[: _COMPUTED_CHARS - 3] + "...") + "}"
 
 
 def is_computed(path: str) -> bool:

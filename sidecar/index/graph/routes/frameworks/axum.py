@@ -1,33 +1,34 @@
 """axum: routers, nested and merged, and their method routers."""
 
-from sidecar.index.graph.routes.framework import Call, Framework
-from sidecar.index.graph.routes.values import ANY, METHODS, Code, Router, Value
+from sidecar.index.graph.routes.framework import RouteFramework, SetupCall
+from sidecar.index.graph.routes.values import ANY, METHODS, Expression, Router, Value
 
 _ROUTER = r": *(?:axum::)?Router\b"
 
 
-def _new(call: Call) -> Router | None:
+def _new(call: SetupCall) -> Router | None:
     return call.new_router(is_root=True) if call.owner == "Router" else None
 
 
-def _route(call: Call) -> Router | None:
+def _route(call: SetupCall) -> Router | None:
     if len(call.given) != 2 or not (router := call.router(group=_ROUTER)):
         return None
-    for method, handler in _methods(call.given[1]) or [(ANY, call.given[1])]:
+    _, method_router = call.given
+    for method, handler in _methods(method_router) or [(ANY, method_router)]:
         call.add(router, [method], call.text(0), handler)
     return router
 
 
 def _methods(chain: Value) -> list[tuple[str, Value]]:
-    """Of `get(show).post(save).layer(limit)`."""
-    if not (isinstance(chain, Code) and chain.node.kind == "call" and isinstance(chain.callee, Code)):
+    """The methods and handlers in a chain such as `get(show).post(save).layer(limit)`."""
+    if not (isinstance(chain, Expression) and chain.node.kind == "call" and isinstance(chain.callee, Expression)):
         return []
     method = chain.node.name.upper()
     earlier = _methods(chain.callee.given[0]) if chain.callee.given else []
     return [*earlier, (method, chain.given[0])] if method in (*METHODS, ANY) and chain.given else earlier
 
 
-def _nest(call: Call) -> Router | None:
+def _nest(call: SetupCall) -> Router | None:
     if not (router := call.router(group=_ROUTER)):
         return None
     if inner := call.as_router(call.argument(-1)):
@@ -35,7 +36,7 @@ def _nest(call: Call) -> Router | None:
     return router
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "axum",
     ("rust",),
     signs="axum",

@@ -1,32 +1,33 @@
 """chi: routers, their sub-routers and mounts."""
 
-from sidecar.index.graph.routes.framework import GO, Call, Framework
+from sidecar.index.graph.routes.framework import GO, RouteFramework, SetupCall
 from sidecar.index.graph.routes.values import ANY, METHODS, Router, computed, method_in
 
 _ROUTER = r"\bchi\.(?:Router|Mux)\b"
 
 
-def _new(call: Call) -> Router | None:
+def _new(call: SetupCall) -> Router | None:
     return call.new_router(is_root=True) if call.owner == "chi" else None
 
 
-def _group(call: Call) -> Router | None:
+def _group(call: SetupCall) -> Router | None:
     if not call.given or not (router := call.router(group=_ROUTER)):
         return None
     inner = call.group(router, call.text(0) if call.name == "Route" else "")
-    call.program.call(call.given[-1], [inner])
+    call.interpreter.call(call.given[-1], [inner])
     return inner
 
 
-def _mount(call: Call) -> Router | None:
+def _mount(call: SetupCall) -> Router | None:
     if len(call.given) != 2 or not (router := call.router(group=_ROUTER)):
         return None
-    if inner := call.as_router(call.given[1]):
+    _, mounted = call.given
+    if inner := call.as_router(mounted):
         return router.mount(call.text(0), inner)
-    return call.add(router, [ANY], f"{call.text(0)}/{computed('routes')}", call.given[1])
+    return call.add(router, [ANY], f"{call.text(0)}/{computed('routes')}", mounted)
 
 
-def _route(call: Call) -> Router | None:
+def _route(call: SetupCall) -> Router | None:
     if len(call.given) < 2 or not (router := call.router(group=_ROUTER)):
         return None
     if call.name.startswith("Method"):
@@ -34,7 +35,7 @@ def _route(call: Call) -> Router | None:
     return call.add(router, [ANY if call.name.startswith("Handle") else call.name], call.text(0), call.given[-1])
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "chi",
     GO,
     signs="chi",

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from sidecar.index.graph.routes.framework import PYTHON, Framework, declared
-from sidecar.index.graph.routes.program import Program
+from sidecar.index.graph.routes.framework import PYTHON, RouteFramework, declared
+from sidecar.index.graph.routes.interpreter import Interpreter
 from sidecar.index.graph.routes.values import Entry
 
 
-def _read(program: Program, path: str) -> Iterator[Entry]:
-    for function in program.project.tree(path).all("function"):
+def _read(interpreter: Interpreter, path: str) -> Iterator[Entry]:
+    for function in interpreter.project.tree(path).all("function"):
         for decorator in function.decorated_by("command"):
             given = decorator.option("name") or next(iter(decorator.arguments), None)
-            name = program.text_of(path, given) or function.text.lower().replace("_", "-")
-            yield declared("command", name, program.project.defined(path, function), path, decorator)
+            name = interpreter.text_of(path, given) or function.text.lower().replace("_", "-")
+            yield declared("command", name, interpreter.project.defined(path, function), path, decorator)
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "Click", PYTHON, signs="click typer flask", marker=r"@[\w.]+\.command\b", read=_read, has_routes=False
 )

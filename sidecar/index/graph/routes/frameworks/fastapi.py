@@ -1,17 +1,17 @@
 """FastAPI: applications, routers and mounted applications."""
 
-from sidecar.index.graph.routes.framework import PYTHON, Call, Framework, concatenated
+from sidecar.index.graph.routes.framework import PYTHON, RouteFramework, SetupCall, alias_given_to, concatenated
 from sidecar.index.graph.routes.values import METHODS, Router
 
 _APPLICATION = r": *FastAPI\b"
 _ROUTER = r": *APIRouter\b"
 
 
-def _router(call: Call) -> Router:
+def _router(call: SetupCall) -> Router:
     return call.new_router(call.text(None, "prefix"), is_root=call.name == "FastAPI")
 
 
-def _include(call: Call) -> Router | None:
+def _include(call: SetupCall) -> Router | None:
     is_mount = call.name == "mount"
     if not (parent := call.router(_APPLICATION, _ROUTER)):
         return None
@@ -19,7 +19,7 @@ def _include(call: Call) -> Router | None:
     return parent.mount(call.text(0, "path") if is_mount else call.text(None, "prefix"), inner) if inner else None
 
 
-def _route(call: Call) -> Router | None:
+def _route(call: SetupCall) -> Router | None:
     handler = call.argument(1, "endpoint") if call.name == "add_api_route" else call.decorated
     if handler is None or not (router := call.router(_APPLICATION, _ROUTER)):
         return None
@@ -27,7 +27,7 @@ def _route(call: Call) -> Router | None:
     return call.add(router, methods, call.text(0, "path"), handler, call.text(None, "name"))
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "FastAPI",
     PYTHON,
     signs="fastapi",
@@ -39,4 +39,5 @@ FRAMEWORK = Framework(
         **dict.fromkeys((*map(str.lower, METHODS), "api_route", "add_api_route", "websocket"), _route),
     },
     join=concatenated,
+    asks_by_name=alias_given_to("url_for|url_path_for"),
 )

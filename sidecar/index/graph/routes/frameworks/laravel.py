@@ -5,30 +5,37 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sidecar.index.graph.routes.framework import Framework, declared, trimmed
-from sidecar.index.graph.routes.program import Program
+from sidecar.index.graph.routes.framework import (
+    ResourceAction,
+    RouteFramework,
+    alias_given_to,
+    declared,
+    singular,
+    trimmed,
+)
+from sidecar.index.graph.routes.interpreter import Interpreter
 from sidecar.index.graph.routes.project import shared_steps
 from sidecar.index.graph.routes.syntax import Node
 from sidecar.index.graph.routes.values import ANY, METHODS, Entry, computed
 from sidecar.index.graph.values import Ref
 
 _VERBS = {method.lower(): method for method in METHODS}
-_VERBS |= {"any": ANY, "view": "GET", "redirect": ANY, "permanentRedirect": ANY, "match": ""}
-# The actions of a resource: the methods, whether the path names one record, and the last step.
+_VERBS |= {"any": ANY, "view": "GET", "redirect": ANY, "permanentRedirect": ANY}
+_WITHOUT_HANDLER = ("view", "redirect", "permanentRedirect")
 _ACTIONS = {
-    "index": (["GET"], False, ""),
-    "create": (["GET"], False, "create"),
-    "store": (["POST"], False, ""),
-    "show": (["GET"], True, ""),
-    "edit": (["GET"], True, "edit"),
-    "update": (["PUT", "PATCH"], True, ""),
-    "destroy": (["DELETE"], True, ""),
+    "index": ResourceAction(("GET",)),
+    "create": ResourceAction(("GET",), last_step="create"),
+    "store": ResourceAction(("POST",)),
+    "show": ResourceAction(("GET",), is_of_one_record=True),
+    "edit": ResourceAction(("GET",), is_of_one_record=True, last_step="edit"),
+    "update": ResourceAction(("PUT", "PATCH"), is_of_one_record=True),
+    "destroy": ResourceAction(("DELETE",), is_of_one_record=True),
 }
 _ROUTES_FILE = r"routes/[\w/.-]+\.php"
 
 
 class _Group(NamedTuple):
-    """`files` are those that loaded one another to get here. The last is being read."""
+    """What the groups around a route have set. `files` are those that loaded one another to get there."""
 
     files: tuple[str, ...]
     prefix: str = ""
@@ -36,11 +43,16 @@ class _Group(NamedTuple):
     namespace: str = ""
     controller: str = ""
 
+    @property
+    def file(self) -> str:
+        """The file that is being read."""
+        return self.files[-1]
 
-class _Routes:
-    def __init__(self, program: Program, root: str) -> None:
-        self._program = program
-        self._project = program.project
+
+class _LaravelRoutes:
+    def __init__(self, interpreter: Interpreter, root: str) -> None:
+        self._program = interpreter
+        self._project = interpreter.project
         self._root = root
 
     def within(self, node: Node, group: _Group) -> Iterator[Entry]:
@@ -53,17 +65,17 @@ class _Routes:
                 yield from self._load(routing.option("web"), group)
                 yield from self._load(routing.option("api"), group._replace(prefix=prefix))
                 yield from self.within(routing, group)
-            elif chain and re.match(r"\\?(?:\w+\\)*Route::|\$router->", self._project.source(group.files[-1], part)):
+            elif chain and re.match(r"\\?(?:\w+\\)*Route::|\$router->", self._project.source(group.file, part)):
                 yield from self._statement(chain, self._narrowed(chain, group))
-            elif part.kind == "call" and self._project.source(group.files[-1], part).startswith("Auth::routes"):
+            elif part.kind == "call" and self._project.source(group.file, part).startswith("Auth::routes"):
                 path = trimmed(group.prefix, computed("Auth::routes"))
-                yield declared("route", path, None, group.files[-1], part, ANY)._replace(spelled="Auth::routes")
+                yield declared("route", path, None, group.file, part, ANY)._replace(spelled="Auth::routes")
             else:
                 yield from self.within(part, group)
 
     def _load(self, node: Node | None, group: _Group) -> Iterator[Entry]:
         """The routes of the files that an expression names, from the root or from the file's own folder."""
-        here = group.files[-1]
+        here = group.file
         for name in re.findall(r"[\w/.-]+\.php", self._project.source(here, node) if node else ""):
             candidates = (posixpath.normpath(f"{posixpath.dirname(here)}/{name}"), self._root + name.lstrip("/"))
             file = next(filter(self._project.files.snapshot.exists, candidates), None)
@@ -71,38 +83,46 @@ class _Routes:
                 yield from self.within(self._project.tree(file), group._replace(files=(*group.files, file)))
 
     def _narrowed(self, chain: dict[str, Node], group: _Group) -> _Group:
+        """The group with what a chain of calls adds to it."""
+
         def given(*names: str) -> Node | None:
             arguments = (node for name in names if name in chain for node in chain[name].arguments)
             return next(arguments, None) or (chain["group"].option(*names) if "group" in chain else None)
 
         controller, namespace = given("controller"), given("namespace")
+        if namespace and namespace.kind == "text":
+            inner_namespace = f"{group.namespace}\\{namespace.text}"
+        else:
+            inner_namespace = group.namespace
         return group._replace(
             prefix=trimmed(group.prefix, self._text(group, given("prefix"))),
             alias=group.alias + self._text(group, given("name", "as")),
-            namespace=f"{group.namespace}\\{namespace.text}"
-            if namespace and namespace.kind == "text"
-            else group.namespace,
+            namespace=inner_namespace,
             controller=self._class_name(group, controller) if controller else group.controller,
         )
 
     def _statement(self, chain: dict[str, Node], group: _Group) -> Iterator[Entry]:
+        """The routes that one chain of calls on `Route` declares."""
         for name, call in chain.items():
-            given = call.arguments
-            if name == "group" and given:
-                yield from (self.within if given[-1].kind == "function" else self._load)(given[-1], group)
-            elif name in ("resource", "apiResource") and len(given) > 1:
-                yield from self._resource(chain, call, given[0], given[1], group)
-            elif name in ("resources", "apiResources") and given:
-                for pair in given[0].own("pair"):
-                    yield from self._resource(chain, call, pair.parts[0], pair.parts[1], group)
-            elif name in _VERBS and len(given) > 1 + (name == "match"):
-                methods = [_VERBS[name]] if _VERBS[name] else [node.text.upper() for node in given.pop(0).items()]
-                path = trimmed(group.prefix, self._text(group, given[0]))
-                handler = self._handler(group, given[1]) if name.upper() in (*METHODS, ANY, "MATCH") else None
-                spelled = self._project.source(group.files[-1], given[1])
-                for method in methods:
-                    entry = declared("route", path, handler, group.files[-1], call, method)
-                    yield entry._replace(spelled=spelled, alias=group.alias if "name" in chain else "")
+            match name, call.arguments:
+                case "group", [*_, body]:
+                    yield from self.within(body, group) if body.kind == "function" else self._load(body, group)
+                case "resource" | "apiResource", [resource, controller, *_]:
+                    yield from self._resource(chain, call, resource, controller, group)
+                case "resources" | "apiResources", [controllers, *_]:
+                    for pair in controllers.own("pair"):
+                        yield from self._resource(chain, call, pair.key, pair.value, group)
+                case "match", [listed, path, action, *_]:
+                    for method in listed.items():
+                        yield self._route(chain, call, method.text.upper(), path, action, group)
+                case _, [path, action, *_] if name in _VERBS:
+                    yield self._route(chain, call, _VERBS[name], path, action, group)
+
+    def _route(self, chain: dict[str, Node], call: Node, method: str, path: Node, action: Node, group: _Group) -> Entry:
+        handler = None if call.name in _WITHOUT_HANDLER else self._handler(group, action)
+        entry = declared("route", trimmed(group.prefix, self._text(group, path)), handler, group.file, call, method)
+        alias = group.alias if "name" in chain else ""
+        return entry._replace(spelled=self._project.source(group.file, action), alias=alias)
 
     def _resource(self, chain: dict[str, Node], call: Node, name: Node, owner: Node, group: _Group) -> Iterator[Entry]:
         def listed(key: str) -> list[str]:
@@ -118,31 +138,33 @@ class _Routes:
         for action, (methods, is_member, step) in _ACTIONS.items():
             for method in methods if action in (listed("only") or _ACTIONS) and action not in unwanted else ():
                 path, handler = trimmed(member if is_member else nested, step), self._method(controller, action)
-                entry = declared("route", path, handler, group.files[-1], call, method)
+                entry = declared("route", path, handler, group.file, call, method)
                 yield entry._replace(spelled=f"{controller}@{action}", alias=f"{group.alias}{dotted}.{action}")
 
     def _handler(self, group: _Group, action: Node) -> Ref | None:
         action = (action.option("uses") if action.kind == "map" else None) or action
         if action.kind == "function":
-            return self._project.defined(group.files[-1], action)
+            return self._project.defined(group.file, action)
         if action.kind == "list" and len(action.parts) == 2:
-            return self._method(self._class_name(group, action.parts[0]), action.parts[1].text)
+            controller, method = action.parts
+            return self._method(self._class_name(group, controller), method.text)
         if action.kind == "text" and group.controller and "@" not in action.text:
             return self._method(group.controller, action.text)
-        return self._method(self._class_name(group, action), action.text.partition("@")[2] or "__invoke")
+        _, _, name = action.text.partition("@")
+        return self._method(self._class_name(group, action), name or "__invoke")
 
     def _class_name(self, group: _Group, node: Node) -> str:
-        """With as much of its namespace as the file says."""
+        """A controller's name, with as much of its namespace as the file says."""
         if not node.receiver:
             return f"{group.namespace}\\{node.text.partition('@')[0]}"
         first, slash, rest = node.receiver.text.partition("\\")
         name = re.escape(first)
-        pattern = rf"^use +(?:([\w\\]+) as {name}|((?:[\w\\]+\\)?{name}));"
-        imported = re.search(pattern, self._project.text(group.files[-1]), re.MULTILINE) if first else None
-        return (imported[1] or imported[2] if imported else first) + slash + rest
+        pattern = rf"^use +(?:(?P<aliased>[\w\\]+) as {name}|(?P<plain>(?:[\w\\]+\\)?{name}));"
+        imported = re.search(pattern, self._project.text(group.file), re.MULTILINE) if first else None
+        return (imported["aliased"] or imported["plain"] if imported else first) + slash + rest
 
     def _method(self, owner: str, name: str) -> Ref | None:
-        """Of the class whose file's path ends most like its name."""
+        """A method of the class whose file's path ends most like its name, or else that class."""
         steps = owner.strip("\\").split("\\")
         files = self._project.files
 
@@ -155,7 +177,7 @@ class _Routes:
         return None
 
     def _text(self, group: _Group, node: Node | None) -> str:
-        return self._program.text_of(group.files[-1], node)
+        return self._program.text_of(group.file, node)
 
 
 def _chain(node: Node | None) -> dict[str, Node]:
@@ -164,19 +186,18 @@ def _chain(node: Node | None) -> dict[str, Node]:
 
 
 def _parameter(resource: str) -> str:
-    singular = re.sub(r"(?<=ss|ch|sh|us)es$|(?<=x)es$|s$", "", re.sub("ies$", "y", resource))
-    return "{" + singular.replace("-", "_") + "}"
+    return "{" + singular(resource).replace("-", "_") + "}"
 
 
-def _read(program: Program, path: str) -> Iterator[Entry]:
-    """A file of routes is read from what loads it, which knows its prefix."""
-    project, tree = program.project, program.project.tree(path)
+def _read(interpreter: Interpreter, path: str) -> Iterator[Entry]:
+    """The entry points of a file. A file of routes is read from whatever loads it, since that knows its prefix."""
+    project, tree = interpreter.project, interpreter.project.tree(path)
     root = re.split(r"(?:^|(?<=/))(?:app|routes|bootstrap)/", path)[0]
     if not re.search(f"{_ROUTES_FILE}$", path):
-        yield from _Routes(program, root).within(tree, _Group((path,)))
+        yield from _LaravelRoutes(interpreter, root).within(tree, _Group((path,)))
     elif not any(posixpath.basename(path) in project.text(other) for other in project.marked if other.endswith(".php")):
         prefix = "" if path.endswith("routes/web.php") else computed("prefix")
-        yield from _Routes(program, root).within(tree, _Group((path,), prefix))
+        yield from _LaravelRoutes(interpreter, root).within(tree, _Group((path,), prefix))
     for owner in tree.all("class"):
         view = project.defined(path, owner)
         handler = view and (project.member(view, "handle") or view)
@@ -187,10 +208,11 @@ def _read(program: Program, path: str) -> Iterator[Entry]:
             yield declared("job", owner.text, handler, path, owner)._replace(view=view)
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "Laravel",
     ("php",),
     signs="Illuminate Route",
     marker=r"\bRoute::|->withRouting\(|\$signature *=|implements .*ShouldQueue",
     read=_read,
+    asks_by_name=alias_given_to("route|to_route|redirect|url"),
 )

@@ -4,12 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from sidecar.index.graph.routes.framework import SCRIPT, Framework, trimmed
-from sidecar.index.graph.routes.program import Program
-from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.framework import SCRIPT, RouteFramework, trimmed
+from sidecar.index.graph.routes.interpreter import Interpreter
+from sidecar.index.graph.routes.project import ProjectFiles
 from sidecar.index.graph.routes.values import ANY, METHODS, Entry, computed
 
-_FILE = r"((?:[^/]+/)*?)(?:src/)?(?:app/((?:[^/_][^/]*/)*)(page|route)|pages/(.+?))\.[jt]sx?"
+_FILE = (
+    r"(?P<root>(?:[^/]+/)*?)(?:src/)?"
+    r"(?:app/(?P<folder>(?:[^/_][^/]*/)*)(?P<role>page|route)|pages/(?P<page>.+?))\.[jt]sx?"
+)
 _NOT_PAGES = r"_app|_document|_error|.*\.(?:d|test|spec|stories)"
 
 
@@ -17,11 +20,11 @@ def _is_routed(path: str) -> bool:
     return bool(re.fullmatch(_FILE, path))
 
 
-def _read(program: Program, path: str) -> Iterator[Entry]:
-    project, found = program.project, re.fullmatch(_FILE, path)
-    if not found or '"next"' not in project.text(f"{found[1]}package.json"):
+def _read(interpreter: Interpreter, path: str) -> Iterator[Entry]:
+    project, file = interpreter.project, re.fullmatch(_FILE, path)
+    if not file or '"next"' not in project.text(f"{file['root']}package.json"):
         return
-    root, folder, role, page = found.groups()
+    root, folder, role, page = file.groups()
     if page is None:
         # A group and a slot are no part of the path. An intercepting route shows another route's path.
         steps = [step for step in folder.split("/") if not re.fullmatch(r"\(.*\)|@.*", step)]
@@ -40,13 +43,15 @@ def _read(program: Program, path: str) -> Iterator[Entry]:
             yield Entry("route", address, handler, path, range(line, line + 1), method, spelled=name)
 
 
-def _base_path(project: Project, root: str) -> str:
+def _base_path(project: ProjectFiles, root: str) -> str:
     configuration = "".join(project.text(f"{root}next.config.{ending}") for ending in ("js", "mjs", "ts"))
-    found = re.search(r"""^\s*basePath\b(?:: *["']([^"']*)["'])?""", configuration, re.MULTILINE)
-    return "" if not found else computed("basePath") if found[1] is None else found[1]
+    setting = re.search(r"""^\s*basePath\b(?:: *["'](?P<path>[^"']*)["'])?""", configuration, re.MULTILINE)
+    if not setting:
+        return ""
+    return computed("basePath") if setting["path"] is None else setting["path"]
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "Next.js",
     SCRIPT,
     signs="next react",

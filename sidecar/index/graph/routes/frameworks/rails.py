@@ -5,27 +5,29 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sidecar.index.graph.routes.framework import Framework, declared, trimmed
-from sidecar.index.graph.routes.program import Program
+from sidecar.index.graph.routes.framework import ALIAS, ResourceAction, RouteFramework, declared, singular, trimmed
+from sidecar.index.graph.routes.interpreter import Interpreter
 from sidecar.index.graph.routes.syntax import Node
 from sidecar.index.graph.routes.values import ANY, Entry, computed
 from sidecar.index.graph.values import Ref
 
 _VERBS = ("get", "post", "put", "patch", "delete", "options", "match")
-# The actions of a resource: the methods, whether the path names one record, and the last step.
 _ACTIONS = {
-    "index": (["GET"], False, ""),
-    "create": (["POST"], False, ""),
-    "new": (["GET"], False, "new"),
-    "edit": (["GET"], True, "edit"),
-    "show": (["GET"], True, ""),
-    "update": (["PATCH", "PUT"], True, ""),
-    "destroy": (["DELETE"], True, ""),
+    "index": ResourceAction(("GET",)),
+    "create": ResourceAction(("POST",)),
+    "new": ResourceAction(("GET",), last_step="new"),
+    "edit": ResourceAction(("GET",), is_of_one_record=True, last_step="edit"),
+    "show": ResourceAction(("GET",), is_of_one_record=True),
+    "update": ResourceAction(("PATCH", "PUT"), is_of_one_record=True),
+    "destroy": ResourceAction(("DELETE",), is_of_one_record=True),
 }
 
 
-class _Scope(NamedTuple):
-    """`collection` and `member` are the paths of the resource around. `alias` begins the names of path helpers."""
+class _Nesting(NamedTuple):
+    """What the blocks around a line of routes have set.
+
+    `collection` and `member` are the paths of the resource around. `alias` begins the names of path helpers.
+    """
 
     file: str
     path: str = ""
@@ -38,15 +40,15 @@ class _Scope(NamedTuple):
     is_shallow: bool = False
 
 
-class _Routes:
-    def __init__(self, program: Program, path: str) -> None:
-        self._program = program
-        self._project = program.project
+class _RailsRoutes:
+    def __init__(self, interpreter: Interpreter, path: str) -> None:
+        self._program = interpreter
+        self._project = interpreter.project
         self._root = path.rpartition("config/")[0]
         self._concerns: dict[str, Node] = {}
-        self._open: list[str] = []
+        self._being_read: list[str] = []
 
-    def within(self, block: Node | None, scope: _Scope) -> Iterator[Entry]:
+    def within(self, block: Node | None, scope: _Nesting) -> Iterator[Entry]:
         for call in block.own("call") if block else ():
             inner = next((node for node in call.arguments if node.kind == "function"), None)
             names = self._texts(scope, *(node for node in call.arguments if node.kind not in ("function", "map")))
@@ -66,7 +68,8 @@ class _Routes:
             else:
                 yield from self.within(inner, self._narrowed(call, "".join(names[:1]), scope))
 
-    def _narrowed(self, call: Node, name: str, scope: _Scope) -> _Scope:
+    def _narrowed(self, call: Node, name: str, scope: _Nesting) -> _Nesting:
+        """The scope inside the block of a call such as `namespace` or `member`."""
         if call.name in ("member", "collection"):
             return scope._replace(path=scope.member if call.name == "member" else scope.collection)
         if call.name in ("controller", "shallow"):
@@ -83,12 +86,12 @@ class _Routes:
             alias=scope.alias + (alias and f"{alias}_"),
         )
 
-    def _route(self, call: Node, names: list[str], scope: _Scope) -> Iterator[Entry]:
+    def _route(self, call: Node, names: list[str], scope: _Nesting) -> Iterator[Entry]:
         target = call.option("to")
         if call.name == "root":
             names, target = [""], target or next(iter(call.arguments), None)
-        elif not names and len(call.parts) > 1 and call.parts[1].kind == "pair":  # get "path" => "controller#action"
-            names, target = self._texts(scope, call.parts[1].parts[0]), call.parts[1].parts[1]
+        elif not names and (pair := call.first_given) and pair.kind == "pair":  # get "path" => "controller#action"
+            names, target = self._texts(scope, pair.key), pair.value
         methods = self._texts(scope, call.option("via")) if call.name in ("match", "root") else []
         methods = methods or ["get" if call.name == "root" else call.name]
         base = {"member": scope.member, "collection": scope.collection}.get(self._option(call, "on", scope), scope.path)
@@ -108,52 +111,53 @@ class _Routes:
                     entry = entry._replace(handler=None, view=None, spelled=self._project.source(scope.file, target))
                 yield entry._replace(alias=scope.alias + alias if alias.isidentifier() else "")
 
-    def _resource(self, call: Node, name: str, block: Node | None, scope: _Scope) -> Iterator[Entry]:
+    def _resource(self, call: Node, name: str, block: Node | None, scope: _Nesting) -> Iterator[Entry]:
         is_plural = call.name == "resources"
         alias = self._option(call, "as", scope, name)
-        singular = _singular(alias) if is_plural else alias
+        record = singular(alias) if is_plural else alias
         step, key = self._option(call, "path", scope, name), self._option(call, "param", scope, "id")
         is_shallow = scope.is_shallow or self._option(call, "shallow", scope) == computed("true")
         collection = trimmed(scope.path, step)
         base = trimmed(scope.shallow_path, step) if is_shallow and is_plural else collection
         inner = scope._replace(
-            path=trimmed(base, f":{singular}_{key}") if is_plural else base,
+            path=trimmed(base, f":{record}_{key}") if is_plural else base,
             module=posixpath.join(scope.module, self._option(call, "module", scope)),
             controller=self._option(call, "controller", scope, name if is_plural else _plural(name)),
             collection=collection,
             member=trimmed(base, f":{key}") if is_plural else base,
-            alias=f"{scope.alias}{singular}_",
+            alias=f"{scope.alias}{record}_",
             is_shallow=is_shallow,
         )
         wanted = self._texts(scope, call.option("only")) if call.option("only") else list(_ACTIONS)
         unwanted = [*self._texts(scope, call.option("except")), *([] if is_plural else ["index"])]
         for action, (methods, is_member, last) in _ACTIONS.items():
             path = trimmed(inner.member if is_member else collection, last)
-            helper = (last and f"{last}_") + scope.alias + (singular if is_member or last else alias)
+            helper = (last and f"{last}_") + scope.alias + (record if is_member or last else alias)
             for method in methods if action in wanted and action not in unwanted else ():
                 yield self._entry(call, inner, method, path, inner.controller, action)._replace(alias=helper)
         yield from self._elsewhere(self._texts(scope, call.option("concerns")), inner, is_file=False)
         yield from self.within(block, inner)
 
-    def _elsewhere(self, names: list[str], scope: _Scope, *, is_file: bool) -> Iterator[Entry]:
-        for name in (name for name in names if name not in self._open):
+    def _elsewhere(self, names: list[str], scope: _Nesting, *, is_file: bool) -> Iterator[Entry]:
+        """The routes of concerns, or of files that are drawn. One that leads back to itself is read once."""
+        for name in (name for name in names if name not in self._being_read):
             file = f"{self._root}config/routes/{name}.rb" if is_file else scope.file
-            self._open.append(name)
+            self._being_read.append(name)
             block = self._project.tree(file) if is_file else self._concerns.get(name)
             yield from self.within(block, scope._replace(file=file))
-            self._open.pop()
+            self._being_read.pop()
 
-    def _mounted(self, call: Node, scope: _Scope) -> Entry:
-        """The routes of a library stand as one."""
-        first = call.parts[1] if len(call.parts) > 1 else call
+    def _mounted(self, call: Node, scope: _Nesting) -> Entry:
+        """One entry point that stands for all the routes of a library."""
+        first = call.first_given or call
         library, place = first.parts if first.kind == "pair" else (first, call.option("at", "path"))
         spelled = self._project.source(scope.file, library) if call.name == "mount" else call.name
         step = self._program.text_of(scope.file, place or (library if library.kind == "text" else None))
         entry = declared("route", trimmed(scope.path, step, computed(spelled)), None, scope.file, call.parts[0], ANY)
         return entry._replace(spelled=spelled)
 
-    def _entry(self, call: Node, scope: _Scope, method: str, path: str, controller: str, action: str) -> Entry:
-        """An action with no method of its own is inherited, or only has a template. Its class stands for it."""
+    def _entry(self, call: Node, scope: _Nesting, method: str, path: str, controller: str, action: str) -> Entry:
+        """The route to an action. The class stands for an action that a library brings, or that is only a template."""
         controller = posixpath.join(scope.module, controller).strip("/")
         file = f"{self._root}app/controllers/{controller}_controller.rb"
         symbols = self._project.files[file].unit.symbols
@@ -163,17 +167,13 @@ class _Routes:
         entry = declared("route", path, handler, scope.file, call.parts[0], method)
         return entry._replace(spelled=f"{controller}#{action}", view=view)
 
-    def _texts(self, scope: _Scope, *nodes: Node | None) -> list[str]:
+    def _texts(self, scope: _Nesting, *nodes: Node | None) -> list[str]:
         return [self._program.text_of(scope.file, item) for node in nodes if node for item in node.items()]
 
-    def _option(self, call: Node, key: str, scope: _Scope, default: str = "") -> str:
+    def _option(self, call: Node, key: str, scope: _Nesting, default: str = "") -> str:
         if not (node := call.option(key)):
             return default
         return "" if node.kind == "name" and node.text == "nil" else self._program.text_of(scope.file, node)
-
-
-def _singular(word: str) -> str:
-    return re.sub(r"(?<=ss|ch|sh|us)es$|(?<=x)es$|s$", "", re.sub("ies$", "y", word))
 
 
 def _plural(word: str) -> str:
@@ -183,26 +183,33 @@ def _plural(word: str) -> str:
 
 
 def _tasks(path: str, block: Node, prefix: str) -> Iterator[Entry]:
-    for call in (call for call in block.own("call") if len(call.parts) > 1):
-        first = call.parts[1]
-        name = prefix + (first.parts[0] if first.kind == "pair" else first).text
+    """The Rake tasks in a block, each with the names of its namespaces before its own."""
+    for call in block.own("call"):
+        if not (first := call.first_given):
+            continue
+        name = prefix + (first.key if first.kind == "pair" else first).text
         if call.name == "namespace":
             yield from _tasks(path, call.parts[-1], f"{name}:")
         elif call.name == "task":
             yield declared("command", name, None, path, call)._replace(spelled="task")
 
 
-def _read(program: Program, path: str) -> Iterator[Entry]:
-    project, tree = program.project, program.project.tree(path)
+def _read(interpreter: Interpreter, path: str) -> Iterator[Entry]:
+    project, tree = interpreter.project, interpreter.project.tree(path)
     if path.endswith(".rake"):
         yield from _tasks(path, tree, "")
     elif "config/" in path:
-        yield from _Routes(program, path).within(tree, _Scope(path))
+        yield from _RailsRoutes(interpreter, path).within(tree, _Nesting(path))
     for owner in tree.all("class") if re.search(r"app/(?:jobs|workers|sidekiq)/", path) else ():
         for function in (function for function in owner.own("function") if function.text == "perform"):
             yield declared("job", owner.text, project.defined(path, function), path, owner)
 
 
-FRAMEWORK = Framework(
-    "Rails", ("ruby",), signs="Rails", marker=r"\.routes\.draw\b|\bdef perform\b|^\s*task[ (]", read=_read
+FRAMEWORK = RouteFramework(
+    "Rails",
+    ("ruby",),
+    signs="Rails",
+    marker=r"\.routes\.draw\b|\bdef perform\b|^\s*task[ (]",
+    read=_read,
+    asks_by_name=rf"\b{ALIAS}_(?:path|url)\b",
 )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from sidecar.index.graph.routes.framework import JVM, Framework, declared, slashed
-from sidecar.index.graph.routes.program import Program
-from sidecar.index.graph.routes.project import Project
+from sidecar.index.graph.routes.framework import JVM, RouteFramework, declared, slashed
+from sidecar.index.graph.routes.interpreter import Interpreter
+from sidecar.index.graph.routes.project import ProjectFiles
 from sidecar.index.graph.routes.syntax import Node
 from sidecar.index.graph.routes.values import ANY, Entry
 
@@ -14,31 +14,39 @@ _MAPPINGS = {f"{verb}Mapping": verb.upper() for verb in ("Get", "Post", "Put", "
 _JOBS = ("Scheduled", "KafkaListener", "RabbitListener", "JmsListener")
 
 
-def _read(program: Program, path: str) -> Iterator[Entry]:
-    project = program.project
+def _read(interpreter: Interpreter, path: str) -> Iterator[Entry]:
+    project = interpreter.project
     for owner in project.tree(path).all("class"):
         for function in owner.own("function"):
             for annotation in function.decorated_by(*_JOBS):
                 yield declared(
                     "job", f"{owner.text}.{function.text}", project.defined(path, function), path, annotation
                 )
-        if owner.decorated_by("Controller", "RestController") and (controller := project.defined(path, owner)):
-            lineage = [(path, owner), *project.lineage(controller)[1:]]
-            shared = [(file, mapping) for file, node in lineage for mapping in node.decorated_by("RequestMapping")]
-            prefixes = _paths(program, *shared[0]) if shared else [""]
-            context = _context_path(project, path)
-            for file, node in lineage:
-                for function in node.own("function"):
-                    overriding = project.member(controller, function.text) if node is not owner else None
-                    handler = overriding or project.defined(file, function)
-                    for mapping in function.decorated_by("RequestMapping", *_MAPPINGS):
-                        for method, *pieces in product(_methods(mapping), prefixes, _paths(program, file, mapping)):
-                            yield declared("route", slashed([context, *pieces]), handler, file, mapping, method)
+        if owner.decorated_by("Controller", "RestController"):
+            yield from _routes(interpreter, path, owner)
 
 
-def _paths(program: Program, path: str, mapping: Node) -> list[str]:
+def _routes(interpreter: Interpreter, path: str, owner: Node) -> Iterator[Entry]:
+    """The routes of a controller. The nearest type with a mapping of its own gives their prefix."""
+    project = interpreter.project
+    if not (controller := project.defined(path, owner)):
+        return
+    lineage = [(path, owner), *project.lineage(controller)[1:]]
+    shared = [(file, mapping) for file, node in lineage for mapping in node.decorated_by("RequestMapping")]
+    prefixes = _paths(interpreter, *shared[0]) if shared else [""]
+    context = _context_path(project, path)
+    for file, node in lineage:
+        for function in node.own("function"):
+            overriding = project.member(controller, function.text) if node is not owner else None
+            handler = overriding or project.defined(file, function)
+            for mapping in function.decorated_by("RequestMapping", *_MAPPINGS):
+                for method, *pieces in product(_methods(mapping), prefixes, _paths(interpreter, file, mapping)):
+                    yield declared("route", slashed([context, *pieces]), handler, file, mapping, method)
+
+
+def _paths(interpreter: Interpreter, path: str, mapping: Node) -> list[str]:
     given = [mapping.option("value", "path"), *mapping.arguments]
-    return [program.text_of(path, node) for listed in filter(None, given) for node in listed.items()] or [""]
+    return [interpreter.text_of(path, node) for listed in filter(None, given) for node in listed.items()] or [""]
 
 
 def _methods(mapping: Node) -> list[str]:
@@ -46,14 +54,16 @@ def _methods(mapping: Node) -> list[str]:
     return [node.text for node in listed.items()] if listed else [_MAPPINGS.get(mapping.name, ANY)]
 
 
-def _context_path(project: Project, path: str) -> str:
+def _context_path(project: ProjectFiles, path: str) -> str:
     resources = f"{path.partition('src/main/')[0]}src/main/resources/application"
     settings = "\n".join(project.text(f"{resources}.{ending}") for ending in ("properties", "yml", "yaml"))
-    found = re.search(r"""^(?: +|server\.servlet\.)context-path *[:=] *["']?([^\s"']+)""", settings, re.MULTILINE)
-    return found[1] if found else ""
+    setting = re.search(
+        r"""^(?: +|server\.servlet\.)context-path *[:=] *["']?(?P<path>[^\s"']+)""", settings, re.MULTILINE
+    )
+    return setting["path"] if setting else ""
 
 
-FRAMEWORK = Framework(
+FRAMEWORK = RouteFramework(
     "Spring",
     JVM,
     signs="Controller RestController Scheduled",
