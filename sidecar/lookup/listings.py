@@ -41,7 +41,8 @@ def listing(graph: Graph, kind: str, targets: list[Ref], max_rows: int) -> Index
     if all(row.test for row in rows if row.certainty != "name"):
         # Where only tests are resolved, the source's uses by name are what was asked for.
         rows.sort(key=lambda row: row.test)
-        groups.sort(key=lambda group: all(row.test for row in group[1]))
+        of_source = [(heading, group) for heading, group in groups if not all(row.test for row in group)]
+        groups = of_source + [titled for titled in groups if titled not in of_source]
     texts = [_headline(kind, answer, rows)]
     for position, (heading, group) in enumerate(groups):
         texts += [heading or ("Resolved:" if position else ""), *_by_file(answer, group)]

@@ -131,7 +131,8 @@ def spellings(subject: str) -> list[str]:
         return []
     orders = list(permutations(names))
     # Prose writes a type's name in lower case, and that would also fit any member in a folder of the name.
-    of_a_type = [f"{order[0].capitalize()}.{order[1]}" for order in orders if len(order) == 2 and order[0].islower()]
+    pairs = orders if len(names) == 2 else []
+    of_a_type = [f"{owner.capitalize()}.{member}" for owner, member in pairs if owner.islower()]
     # A name in Ruby may end in the mark that was taken for the end of the question.
     with_mark = [names[0] + mark for mark in "?!"] if len(names) == 1 else []
     return list(dict.fromkeys([*of_a_type, *map(".".join, orders), "_".join(names), "".join(names), *with_mark]))

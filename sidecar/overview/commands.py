@@ -34,30 +34,40 @@ _PROGRAM = re.compile(
     r"|dotnet|mvnw?|gradlew?|java|make|just|task|gulp|docker|docker-compose|phpunit|pest|sail|manage\.py|ctest)(?: |$)"
 )
 _SETS_SOMETHING_UP = re.compile(r"\b(?:install|add|require)\b")
-# The commands that a tool's own files imply: the file, a text in it, the goal and the command.
-_USUAL_COMMANDS: tuple[tuple[str, str, Goal, str], ...] = (
-    (r"pytest\.ini|pyproject\.toml|setup\.cfg|requirements[\w-]*\.txt", r"pytest", "test", "pytest"),
-    (r"manage\.py", "(?i)django", "test", "python manage.py test"),
-    (r"manage\.py", "(?i)django", "run", "python manage.py runserver"),
-    (r"requirements\.txt", "", "install", "pip install -r requirements.txt"),
-    (r"go\.mod", "", "test", "go test ./..."),
-    (r"go\.mod", "", "build", "go build ./..."),
-    (r"Cargo\.toml", "", "test", "cargo test"),
-    (r"Cargo\.toml", "", "build", "cargo build"),
-    (r"pom\.xml", "<project", "test", "mvn test"),
-    (r"pom\.xml", "<project", "build", "mvn package"),
-    (r"pom\.xml", "spring-boot-maven-plugin", "run", "mvn spring-boot:run"),
-    (r"build\.gradle(?:\.kts)?", "", "test", "gradle test"),
-    (r"build\.gradle(?:\.kts)?", "", "build", "gradle build"),
-    (r"build\.gradle(?:\.kts)?", "org.springframework.boot", "run", "gradle bootRun"),
-    (r"Gemfile", "rspec", "test", "bundle exec rspec"),
-    (r"Gemfile", r"""gem ["']rails["']""", "run", "bin/rails server"),
-    (r"Gemfile", "", "install", "bundle install"),
-    (r"composer\.json", "laravel/framework", "test", "php artisan test"),
-    (r"composer\.json", "laravel/framework", "run", "php artisan serve"),
-    (r"phpunit\.xml(?:\.dist)?", "<phpunit", "test", "vendor/bin/phpunit"),
-    (r".*\.slnx?", "", "test", "dotnet test"),
-    (r".*\.slnx?", "", "build", "dotnet build"),
+
+
+class _Usual(NamedTuple):
+    """The command for a goal that a tool's own file implies, if a line of that file holds the pattern `sign`."""
+
+    file_name: str
+    sign: str
+    goal: Goal
+    text: str
+
+
+_USUAL_COMMANDS = (
+    _Usual(r"pytest\.ini|pyproject\.toml|setup\.cfg|requirements[\w-]*\.txt", r"pytest", "test", "pytest"),
+    _Usual(r"manage\.py", "(?i)django", "test", "python manage.py test"),
+    _Usual(r"manage\.py", "(?i)django", "run", "python manage.py runserver"),
+    _Usual(r"requirements\.txt", "", "install", "pip install -r requirements.txt"),
+    _Usual(r"go\.mod", "", "test", "go test ./..."),
+    _Usual(r"go\.mod", "", "build", "go build ./..."),
+    _Usual(r"Cargo\.toml", "", "test", "cargo test"),
+    _Usual(r"Cargo\.toml", "", "build", "cargo build"),
+    _Usual(r"pom\.xml", "<project", "test", "mvn test"),
+    _Usual(r"pom\.xml", "<project", "build", "mvn package"),
+    _Usual(r"pom\.xml", "spring-boot-maven-plugin", "run", "mvn spring-boot:run"),
+    _Usual(r"build\.gradle(?:\.kts)?", "", "test", "gradle test"),
+    _Usual(r"build\.gradle(?:\.kts)?", "", "build", "gradle build"),
+    _Usual(r"build\.gradle(?:\.kts)?", "org.springframework.boot", "run", "gradle bootRun"),
+    _Usual(r"Gemfile", "rspec", "test", "bundle exec rspec"),
+    _Usual(r"Gemfile", r"""gem ["']rails["']""", "run", "bin/rails server"),
+    _Usual(r"Gemfile", "", "install", "bundle install"),
+    _Usual(r"composer\.json", "laravel/framework", "test", "php artisan test"),
+    _Usual(r"composer\.json", "laravel/framework", "run", "php artisan serve"),
+    _Usual(r"phpunit\.xml(?:\.dist)?", "<phpunit", "test", "vendor/bin/phpunit"),
+    _Usual(r".*\.slnx?", "", "test", "dotnet test"),
+    _Usual(r".*\.slnx?", "", "build", "dotnet build"),
 )
 _WRAPPERS = {"mvn": "mvnw", "gradle": "gradlew"}
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}

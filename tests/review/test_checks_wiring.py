@@ -41,6 +41,10 @@ RENAMES = {
         "<script>\nexport default {{ methods: {{ {0}(row) {{}} }} }}\n</script>\n",
         ("price", "price"), ("cost", "«price»"), "error", "",
     ),
+    "a name in Svelte that a module also exports": (
+        "#- fail.js\nexport function error() {{}}\n#- Form.svelte\n<script>\nlet {0}\n</script>\n<p>{{{1}}}</p>\n",
+        ("error", "error"), ("problem", "«error»"), "error", "",
+    ),
     "a member in Svelte": (
         "#- item.ts\nexport interface Item {{ {}: number }}\n", ["price"], ["cost"], "error",
         '#- List.svelte\n<script lang="ts">\nimport type { Item } from "./item"\nexport let items: Item[]\n</script>\n'

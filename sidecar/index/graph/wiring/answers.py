@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sidecar.index.facts.unit import FILE, FUNCTIONS
 from sidecar.index.graph.links import Edge
@@ -26,6 +26,19 @@ _ACCESS = re.compile(r"^(?:\$|(?:(?:process|import\.meta)\.env|settings|config|e
 _SECRETS_UNREAD = "Secret files, such as .env, are never read. One of them may set it too."
 
 
+class SymbolUse(NamedTuple):
+    """A use in a template or a query, its meaning, and one symbol that it may mean."""
+
+    use: Sighting
+    meaning: Meaning
+    target: Ref
+
+
+class _Named(NamedTuple):
+    symbol: GraphSymbol
+    references: list[GraphReference]
+
+
 class Wiring:
     def __init__(self, resolver: Resolver, naming: Naming, grep: Grep) -> None:
         self._files = resolver.files
@@ -38,8 +51,8 @@ class Wiring:
         uses = self.uses_of_symbols(targets)
         return [Link(self.edge_of(use, meaning.fit is Fit.CERTAIN), ref) for use, meaning, ref in uses]
 
-    def uses_of_symbols(self, targets: Iterable[Ref]) -> Iterator[tuple[Sighting, Meaning, Ref]]:
-        """Each use in a template or a query, with its meaning and the target that it may mean."""
+    def uses_of_symbols(self, targets: Iterable[Ref]) -> Iterator[SymbolUse]:
+        """The uses in templates and queries that may mean one of these symbols."""
         wanted, names = set(targets), defaultdict[tuple[Kind, str], set[str]](set)
         for ref in wanted:
             for kind in self.kinds_of_use(ref):
@@ -48,10 +61,10 @@ class Wiring:
             for use in self.finder.named(kind, family, spelled):
                 meaning = self.meanings.of(use)
                 refs = dict.fromkeys(found.ref for found in meaning.definitions if found.ref and found.ref in wanted)
-                yield from ((use, meaning, ref) for ref in refs)
+                yield from (SymbolUse(use, meaning, ref) for ref in refs)
 
     def kinds_of_use(self, ref: Ref) -> Iterator[Kind]:
-        """Props are not among them, since the graph itself links those that a type declares."""
+        """The kinds of use that may mean a symbol. Props are not among them, since the graph itself links those."""
         symbol = self._files.symbol(ref)
         if not symbol.name:
             return
@@ -64,18 +77,18 @@ class Wiring:
             yield Kind.QUERY
 
     def about(self, question: Question, spelling: str, *, has_symbol: bool) -> GraphAnswer | None:
-        """For a variable, a setting, a template, a column or a prop. None if nothing of the kind has that name.
+        """Answers about a variable, a setting, a template, a column or a prop. It is None if none has that name.
 
         Beside a symbol of the name, only what is cheap to find is sought.
         """
         name = _ACCESS.sub("", spelling.strip().strip("`"))
         kinds = [Kind.SETTING, Kind.VARIABLE] if _CONSTANT.fullmatch(name) or not has_symbol else []
         kinds += [Kind.COLUMN] if has_symbol else [Kind.TEMPLATE, Kind.COLUMN, Kind.PROP]
-        found = [self._key(kind, family, name) for kind in kinds for family in families_of(kind)]
-        symbols = [symbol for symbol, _ in filter(None, found)]
-        if not symbols:
+        named = [found for kind in kinds for family in families_of(kind) if (found := self._named(kind, family, name))]
+        if not named:
             return None
-        rows = [row for _, rows in filter(None, found) for row in rows]
+        symbols = [found.symbol for found in named]
+        rows = [row for found in named for row in found.references]
         if question in ("callees", "implementations"):
             rows = []
         elif question != "references":
@@ -100,7 +113,8 @@ class Wiring:
         }
         return sorted((name for name in names if set(words) <= set(words_of(name))), key=lambda name: (len(name), name))
 
-    def _key(self, kind: Kind, family: str, name: str) -> tuple[GraphSymbol, list[GraphReference]] | None:
+    def _named(self, kind: Kind, family: str, name: str) -> _Named | None:
+        """What has this name in one kind and family, with one reference for each line that uses or sets it."""
         definitions = self._definitions(kind, family, name)
         names = {definition.name for definition in definitions} or {name}
         if kind in (Kind.SETTING, Kind.VARIABLE):
@@ -120,10 +134,10 @@ class Wiring:
         label = defined_by(home).label
         symbol = GraphSymbol(**self._place(home), name=label, kind=kind.value, note=f"{kind.value} {label}")
         rows = {(use.path, use.line): self._reference(use, sure, symbol) for use, sure in reversed(places)}
-        return symbol, list(reversed(rows.values()))
+        return _Named(symbol, list(reversed(rows.values())))
 
     def _definitions(self, kind: Kind, family: str, name: str) -> list[Sighting]:
-        """A template may be given by its path, and a column or a prop with its owner."""
+        """The definitions of a name. A template may be given by its path, and a column or a prop with its owner."""
         if kind is Kind.TEMPLATE:
             templates = self.finder.holding(kind, family, [], defining=True)
             return [template for template in templates if name in (template.name, template.path)]
@@ -135,6 +149,7 @@ class Wiring:
         return [definition for definition in found if not owner or defined_by(definition).label in labels]
 
     def edge_of(self, use: Sighting, is_sure: bool) -> Edge:
+        """A use as the graph gives its own."""
         file, text = self._files[use.path], self.finder.text(use.path)
         around = self._naming.around(use.path, [use.line]) if file.family else []
         length = len(text.whole[use.start : use.end].encode(errors="replace"))
@@ -146,10 +161,11 @@ class Wiring:
         edge = self.edge_of(use, sure)
         inside = "" if edge.inside == use.name else edge.inside
         is_setting = use.kind in (Kind.SETTING, Kind.VARIABLE)
-        verb = f"{'sets' if edge.kind == 'write' else 'reads'} the {symbol.kind}" if is_setting else ""
+        verb = "sets" if edge.kind == "write" else "reads"
+        action = f"{verb} the {symbol.kind}" if is_setting else ""
         return GraphReference(
             **self._place(use),
-            note=", ".join(filter(None, [verb, inside and f"in {inside}"])),
+            note=", ".join(filter(None, [action, inside and f"in {inside}"])),
             certainty="resolved" if sure else "name",
             kind=edge.kind,
             symbol=symbol.name,
@@ -169,7 +185,7 @@ class Wiring:
 
 
 def joined(first: GraphAnswer, second: GraphAnswer) -> GraphAnswer:
-    """Both, with each line once, and without the mentions that are now references."""
+    """Both answers as one, with each line once, and without the mentions that are now references."""
     rows = {(row.path, row.start_line) for row in first.references}
     references = [*first.references, *(row for row in second.references if (row.path, row.start_line) not in rows)]
     homes = {(symbol.path, symbol.start_line) for symbol in first.symbols}

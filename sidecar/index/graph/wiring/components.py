@@ -4,31 +4,31 @@ from collections.abc import Iterable, Iterator
 
 from sidecar.index.graph.wiring.reading import Loops, chains, keys_in, type_members
 from sidecar.index.graph.wiring.rules import DEFINE, EACH, WHOLE_FILE, Sighting
-from sidecar.index.graph.wiring.text import Span, Text, camel_case, capitalised
+from sidecar.index.graph.wiring.text import Extent, SourceText, camel_case, capitalised
 
 
-def markup(text: Text) -> list[Span]:
-    """All but the scripts and the styles."""
+def markup(text: SourceText) -> list[Extent]:
+    """The parts of a component that are neither scripts nor styles."""
     blocks = list(text.all(r"(?s)^[ \t]*<(script|style)\b.*?(?:</\1>|\Z)"))
     starts, ends = [0, *(block.end() for block in blocks)], [*(block.start() for block in blocks), len(text.code)]
-    return [*map(Span, starts, ends)]
+    return [*map(Extent, starts, ends)]
 
 
-def tags(text: Text) -> Iterator[Sighting]:
+def tags(text: SourceText) -> Iterator[Sighting]:
     """Each opening tag, under the name that a script would give to its component."""
     for span in markup(text):
-        for found in text.all(r"<([A-Za-z][\w:.-]*)", span):
-            name = capitalised(camel_case(found[1])) if "-" in found[1] else found[1]
-            yield Sighting(name, *found.span(1), "call", doubt="it may be registered for the whole application")
+        for match in text.all(r"<(?P<name>[A-Za-z][\w:.-]*)", span):
+            name = capitalised(camel_case(match["name"])) if "-" in match["name"] else match["name"]
+            yield Sighting(name, *match.span("name"), "call", doubt="it may be registered for the whole application")
 
 
-def script_names(text: Text, expressions: list[Span], loops: Loops, bound: Iterable[str]) -> Iterator[Sighting]:
+def script_names(text: SourceText, expressions: list[Extent], loops: Loops, bound: Iterable[str]) -> Iterator[Sighting]:
     """The names in a component's expressions, but for keys and those that the markup binds itself."""
     parameters = (
         name[0]
         for span in expressions
         for arrow in text.all(r"(?:\([^()]*\)|[\w$]+)\s*=>", span)
-        for name in text.all(r"[\w$]+", Span(*arrow.span()))
+        for name in text.all(r"[\w$]+", Extent(*arrow.span()))
     )
     own = {*loops, *bound, *parameters}
     for name in chains(text, expressions):
@@ -45,7 +45,7 @@ def script_names(text: Text, expressions: list[Span], loops: Loops, bound: Itera
             yield name._replace(steps=(EACH,) if root in own else name.steps, hints=hints)
 
 
-def declared_props(text: Text, opening: int, *, is_type: bool = False) -> Iterator[Sighting]:
+def declared_props(text: SourceText, opening: int, *, is_type: bool = False) -> Iterator[Sighting]:
     """The keys in a bracket, as the props of the file's component."""
     keys = type_members(text, opening) if is_type else keys_in(text, opening)
     return (key._replace(access=DEFINE, owner=WHOLE_FILE) for key in keys)

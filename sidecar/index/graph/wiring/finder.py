@@ -9,7 +9,7 @@ from importlib import import_module
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.wiring import frameworks
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting
-from sidecar.index.graph.wiring.text import Text, words_of
+from sidecar.index.graph.wiring.text import SourceText, words_of
 from sidecar.index.layout import role_of
 from sidecar.index.search.grep import Grep, Match
 
@@ -18,11 +18,13 @@ MAX_CHARS = 500_000
 _MAX_LINES = 100_000
 _NAMES_AT_ONCE = 16  # as many as a search can rule files out by
 _KEPT_FILES = 500
-_OF_ACCESSORS = ("get", "is", "scope", "attribute")
+_OF_ACCESSORS = ("get", "is", "scope", "attribute")  # words that an accessor adds to the name that is used
 _ENDING = re.compile(r"\.(?:html?|txt|xml|j2|jinja2?|index)$")
 
 
 class Finder:
+    """`text` gives a file as the rules read it, and `definitions` those of a name that still stand."""
+
     def __init__(self, files: Files, grep: Grep) -> None:
         self._files = files
         self._grep = grep
@@ -33,6 +35,7 @@ class Finder:
         self._templates = cache(self._list_templates)
 
     def in_file(self, path: str, kind: Kind) -> list[Sighting]:
+        """All that the rules of a kind find in a file, both uses and definitions."""
         return [sighting for rule in rules_for(path, kind) for sighting in self._found(rule, path)]
 
     def defined_in(self, path: str, kind: Kind) -> list[Sighting]:
@@ -64,7 +67,7 @@ class Finder:
         return next(iter(self._grep.search(self._files.snapshot, pattern, None, 1, None, paths).matches), None)
 
     def _definitions(self, kind: Kind, family: str, name: str) -> list[Sighting]:
-        """In the order of their paths, which for migrations is that of time."""
+        """Reads the definitions in the order of their paths, which for migrations is that of time."""
         standing: list[Sighting] = []
         for definition in self.named(kind, family, {name}, defining=True):
             if definition.dropped:
@@ -74,6 +77,7 @@ class Finder:
         return standing
 
     def _find_paths(self, kind: Kind, family: str, defining: bool) -> list[str]:
+        """The files that some rule of this kind and family reads."""
         rules = [rule for rule in rules_of(kind) if rule.family == family and rule.defines == defining]
         endings = tuple({ending for rule in rules for ending in rule.endings})
         fitting = [path for path in self._files.snapshot.paths if path.endswith(endings)]
@@ -81,18 +85,18 @@ class Finder:
         return sorted(path for path in paths if role_of(path) != "vendor" or kind is Kind.TEMPLATE)
 
     def _list_templates(self, family: str) -> list[Sighting]:
-        """A template is defined by its path alone, so none is read."""
+        """Lists the templates. Each is defined by its path alone, so none is read."""
         return [
             sighting._replace(kind=Kind.TEMPLATE, family=family, path=path, line=1)
             for path in self._paths(Kind.TEMPLATE, family, True)
             for rule in rules_for(path, Kind.TEMPLATE)
             if rule.defines and rule.family == family
-            for sighting in rule.find(Text(path, ""))
+            for sighting in rule.find(SourceText(path, ""))
         ]
 
-    def _read(self, path: str) -> Text:
+    def _read(self, path: str) -> SourceText:
         whole = self._files.source.indexed.text_or_none(path) if self._files.snapshot.exists(path) else None
-        return Text(path, whole if whole and len(whole) <= MAX_CHARS else "")
+        return SourceText(path, whole if whole and len(whole) <= MAX_CHARS else "")
 
     def _run(self, rule: Rule, path: str) -> list[Sighting]:
         self._files.check()

@@ -27,7 +27,7 @@ class Fit(IntEnum):
 
 
 class Definition(NamedTuple):
-    """A symbol of the graph, or else what a rule found. One that `is_hidden` is used only through its getter.
+    """What a use may mean: a symbol, or what a rule found. One that `is_hidden` is used only through its getter.
 
     One that `is_stand_in` only assigns to a member or documents it, and so does not keep a column alive.
     """
@@ -59,7 +59,7 @@ class Meanings:
         self._namesakes = cache(self._find_namesakes)
 
     def of(self, use: Sighting) -> Meaning:
-        """A place that sets a variable means those that read it."""
+        """What a use refers to. A place that sets a variable means those that read it."""
         match use.kind:
             case Kind.VARIABLE if use.access == DEFINE:
                 readers = self._finder.named(use.kind, use.family, {use.name})
@@ -88,7 +88,7 @@ class Meanings:
     # Members
 
     def _in_model(self, use: Sighting) -> Meaning | None:
-        """For a query whose model is named, through the relations that it follows."""
+        """The field that a query means if it names its model, through the relations that it follows."""
         models = list(use.steps[:1])
         for step in use.steps[1:]:
             fields = [field for model in models for field in self._of_type(use, model, [step])]
@@ -97,13 +97,12 @@ class Meanings:
         return Meaning(found, Fit.CERTAIN) if found else None
 
     def _member(self, use: Sighting) -> Meaning:
-        """By the receiver's name. A query on a model that lacks the field can only mean an annotation."""
+        """Chooses a member by the receiver's name. A query on a model that lacks the field means an annotation."""
         hints = [hint for hint in reversed(use.hints) if hint != EACH] if use.kind is Kind.QUERY else use.hints
         for hint in hints:
-            if found := self._of_type(use, capitalised(hint), use.names) or self._of_type(
-                use, type_name(hint), use.names
-            ):
-                return Meaning(found, Fit.LIKELY)
+            for owner in (capitalised(hint), type_name(hint)):
+                if members := self._of_type(use, owner, use.names):
+                    return Meaning(members, Fit.LIKELY)
         namesakes = [found for name in use.names for found in self._namesakes(use.kind, use.family, name)]
         is_direct = use.kind is Kind.QUERY and len(use.steps) == 1
         if is_direct and (models := self._classes(use.steps[0], use.family)):
@@ -122,6 +121,7 @@ class Meanings:
         return any(field.doubt for field in self._finder.defined_in(model.path, Kind.FIELD) if field.owner == name)
 
     def _of_type(self, use: Sighting, owner: str, names: Iterable[str]) -> list[Definition]:
+        """The members and columns with these names, of the types that are named `owner`."""
         found: list[Definition] = []
         for name in names:
             outcomes = (self._resolver.members.inherited(ref, name) for ref in self._classes(owner, use.family))
@@ -132,6 +132,7 @@ class Meanings:
         return found
 
     def _find_namesakes(self, kind: Kind, family: str, name: str) -> list[Definition]:
+        """Every member, column and annotation of a name, whatever its owner."""
         files = self._files.each(self._files.declaring(name, self._files.mentioning(name, family)))
         refs = [Ref(file.path, number) for file in files for number in file.unit.by_name.get(name, ())]
         members = [ref for ref in refs if (owner := self._resolver.lineages.owner(ref)) and self._is_model(owner)]
@@ -143,7 +144,7 @@ class Meanings:
         return [*self._usable(kind, members), *map(defined_by, others)]
 
     def _usable(self, kind: Kind, refs: Iterable[Ref]) -> list[Definition]:
-        """A query can name only a model's field. Where the schema has the columns, the class may stand in for one."""
+        """The symbols that a use of this kind can mean. A query names only fields, in a language that has any."""
         definitions = [self._symbol(ref) for ref in refs]
         if kind is not Kind.QUERY:
             return definitions
@@ -160,18 +161,17 @@ class Meanings:
         return bool(self._files.symbol(ref).name) and role_of(ref.path) not in ("test", "vendor")
 
     def _function(self, use: Sighting) -> Meaning:
-        """Any function of that name. One in a file of helpers is likely the one."""
+        """Any function of that name. One in a file of helpers, at which the use hints, is likely the one."""
         files = self._files.each(self._files.defining(use.name, use.family))
         refs = [Ref(file.path, number) for file in files for number in file.unit.by_name.get(use.name, ())]
         refs = [ref for ref in refs if self._files.symbol(ref).kind in FUNCTIONS and not role_of(ref.path)]
-        helpers = [
-            ref for ref in refs if any(word in ref.path.lower() for word in ("helper", "templatetags", "filter"))
-        ]
+        helpers = [ref for ref in refs if any(word in ref.path.lower() for word in use.hints)]
         return Meaning([*map(self._symbol, helpers or refs)], Fit.LIKELY if helpers else Fit.NAME)
 
     # Components
 
     def _local(self, use: Sighting) -> Meaning:
+        """A name of the component's own script, or a member that is reached from one."""
         file = self._files[use.path]
         outcome = self._follow(file, (*use.steps, use.name))
         if use.steps:
@@ -190,58 +190,63 @@ class Meanings:
         props = [defined_by(prop) for prop in self._finder.defined_in(use.path, Kind.PROP) if prop.name == use.name]
         if refs or props:
             return Meaning([*map(self._symbol, dict.fromkeys(refs)), *props], Fit.CERTAIN)
-        # A framework such as Nuxt imports what a module exports by itself.
-        functions = self._function(use).definitions
+        functions = self._function(use).definitions if use.needs_no_import else ()
         exported = [found for found in functions if not rules_for(found.path, Kind.LOCAL) and "." not in found.label]
         is_open = any(prop.name == ANY_NAME for prop in self._finder.defined_in(use.path, Kind.PROP))
         return Meaning(exported, is_open=is_open)
 
     def _prop(self, use: Sighting) -> Meaning:
-        """With `Fit.NAME` if the component is not the project's, or is not found."""
+        """A prop of the tag's component. The fit is `NAME` if the component is not the project's, or is not found."""
         components, fit = self._components(use)
-        found: list[Definition] = []
-        is_open = False
-        for ref in components:
-            symbol, declared = self._files.symbol(ref), self._finder.defined_in(ref.path, Kind.PROP)
-            props = [prop for prop in declared if prop.owner in (symbol.name, WHOLE_FILE)]
-            found += [defined_by(prop) for prop in props if prop.name == use.name]
-            is_open |= any(prop.name == ANY_NAME for prop in props)
-            home, first = self._files[ref.path], (symbol.parameters or ())[:1]
-            typed = (
-                self._resolver.member(home, self._resolver.value(home, first[0].type), use.name, "") if first else None
-            )
-            if isinstance(typed, Found):
-                found = [*map(self._symbol, typed.refs), *found]
-            elif isinstance(typed, Gap):
-                is_open |= typed.doubtful
-            elif first and first[0].type:
-                is_open = True  # Its type is a library's, or was not understood.
-            elif not props:
-                is_open |= ref.number != FILE and symbol.parameters != ()
-        return Meaning(found, fit if components else Fit.NAME, is_open)
+        meanings = [self._prop_of(component, use.name) for component in components]
+        definitions = [definition for meaning in meanings for definition in meaning.definitions]
+        return Meaning(definitions, fit if components else Fit.NAME, any(meaning.is_open for meaning in meanings))
+
+    def _prop_of(self, component: Ref, name: str) -> Meaning:
+        """A prop as the type of the component's first parameter declares it, and then as the rules found it."""
+        symbol, declared = self._files.symbol(component), self._finder.defined_in(component.path, Kind.PROP)
+        props = [prop for prop in declared if prop.owner in (symbol.name, WHOLE_FILE)]
+        definitions = [defined_by(prop) for prop in props if prop.name == name]
+        is_open = any(prop.name == ANY_NAME for prop in props)
+        file, parameter = self._files[component.path], next(iter(symbol.parameters or ()), None)
+        typed = parameter and self._resolver.member(file, self._resolver.value(file, parameter.type), name, "")
+        if isinstance(typed, Found):
+            definitions = [*map(self._symbol, typed.refs), *definitions]
+        elif isinstance(typed, Gap):
+            is_open |= typed.doubtful
+        elif parameter and parameter.type:
+            is_open = True  # Its type is a library's, or was not understood.
+        elif not props:
+            is_open |= component.number != FILE and symbol.parameters != ()
+        return Meaning(definitions, is_open=is_open)
 
     def _components(self, use: Sighting) -> tuple[list[Ref], Fit]:
+        """The components that a tag may mean, and how well they fit."""
         file, name = self._files[use.path], use.steps[-1]
         outcome = self._follow(file, use.steps)
         if isinstance(outcome, Found):
             return list(outcome.refs), Fit.CERTAIN
         # A component that is a file, or is wrapped where it is exported, leads no further than to its module.
-        for number in file.unit.members(FILE, name):
-            match file.unit.terms[file.unit.symbols[number].type]:
-                case ("member", int(module), "default", _) if isinstance(
-                    imported := self._resolver.outcome(file, module), Found
-                ):
-                    home = self._files[imported.refs[0].path]
-                    return [Ref(home.path, number) for number in home.unit.members(FILE, name) or [FILE]], Fit.CERTAIN
+        if module := self._module_imported_as(name, file):
+            return [Ref(module.path, number) for number in module.unit.members(FILE, name) or [FILE]], Fit.CERTAIN
         if not rules_for(use.path, Kind.LOCAL) or file.unit.members(FILE, name):
             return [], Fit.NAME
+        # A component that is registered for the whole application is mostly named after its file.
         wanted = name + posixpath.splitext(use.path)[1]
-        return [
-            Ref(path, FILE) for path in self._files.snapshot.paths if posixpath.basename(path) == wanted
-        ], Fit.LIKELY
+        paths = [path for path in self._files.snapshot.paths if posixpath.basename(path) == wanted]
+        return [Ref(path, FILE) for path in paths], Fit.LIKELY
+
+    def _module_imported_as(self, name: str, file: File) -> File | None:
+        """The module whose default export a file imports under this name."""
+        for number in file.unit.members(FILE, name):
+            match file.unit.terms[file.unit.symbols[number].type]:
+                case ("member", int(module), "default", _):
+                    if isinstance(imported := self._resolver.outcome(file, module), Found):
+                        return self._files[imported.refs[0].path]
+        return None
 
     def _follow(self, file: File, steps: Sequence[str]) -> Outcome:
-        """From a name at the top of a file, through members and calls."""
+        """Resolves a chain that starts at a name at the top of a file, and goes through members and calls."""
         outcome = self._resolver.scopes.name(file, steps[0], FILE, "") if file.family else None
         for step in steps[1:]:
             value = None if isinstance(outcome, Gap) else self._resolver.value_of(outcome)
@@ -252,6 +257,7 @@ class Meanings:
         return outcome
 
     def _symbol(self, ref: Ref) -> Definition:
+        """A symbol as a definition, with the model's field that the rules saw on its line."""
         symbol = self._files.symbol(ref)
         fields = self._finder.defined_in(ref.path, Kind.FIELD)
         field = next((field for field in fields if (field.line, field.name) == (symbol.line, symbol.name)), None)
@@ -262,10 +268,13 @@ class Meanings:
 
 
 def defined_by(sighting: Sighting) -> Definition:
+    """The definition that a rule found, labelled with its owner."""
     owner = posixpath.basename(sighting.path).partition(".")[0] if sighting.owner == WHOLE_FILE else sighting.owner
     return Definition(".".join(filter(None, [owner, sighting.name])), sighting.path, sighting.line, None, sighting)
 
 
 def _is_akin(hint: str, label: str) -> bool:
-    receiver, owner = type_name(hint), label.rpartition(".")[0].rpartition(".")[2]
+    """Whether a receiver's name holds that of a member's owner, or the other way round."""
+    *owners, _ = label.split(".")
+    receiver, owner = type_name(hint), "".join(owners[-1:])
     return len(receiver) > 2 and bool(owner) and (receiver in owner or owner in receiver)

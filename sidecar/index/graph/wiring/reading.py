@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sidecar.index.graph.wiring.rules import DEFINE, EACH, Sighting, sighted
-from sidecar.index.graph.wiring.text import STRING, Span, Text
+from sidecar.index.graph.wiring.text import STRING, Extent, SourceText
 
 SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts")
 
+_MAX_EXPRESSION_CHARS = 20_000
+_MAX_CHAIN_STEPS = 30
 _NAME = r"[$@]?[^\W\d][\w$]*+"
 _ARGUMENTS = r"(?:\((?:[^()]|\([^()]*+\))*+\))?"
 _DOT = r"[?!&]?\.|\??->|::"
@@ -16,29 +18,30 @@ _ATTRIBUTE = (
     r"""\s*+(?P<name>[^\s=<>/{}"']++)?(?:\s*=\s*)?(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)'|(?P<open>\{))?"""
 )
 
+# For each variable of a loop, the names that lead to the list which it runs over.
 Loops = Mapping[str, tuple[str, ...]]
 
 
 class Attribute(NamedTuple):
-    """One with no name is a spread or a shorthand in braces."""
+    """An attribute of a tag. One with no name is a spread or a shorthand in braces."""
 
     name: str
     start: int
-    value: Span | None
+    value: Extent | None
 
 
-def chains(text: Text, spans: Iterable[Span], letters: str = "") -> Iterator[Sighting]:
+def chains(text: SourceText, spans: Iterable[Extent], letters: str = "") -> Iterator[Sighting]:
     """Each name in these expressions, with the names before it as its `steps`. A name may end in one of `letters`."""
     name = _NAME + (rf"(?:[{letters}](?![=.]))?" if letters else "")
     for span in spans:
         chains_ending: dict[int, tuple[str, ...]] = {}
-        for found in text.all(rf"{STRING}|(?P<dot>{_DOT})?(?<!\w)(?P<name>{name})(?=(?P<call>{_ARGUMENTS}))", span):
-            if not found["name"]:
+        for match in text.all(rf"{STRING}|(?P<dot>{_DOT})?(?<!\w)(?P<name>{name})(?=(?P<call>{_ARGUMENTS}))", span):
+            if not match["name"]:
                 continue
-            is_member = found["dot"] and text.code[found.start() - 1] != "."  # Three dots spread a value.
-            steps = chains_ending.get(found.start(), (EACH,)) if is_member else ()
-            chains_ending[found.end("call")] = (*steps, found["name"])
-            yield sighted(found, "call" if found["call"] else "read")._replace(steps=steps)
+            is_member = match["dot"] and text.code[match.start() - 1] != "."  # Three dots spread a value.
+            steps = chains_ending.get(match.start(), (EACH,)) if is_member else ()
+            chains_ending[match.end("call")] = (*steps, match["name"])
+            yield sighted(match, "call" if match["call"] else "read")._replace(steps=steps)
 
 
 def members(names: Iterable[Sighting], loops: Loops) -> Iterator[Sighting]:
@@ -49,81 +52,88 @@ def members(names: Iterable[Sighting], loops: Loops) -> Iterator[Sighting]:
             yield name._replace(steps=(), hints=(receiver, *loops.get(receiver, ())[-1:]))
 
 
-def attributes_read(text: Text) -> Iterator[Sighting]:
+def attributes_read(text: SourceText) -> Iterator[Sighting]:
     """The members that a file of code reads, each with the name before it as a hint."""
-    for found in text.all(rf"{STRING}|(?<![\w$])(\w++)\??\.(?=(?P<name>\w++)(?!\(| =[^=]))"):
-        if found["name"]:
-            yield sighted(found)._replace(hints=(found[1],))
+    for match in text.all(rf"{STRING}|(?<![\w$])(?P<receiver>\w++)\??\.(?=(?P<name>\w++)(?!\(| =[^=]))"):
+        if match["name"]:
+            yield sighted(match)._replace(hints=(match["receiver"],))
 
 
-def loops_in(text: Text, *patterns: str) -> dict[str, tuple[str, ...]]:
-    """For each match's group `item`, the names in its group `list`."""
-    matches = (found for pattern in patterns for found in text.all(pattern))
-    return {found["item"]: tuple(re.findall(_NAME, found["list"])) for found in matches}
+def calls_of(names: Iterable[Sighting], helper_folders: tuple[str, ...]) -> Iterator[Sighting]:
+    """These names as calls of helpers. A helper is likeliest in a file whose path holds one of these words."""
+    return (name._replace(access="call", hints=helper_folders) for name in names)
 
 
-def attributes(text: Text, offset: int) -> Iterator[Attribute]:
-    """Those of the tag whose name ends at the offset."""
-    while (found := text.at(_ATTRIBUTE, offset)) and found[0].strip():
-        quoted = next((Span(*found.span(quote)) for quote in ("double", "single") if found[quote] is not None), None)
-        braced = Span(found.end(), closing_brace(text, found.end())) if found["open"] else None
-        yield Attribute(found["name"] or "", found.start("name"), quoted or braced)
-        offset = braced.end + 1 if braced else found.end()
+def loops_in(text: SourceText, *patterns: str) -> dict[str, tuple[str, ...]]:
+    """The loops that these patterns find. Each has the groups `item` and `list`."""
+    matches = (match for pattern in patterns for match in text.all(pattern))
+    return {match["item"]: tuple(re.findall(_NAME, match["list"])) for match in matches}
 
 
-def closing_brace(text: Text, offset: int) -> int:
-    """Counts braces alone, since the markup around them pairs neither its quotes nor its other brackets."""
+def attributes(text: SourceText, offset: int) -> Iterator[Attribute]:
+    """The attributes of the tag whose name ends at the offset."""
+    while (match := text.at(_ATTRIBUTE, offset)) and match[0].strip():
+        quoted = next((Extent(*match.span(quote)) for quote in ("double", "single") if match[quote] is not None), None)
+        braced = Extent(match.end(), closing_brace(text, match.end())) if match["open"] else None
+        yield Attribute(match["name"] or "", match.start("name"), quoted or braced)
+        offset = braced.end + 1 if braced else match.end()
+
+
+def closing_brace(text: SourceText, offset: int) -> int:
+    """Where an open brace closes. It counts braces alone, since markup pairs neither quotes nor other brackets."""
     depth = 1
-    for found in text.all(r"[{}]", Span(offset, offset + 20_000)):
-        depth += 1 if found[0] == "{" else -1
+    for match in text.all(r"[{}]", Extent(offset, offset + _MAX_EXPRESSION_CHARS)):
+        depth += 1 if match[0] == "{" else -1
         if not depth:
-            return found.start()
+            return match.start()
     return offset
 
 
-def keys_in(text: Text, opening: int) -> Iterator[Sighting]:
+def keys_in(text: SourceText, opening: int) -> Iterator[Sighting]:
     """The keys of a JavaScript object or pattern, or the strings of an array."""
     for item in text.items(opening):
-        if found := text.at(r"""["']?(?P<name>[\w$]+)["']?\s*(?:[:=(]|\Z)""", *item):
-            yield sighted(found)
+        if match := text.at(r"""["']?(?P<name>[\w$]+)["']?\s*(?:[:=(]|\Z)""", *item):
+            yield sighted(match)
 
 
-def type_members(text: Text, opening: int) -> Iterator[Sighting]:
+def type_members(text: SourceText, opening: int) -> Iterator[Sighting]:
     """The members of a TypeScript type in braces."""
     offset, end = text.inside(opening)
-    while found := text.first(r"(?<![\w$])(?P<name>[\w$]+)\??\s*(?=[:(])|[(\[{]", Span(offset, end)):
-        offset = found.end() if found["name"] else max(text.inside(found.start()).end, found.end())
-        if found["name"]:
-            yield sighted(found)
+    while match := text.first(r"(?<![\w$])(?P<name>[\w$]+)\??\s*(?=[:(])|[(\[{]", Extent(offset, end)):
+        offset = match.end() if match["name"] else max(text.inside(match.start()).end, match.end())
+        if match["name"]:
+            yield sighted(match)
 
 
-def yaml_keys(text: Text) -> Iterator[Sighting]:
+def yaml_keys(text: SourceText) -> Iterator[Sighting]:
     """Each key, named with those above it, and with dots between them."""
-    above: list[tuple[int, str]] = []
-    for found in text.all(r"""^(?P<indent> *)["']?(?P<name>[\w.-]+)["']?:(?=\s|\Z)"""):
-        indent = len(found["indent"])
-        above = [*(level for level in above if level[0] < indent), (indent, found["name"])]
-        yield sighted(found, DEFINE)._replace(name=".".join(name for _, name in above))
+    names_by_indent: dict[int, str] = {}
+    for match in text.all(r"""^(?P<indent> *)["']?(?P<name>[\w.-]+)["']?:(?=\s|\Z)"""):
+        indent = len(match["indent"])
+        names_by_indent = {outer: name for outer, name in names_by_indent.items() if outer < indent}
+        names_by_indent[indent] = match["name"]
+        yield sighted(match, DEFINE)._replace(name=".".join(names_by_indent.values()))
 
 
-def chain_start(text: Text, dot: int) -> tuple[str, ...]:
+def chain_start(text: SourceText, dot: int) -> tuple[str, ...]:
     """The names of the chain of members and calls that ends at the offset of a dot or an arrow."""
     steps: list[str] = []
     offset = dot
-    while len(steps) < 30:
-        offset -= len(space[0]) if (space := text.before(r"[\s\\]+", offset)) else 0
+    while len(steps) < _MAX_CHAIN_STEPS:
+        if space := text.before(r"[\s\\]+", offset):
+            offset = space.start()
         if (opening := text.opening(offset - 1)) is not None:
             offset = opening
-        if not (found := text.before(rf"(?P<dot>{_DOT})?(?<![\w$@])(?P<name>{_NAME})", offset)):
+        if not (match := text.before(rf"(?P<dot>{_DOT})?(?<![\w$@])(?P<name>{_NAME})", offset)):
             return EACH, *steps
-        steps.insert(0, found["name"])
-        if not found["dot"]:
+        steps.insert(0, match["name"])
+        if not match["dot"]:
             break
-        offset = found.start()
+        offset = match.start()
     return tuple(steps)
 
 
-def class_around(text: Text, offset: int) -> re.Match[str] | None:
+def class_around(text: SourceText, offset: int) -> re.Match[str] | None:
     """The last class that starts a line before the offset, with the groups `name` and `bases`."""
     pattern = r"^(?:(?:export|public|abstract|final|open|data) )*class (?P<name>\w+)(?:\((?P<bases>[^)]*)\))?"
-    return next(reversed(list(text.all(pattern, Span(0, offset)))), None)
+    return next(reversed(list(text.all(pattern, Extent(0, offset)))), None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from sidecar.index.graph.wiring.text import Text
+from sidecar.index.graph.wiring.text import SourceText
 
 DEFINE = "define"
 EACH = "[]"  # the step from a collection to one of its items
@@ -14,7 +14,7 @@ WHOLE_FILE = "<file>"  # the owner of the props of a component that is a file
 
 
 class Kind(Enum):
-    """Each value is what a message calls it."""
+    """What a rule finds. Each value is what a message calls it."""
 
     VARIABLE = "environment variable"
     SETTING = "setting"
@@ -43,9 +43,10 @@ USES = {
 class Sighting(NamedTuple):
     """A name, spelt between two offsets of a text. `access` is "read", "call", "write" or `DEFINE`.
 
-    A use gives the `steps` that lead to its owner, where those are certain, and else `hints` at the owner's name. It
-    also means a definition that has one of its `aliases`, as a property means its getter. One that `is_optional` has
-    a default. A definition gives its `owner`, and a relation the model that it `leads_to`.
+    A use gives the `steps` that lead to its owner, where those are certain. Otherwise it gives `hints` at the owner's
+    name, or at the path of a helper's file. It also means a definition that has one of its `aliases`, as a property
+    means its getter. One that `is_optional` has a default, and one that `needs_no_import` may mean what any module
+    exports. A definition gives its `owner`, and a relation the model that it `leads_to`.
 
     `doubt` is a clause that says why a use may work without its definition. A definition that is `dropped` undoes
     those before it, as a migration does. The finder fills in `kind`, `family`, `path` and `line`.
@@ -63,6 +64,7 @@ class Sighting(NamedTuple):
     leads_to: str = ""
     doubt: str = ""
     dropped: bool = False
+    needs_no_import: bool = False
     kind: Kind = Kind.MEMBER
     family: str = ""
     path: str = ""
@@ -83,7 +85,7 @@ class Rule(NamedTuple):
     kind: Kind
     family: str
     endings: tuple[str, ...]
-    find: Callable[[Text], Iterable[Sighting]]
+    find: Callable[[SourceText], Iterable[Sighting]]
     where: str = ""
     defines: bool = False
 
@@ -91,23 +93,23 @@ class Rule(NamedTuple):
         return path.endswith(self.endings) and bool(re.search(self.where, path))
 
 
-def sighted(found: re.Match[str], access: str = "read", group: int | str = "name") -> Sighting:
-    """A match's group. It is optional if a group named `default` matched too."""
-    return Sighting(found[group], *found.span(group), access, is_optional=bool(found.groupdict().get("default")))
+def sighted(match: re.Match[str], access: str = "read", group: int | str = "name") -> Sighting:
+    """The sighting of a match's group. It is optional if a group named `default` matched too."""
+    return Sighting(match[group], *match.span(group), access, is_optional=bool(match.groupdict().get("default")))
 
 
-def matching(*patterns: str, access: str = "read", doubt: str = "") -> Callable[[Text], Iterable[Sighting]]:
+def matching(*patterns: str, access: str = "read", doubt: str = "") -> Callable[[SourceText], Iterable[Sighting]]:
     """The `find` of a rule that is only patterns, each with a group `name`."""
     return lambda text: (
-        sighted(found, access)._replace(doubt=doubt) for pattern in patterns for found in text.all(pattern)
+        sighted(match, access)._replace(doubt=doubt) for pattern in patterns for match in text.all(pattern)
     )
 
 
-def template_file(*patterns: str) -> Callable[[Text], Iterable[Sighting]]:
+def template_file(*patterns: str) -> Callable[[SourceText], Iterable[Sighting]]:
     """The `find` that makes a file a template. It is named by the group of each pattern that its path holds."""
 
-    def find(text: Text) -> Iterable[Sighting]:
+    def find(text: SourceText) -> Iterable[Sighting]:
         matches = filter(None, (re.search(pattern, text.path) for pattern in patterns))
-        return [Sighting("/".join(filter(None, found.groups())), 0, 0, DEFINE) for found in matches]
+        return [Sighting("/".join(filter(None, match.groups())), 0, 0, DEFINE) for match in matches]
 
     return find

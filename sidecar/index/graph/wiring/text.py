@@ -13,28 +13,41 @@ _LONG_STRING = r"`(?:\\.|[^`\\])*+`"
 _HASH = r"(?<!\S)#[^\n]*"
 _SLASHES = r"(?<![:\\])//[^\n]*|(?<![\w*/])/\*.*?(?:\*/|\Z)"
 _MARKUP = r"<!--.*?(?:-->|\Z)"
-# For files with these endings: the strings, in which no comment starts, and the comments. The first that fits counts.
+
+
+class _Comments(NamedTuple):
+    """For files with these endings: the patterns of the strings, in which no comment starts, and of the comments."""
+
+    endings: tuple[str, ...]
+    strings: str
+    comments: str
+
+
+# The first that fits a file counts.
 _COMMENTS = (
-    ((".blade.php",), "", r"\{\{--.*?(?:--\}\}|\Z)"),
-    ((".erb",), "", r"<%\s*#.*?(?:%>|\n|\Z)"),
-    ((".py",), STRING, rf"{_HASH}|^[ \t]*\"\"\".*?(?:\"\"\"|\Z)"),
-    ((".vue", ".svelte"), STRING, rf"{_MARKUP}|{_SLASHES}"),
-    ((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".go"), f"{STRING}|{_LONG_STRING}", _SLASHES),
-    ((".php", ".java", ".kt", ".cs", ".rs", ".prisma"), STRING, _SLASHES),
-    ((".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2"), "", r"\{#[^\n]{0,500}?#\}"),
-    (("",), STRING, _HASH),
+    _Comments((".blade.php",), "", r"\{\{--.*?(?:--\}\}|\Z)"),
+    _Comments((".erb",), "", r"<%\s*#.*?(?:%>|\n|\Z)"),
+    _Comments((".py",), STRING, rf"{_HASH}|^[ \t]*\"\"\".*?(?:\"\"\"|\Z)"),
+    _Comments((".vue", ".svelte"), STRING, rf"{_MARKUP}|{_SLASHES}"),
+    _Comments((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".go"), f"{STRING}|{_LONG_STRING}", _SLASHES),
+    _Comments((".php", ".java", ".kt", ".cs", ".rs", ".prisma"), STRING, _SLASHES),
+    _Comments((".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2"), "", r"\{#[^\n]{0,500}?#\}"),
+    _Comments(("",), STRING, _HASH),
 )
 _TOKENS = rf"(?s:\"\"\".*?\"\"\")|(?<!\w\w)(?:{STRING})|{_LONG_STRING}|[()\[\]{{}}]"
 _OPENER = {")": "(", "]": "[", "}": "{"}
+_LOOK_BACK_CHARS = 300
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
+    """Two offsets in a text, which unpack into the arguments of a pattern's search."""
+
     start: int
     end: int
 
 
-class Text:
-    """`code` has spaces in place of the comments of `whole`, so an offset means the same in both."""
+class SourceText:
+    """A file's text. `code` has spaces in place of the comments of `whole`, so an offset means the same in both."""
 
     def __init__(self, path: str, whole: str) -> None:
         self.path = path
@@ -42,14 +55,15 @@ class Text:
 
     @cached_property
     def code(self) -> str:
-        strings, comments = next(row[1:] for row in _COMMENTS if self.path.endswith(row[0]))
+        _, strings, comments = next(syntax for syntax in _COMMENTS if self.path.endswith(syntax.endings))
         pattern = f"(?P<comment>{comments})" + (f"|{strings}" if strings else "")
         return re.sub(pattern, _without_comment, self.whole, flags=re.DOTALL | re.MULTILINE)
 
-    def all(self, pattern: str, within: Span | None = None) -> Iterator[re.Match[str]]:
+    def all(self, pattern: str, within: Extent | None = None) -> Iterator[re.Match[str]]:
+        """Each match of a pattern in the code, or in a part of it."""
         return re.compile(pattern, re.MULTILINE).finditer(self.code, *(within or ()))
 
-    def first(self, pattern: str, within: Span | None = None) -> re.Match[str] | None:
+    def first(self, pattern: str, within: Extent | None = None) -> re.Match[str] | None:
         return next(self.all(pattern, within), None)
 
     def at(self, pattern: str, offset: int, end: int | None = None) -> re.Match[str] | None:
@@ -58,23 +72,24 @@ class Text:
 
     def before(self, pattern: str, offset: int) -> re.Match[str] | None:
         """A short match that ends at the offset."""
-        return re.compile(rf"(?:{pattern})\Z").search(self.code, max(offset - 300, 0), offset)
+        return re.compile(rf"(?:{pattern})\Z").search(self.code, max(offset - _LOOK_BACK_CHARS, 0), offset)
 
-    def inside(self, opening: int) -> Span:
-        """What the bracket at that offset holds. Nothing, if it is never closed."""
-        return Span(opening + 1, self._closings.get(opening, opening + 1))
+    def inside(self, opening: int) -> Extent:
+        """What the bracket at that offset holds. It is empty if the bracket is never closed."""
+        return Extent(opening + 1, self._closings.get(opening, opening + 1))
 
     def opening(self, closing: int) -> int | None:
+        """The offset of the bracket that the one at this offset closes."""
         return self._openings.get(closing)
 
-    def items(self, opening: int) -> Iterator[Span]:
+    def items(self, opening: int) -> Iterator[Extent]:
         """What a bracket holds, split at its own commas, without the space before each part."""
         start, end = self.inside(opening)
         offset, tokens = start, re.compile(rf"{STRING}|{_LONG_STRING}|[,(\[{{]")
-        while found := tokens.search(self.code, offset, end):
-            offset = self._closings.get(found.start(), found.end())
-            if found[0] == ",":
-                yield self._trimmed(start, found.start())
+        while match := tokens.search(self.code, offset, end):
+            offset = self._closings.get(match.start(), match.end())
+            if match[0] == ",":
+                yield self._trimmed(start, match.start())
                 start = offset
         if self.code[start:end].strip():
             yield self._trimmed(start, end)
@@ -83,11 +98,11 @@ class Text:
         return bisect_right(self._line_starts, offset)
 
     def column_at(self, offset: int) -> int:
-        """In bytes."""
+        """The column of an offset, in bytes as the graph counts it."""
         return len(self.whole[self._line_starts[self.line_at(offset) - 1] : offset].encode(errors="replace"))
 
-    def _trimmed(self, start: int, end: int) -> Span:
-        return Span(end - len(self.code[start:end].lstrip()), end)
+    def _trimmed(self, start: int, end: int) -> Extent:
+        return Extent(end - len(self.code[start:end].lstrip()), end)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -95,13 +110,13 @@ class Text:
 
     @cached_property
     def _closings(self) -> dict[int, int]:
-        """A closing bracket of the wrong kind is passed over, since markup has many in its prose."""
+        """Where each bracket closes. One of the wrong kind is passed over, since markup has many in its prose."""
         closings, unclosed = {}, list[int]()
-        for found in self.all(_TOKENS):
-            if found[0] in "([{":
-                unclosed.append(found.start())
-            elif unclosed and _OPENER.get(found[0]) == self.code[unclosed[-1]]:
-                closings[unclosed.pop()] = found.start()
+        for match in self.all(_TOKENS):
+            if match[0] in "([{":
+                unclosed.append(match.start())
+            elif unclosed and _OPENER.get(match[0]) == self.code[unclosed[-1]]:
+                closings[unclosed.pop()] = match.start()
         return closings
 
     @cached_property
@@ -110,7 +125,7 @@ class Text:
 
 
 def words_of(name: str) -> list[str]:
-    """In lower case, whichever way the name joins them."""
+    """The words of a name in lower case, whichever way it joins them."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
 
 
@@ -125,8 +140,8 @@ def capitalised(name: str) -> str:
 
 
 def camel_case(name: str) -> str:
-    return re.sub(r"[-_](\w)", lambda found: found[1].upper(), name)
+    return re.sub(r"[-_](?P<letter>\w)", lambda match: match["letter"].upper(), name)
 
 
-def _without_comment(found: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", found[0]) if found["comment"] else found[0]
+def _without_comment(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0]

@@ -40,7 +40,8 @@ def _route(call: SetupCall) -> Router | None:
 
 def _method(call: SetupCall) -> Router | None:
     has_path = len(call.given) > 1
-    if not call.given or not (router := call.router(_APPLICATION, _ROUTER) if has_path else call.router()):
+    router = call.router(_APPLICATION, _ROUTER) if has_path else call.router()
+    if not (router and call.given):
         return None
     if not (has_path or router.is_one_path):
         return None  # `app.get("name")` reads a setting.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sidecar.index.graph.wiring.reading import attributes_read, chain_start, class_around
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, sighted
-from sidecar.index.graph.wiring.text import Span, Text
+from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _SETTINGS_MODULES = r"(?:^|/)(?:\w*settings\w*|config\w*|conf)(?:/\w+)?\.py$"
 
@@ -35,41 +35,41 @@ _OPTIONS = (
 _LOOKUP = r"""["'][-^=@]?(?P<name>\w+)["']"""
 
 
-def _defined(text: Text) -> Iterator[Sighting]:
+def _defined(text: SourceText) -> Iterator[Sighting]:
     is_computed = text.first(r"\b(?:globals|locals|vars|exec|setattr|include)\(|import \*")
-    for found in text.all(rf"^[ \t]*{_NAME}(?::[^=\n]+)? *=(?!=)"):
-        # A keyword of a call ends in a comma.
-        if not text.at(r".*,[ \t]*\n", found.end()) or not found[0][0].isspace():
+    for match in text.all(rf"^[ \t]*{_NAME}(?::[^=\n]+)? *=(?!=)"):
+        is_keyword_of_call = match[0][0].isspace() and text.at(r".*,[ \t]*\n", match.end())
+        if not is_keyword_of_call:
             doubt = "the settings module also takes names from elsewhere" if is_computed else ""
-            yield sighted(found, DEFINE)._replace(doubt=doubt)
+            yield sighted(match, DEFINE)._replace(doubt=doubt)
 
 
-def _settings(text: Text) -> Iterator[Sighting]:
-    imported = text.first(r"^\s*from django\.conf import .*?\bsettings(?: as (\w+))?")
-    settings = imported[1] or "settings" if imported else "settings"
+def _settings(text: SourceText) -> Iterator[Sighting]:
+    imported = text.first(r"^\s*from django\.conf import .*?\bsettings(?: as (?P<alias>\w+))?")
+    settings = imported["alias"] or "settings" if imported else "settings"
     doubt = "" if imported else "`settings` may be another object here"
     by_member = rf"\b{settings}\.{_NAME}(?P<write>\s*=(?!=))?"
     by_string = rf"""\b(?:get|has)attr\(\s*{settings},\s*["']{_NAME}["'](?P<rest>\s*,)?"""
-    for found in (*text.all(by_member), *text.all(by_string)):
-        groups = found.groupdict()
-        has_default = bool(groups.get("rest") or found[0].startswith("hasattr") or re.match(_BUILT_IN, found["name"]))
-        yield sighted(found, "write" if groups.get("write") else "read")._replace(is_optional=has_default, doubt=doubt)
+    for match in (*text.all(by_member), *text.all(by_string)):
+        groups = match.groupdict()
+        has_default = bool(groups.get("rest") or match[0].startswith("hasattr") or re.match(_BUILT_IN, match["name"]))
+        yield sighted(match, "write" if groups.get("write") else "read")._replace(is_optional=has_default, doubt=doubt)
     for call in text.all(r"(?:\boverride_settings|\bself\.settings)\("):
         keywords = (text.at(rf"{_NAME}\s*=", *item) for item in text.items(call.end() - 1))
-        yield from (sighted(found, "write") for found in keywords if found)
+        yield from (sighted(match, "write") for match in keywords if match)
 
 
-def _fields(text: Text) -> Iterator[Sighting]:
-    """A relation's other end and an annotation are fields of a model that is not named."""
+def _fields(text: SourceText) -> Iterator[Sighting]:
+    """The fields of models. A relation's other end and an annotation count as fields whose model is not known."""
     field = r"^    (?P<name>\w+)(?::[^=\n]+)? = [\w.]*(?:Field|ForeignKey|Manager)\(\s*(?:to=)?[\"']?(?P<to>[\w.]*)"
-    for found in text.all(field):
-        if model := class_around(text, found.start()):
+    for match in text.all(field):
+        if model := class_around(text, match.start()):
             bases = re.findall(r"[\w.]+", model["bases"] or "")
             is_plain = all(
                 base.endswith("models.Model") or text.first(rf"^class {re.escape(base)}\b") for base in bases
             )
-            related = found["to"].rpartition(".")[2]
-            yield sighted(found, DEFINE)._replace(
+            related = match["to"].rpartition(".")[2]
+            yield sighted(match, DEFINE)._replace(
                 owner=model["name"],
                 leads_to=model["name"] if related == "self" else related,
                 doubt="" if is_plain else "a base of the model may have it",
@@ -77,51 +77,52 @@ def _fields(text: Text) -> Iterator[Sighting]:
     yield from matching(r"""\brelated(?:_query)?_name=["'](?P<name>\w+)""", access=DEFINE)(text)
     for call in text.all(r"\.(?:annotate|alias|values|aggregate)\("):
         keywords = (text.at(r"(?P<name>\w+)\s*=", *item) for item in text.items(call.end() - 1))
-        yield from (sighted(found, DEFINE) for found in keywords if found)
+        yield from (sighted(match, DEFINE) for match in keywords if match)
 
 
-def _queries(text: Text) -> Iterator[Sighting]:
+def _queries(text: SourceText) -> Iterator[Sighting]:
     for call in text.all(rf"(?P<dot>\.a?)?\b(?:{'|'.join(f'{_BY_KEYWORD} {_BY_STRING}'.split())})\("):
         method, opening = call[0].strip(".("), call.end() - 1
         steps = chain_start(text, call.start()) if call["dot"] else ()
-        if shortcut := method.endswith("404") and text.at(r"\s*(?:\w+\.)?([A-Z]\w*)\s*,", call.end()):
-            steps = shortcut[1], "objects"
+        if method.endswith("404") and (shortcut := text.at(r"\s*(?:\w+\.)?(?P<model>[A-Z]\w*)\s*,", call.end())):
+            steps = shortcut["model"], "objects"
         manager = next((at for at, step in enumerate(steps) if step in _MANAGERS and at), 0)
         if method in ("get", "update", "create") and not manager and "filter" not in steps:
             continue  # Too much else has these names.
         model = steps[manager - 1] if manager else ""
         pattern = r"(?P<name>\w+)\s*=(?!=)" if method in _BY_KEYWORD.split() else _LOOKUP
         for item in text.items(opening):
-            if (found := text.at(pattern, *item)) and found["name"] != "defaults":
-                yield from _lookup(found, model, steps, "write" if method in ("create", "update") else "read")
+            if (match := text.at(pattern, *item)) and match["name"] != "defaults":
+                yield from _lookup(match, model, steps, "write" if method in ("create", "update") else "read")
     yield from _options(text)
 
 
-def _options(text: Text) -> Iterator[Sighting]:
+def _options(text: SourceText) -> Iterator[Sighting]:
     """The lists of names in a form, a serializer or an admin, which may also declare a name itself."""
     for option in text.all(rf"\b(?:{'|'.join(_OPTIONS.split())}) ?= ?[(\[]"):
         if not (holder := class_around(text, option.start())):
             continue
-        following = text.first(r"^\S", Span(option.end(), len(text.code)))
-        body = Span(holder.start(), following.start() if following else len(text.code))
-        model = text.first(r"^ +model = (?:\w+\.)*(\w+)", body) or text.before(
-            r"register\([\w.]*?(\w+)\)\n", body.start
-        )
-        hint = model[1] if model else re.sub(r"(?:Admin|Form|Serializer|Filter|ViewSet)$", "", holder["name"])
-        for found in text.all(_LOOKUP, text.inside(option.end() - 1)):
-            if hint == holder["name"] or not text.first(rf"^    (?:def )?{found['name']}(?: =|\()", body):
-                yield from _lookup(found, "", (hint,), "read")
+        following = text.first(r"^\S", Extent(option.end(), len(text.code)))
+        body = Extent(holder.start(), following.start() if following else len(text.code))
+        declared = text.first(r"^ +model = (?:\w+\.)*(?P<name>\w+)", body)
+        model = declared or text.before(r"register\([\w.]*?(?P<name>\w+)\)\n", body.start)
+        hint = model["name"] if model else re.sub(r"(?:Admin|Form|Serializer|Filter|ViewSet)$", "", holder["name"])
+        for match in text.all(_LOOKUP, text.inside(option.end() - 1)):
+            if hint == holder["name"] or not text.first(rf"^    (?:def )?{match['name']}(?: =|\()", body):
+                yield from _lookup(match, "", (hint,), "read")
 
 
-def _lookup(found: re.Match[str], model: str, hints: tuple[str, ...], access: str) -> Iterator[Sighting]:
-    """Each field of `customer__address__city`."""
+def _lookup(match: re.Match[str], model: str, hints: tuple[str, ...], access: str) -> Iterator[Sighting]:
+    """Each field in a lookup such as `customer__address__city`."""
     steps: tuple[str, ...] = (model,) if model[:1].isupper() else ()
-    start = found.start("name")
-    for name in found["name"].split("__"):
+    start = match.start("name")
+    for name in match["name"].split("__"):
         aliases = (name.removesuffix("_id"),) if name.endswith("_id") else ()
         if name not in ("id", "pk", ""):
             yield Sighting(name, start, start + len(name), access, steps, hints, aliases)
-        steps, hints, start = (*steps, name) if steps else (), (name,), start + len(name) + 2
+        steps = (*steps, name) if steps else ()
+        hints = (name,)
+        start += len(f"{name}__")
 
 
 RULES = (

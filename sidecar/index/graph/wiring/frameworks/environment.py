@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sidecar.index.graph.wiring.reading import SCRIPTS, keys_in
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, sighted
-from sidecar.index.graph.wiring.text import Span, Text
+from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _CODE = (".py", ".rb", ".rake", ".erb", ".php", ".go", ".rs", ".java", ".kt", ".kts", ".cs", ".c", ".cpp", ".prisma")
 _COMPONENTS = (".vue", ".svelte")
@@ -35,32 +35,32 @@ _SET_IN_YAML = (
 _SET_IN_SHELL = rf"(?:\bexport|\s-e|--env) +{_NAME}="
 
 
-def _in_example(text: Text) -> Iterator[Sighting]:
+def _in_example(text: SourceText) -> Iterator[Sighting]:
     """An example file shows an optional variable in a comment."""
-    for found in re.finditer(rf"^[ \t]*(?:# ?)?(?:export )?{_NAME} *=", text.whole, re.MULTILINE):
-        yield sighted(found, DEFINE)
+    for match in re.finditer(rf"^[ \t]*(?:# ?)?(?:export )?{_NAME} *=", text.whole, re.MULTILINE):
+        yield sighted(match, DEFINE)
 
 
-def _in_dockerfile(text: Text) -> Iterator[Sighting]:
+def _in_dockerfile(text: SourceText) -> Iterator[Sighting]:
     for instruction in text.all(r"^(?:ENV|ARG)(?= )(?:\\\n|.)*"):
-        for found in text.all(rf"(?:^(?:ENV|ARG) +|\s(?=\w+=)){_NAME}", Span(*instruction.span())):
-            yield sighted(found, DEFINE)
+        for match in text.all(rf"(?:^(?:ENV|ARG) +|\s(?=\w+=)){_NAME}", Extent(*instruction.span())):
+            yield sighted(match, DEFINE)
 
 
-def _destructured(text: Text) -> Iterator[Sighting]:
-    """`const { PORT } = process.env`, and SvelteKit's imports."""
-    for found in text.all(r"""\}\s*(?:=\s*(?:process|import\.meta)\.env\b(?!\.)|from ["']\$env/static)"""):
-        if (opening := text.opening(found.start())) is not None:
+def _destructured(text: SourceText) -> Iterator[Sighting]:
+    """The names in `const { PORT } = process.env`, and in SvelteKit's imports."""
+    for match in text.all(r"""\}\s*(?:=\s*(?:process|import\.meta)\.env\b(?!\.)|from ["']\$env/static)"""):
+        if (opening := text.opening(match.start())) is not None:
             yield from keys_in(text, opening)
 
 
-def _settings_class(text: Text) -> Iterator[Sighting]:
+def _settings_class(text: SourceText) -> Iterator[Sighting]:
     """pydantic fills each field of a settings class from the variable of its name."""
     for settings in text.all(r"^class \w+\([^)]*\bBase\w*Settings\b.*\n(?:[ \t].*\n|\n)*"):
-        body = Span(*settings.span())
-        prefix = text.first(r"""env_prefix\s*=\s*["'](\w+)""", body)
-        for found in text.all(r"^    (?P<name>[A-Za-z]\w*): (?:[^=\n]*(?P<default>=))?", body):
-            yield sighted(found)._replace(name=f"{prefix[1] if prefix else ''}{found['name']}".upper())
+        body = Extent(*settings.span())
+        prefix = text.first(r"""env_prefix\s*=\s*["'](?P<text>\w+)""", body)
+        for match in text.all(r"^    (?P<name>[A-Za-z]\w*): (?:[^=\n]*(?P<default>=))?", body):
+            yield sighted(match)._replace(name=f"{prefix['text'] if prefix else ''}{match['name']}".upper())
 
 
 RULES = (

@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 
-from sidecar.index.graph.wiring.reading import chains, loops_in, members
+from sidecar.index.graph.wiring.reading import calls_of, chains, loops_in, members
 from sidecar.index.graph.wiring.rules import Kind, Rule, Sighting, sighted, template_file
-from sidecar.index.graph.wiring.text import Span, Text
+from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _ENDINGS = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2")
 _FOLDER = r"(?:^|(?<!main/resources)/)(?:[\w-]*templates|jinja2)/"  # A JVM project keeps other templates there.
@@ -18,14 +18,14 @@ _RENDERING = (
 _OF_LIBRARIES = ("admin/", "registration/", "django/", "rest_framework/", "account/", "socialaccount/", "security/")
 
 
-def _tags(text: Text) -> list[Span]:
-    """Without those in a comment, or in a block that is shown as it stands."""
+def _tags(text: SourceText) -> list[Extent]:
+    """The code in the tags, without those in a comment or in a block that is shown as it stands."""
     inert = r"\{%-? *(comment|verbatim|raw)\b.*?\{%-? *end\1"
     matches = text.all(rf"(?s){inert}|\{{[{{%](?P<code>.{{1,2000}}?)[%}}]\}}")
-    return [Span(*found.span("code")) for found in matches if found["code"]]
+    return [Extent(*match.span("code")) for match in matches if match["code"]]
 
 
-def _members(text: Text) -> Iterator[Sighting]:
+def _members(text: SourceText) -> Iterator[Sighting]:
     loops = loops_in(
         text,
         r"\bfor (?P<item>\w+) in (?P<list>[\w.]+?)(?:\.all)?[ |(%]",
@@ -36,27 +36,31 @@ def _members(text: Text) -> Iterator[Sighting]:
     loops = {item: model if names[-1:] == ("object_list",) else names for item, names in loops.items()}
     for member in members(chains(text, _tags(text)), {"object": model, "instance": model, **loops}):
         is_display = member.name.startswith("get_") and member.name.endswith("_display")
-        yield member._replace(aliases=(member.name[4:-8],)) if is_display else member
+        yield (
+            member._replace(aliases=(member.name.removeprefix("get_").removesuffix("_display"),))
+            if is_display
+            else member
+        )
 
 
-def _functions(text: Text) -> Iterator[Sighting]:
-    """A tag, a filter or a call."""
-    for name in chains(text, _tags(text)):
-        if not name.steps and (name.access == "call" or text.before(r"(?:\{%[-+]?|\|) *", name.start)):
-            yield name._replace(access="call")
+def _functions(text: SourceText) -> Iterator[Sighting]:
+    """The names of tags, filters and functions."""
+    bare = (name for name in chains(text, _tags(text)) if not name.steps)
+    called = (name for name in bare if name.access == "call" or text.before(r"(?:\{%[-+]?|\|) *", name.start))
+    return calls_of(called, ("templatetags", "filter", "helper"))
 
 
-def _templates(text: Text) -> Iterator[Sighting]:
-    for found in text.all(_FILE_NAME):
-        name, doubt = found["name"], ""
+def _templates(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(_FILE_NAME):
+        name, doubt = match["name"], ""
         if name.startswith(_OF_LIBRARIES):
             doubt = "a library may have a template of that name"
-        elif not text.before(_RENDERING, found.start()):
+        elif not text.before(_RENDERING, match.start()):
             doubt = "the string may name something else"
         if name.startswith("."):
             name = posixpath.normpath(posixpath.join(text.path.rpartition("templates/")[2], "..", name))
-        is_optional = bool(text.at(" ignore missing", found.end()))
-        yield sighted(found)._replace(name=name, doubt=doubt, is_optional=is_optional)
+        is_optional = bool(text.at(" ignore missing", match.end()))
+        yield sighted(match)._replace(name=name, doubt=doubt, is_optional=is_optional)
 
 
 RULES = (

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from sidecar.index.graph.wiring.reading import chain_start, chains, class_around, loops_in, members
+from sidecar.index.graph.wiring.reading import calls_of, chain_start, chains, class_around, loops_in, members
 from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, sighted
-from sidecar.index.graph.wiring.text import Span, Text, camel_case, capitalised, type_name
+from sidecar.index.graph.wiring.text import Extent, SourceText, camel_case, capitalised, type_name
 
 _PHP = (".php",)
 _BLADE = (".blade.php",)
@@ -26,44 +26,48 @@ _VIEW = (
 )
 
 
-def _settings(text: Text) -> Iterator[Sighting]:
+def _settings(text: SourceText) -> Iterator[Sighting]:
     file = posixpath.basename(text.path).removesuffix(".php")
     doubt = "Laravel may have a default" if file in _WITH_DEFAULTS.split() else ""
     returned = text.first(r"^return \[")
     pending = [(file, returned.end() - 1)] if returned else []
     for prefix, opening in pending:
         for item in text.items(opening):
-            if found := text.at(r"""["'](?P<name>[\w-]+)["']\s*=>\s*(\[)?""", *item):
-                name = f"{prefix}.{found['name']}"
-                yield sighted(found, DEFINE)._replace(name=name, doubt=doubt)
-                pending += [(name, found.end() - 1)] if found[2] else []
+            if match := text.at(r"""["'](?P<name>[\w-]+)["']\s*=>\s*(?P<nested>\[)?""", *item):
+                name = f"{prefix}.{match['name']}"
+                yield sighted(match, DEFINE)._replace(name=name, doubt=doubt)
+                if match["nested"]:
+                    pending.append((name, match.end() - 1))
 
 
-def _columns(text: Text) -> Iterator[Sighting]:
+def _columns(text: SourceText) -> Iterator[Sighting]:
     """What the migration's `up` adds, drops and renames."""
-    up = text.first(r"function up\([^{]*\{")
-    for table in text.all(r"""Schema::(?:create|table)(\()["'](\w+)""", text.inside(up.end() - 1)) if up else ():
-        for call in text.all(r"\$\w+->(\w+)\(", text.inside(table.start(1))):
+    if not (up := text.first(r"function up\([^{]*\{")):
+        return
+    body = text.inside(up.end() - 1)
+    for table in text.all(r"""Schema::(?:create|table)(?P<open>\()["'](?P<name>\w+)""", body):
+        for call in text.all(r"\$\w+->(?P<method>\w+)\(", text.inside(table.start("open"))):
             quoted = text.all(r"""["'](?P<name>\w+)["']""", text.inside(call.end() - 1))
-            names = [sighted(found, DEFINE)._replace(owner=type_name(table[2])) for found in quoted]
-            if call[1] == "renameColumn":
+            names = [sighted(match, DEFINE)._replace(owner=type_name(table["name"])) for match in quoted]
+            if call["method"] == "renameColumn":
                 yield from (*(old._replace(dropped=True) for old in names[:1]), *names[1:])
-            elif call[1] == "dropColumn":
+            elif call["method"] == "dropColumn":
                 yield from (name._replace(dropped=True) for name in names)
-            elif not re.match(_NOT_COLUMNS, call[1] + "("):
+            elif not re.match(_NOT_COLUMNS, call["method"] + "("):
                 yield from names[:1]
 
 
-def _code(text: Text) -> list[Span]:
+def _code(text: SourceText) -> list[Extent]:
+    """The PHP in a file, which in Blade stands in echoes, bound attributes and directives."""
     if not text.path.endswith(_BLADE):
-        return [Span(0, len(text.code))]
+        return [Extent(0, len(text.code))]
     echoes = r"""(?s)(?<!@)\{[{!](.{1,2000}?)[!}]\}|@php\s(.*?)@endphp|\s:[\w-]+="([^"]*)\""""
     directives = r"(?<!\w)@\w+ ?\(((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+)\)"
-    return [Span(*found.span(found.lastindex or 0)) for found in (*text.all(echoes), *text.all(directives))]
+    return [Extent(*match.span(match.lastindex or 0)) for match in (*text.all(echoes), *text.all(directives))]
 
 
-def _members(text: Text) -> Iterator[Sighting]:
-    """A property may be an accessor, and a method a scope."""
+def _members(text: SourceText) -> Iterator[Sighting]:
+    """The members that a file uses. A property may mean an accessor, and a method a scope."""
     loops = loops_in(text, r"\bfor(?:each|else) ?\((?P<list>[\w$>-]+)(?:\(\))? as (?:\$\w+ => )?(?P<item>\$\w+)")
     if model := class_around(text, len(text.code)):
         loops["$this"] = (model["name"],)
@@ -74,38 +78,40 @@ def _members(text: Text) -> Iterator[Sighting]:
             yield member._replace(aliases=(*aliases, camel))
 
 
-def _functions(text: Text) -> Iterator[Sighting]:
-    return (name for name in chains(text, _code(text)) if name.access == "call" and not name.steps)
+def _functions(text: SourceText) -> Iterator[Sighting]:
+    called = (name for name in chains(text, _code(text)) if name.access == "call" and not name.steps)
+    return calls_of(called, ("helper",))
 
 
-def _attributes(text: Text) -> Iterator[Sighting]:
+def _attributes(text: SourceText) -> Iterator[Sighting]:
     return (member for member in _members(text) if member.access == "read" and not text.path.endswith(_BLADE))
 
 
-def _queries(text: Text) -> Iterator[Sighting]:
-    for call in text.all(rf"""(?:->|::)(?:{_QUERIES})\(\s*["'](?:(\w+)\.)?(?P<name>\w+)["']"""):
+def _queries(text: SourceText) -> Iterator[Sighting]:
+    for call in text.all(rf"""(?:->|::)(?:{_QUERIES})\(\s*["'](?:(?P<table>\w+)\.)?(?P<name>\w+)["']"""):
         steps = chain_start(text, call.start())
         is_of_model = steps[0][0].isupper() and all(re.fullmatch(rf"{_QUERIES}|query", step) for step in steps[1:])
-        model = (type_name(call[1]),) if call[1] else steps[:1] if is_of_model else ()
+        model = steps[:1] if is_of_model else ()
+        model = (type_name(call["table"]),) if call["table"] else model
         yield sighted(call)._replace(steps=model, hints=steps)
     for listed in text.all(r"\$(?:fillable|hidden|casts|dates) = \["):
         holder = class_around(text, listed.start())
         for item in text.items(listed.end() - 1):
-            if holder and (found := text.at(r"""["'](?P<name>\w+)["']""", *item)):
-                yield sighted(found)._replace(hints=(holder["name"],))
+            if holder and (match := text.at(r"""["'](?P<name>\w+)["']""", *item)):
+                yield sighted(match)._replace(hints=(holder["name"],))
 
 
-def _view_file(text: Text) -> Iterator[Sighting]:
+def _view_file(text: SourceText) -> Iterator[Sighting]:
     name = text.path.rpartition("resources/views/")[2].removesuffix(".blade.php")
     yield Sighting(name.replace("/", "."), 0, 0, DEFINE)
 
 
-def _views(text: Text) -> Iterator[Sighting]:
-    for found in text.all(_VIEW):
-        yield sighted(found)._replace(name=found["name"].replace("/", "."))
-    for found in text.all(r"<x-(?P<name>[\w.-]+)"):
-        name = f"components.{found['name']}"
-        yield sighted(found)._replace(name=name, aliases=(f"{name}.index",), doubt="a class or a package may give it")
+def _views(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(_VIEW):
+        yield sighted(match)._replace(name=match["name"].replace("/", "."))
+    for match in text.all(r"<x-(?P<name>[\w.-]+)"):
+        name = f"components.{match['name']}"
+        yield sighted(match)._replace(name=name, aliases=(f"{name}.index",), doubt="a class or a package may give it")
 
 
 RULES = (

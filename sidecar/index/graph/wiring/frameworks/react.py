@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sidecar.index.graph.wiring.reading import SCRIPTS, attributes, keys_in, type_members
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, Kind, Rule, Sighting, sighted
-from sidecar.index.graph.wiring.text import Span, Text
+from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _GENERICS = r"(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*+>)*+>)*+>)?"
 _WRAPPER = rf"(?:(?:\w+\.)?(?:forwardRef|memo|observer|cache){_GENERICS}\(\s*)*"
@@ -15,48 +15,49 @@ _FUNCTION = (
 _BODY_FOLLOWS = r"\)(?::[^=;{]*)?\s*(?:=>|\{)"
 
 
-def _taken(text: Text) -> Iterator[Sighting]:
+def _props_taken(text: SourceText) -> Iterator[Sighting]:
     for function in text.all(_FUNCTION):
         parameters = text.inside(text.code.rindex("(", 0, function.end()))
         if text.at(_BODY_FOLLOWS, parameters.end):
             owner = function["variable"] or function["function"] or function["method"] or ""
             yield from (key._replace(access=DEFINE, owner=owner) for key in _keys(text, function.end(), parameters))
     # A wrapper such as `forwardRef` hides the type of the props, but it is mostly named after its component.
-    for declared in text.all(r"\b(?:interface|type) (\w+)Props\b([^{;]*)\{"):
+    for declared in text.all(r"\b(?:interface|type) (?P<component>\w+)Props\b(?P<bases>[^{;]*)\{"):
         keys = list(type_members(text, declared.end() - 1))
-        if declared[2].strip() not in ("", "="):
-            keys.append(Sighting(ANY_NAME, *declared.span(1)))
-        yield from (key._replace(access=DEFINE, owner=declared[1]) for key in keys)
+        if declared["bases"].strip() not in ("", "="):
+            keys.append(Sighting(ANY_NAME, *declared.span("component")))
+        yield from (key._replace(access=DEFINE, owner=declared["component"]) for key in keys)
 
 
-def _keys(text: Text, start: int, parameters: Span) -> Iterator[Sighting]:
+def _keys(text: SourceText, start: int, parameters: Extent) -> Iterator[Sighting]:
+    """The keys of the pattern at `start`, or if `props` stands there, those that the function's body takes from it."""
     if text.code[start] == "{":
         yield from keys_in(text, start)
         if any(text.at(r"\.\.\.", *item) for item in text.items(start)):
             yield Sighting(ANY_NAME, start, start)
         return
-    ending = text.first(r"^[})]", Span(parameters.end + 1, len(text.code)))
-    body = Span(parameters.end, ending.start() if ending else len(text.code))
-    for found in text.all(r"(?P<pattern>\})\s*=\s*props\b(?!\.)|\bprops\b(?:\??\.(?P<name>[\w$]+))?", body):
-        opening = text.opening(found.start()) if found["pattern"] else None
+    ending = text.first(r"^[})]", Extent(parameters.end + 1, len(text.code)))
+    body = Extent(parameters.end, ending.start() if ending else len(text.code))
+    for match in text.all(r"(?P<pattern>\})\s*=\s*props\b(?!\.)|\bprops\b(?:\??\.(?P<name>[\w$]+))?", body):
+        opening = text.opening(match.start()) if match["pattern"] else None
         if opening is not None:
             yield from _keys(text, opening, parameters)
         else:
-            yield sighted(found) if found["name"] else Sighting(ANY_NAME, *found.span())
+            yield sighted(match) if match["name"] else Sighting(ANY_NAME, *match.span())
 
 
-def _given(text: Text) -> Iterator[Sighting]:
-    for tag in text.all(rf"(?<![\w$])<([A-Z][\w$.]*){_GENERICS}(?=\s)"):
+def _props_given(text: SourceText) -> Iterator[Sighting]:
+    for tag in text.all(rf"(?<![\w$])<(?P<name>[A-Z][\w$.]*){_GENERICS}(?=\s)"):
         for name, start, _ in attributes(text, tag.end()):
             if name.isidentifier() and name not in ("key", "ref"):
-                yield Sighting(name, start, start + len(name), "write", tuple(tag[1].split(".")))
-    for call in text.all(rf"(?<![\w$.])([\w$][\w$.]*+){_GENERICS}(\()\s*\{{"):
-        if not text.at(_BODY_FOLLOWS, text.inside(call.start(2)).end):
-            steps = tuple(call[1].split("."))
+                yield Sighting(name, start, start + len(name), "write", tuple(tag["name"].split(".")))
+    for call in text.all(rf"(?<![\w$.])(?P<name>[\w$][\w$.]*+){_GENERICS}(?P<open>\()\s*\{{"):
+        if not text.at(_BODY_FOLLOWS, text.inside(call.start("open")).end):
+            steps = tuple(call["name"].split("."))
             yield from (key._replace(access="write", steps=steps) for key in keys_in(text, call.end() - 1))
 
 
 RULES = (
-    Rule(Kind.PROP, "script", SCRIPTS, _taken, defines=True),
-    Rule(Kind.PROP, "script", (*SCRIPTS, ".vue", ".svelte"), _given),
+    Rule(Kind.PROP, "script", SCRIPTS, _props_taken, defines=True),
+    Rule(Kind.PROP, "script", (*SCRIPTS, ".vue", ".svelte"), _props_given),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sidecar.index.graph.wiring.components import declared_props, markup, script_names, tags
 from sidecar.index.graph.wiring.reading import attributes, closing_brace, loops_in
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, WHOLE_FILE, Kind, Rule, Sighting, sighted
-from sidecar.index.graph.wiring.text import Span, Text
+from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _SVELTE = (".svelte",)
 _BINDING = (
@@ -14,14 +14,14 @@ _BINDING = (
 )
 
 
-def _names(text: Text) -> Iterator[Sighting]:
+def _names_in_markup(text: SourceText) -> Iterator[Sighting]:
     expressions = []
     for offset, end in markup(text):
-        while opening := text.first(r"\{(?:[#:/@]\w+)?", Span(offset, end)):
+        while opening := text.first(r"\{(?:[#:/@]\w+)?", Extent(offset, end)):
             offset = closing_brace(text, opening.end())
-            expressions.append(Span(opening.end(), offset))
-    bindings = (Span(*found.span(found.lastindex or 0)) for found in text.all(_BINDING))
-    bound = [found[0] for span in bindings for found in text.all(r"[\w$]+", span)]
+            expressions.append(Extent(opening.end(), offset))
+    bindings = (Extent(*match.span(match.lastindex or 0)) for match in text.all(_BINDING))
+    bound = [match[0] for span in bindings for match in text.all(r"[\w$]+", span)]
     loops = loops_in(text, r"\{#each (?P<list>[\w$.]+) as (?P<item>[\w$]+)")
     yield from (tag._replace(doubt="") for tag in tags(text) if tag.name[0].isupper())
     for name in script_names(text, expressions, loops, bound):
@@ -30,27 +30,28 @@ def _names(text: Text) -> Iterator[Sighting]:
         yield name._replace(access="call" if is_handler else name.access, name=name.name.removeprefix("$"))
 
 
-def _taken(text: Text) -> Iterator[Sighting]:
-    for found in text.all(r"\bexport let (?P<name>[\w$]+)"):
-        yield sighted(found, DEFINE)._replace(owner=WHOLE_FILE)
-    for found in text.all(r"\b(?:let|const) \{"):
-        if text.at(r"\}(?::[^=]*)?\s*=\s*\$props\(", text.inside(found.end() - 1).end):
-            yield from declared_props(text, found.end() - 1)
+def _props_taken(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(r"\bexport let (?P<name>[\w$]+)"):
+        yield sighted(match, DEFINE)._replace(owner=WHOLE_FILE)
+    for match in text.all(r"\b(?:let|const) \{"):
+        if text.at(r"\}(?::[^=]*)?\s*=\s*\$props\(", text.inside(match.end() - 1).end):
+            yield from declared_props(text, match.end() - 1)
     if rest := text.first(r"\$\$(?:restProps|props)|(?:\.\.\.\w+\s*\}|\b(?:let|const) \w+)(?::[^=]*)?\s*=\s*\$props\("):
         yield Sighting(ANY_NAME, *rest.span(), DEFINE, owner=WHOLE_FILE)
 
 
-def _given(text: Text) -> Iterator[Sighting]:
-    """JSX's rule finds the plain attributes. These are `bind:total` and the shorthand `{total}`."""
+def _props_given(text: SourceText) -> Iterator[Sighting]:
+    """The props that are given as `bind:total` or as `{total}`. JSX's rule finds the plain attributes."""
     for tag in tags(text):
         for name, start, value in attributes(text, tag.end) if tag.name[0].isupper() else ():
             shorthand = text.at(r"(?P<name>[\w$]+)\Z", *value) if value and not name else None
-            if found := shorthand or (text.at(r"bind:(?P<name>\w+)", start) if name else None):
-                yield sighted(found, "write")._replace(steps=(tag.name,))
+            bound = text.at(r"bind:(?P<name>\w+)", start) if name else None
+            if match := shorthand or bound:
+                yield sighted(match, "write")._replace(steps=(tag.name,))
 
 
 RULES = (
-    Rule(Kind.LOCAL, "script", _SVELTE, _names),
-    Rule(Kind.PROP, "script", _SVELTE, _taken, defines=True),
-    Rule(Kind.PROP, "script", _SVELTE, _given),
+    Rule(Kind.LOCAL, "script", _SVELTE, _names_in_markup),
+    Rule(Kind.PROP, "script", _SVELTE, _props_taken, defines=True),
+    Rule(Kind.PROP, "script", _SVELTE, _props_given),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sidecar.index.graph.wiring.components import declared_props, markup, script_names, tags
 from sidecar.index.graph.wiring.reading import attributes, loops_in
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, WHOLE_FILE, Kind, Rule, Sighting, sighted
-from sidecar.index.graph.wiring.text import Span, Text, camel_case, capitalised
+from sidecar.index.graph.wiring.text import Extent, SourceText, camel_case, capitalised
 
 _VUE = (".vue",)
 # The elements of HTML and SVG after which a component may well be named.
@@ -18,7 +18,7 @@ _ELEMENTS = (
 _INHERITS = r"\b(?:mixins|extends|inject):|\.\.\.\w+\(|\bmap[A-Z]\w+\("
 
 
-def _tags(text: Text) -> Iterator[Sighting]:
+def _tags(text: SourceText) -> Iterator[Sighting]:
     """Vue also takes `<errors>` for the component `Errors`, unless HTML or SVG has an element of that name."""
     imported = {match["name"] for match in text.all(r"^\s*import (?P<name>[A-Z]\w*) from")}
     for tag in tags(text):
@@ -26,49 +26,54 @@ def _tags(text: Text) -> Iterator[Sighting]:
         yield tag._replace(name=capitalised(tag.name)) if is_component else tag
 
 
-def _names(text: Text) -> Iterator[Sighting]:
-    expressions = [Span(*found.span(1)) for span in markup(text) for found in text.all(r"(?s)\{\{(.*?)\}\}", span)]
+def _names_in_markup(text: SourceText) -> Iterator[Sighting]:
+    expressions = [Extent(*match.span(1)) for span in markup(text) for match in text.all(r"(?s)\{\{(.*?)\}\}", span)]
     bound: list[str] = []
     for tag in _tags(text):
-        yield from [tag] if tag.name[0].isupper() else ()
+        if tag.name[0].isupper():
+            yield tag
         for attribute, _, value in attributes(text, tag.end):
             if value and attribute.startswith(("#", "v-slot", "slot-scope")):
-                bound += (found[0] for found in text.all(r"[\w$]+", value))
+                bound += (match[0] for match in text.all(r"[\w$]+", value))
             elif value and attribute.startswith((":", "@", "v-")):
-                loop = text.at(r"(?s)(.*?) (?:in|of) ", *value) if attribute == "v-for" else None
-                bound += (found[0] for found in text.all(r"[\w$]+", Span(*loop.span(1)))) if loop else ()
-                expressions.append(Span(loop.end(), value.end) if loop else value)
+                if attribute == "v-for" and (loop := text.at(r"(?s)(?P<variables>.*?) (?:in|of) ", *value)):
+                    bound += (match[0] for match in text.all(r"[\w$]+", Extent(*loop.span("variables"))))
+                    expressions.append(Extent(loop.end(), value.end))
+                else:
+                    expressions.append(value)
     loops = loops_in(text, r"""v-for=["']\(?(?P<item>[\w$]+)[^"']*? (?:in|of) (?P<list>[\w$.]+)["']""")
     doubt = "a mixin or a store may give it" if text.first(_INHERITS) else ""
     for name in script_names(text, expressions, loops, bound):
         is_handler = text.before(r"""(?:@|v-on:)[\w.:-]+=["'][\w$.]*""", name.start) and text.at("[\"']", name.end)
-        yield name._replace(access="call" if is_handler else name.access, doubt=doubt)
+        # Nuxt and its like import by themselves what a module exports.
+        yield name._replace(access="call" if is_handler else name.access, doubt=doubt, needs_no_import=True)
 
 
-def _taken(text: Text) -> Iterator[Sighting]:
-    for found in text.all(r"(?:\bdefineProps\(\s*|^\s*props:\s*)[\[{]"):
-        yield from declared_props(text, found.end() - 1)
-    for found in text.all(r"\bdefineProps<\s*(?:\{|(\w+))"):
-        declared = text.first(rf"\b(?:interface {found[1]}|type {found[1]} =) \{{") if found[1] else found
+def _props_taken(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(r"(?:\bdefineProps\(\s*|^\s*props:\s*)[\[{]"):
+        yield from declared_props(text, match.end() - 1)
+    for match in text.all(r"\bdefineProps<\s*(?:\{|(?P<type>\w+))"):
+        name = match["type"]
+        declared = text.first(rf"\b(?:interface {name}|type {name} =) \{{") if name else match
         if declared:
             yield from declared_props(text, declared.end() - 1, is_type=True)
         else:
-            yield Sighting(ANY_NAME, *found.span(), DEFINE, owner=WHOLE_FILE)
-    for found in text.all(r"""\bdefineModel(?:<[^(]*>)?\(["'](?P<name>\w+)"""):
-        yield sighted(found, DEFINE)._replace(owner=WHOLE_FILE)
-    if found_other := text.first(rf"\$attrs|\buseAttrs\b|{_INHERITS}"):
-        yield Sighting(ANY_NAME, *found_other.span(), DEFINE, owner=WHOLE_FILE)
+            yield Sighting(ANY_NAME, *match.span(), DEFINE, owner=WHOLE_FILE)
+    for match in text.all(r"""\bdefineModel(?:<[^(]*>)?\(["'](?P<name>\w+)"""):
+        yield sighted(match, DEFINE)._replace(owner=WHOLE_FILE)
+    if passed_on := text.first(rf"\$attrs|\buseAttrs\b|{_INHERITS}"):
+        yield Sighting(ANY_NAME, *passed_on.span(), DEFINE, owner=WHOLE_FILE)
 
 
-def _given(text: Text) -> Iterator[Sighting]:
+def _props_given(text: SourceText) -> Iterator[Sighting]:
     for tag in _tags(text):
         for _, start, _ in attributes(text, tag.end) if tag.name[0].isupper() else ():
-            if start >= 0 and (found := text.at(r"(?::|v-bind:|v-model:|(?!v-))(?P<name>\w[\w-]*)", start)):
-                yield sighted(found, "write")._replace(name=camel_case(found["name"]), steps=(tag.name,))
+            if start >= 0 and (match := text.at(r"(?::|v-bind:|v-model:|(?!v-))(?P<name>\w[\w-]*)", start)):
+                yield sighted(match, "write")._replace(name=camel_case(match["name"]), steps=(tag.name,))
 
 
 RULES = (
-    Rule(Kind.LOCAL, "script", _VUE, _names),
-    Rule(Kind.PROP, "script", _VUE, _taken, defines=True),
-    Rule(Kind.PROP, "script", _VUE, _given),
+    Rule(Kind.LOCAL, "script", _VUE, _names_in_markup),
+    Rule(Kind.PROP, "script", _VUE, _props_taken, defines=True),
+    Rule(Kind.PROP, "script", _VUE, _props_given),
 )
