@@ -1,5 +1,7 @@
 """The files of one snapshot as the index has them, whether they are stored or held in memory."""
 
+import heapq
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,7 +9,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from sidecar.index.catalog import language_of
+import re2
+
+from sidecar.index.catalog import family_of, language_of
 from sidecar.index.facts import Facts
 from sidecar.index.facts.interface import Summary
 from sidecar.index.layout import FOLDER_SCOPED, Layout, layout_of, module_of
@@ -26,6 +30,8 @@ from sidecar.index.store.storage import Record, Storage
 from sidecar.index.terms import terms_of, vocabulary
 
 T = TypeVar("T")
+
+_FILES_TRIED_AT_ONCE = 16
 
 
 class Unsaved(NamedTuple):
@@ -48,6 +54,25 @@ class Unparsed(Exception):
 
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
+
+
+class Among(NamedTuple):
+    """Narrows a look-up of a name, so that fewer files have to be parsed for it. What is empty narrows nothing.
+
+    Only files of the `family` and in the `folder` are found. Those whose text lacks the `pattern`, which is a regular
+    expression of RE2, may be left out.
+    """
+
+    family: str = ""
+    folder: str | None = None
+    pattern: str = ""
+
+    def admits(self, path: str) -> bool:
+        is_in_folder = self.folder is None or posixpath.dirname(path) == self.folder
+        return is_in_folder and (not self.family or family_of(path) == self.family)
+
+
+ALL_FILES = Among()
 
 
 class Read(Protocol):
@@ -115,12 +140,21 @@ class Corpus:
     def counts(self, term: str) -> Iterator[tuple[list[str], int]]:
         """Groups of paths, with how often the term is in the text of each."""
         for token, paths in self._holders("tokens", term + "_"):
-            yield paths, int(token.rpartition("_")[2])
+            yield paths, int(token[token.rindex("_") + 1 :])
 
-    def with_symbol(self, role: Role, name: str) -> list[str]:
+    def with_symbol(self, role: Role, name: str, among: Among = ALL_FILES) -> list[str]:
         """The paths that define ("d"), use ("u") or import ("i") a name, and now and then one that does not."""
-        self.require(self._unparsed_with_word(name))
-        return self._parsed_with_symbol(role, name)
+        self.require(self._unparsed_with_word(name, among))
+        paths = self._parsed_with_symbol(role, name)
+        return paths if among == ALL_FILES else list(filter(among.admits, paths))
+
+    def has_symbol(self, roles: Iterable[Role], name: str, among: Among = ALL_FILES) -> bool:
+        """Whether `with_symbol` would find a file in any of these roles. It stops parsing at the first."""
+        if any(among.admits(path) for role in roles for path in self._parsed_with_symbol(role, name)):
+            return True
+        candidates = self._unparsed_with_word(name, among)
+        self.require(heapq.nsmallest(_FILES_TRIED_AT_ONCE, candidates, key=lambda path: self.files[path].length))
+        return False
 
     def probably_with_symbol(self, role: Role, name: str) -> list[str]:
         """As `with_symbol`, but it never needs a parse: a file that is not parsed counts if it has the word."""
@@ -130,8 +164,8 @@ class Corpus:
         """The files that seem to import a file, going by its name alone, or that see it with no import."""
         names, neighbours = [module_of(path)], set()
         if path.endswith(FOLDER_SCOPED):
-            folder = path.rpartition("/")[0]
-            names.append(folder.rpartition("/")[2])
+            folder = posixpath.dirname(path)
+            names.append(posixpath.basename(folder))
             neighbours.update(self.layout.folders[folder])
         return neighbours.union(*(self.probably_with_symbol("i", name) for name in names if name)) - {path}
 
@@ -181,7 +215,7 @@ class Corpus:
         [token] = symbol_tokens(role, [name])
         return sorted(path for _, paths in self._holders("symbols", token) for path in paths)
 
-    def _unparsed_with_word(self, name: str) -> list[str]:
+    def _unparsed_with_word(self, name: str, among: Among = ALL_FILES) -> list[str]:
         """A file can define, use or import only what its text spells, so no other needs a parse to be ruled out."""
         unparsed = self.unparsed()
         if not (unparsed and name):
@@ -191,7 +225,12 @@ class Corpus:
         if name.isascii() and (terms := terms_of(longest_word)):
             # The last term is that of the whole word. It also finds the word's other forms, and longer names.
             paths = [path for group, _ in self.counts(terms[-1]) for path in group if path in unparsed]
-        return sorted(path for path in paths if language_of(path) and self._spells(unparsed[path], name))
+        admitted = (path for path in paths if language_of(path) and among.admits(path))
+        paths = [path for path in admitted if self._spells(unparsed[path], name)]
+        if among.pattern and paths:
+            pattern = re2.compile(among.pattern.encode(errors="replace"))
+            paths = [path for path in paths if pattern.search(read_checksummed(self.storage.part(unparsed[path], "text")))]
+        return sorted(paths)
 
     def _spells(self, record: Record, name: str) -> bool:
         """Whether a file may hold a name, in any letter case."""

@@ -9,7 +9,7 @@ from sidecar.index.catalog import family_of
 from sidecar.index.facts.interface import Summary, stamp_of
 from sidecar.index.facts.unit import Unit
 from sidecar.index.store import graph_tables
-from sidecar.index.store.corpus import Corpus, Read, Unsaved
+from sidecar.index.store.corpus import ALL_FILES, Among, Corpus, Read, Unsaved
 from sidecar.index.store.graph_tables import LinkRow
 from sidecar.index.store.packed_facts import Role
 from sidecar.index.store.storage import Record, Storage
@@ -88,8 +88,11 @@ class Source:
         deleted = sorted(path for path, text in overlay.items() if text is None)
         return stamp_of((list(self._files), stamps, unindexed, deleted))
 
-    def with_symbol(self, role: Role, name: str) -> list[str]:
-        return self._read(lambda corpus: corpus.with_symbol(role, name))
+    def with_symbol(self, role: Role, name: str, among: Among = ALL_FILES) -> list[str]:
+        return self._read(lambda corpus: corpus.with_symbol(role, name, among))
+
+    def has_symbol(self, roles: Sequence[Role], name: str, among: Among) -> bool:
+        return self._read(lambda corpus: corpus.has_symbol(roles, name, among))
 
     def link_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow | None]:
         """Those that are stored. None is for a file that is known to have no links of that name."""
