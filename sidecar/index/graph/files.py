@@ -13,6 +13,7 @@ from sidecar.index.facts.unit import EMPTY, FILE, WHOLE, Symbol, Unit, Use
 from sidecar.index.graph.memo import Results
 from sidecar.index.graph.values import Ref, SymbolId
 from sidecar.index.layout import role_of
+from sidecar.index.store.corpus import Among
 from sidecar.index.store.packed_facts import Role
 from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
@@ -234,13 +235,17 @@ class Files:
         key, summaries = name_key(name), self._summaries
         return [path for path in paths if (summary := summaries.get(path)) and key in summary.names]
 
-    def defining(self, name: str, family: str) -> list[str]:
-        """The files in whose outline the name is. Fields and variables may be missing from an outline."""
-        return self._with("d", name, family)
+    def defining(self, name: str, family: str, pattern: str = "") -> list[str]:
+        """The files in whose outline the name is. Fields and variables may be missing from an outline.
 
-    def mentioning(self, name: str, family: str) -> list[str]:
-        """The files that define or use a name."""
-        return sorted({*self._with("u", name, family), *self._with("d", name, family)})
+        Files whose text lacks the `pattern` may be left out, which spares parsing them.
+        """
+        return self._with("d", name, Among(family, pattern))
+
+    def mentioning(self, name: str, family: str, pattern: str = "") -> list[str]:
+        """The files that define or use a name. The `pattern` is as for `defining`."""
+        among = Among(family, pattern)
+        return sorted({*self._with("u", name, among), *self._with("d", name, among)})
 
     def matching(self, name: str, family: str, before: str = "", after: str = "") -> list[str]:
         """The files that may declare or extend a name between two patterns. A search is far quicker than a parse."""
@@ -256,7 +261,7 @@ class Files:
 
     def importing(self, word: str, family: str) -> list[str]:
         """The files that have a word in an import."""
-        return self._with("i", word, family)
+        return self._with("i", word, Among(family))
 
     def near(self, name: str, near: str, family: str) -> list[str]:
         """The files in which to seek a name.
@@ -282,8 +287,8 @@ class Files:
             self.source.parse([path for path in paths if path in summaries])
             summaries |= self.source.summaries()
 
-    def _find_with(self, role: Role, name: str, family: str) -> list[str]:
-        return [path for path in self.source.with_symbol(role, name) if family_of(path) == family]
+    def _find_with(self, role: Role, name: str, among: Among) -> list[str]:
+        return self.source.with_symbol(role, name, among)
 
 
 def _marks_tests(symbol: Symbol) -> bool:

@@ -11,6 +11,7 @@ from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 from sidecar.workspace.snapshot import Snapshot
 
 _ENDING = re.compile(r"(\.(d|native|web|ios|android|js|py))?\.[^./]*$")
+_GAP = r"(?:\s|/\*(?s:.*?)\*/|(?://|#).*)+"
 _NOT_CODE = (".md", ".rst", ".txt", ".html", ".css", ".scss", ".snap", ".png", ".svg")
 
 
@@ -22,6 +23,11 @@ def words(text: str) -> frozenset[str]:
 def table(**names: str) -> dict[str, str]:
     """A mapping from each word to the keyword that it is listed under."""
     return {word: key for key, listed in names.items() for word in listed.split()}
+
+
+def pattern_for(template: str, name: str) -> str:
+    """Fills in a pattern in which NAME stands for a name, and a space for any white space and comments."""
+    return template.replace(" ", _GAP).replace("NAME", re.escape(name))
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -70,6 +76,9 @@ class Rules:
     # These say what the library's methods and functions give, in the terms of library.py.
     METHODS: ClassVar[Mapping[str, str]] = {}
     FUNCTIONS: ClassVar[Mapping[str, str]] = {}
+
+    # The text of a file that defines NAME for other files matches this pattern of RE2. No other file is parsed for it.
+    DEFINES: ClassVar = ""
 
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -128,7 +137,11 @@ class Rules:
 
     def in_namespace(self, file: File, namespace: str, name: str) -> Sequence[str]:
         """The files that may define the name there."""
-        return self.files.defining(name, file.family)
+        return self.defining(name, file.family)
+
+    def defining(self, name: str, family: str) -> list[str]:
+        """The files that may define a name for other files."""
+        return self.files.defining(name, family, pattern_for(self.DEFINES, name))
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """Of the definitions of one name in one namespace, those that a file means."""

@@ -59,17 +59,14 @@ class Unparsed(Exception):
 class Among(NamedTuple):
     """Narrows a look-up of a name, so that fewer files have to be parsed for it. What is empty narrows nothing.
 
-    Only files of the `family` and in the `folder` are found. Those whose text lacks the `pattern`, which is a regular
-    expression of RE2, may be left out.
+    Only files of the `family` are found. Those whose text lacks the `pattern`, which is RE2's, may be left out.
     """
 
     family: str = ""
-    folder: str | None = None
     pattern: str = ""
 
     def admits(self, path: str) -> bool:
-        is_in_folder = self.folder is None or posixpath.dirname(path) == self.folder
-        return is_in_folder and (not self.family or family_of(path) == self.family)
+        return not self.family or family_of(path) == self.family
 
 
 ALL_FILES = Among()
@@ -146,7 +143,7 @@ class Corpus:
         """The paths that define ("d"), use ("u") or import ("i") a name, and now and then one that does not."""
         self.require(self._unparsed_with_word(name, among))
         paths = self._parsed_with_symbol(role, name)
-        return paths if among == ALL_FILES else list(filter(among.admits, paths))
+        return [path for path in paths if family_of(path) == among.family] if among.family else paths
 
     def has_symbol(self, roles: Iterable[Role], name: str, among: Among = ALL_FILES) -> bool:
         """Whether `with_symbol` would find a file in any of these roles. It stops parsing at the first."""
@@ -229,7 +226,9 @@ class Corpus:
         paths = [path for path in admitted if self._spells(unparsed[path], name)]
         if among.pattern and paths:
             pattern = re2.compile(among.pattern.encode(errors="replace"))
-            paths = [path for path in paths if pattern.search(read_checksummed(self.storage.part(unparsed[path], "text")))]
+            paths = [
+                path for path in paths if pattern.search(read_checksummed(self.storage.part(unparsed[path], "text")))
+            ]
         return sorted(paths)
 
     def _spells(self, record: Record, name: str) -> bool:

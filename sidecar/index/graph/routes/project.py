@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import takewhile
 
 from sidecar.index import workers
-from sidecar.index.catalog import language_of
+from sidecar.index.catalog import FAMILIES, language_of
 from sidecar.index.facts import BrokenLanguage
 from sidecar.index.facts.unit import FILE, FUNCTIONS, TYPES, Symbol
 from sidecar.index.graph.naming import Naming
@@ -16,6 +16,7 @@ from sidecar.index.graph.routes.simplify import simplify
 from sidecar.index.graph.routes.syntax import NOTHING, Node
 from sidecar.index.graph.values import Found, Ref
 from sidecar.index.search.grep import Grep, Match
+from sidecar.index.store.corpus import Among
 from sidecar.workspace.text import split_lines
 
 _MAX_LINES = 50_000
@@ -40,9 +41,9 @@ class ProjectFiles:
         self._bytes = lru_cache(8)(lambda path: self.text(path).encode(errors="replace"))
         self._used_at = cache(self._find_used_at)
 
-    def spells(self, name: str) -> bool:
-        """Whether any file imports or uses a name. It reads no file."""
-        return any(self.files.source.with_symbol(role, name) for role in ("i", "u"))
+    def spells(self, name: str, language: str) -> bool:
+        """Whether any file of a language's family imports or uses a name."""
+        return self.files.source.has_symbol(("i", "u"), name, Among(FAMILIES[language]))
 
     def grep(self, pattern: str, accept: Callable[[str], bool]) -> list[Match]:
         self.files.check()

@@ -78,7 +78,7 @@ class EntryTable:
         return [entry for entry in self.in_language_of(path) if entry.kind == "route"]
 
     def _uses(self, framework: RouteFramework) -> bool:
-        return any(map(self.project.spells, framework.signs.split()))
+        return any(self.project.spells(sign, framework.languages[0]) for sign in framework.signs.split())
 
     def _find(self, languages: tuple[str, ...]) -> list[Entry]:
         used = [framework for framework in _frameworks() if framework.languages == languages and self._uses(framework)]

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from sidecar.index.facts.unit import FILE, STAR
 from sidecar.index.graph.files import File
-from sidecar.index.graph.rules import Rules, folders_above, table, words
+from sidecar.index.graph.rules import Rules, folders_above, pattern_for, table, words
 from sidecar.index.graph.values import Namespace, Outcome, Ref
 from sidecar.index.languages.csharp.declarations import INDEXER
 
@@ -15,6 +15,7 @@ from sidecar.index.languages.csharp.declarations import INDEXER
 class CSharpRules(Rules):
     CLASS_SCOPE = "always"
     NAMESPACES = True
+    DEFINES = r"(?:class|interface|enum|record|struct) @?NAME|\b(?:namespace|delegate)\b[^;{]*\WNAME"
     OVERLOADS = True
     TRANSPARENT = frozenset({"Nullable", "Expression"})
     CALLABLES = frozenset({"Func", "Action", "Predicate"})
@@ -49,9 +50,10 @@ class CSharpRules(Rules):
         return [ref for ref in refs if self._project(ref.path) == self._project(file.path)] or refs
 
     def extending(self, file: File, name: str) -> Sequence[str]:
-        return self.files.defining(name, "csharp")
+        return self.defining(name, "csharp")
 
-    extensions = extending
+    def extensions(self, file: File, name: str) -> Sequence[str]:
+        return self.files.defining(name, "csharp", pattern_for(r"NAME[^;{]*\bthis\b|\bextension\s*[<(]", name))
 
     def _project(self, path: str) -> str:
         return next((folder for folder in folders_above(path) if folder in self._projects), "")

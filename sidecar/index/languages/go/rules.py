@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from sidecar.index.catalog import family_of
 from sidecar.index.facts.unit import FILE
-from sidecar.index.graph.files import File, Files
+from sidecar.index.graph.files import File
 from sidecar.index.graph.rules import Rules, words
 from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 
@@ -23,10 +24,6 @@ class GoRules(Rules):
     STRUCTURAL = True
     ANY = frozenset({"any"})
     TEXT = "string"
-
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
-        self._mentions: dict[str, dict[str, list[str]]] = {}  # the files that hold a name, by name and folder
 
     def locate(self, importer: str, spelling: str) -> Outcome:
         """With no go.mod, an import that ends in a folder's path means that folder."""
@@ -69,12 +66,17 @@ class GoRules(Rules):
     def in_namespace(self, file: File, namespace: str, name: str) -> Sequence[str]:
         if not namespace.startswith("/"):
             return ()
-        if name not in self._mentions:
-            self._mentions[name] = defaultdict(list)
-            for path in self.files.mentioning(name, "go"):
-                self._mentions[name][posixpath.dirname(path)].append(path)
-        paths_in, folder = self._mentions[name], namespace.removeprefix("/")
-        return paths_in.get(folder) or paths_in.get(folder.removesuffix("_test"), ())
+        folder = namespace.removeprefix("/")
+        return self._files_in.get(folder) or self._files_in.get(folder.removesuffix("_test"), ())
+
+    @cached_property
+    def _files_in(self) -> dict[str, list[str]]:
+        """The Go files of each folder."""
+        folders = defaultdict(list)
+        for path in self.snapshot.paths:
+            if family_of(path) == "go":
+                folders[posixpath.dirname(path)].append(path)
+        return folders
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """A folder may hold programs of their own beside its package, and only tests see what tests define."""

@@ -20,6 +20,7 @@ _OF_JAVA_LANG = words(
 class JavaRules(Rules):
     CLASS_SCOPE = "always"
     NAMESPACES = True
+    DEFINES = r"(?:class|interface|enum|record|object|typealias) `?NAME|\b(?:fun|val|var)\b(?:[^\n=]*\W| )NAME"
     OVERLOADS = True
     FIELDS_ARE_APART = True
     IMPORTS_EXTENSIONS = True
@@ -64,7 +65,7 @@ class JavaRules(Rules):
         """In Java, only types lie in a package. What a Kotlin script defines is its own."""
         if name.islower() and not self._kotlin_paths:
             return ()
-        return [path for path in self.files.defining(name, "java") if not path.endswith(".kts")]
+        return [path for path in self.defining(name, "java") if not path.endswith(".kts")]
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """Several modules of a build may each have a class of one name. Kotlin's functions overload each other."""
@@ -81,7 +82,7 @@ class JavaRules(Rules):
         for number in (*unit.by_name.get(name, ()), *unit.by_name.get(STAR, ())):
             if unit.symbols[number].kind == "import":
                 packages.add(_imported_package(file, unit.symbols[number].type))
-        homes = self.files.each(filter(is_kotlin, self.files.defining(name, "java")))
+        homes = self.files.each(filter(is_kotlin, self.defining(name, "java")))
         return [home.path for home in homes if home.path == file.path or _shares_extension(home, name, packages)]
 
     def providers(self, importer: str, space: Namespace) -> list[Ref]:

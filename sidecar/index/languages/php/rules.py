@@ -10,6 +10,7 @@ from sidecar.index.graph.values import Namespace, Outcome
 class PhpRules(Rules):
     DYNAMIC = True
     NAMESPACES = True
+    DEFINES = r"(?i:class|interface|trait|enum) NAME|(?i:function)\W+NAME|(?i:namespace|const|define)\b[^;]*\WNAME"
     FIELDS_ARE_APART = True
     ANY = words("stdClass Closure")
     TEXT = "string"

@@ -57,8 +57,9 @@ class PythonRules(ImportRules):
 
     def quoting(self, name: str) -> Sequence[str]:
         """Python spells names in strings in `__all__`, and in the targets of `patch`."""
-        paths = [*self.files.mentioning("patch", "python"), *self.files.mentioning("__all__", "python")]
         quoted = re.compile(rf"""[."']{re.escape(name)}[."']""")
+        marks = ("patch", "__all__")
+        paths = [path for mark in marks for path in self.files.mentioning(mark, "python", pattern=quoted.pattern)]
         texts = ((path, self.snapshot.text_or_none(path) or "") for path in paths if self.files.may_quote(path, name))
         return [path for path, text in texts if name in text and quoted.search(text)]
 

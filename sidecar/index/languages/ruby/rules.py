@@ -21,6 +21,7 @@ _OF_EVERY_OBJECT = words(
 class RubyRules(Rules):
     DYNAMIC = True
     NAMESPACES = True
+    DEFINES = r"(?:def|class|module|alias) (?:\S*[.:])?NAME|NAME\s*=[^=>~]|[^:]:NAME"
     SIDES_ARE_APART = True
     OF_CALLABLES = words("name new allocate ancestors superclass inherited included extended constants const_get")
 
@@ -31,7 +32,7 @@ class RubyRules(Rules):
         """Finds a method at the top of another file. That is sure if this file requires the other one."""
         refs = [
             Ref(file.path, number)
-            for file in self.files.each(self.files.defining(name, "ruby"))
+            for file in self.files.each(self.defining(name, "ruby"))
             for number in file.unit.members(FILE, name)
             if file.unit.symbols[number].kind == "function" and "local" not in file.unit.symbols[number].marks
         ]
@@ -54,7 +55,7 @@ class RubyRules(Rules):
 
     def in_namespace(self, file: File, namespace: str, name: str) -> Sequence[str]:
         """Only constants lie in a namespace."""
-        return self.files.defining(name, "ruby") if name[:1].isupper() else ()
+        return self.defining(name, "ruby") if name[:1].isupper() else ()
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """A class may be opened in many files. One of them stands for it, by preference the one of its name."""
@@ -67,7 +68,7 @@ class RubyRules(Rules):
         return [min(refs, key=distance)]
 
     def extending(self, file: File, name: str) -> Sequence[str]:
-        return self.files.defining(name, "ruby")
+        return self.defining(name, "ruby")
 
     def extensions(self, file: File, name: str) -> Sequence[str]:
         return (file.path,)

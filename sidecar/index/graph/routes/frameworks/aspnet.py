@@ -87,7 +87,7 @@ def _has_modifier(interpreter: Interpreter, path: str, node: Node, modifier: str
 def _conventional(interpreter: Interpreter) -> str:
     """The pattern of an action that has no route of its own, if the application has just one."""
     project, patterns = interpreter.project, set[str]()
-    if project.spells("MapDefaultControllerRoute"):
+    if project.spells("MapDefaultControllerRoute", "csharp"):
         patterns.add("{controller}/{action}/{id?}")
     for file in project.files.mentioning("MapControllerRoute", "csharp"):
         patterns.update(re.findall(r'"([^"\n]*\{controller[^"\n]*)"', project.text(file)))
