@@ -1,11 +1,13 @@
 """After a long build each file is parsed once, when a question first needs it. The answers are the whole index's."""
 
 import threading
+from pkgutil import resolve_name
 
 import pytest
 
 from sidecar.errors import SidecarError
 from sidecar.index import workers
+from sidecar.index.catalog import family_of, name_in_folder
 from sidecar.index.store import parsing
 from tests.index.linked_projects import PROJECTS
 from tests.index.test_stored_links import answers, defined_names, fresh_answers
@@ -79,6 +81,33 @@ def test_any_name_is_found_in_a_file_that_is_not_parsed_yet(project, index, make
     make_builds_long()
     view = index.view(project.write_bytes(path, text.encode()).snapshot())
     assert [hit.path for hit in view.definitions(name)] == [path]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("A.java", "public final class /* new */\n  Cart {}"),
+        ("A.java", "@interface Cart {}"),
+        ("a.kt", "fun <T> List<T>.Cart() {}"),
+        ("a.kt", "val `Cart` = 1"),
+        ("a.kt", "data object Cart"),
+        ("a.cs", "public delegate (int, int) Cart();"),
+        ("a.cs", "record struct Cart(int A);"),
+        ("a.php", "<?php function &Cart() {}"),
+        ("a.php", "<?php const A = 1, Cart = 2;"),
+        ("a.php", "<?php define('Cart', 1);"),
+        ("a.rb", "class Shop::Cart; end"),
+        ("a.rb", "Cart = Struct.new(:a)"),
+    ],
+)
+def test_a_language_s_pattern_spares_its_users_and_finds_its_definitions(project, index, make_builds_long, path, text):
+    user = f"user.{path.partition('.')[2]}"
+    project.write_bytes(path, text.encode()).write_bytes(user, b"<?php total(Cart);")
+    parsed = make_builds_long()
+    with index.view(project.snapshot()).graph() as graph:
+        family = family_of(path)
+        rules = resolve_name(name_in_folder(family, "rules:RULES"))(graph.parts.files)
+        assert rules.defining("Cart", family) == parsed == [path]
 
 
 def test_unsaved_text_is_searched_too(project, index, make_builds_long):

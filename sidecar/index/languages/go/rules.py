@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from sidecar.index.catalog import family_of
 from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.files import File
 from sidecar.index.graph.rules import Rules, words
@@ -67,16 +66,7 @@ class GoRules(Rules):
         if not namespace.startswith("/"):
             return ()
         folder = namespace.removeprefix("/")
-        return self._files_in.get(folder) or self._files_in.get(folder.removesuffix("_test"), ())
-
-    @cached_property
-    def _files_in(self) -> dict[str, list[str]]:
-        """The Go files of each folder."""
-        folders = defaultdict(list)
-        for path in self.snapshot.paths:
-            if family_of(path) == "go":
-                folders[posixpath.dirname(path)].append(path)
-        return folders
+        return self._folders.get(folder) or self._folders.get(folder.removesuffix("_test"), ())
 
     def nearest(self, file: File, refs: list[Ref]) -> list[Ref]:
         """A folder may hold programs of their own beside its package, and only tests see what tests define."""

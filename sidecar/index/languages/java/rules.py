@@ -20,7 +20,10 @@ _OF_JAVA_LANG = words(
 class JavaRules(Rules):
     CLASS_SCOPE = "always"
     NAMESPACES = True
-    DEFINES = r"(?:class|interface|enum|record|object|typealias) `?NAME|\b(?:fun|val|var)\b(?:[^\n=]*\W| )NAME"
+    DEFINES = (
+        r"\b(?:(?:class|interface|enum|record|object|typealias|fun|val|var) "
+        r"|(?:fun|val|var)\b[^\n=]*[.>]\s*)`?NAME(?:\W|$)"
+    )
     OVERLOADS = True
     FIELDS_ARE_APART = True
     IMPORTS_EXTENSIONS = True
