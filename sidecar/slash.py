@@ -1,4 +1,4 @@
-"""A message as it is typed in a chat: a question, or a slash command that names an agent."""
+"""Reads a message that was typed in a chat: a question, or a slash command that names an agent."""
 
 import re
 from collections.abc import Mapping
@@ -7,38 +7,45 @@ from typing import NamedTuple
 from sidecar.errors import UsageError
 from sidecar.request import MAX_TASK_CHARS, Request
 
-_COMMAND = re.compile(r"/([\w-]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"/(?P<name>[\w-]+)(?:\s+(?P<rest>.*))?", re.DOTALL)
 _SCOPES = ("changes", "staged", "branch")
 
 
-class Command(NamedTuple):
-    """`hint` says what follows the name."""
+class SlashCommand(NamedTuple):
+    """A command as a chat offers it. `hint` says what follows the name."""
 
     name: str
     description: str
     hint: str = ""
 
 
-APPLY = Command("apply", "Apply the edits or the fixes of the latest answer that has any.")
-_EXPLAIN = Command("explain", "Discuss a finding.", "the finding's id, and perhaps a question")
+class SplitMessage(NamedTuple):
+    """The name of a message's command, which is empty for a plain question, and the rest of it."""
+
+    name: str
+    rest: str
+
+
+APPLY = SlashCommand("apply", "Apply the edits or the fixes of the latest answer that has any.")
+_EXPLAIN = SlashCommand("explain", "Discuss a finding.", "the finding's id, and perhaps a question")
 _REVIEW_HINT = "staged or branch; run, to run the project's tools and tests; then a focus"
 
 
-def commands(agents: Mapping[str, str]) -> list[Command]:
-    """`agents` maps each name to its description."""
+def commands(agents: Mapping[str, str]) -> list[SlashCommand]:
+    """The commands that a chat offers. `agents` maps each agent's name to its description."""
     askable = [name for name in agents if name not in ("verify", APPLY.name, _EXPLAIN.name)]
     hints = {"review": _REVIEW_HINT}
-    return [*(Command(name, agents[name], hints.get(name, "a task")) for name in askable), _EXPLAIN, APPLY]
+    return [*(SlashCommand(name, agents[name], hints.get(name, "a task")) for name in askable), _EXPLAIN, APPLY]
 
 
-def split_command(message: str) -> tuple[str, str]:
-    """The command's name, which is empty for a plain question, and the rest."""
-    found = _COMMAND.fullmatch(message.strip())
-    return (found[1], (found[2] or "").strip()) if found else ("", message.strip())
+def split_command(message: str) -> SplitMessage:
+    if found := _COMMAND.fullmatch(message.strip()):
+        return SplitMessage(found["name"], (found["rest"] or "").strip())
+    return SplitMessage("", message.strip())
 
 
 def request_for(message: str, agents: Mapping[str, str]) -> Request:
-    """A plain question goes to explore. Raises `UsageError`."""
+    """The request that a message makes. A plain question goes to explore. Raises `UsageError`."""
     if len(message) > MAX_TASK_CHARS:
         raise UsageError(f"The message is longer than {MAX_TASK_CHARS:,} characters. Name files instead.", "task")
     name, rest = split_command(message)

@@ -33,7 +33,10 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Store:
-    """A write that returned has been committed. A file that cannot be used is replaced by memory, with a problem."""
+    """The database, which is opened on first use. A write that returned has been committed.
+
+    If the file cannot be used, the records are kept in memory, and `problems` says so.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -53,9 +56,9 @@ class Store:
                 return self._db.execute(sql, values).fetchall()
             except sqlite3.Error as error:
                 message = f"Could not use {self.file}: {error}."
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NO_ROOM:
+                if _primary_code(error) in _NO_ROOM:
                     message += " The latest results were not stored. Is the disk full?"
-                self._report(message)
+                self._note_problem(message)
                 raise StoreError(message) from error
 
     def atomically(self, work: Callable[[], None]) -> None:
@@ -108,22 +111,23 @@ class Store:
                 try:
                     return _connect(self.file)
                 except sqlite3.DatabaseError as error:
-                    if error.sqlite_errorcode & 0xFF not in _DAMAGED:
+                    if _primary_code(error) not in _DAMAGED:
                         raise
                     self._keep_aside()
                     return _connect(self.file)
         except (OSError, sqlite3.Error, StoreError) as error:
-            self._report(f"Could not open {self.file}: {error}. Tasks, dismissals and notes are not being saved.")
+            self._note_problem(f"Could not open {self.file}: {error}. Tasks, dismissals and notes are not being saved.")
             return _connect(":memory:")
 
     def _keep_aside(self) -> None:
+        """Renames a damaged file, so that a new store can start and nothing of the old one is lost."""
         aside = f"{self.file}.damaged-{time.time_ns()}"
         for suffix in ("", "-wal", "-shm"):
             if (part := Path(f"{self.file}{suffix}")).exists():
                 part.rename(aside + suffix)
-        self._report(f"{self.file} was damaged. It is kept as {aside}, and a new store was started.")
+        self._note_problem(f"{self.file} was damaged. It is kept as {aside}, and a new store was started.")
 
-    def _report(self, problem: str) -> None:
+    def _note_problem(self, problem: str) -> None:
         if problem not in self.problems:
             self.problems.append(problem)
             log.warning("%s", problem)
@@ -178,7 +182,13 @@ class Table(Generic[T]):
         return self.store.execute(sql, self.kind, self.scope, *values)
 
 
+def _primary_code(error: sqlite3.Error) -> int:
+    """SQLite's result code without its extension, which lies in the higher bits."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _connect(file: Path | str) -> sqlite3.Connection:
+    """Opens and checks a database, and gives a new one its table."""
     db = sqlite3.connect(file, timeout=10, isolation_level=None, check_same_thread=False)
     try:
         [(version,)] = db.execute("PRAGMA user_version")

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sidecar.markdown import prose, report_markdown
+from sidecar.markdown import prose
+from sidecar.markdown_documents import report_markdown
 from sidecar.report import Edit, Fix, Omission, Reference, Report, Source, Step
 from tests.support.findings import finding_in
 

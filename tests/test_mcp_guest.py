@@ -3,7 +3,7 @@
 import pytest
 from mcp import Client
 
-from sidecar.mcp_server import make_server
+from sidecar.mcp_server.server import make_server
 from tests.support.proofs import REPRODUCTION, needs_sandbox
 from tests.support.review import BROKEN_CART, CART
 

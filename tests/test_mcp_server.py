@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from sidecar.mcp_server import make_server
+from sidecar.mcp_server.server import make_server
 from sidecar.request import MAX_TASK_CHARS
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit
 from tests.support.cli import COMMAND, SHOP, run, start
@@ -140,7 +140,7 @@ async def test_background_tasks_are_waited_for_and_cancelled(server, api):
 
 
 async def test_a_silent_model_still_gives_progress_and_a_cancelled_call_drops_it(server, api, monkeypatch):
-    monkeypatch.setattr("sidecar.mcp_server.HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr("sidecar.mcp_server.progress.HEARTBEAT_SECONDS", 0.01)
     api.script(hang())
     beats = asyncio.Queue()
 

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client
 
 from sidecar import Engine
-from sidecar.mcp_server import make_server
+from sidecar.mcp_server.server import make_server
 from tests.support.proofs import needs_sandbox, proving
 from tests.test_docs import blocks
 

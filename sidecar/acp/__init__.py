@@ -1,5 +1,1 @@
 """The face for the Agent Client Protocol, through which Zed, JetBrains and other editors chat with an agent."""
-
-from sidecar.acp.agent import serve
-
-__all__ = ["serve"]

@@ -12,7 +12,7 @@ import acp
 from acp import schema
 
 from sidecar.acp.prompts import Block
-from sidecar.acp.session import Session
+from sidecar.acp.session import ChatSession
 from sidecar.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.version import VERSION
@@ -22,7 +22,7 @@ _INTERNAL_ERROR = -32603
 
 
 async def serve() -> None:
-    """Until the client closes standard input."""
+    """Serves on standard input and output, until the client closes them."""
     agent = Agent()
     try:
         # The SDK's interface lists every optional request too. It answers those that are missing as unknown.
@@ -32,11 +32,13 @@ async def serve() -> None:
 
 
 class Agent:
+    """The SDK calls one method for each request. There is one engine for each folder that a session names."""
+
     def __init__(self) -> None:
         self._client: acp.Client
         self._files = schema.FileSystemCapabilities()
         self._engines: dict[Path, Engine] = {}
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, ChatSession] = {}
         self._announcements: set[asyncio.Task[None]] = set()
 
     def on_connect(self, client: acp.Client) -> None:
@@ -76,7 +78,7 @@ class Agent:
         return schema.ResumeSessionResponse()
 
     async def list_sessions(self, cwd: str | None = None, **_: Any) -> schema.ListSessionsResponse:
-        """The latest first. With no folder, those of the open ones, or else of the one that the server started in."""
+        """Lists a folder's conversations, latest first. The default is the open folders, or else the current one."""
         folders = [cwd] if cwd else [str(root) for root in self._engines] or [str(Path.cwd())]
         with _as_protocol_errors():
             sessions = [
@@ -105,15 +107,15 @@ class Agent:
         for engine in self._engines.values():
             await engine.close()
 
-    async def _reopen(self, cwd: str, session_id: str) -> Session:
+    async def _reopen(self, cwd: str, session_id: str) -> ChatSession:
         if session := self._sessions.get(session_id):
             return session
         if not await self._engine(cwd).conversations.get(session_id):
             raise UsageError(f"There is no conversation {session_id} in {cwd}.")
         return await self._open(cwd, session_id)
 
-    async def _open(self, cwd: str, session_id: str) -> Session:
-        session = self._sessions[session_id] = Session(session_id, self._engine(cwd), self._client, self._files)
+    async def _open(self, cwd: str, session_id: str) -> ChatSession:
+        session = self._sessions[session_id] = ChatSession(session_id, self._engine(cwd), self._client, self._files)
         # The commands go out after the response, since until then the client does not know the session.
         announcing = asyncio.create_task(session.announce_commands())
         self._announcements.add(announcing)
@@ -131,7 +133,7 @@ class Agent:
 
 @contextlib.contextmanager
 def _as_protocol_errors() -> Iterator[None]:
-    """The SDK hides the message of any error but its own."""
+    """Raises our errors again as the SDK's own, since it hides the message of any other."""
     try:
         yield
     except SidecarError as error:

@@ -1,4 +1,4 @@
-"""A prompt's blocks as a message, with the files and the selection that were attached to it."""
+"""Reads a prompt's blocks as a message, with the files and the selection that were attached to it."""
 
 import os
 import re
@@ -23,14 +23,17 @@ Block = (
 )
 
 # Editors write a selection as #L3, #L3:9, #L3-9 or #L3-L9.
-_LINES = re.compile(r"L([1-9]\d{0,8})(?:[:-]L?([1-9]\d{0,8}))?")
+_SELECTION = re.compile(r"L(?P<start>[1-9]\d{0,8})(?:[:-]L?(?P<end>[1-9]\d{0,8}))?")
 # CodeCompanion attaches a file in words.
-_SHARED_FILE = re.compile(r"Sharing the following file as context: (.+)")
+_SHARED_FILE = re.compile(r"Sharing the following file as context: (?P<path>.+)")
 
 
 @dataclass
-class Message:
-    """`lines` are selected in the first of `paths`. `buffers` are the whole texts that came with some of those."""
+class UserMessage:
+    """What the user typed and attached. `lines` are selected in the first of `paths`.
+
+    `buffers` are the whole texts that came with some of those. `pasted` holds texts from outside the workspace.
+    """
 
     text: str = ""
     paths: list[str] = field(default_factory=list)
@@ -45,13 +48,13 @@ class Message:
         return "\n\n".join([*others, *self.pasted])
 
 
-def read_prompt(blocks: list[Block], root: Path, policy: Policy) -> Message:
-    """Raises `UsageError`, or `Unreadable` for a text that may not be sent."""
-    message, words = Message(), []
+def read_prompt(blocks: list[Block], root: Path, policy: Policy) -> UserMessage:
+    """Joins the blocks into one message. Raises `UsageError`, or `Unreadable` for a text that may not be sent."""
+    message, words = UserMessage(), []
     for block in blocks:
         match block:
             case schema.TextContentBlock() if shared := _SHARED_FILE.fullmatch(block.text):
-                words.append(_attach(message, (root / shared[1]).as_uri(), None, root, policy))
+                words.append(_attach(message, (root / shared["path"]).as_uri(), None, root, policy))
             case schema.TextContentBlock():
                 words.append(block.text.strip())
             case schema.ResourceContentBlock():
@@ -64,8 +67,8 @@ def read_prompt(blocks: list[Block], root: Path, policy: Policy) -> Message:
     return message
 
 
-def _attach(message: Message, uri: str, text: str | None, root: Path, policy: Policy) -> str:
-    """Returns the words that stand for the attachment in the question, if it needs any."""
+def _attach(message: UserMessage, uri: str, text: str | None, root: Path, policy: Policy) -> str:
+    """Adds an attachment to the message. Returns the words that stand for it in the question, if it needs any."""
     try:
         address = urlsplit(uri)
         file = Path(os.path.realpath(url2pathname(address.path))) if address.scheme == "file" else None
@@ -82,12 +85,15 @@ def _attach(message: Message, uri: str, text: str | None, root: Path, policy: Po
     path = file.relative_to(root).as_posix()
     if policy.is_secret(path):
         raise UsageError(f"{path} is a secret file, so no agent may read it.")
-    if (selection := _LINES.fullmatch(address.fragment)) and not message.lines:
-        first, last = sorted((int(selection[1]), int(selection[2] or selection[1])))
+    selection = _SELECTION.fullmatch(address.fragment)
+    if selection and not message.lines:
+        first, last = sorted((int(selection["start"]), int(selection["end"] or selection["start"])))
         message.lines, message.paths = (first, last), [path, *(other for other in message.paths if other != path)]
         return ""
     if path not in message.paths:
         message.paths.append(path)
-    if text is not None and not selection:
+    if selection:  # A request has only one selection, so any further one is named in the question.
+        return f"{path}:{selection['start']}-{selection['end'] or selection['start']}"
+    if text is not None:
         message.buffers[path] = normalize(text)
-    return f"{path}:{selection[1]}-{selection[2] or selection[1]}" if selection else ""
+    return ""

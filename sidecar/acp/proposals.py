@@ -1,4 +1,4 @@
-"""Edits stay proposals until the client permits them."""
+"""Offers edits to the client, and applies them only if it permits that."""
 
 import uuid
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Proposer:
     files: schema.FileSystemCapabilities
 
     async def propose(self, edits: Sequence[Edit]) -> str:
-        """Asks, applies them if it may, and says in Markdown what happened."""
+        """Asks for permission, applies the edits if it is given, and says in Markdown what happened."""
         call = schema.ToolCallStart(
             tool_call_id=uuid.uuid4().hex,
             title=f"Change {counted(len(edits), 'file')}",
@@ -53,7 +53,7 @@ class Proposer:
         return words
 
     async def _apply(self, edits: Sequence[Edit]) -> None:
-        """Through the editor if it can, so that its buffers and its undo follow. The protocol cannot delete a file."""
+        """Writes through the editor, so that its undo follows, unless it cannot write or a file is to be deleted."""
         editor_has_files = self.files.read_text_file and self.files.write_text_file
         if not editor_has_files or any(edit.new_text is None for edit in edits):
             await in_thread(apply_edits, self.root, edits)
@@ -63,7 +63,7 @@ class Proposer:
             await self.client.write_text_file(self.session_id, self._file(edit), text)
 
     async def _new_text(self, edit: Edit) -> str:
-        """Raises `StaleEdit` if the file is no longer the one that the edit was made for."""
+        """The text to write, with the file's secrets and line ends. Raises `StaleEdit` if the file has changed."""
         if edit.old_text is None:
             if (self.root / edit.path).exists():
                 raise StaleEdit(f"{edit.path} exists now.")

@@ -8,15 +8,15 @@ import acp
 from acp import schema
 
 from sidecar import slash
-from sidecar.acp.prompts import Block, Message, read_prompt
+from sidecar.acp.prompts import Block, UserMessage, read_prompt
 from sidecar.acp.proposals import Proposer
 from sidecar.acp.updates import Narrator
 from sidecar.engine import Engine
 from sidecar.errors import SidecarError, UsageError
-from sidecar.markdown import report_markdown
+from sidecar.markdown_documents import report_markdown
 from sidecar.report import Report, Task
 from sidecar.request import MAX_TASK_CHARS, Request
-from sidecar.tasks import new_task_id
+from sidecar.tasks.job import new_task_id
 from sidecar.threads import in_thread
 from sidecar.workspace.edits import edits_for_fixes
 from sidecar.workspace.text import normalize, whole_characters
@@ -24,7 +24,7 @@ from sidecar.workspace.text import normalize, whole_characters
 StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"]
 
 
-class Session:
+class ChatSession:
     def __init__(self, id: str, engine: Engine, client: acp.Client, files: schema.FileSystemCapabilities) -> None:
         self.id = id
         self._engine = engine
@@ -40,6 +40,7 @@ class Session:
             await self._client.session_update(self.id, schema.AvailableCommandsUpdate(available_commands=commands))
 
     async def replay(self) -> None:
+        """Sends the whole conversation again, for a client that has loaded the session."""
         for turn in await self._engine.conversations.thread(self.id):
             agent = "" if turn.task.agent == "explore" else f"/{turn.task.agent} "
             question = schema.TextContentBlock(text=agent + turn.question)
@@ -64,7 +65,7 @@ class Session:
     async def _answer(self, blocks: list[Block]) -> StopReason:
         policy = (await in_thread(self._engine.config)).policy
         message = await in_thread(read_prompt, blocks, self._engine.root, policy)
-        if slash.split_command(message.text)[0] == slash.APPLY.name:
+        if slash.split_command(message.text).name == slash.APPLY.name:
             await self._offer_latest()
             return "end_turn"
         request = await self._request_for(message)
@@ -76,7 +77,7 @@ class Session:
             await self._say("`/apply` offers these changes.")
         return "cancelled" if report.status == "cancelled" else "end_turn"
 
-    async def _request_for(self, message: Message) -> Request:
+    async def _request_for(self, message: UserMessage) -> Request:
         request = slash.request_for(whole_characters(message.text), await self._agents())
         is_review = request.agent == "review"
         task = "\n\n".join(filter(None, [request.task, "" if is_review else whole_characters(message.attachments)]))
@@ -85,8 +86,8 @@ class Session:
         paths = message.paths[:1] if is_review and message.lines else message.paths
         return request.but(task=task, paths=tuple(paths), lines=message.lines, conversation_id=self.id)
 
-    async def _buffers(self, message: Message) -> dict[str, str]:
-        """An attached file is taken as the editor has it, saved or not."""
+    async def _buffers(self, message: UserMessage) -> dict[str, str]:
+        """The text of each attached file as the editor has it, saved or not."""
         buffers = dict(message.buffers)
         for path in message.paths if self._files.read_text_file else ():
             file = self._engine.root / path
@@ -96,8 +97,10 @@ class Session:
         return buffers
 
     async def _run(self, request: Request, buffers: dict[str, str]) -> Report:
+        """Runs the request as a task and passes its progress on. If this call is cancelled, so is the task."""
         task_id, tasks, news = new_task_id(), self._engine.tasks, asyncio.Queue[Task]()
-        narrator, unsubscribe = Narrator(task_id, self._engine.root), tasks.subscribe(news.put_nowait)
+        narrator = Narrator(task_id, self._engine.root)
+        unsubscribe = tasks.subscribe(news.put_nowait)
 
         async def relay() -> Report:
             while True:
@@ -121,17 +124,17 @@ class Session:
             unsubscribe()
 
     async def _offer_latest(self) -> None:
+        """Proposes the edits or the fixes of the latest answer that has any."""
         snapshot = await self._engine.snapshot()
-        for report in filter(
-            None, (turn.task.report for turn in reversed(await self._engine.conversations.thread(self.id)))
-        ):
-            if report.proposes_changes:
-                fixes = await in_thread(edits_for_fixes, report.findings, snapshot)
-                edits = report.edits or fixes
-                stale = "The fixes no longer fit the code. Review again."
-                await self._say(await self._proposer.propose(edits) if edits else stale)
-                return
-        await self._say("No answer in this conversation has proposed a change.")
+        reports = (turn.task.report for turn in reversed(await self._engine.conversations.thread(self.id)))
+        latest = next((report for report in reports if report and report.proposes_changes), None)
+        if not latest:
+            await self._say("No answer in this conversation has proposed a change.")
+            return
+        fixes = await in_thread(edits_for_fixes, latest.findings, snapshot)
+        edits = latest.edits or fixes
+        stale = "The fixes no longer fit the code. Review again."
+        await self._say(await self._proposer.propose(edits) if edits else stale)
 
     async def _agents(self) -> dict[str, str]:
         return {agent["name"]: agent["description"] for agent in (await self._engine.agents())["agents"]}
@@ -145,6 +148,6 @@ class Session:
         await self._client.session_update(self.id, schema.AgentMessageChunk(content=content))
 
 
-def _available(command: slash.Command) -> schema.AvailableCommand:
+def _available(command: slash.SlashCommand) -> schema.AvailableCommand:
     hint = schema.AvailableCommandInput(schema.UnstructuredCommandInput(hint=command.hint)) if command.hint else None
     return schema.AvailableCommand(name=command.name, description=command.description, input=hint)

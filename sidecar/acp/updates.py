@@ -30,8 +30,8 @@ class Narrator:
         self._task_id = task_id
         self._root = root
         self._titles: dict[str, str] = {}
-        self._running: dict[str, str] = {}  # the task of each call that has begun and not ended
-        self._ended: set[str] = set()
+        self._task_of_running_call: dict[str, str] = {}
+        self._ended_calls: set[str] = set()
         self._draft = ""
 
     def updates(self, task: Task) -> Iterator[Update]:
@@ -41,8 +41,8 @@ class Narrator:
         for use in task.progress.tools:
             yield from self._of_tool(use, task.task_id)
         if task.ended:
-            for call in [call for call, owner in self._running.items() if owner == task.task_id]:
-                del self._running[call]
+            for call in [call for call, owner in self._task_of_running_call.items() if owner == task.task_id]:
+                del self._task_of_running_call[call]
                 yield schema.ToolCallProgress(tool_call_id=call, status="failed")
         elif task.task_id == self._task_id:
             yield from self._of_draft(task.progress.draft)
@@ -65,8 +65,8 @@ class Narrator:
             )
 
     def _of_tool(self, use: ToolUse, task_id: str) -> Iterator[Update]:
-        if use.id not in self._running and use.id not in self._ended:
-            self._running[use.id] = task_id
+        if use.id not in self._task_of_running_call and use.id not in self._ended_calls:
+            self._task_of_running_call[use.id] = task_id
             yield schema.ToolCallStart(
                 tool_call_id=use.id,
                 title=verbatim(use.title),
@@ -74,13 +74,13 @@ class Narrator:
                 status="in_progress",
                 locations=[self._location(use.path, use.line)] if use.path else [],
             )
-        if use.state != "running" and use.id in self._running:
-            del self._running[use.id]
-            self._ended.add(use.id)
+        if use.state != "running" and use.id in self._task_of_running_call:
+            del self._task_of_running_call[use.id]
+            self._ended_calls.add(use.id)
             yield schema.ToolCallProgress(tool_call_id=use.id, status=use.state)
 
     def _of_draft(self, draft: str) -> Iterator[Update]:
-        """What is sent cannot be taken back, and a draft's citations are not checked yet. So it goes as a thought."""
+        """Sends what is new in the draft as a thought, since it cannot be taken back and is not grounded yet."""
         if not draft or (shown := verbatim(draft)) == self._draft:
             return
         news = shown.removeprefix(self._draft) if shown.startswith(self._draft) else f"\n\n{shown}"

@@ -9,7 +9,7 @@ from sidecar.errors import StaleEdit, ToolError
 from sidecar.ids import full_id
 from sidecar.report import Report, Task
 from sidecar.request import Request, Thoroughness
-from sidecar.tasks import Job
+from sidecar.tasks.job import Job
 from sidecar.tools.tool import ToolContext
 from sidecar.workspace.edits import with_edits
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sidecar.agents.brief_sections import finding_text, section
-from sidecar.tasks import Turn
+from sidecar.tasks.conversations import Turn
 from sidecar.tools.delegation import report_text
 from sidecar.workspace.text import clip, counted
 

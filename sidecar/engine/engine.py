@@ -103,7 +103,7 @@ class Engine:
         """Says what a review would send, and roughly what it would cost. It spends nothing."""
         run = await self._admit(request)
         if request.pull_request:
-            from sidecar.forge import as_commits
+            from sidecar.forge.pulls import as_commits
 
             run = await self._admit(await as_commits(self.root, request))
         return await in_thread(lambda: preview(review_job(run, None)))

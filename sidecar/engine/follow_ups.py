@@ -9,7 +9,7 @@ from sidecar.engine.workspace_state import WorkspaceState
 from sidecar.errors import UsageError
 from sidecar.report import Edit, Task
 from sidecar.request import Request
-from sidecar.tasks import Turn
+from sidecar.tasks.conversations import Turn
 
 
 class EarlierTurns(NamedTuple):

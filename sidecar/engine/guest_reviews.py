@@ -14,7 +14,7 @@ from sidecar.report import Record, Task
 from sidecar.request import Request
 from sidecar.review.examining.guest import GuestBrief, hand_out
 from sidecar.review.guest_answers import GuestAnswers, GuestClaim
-from sidecar.tasks import Job, new_task_id
+from sidecar.tasks.job import Job, new_task_id
 from sidecar.threads import in_thread
 
 MAX_OPEN_REVIEWS = 20

@@ -20,7 +20,8 @@ from sidecar.engine.tool_servers import Toolboxes
 from sidecar.errors import UsageError
 from sidecar.model.meter import Meter
 from sidecar.report import Progress, Report, Task, Times, Usage
-from sidecar.tasks import Job, Turn, new_task_id
+from sidecar.tasks.conversations import Turn
+from sidecar.tasks.job import Job, new_task_id
 from sidecar.threads import in_thread
 from sidecar.workspace.text import clip, whole_characters
 
@@ -86,7 +87,7 @@ def _label(run: Run) -> str:
 
 async def _work_on_pull(run: Run, job: Job) -> Report:
     """Reviews a pull request. Posting lies outside the deadline, so a review that ran out of time can say so there."""
-    from sidecar.forge import review_pull  # Other runs need not wait for an HTTP client to be imported.
+    from sidecar.forge.pulls import review_pull  # Other runs need not wait for an HTTP client to be imported.
 
     return await review_pull(
         run.workspace.root,

@@ -16,7 +16,8 @@ from sidecar.findings.board import Board
 from sidecar.folders import cache_folder, state_folder
 from sidecar.index import Index
 from sidecar.store import Store
-from sidecar.tasks import Conversations, Tasks
+from sidecar.tasks.conversations import Conversations
+from sidecar.tasks.tasks import Tasks
 from sidecar.threads import in_thread
 from sidecar.tools.servers.pool import ServerPool
 from sidecar.workspace.listing import Listing

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from sidecar import markdown
 from sidecar.forge.protocol import Thread
 from sidecar.markdown import Link, code, place
+from sidecar.markdown_documents import transcript
 from sidecar.report import SEVERITIES, Finding, Proof, Reference, Report, Severity
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.text import clip, counted
@@ -136,7 +137,7 @@ def _proof(proof: Proof) -> list[str]:
     path, content = proof.reproduction.path, proof.reproduction.content
     file = [f"{code(path)}:", _block(content)] if path else []
     opening = f"<details><summary><b>Proof.</b> {proof.sentence}</summary>"
-    return [opening, *file, _block(markdown.transcript(proof)), "</details>"]
+    return [opening, *file, _block(transcript(proof)), "</details>"]
 
 
 def _one_line(text: str) -> str:

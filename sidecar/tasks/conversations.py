@@ -34,7 +34,7 @@ class Turn(Record):
 
 
 class Conversation(Record):
-    """`title` is the label of its first task."""
+    """A chain of tasks. `title` is the label of the first."""
 
     conversation_id: str
     title: str
@@ -43,7 +43,7 @@ class Conversation(Record):
 
 
 class Conversations:
-    """Turns are stored apart from the tasks, so they outlast the limit on those."""
+    """Stores conversations and their turns. Turns lie apart from the tasks, so they outlast the limit on those."""
 
     def __init__(self, store: Store, root: str, tasks: Tasks) -> None:
         self._store = store
@@ -54,11 +54,11 @@ class Conversations:
         tasks.subscribe(self._record_end)
 
     async def all(self) -> list[Conversation]:
-        """The one that was last added to comes last."""
+        """Every conversation. The one that was last added to comes last."""
         return list((await self._store.in_turn(self._conversations.items) or {}).values())
 
     async def find(self, typed_id: str) -> Conversation:
-        """The first characters of an id are enough. Raises `UsageError`."""
+        """Finds a conversation by its id, or by the first characters of that. Raises `UsageError`."""
         known = {conversation.conversation_id: conversation for conversation in await self.all()}
         if found := full_id(typed_id, known, "conversationId"):
             return known[found]
@@ -74,9 +74,9 @@ class Conversations:
         return next(iter(ending_there or holders), None)
 
     async def turns(self, conversation: Conversation) -> list[Turn]:
-        """Oldest first, each with its task as it stands now."""
+        """A conversation's turns, oldest first, each with its task as it stands now."""
         stored = await self._store.in_turn(lambda: list(map(self._turns.get, conversation.task_ids))) or []
-        return [turn if turn.task.ended else await self._caught_up(turn) for turn in stored if turn]
+        return [turn if turn.task.ended else await self._with_current_task(turn) for turn in stored if turn]
 
     async def thread(self, conversation_id: str) -> list[Turn]:
         """The turns of a conversation by its whole id. One that has not begun has none."""
@@ -104,7 +104,7 @@ class Conversations:
             self._forget(list(self._conversations.items())[:-KEPT])
 
     def _forget(self, conversation_ids: Sequence[str]) -> None:
-        """A turn stays while any other conversation shares it."""
+        """Deletes conversations, and those of their turns that no other conversation shares."""
         if not conversation_ids:
             return
         conversations = self._conversations.items()
@@ -120,12 +120,12 @@ class Conversations:
             self._store.in_turn(partial(self._update, turn.but(task=task)))
 
     def _update(self, turn: Turn) -> None:
-        """The conversation may have been deleted while the turn ran."""
+        """Stores a turn again, unless its conversation was deleted while it ran."""
         if self._turns.get(turn.task.task_id):
             self._turns.put(turn.task.task_id, turn)
 
-    async def _caught_up(self, turn: Turn) -> Turn:
-        """Its task is still running, or its process ended before it could record the answer here."""
+    async def _with_current_task(self, turn: Turn) -> Turn:
+        """Looks up the task of a turn that was stored as unfinished. It may still run, or its process may have died."""
         try:
             turn = turn.but(task=await self._tasks.check(turn.task.task_id))
         except UsageError:

@@ -27,15 +27,17 @@ class Owner(Record):
             return False
 
 
-class Live(Record):
+class LiveTask(Record):
+    """A task that has not ended, and the process that runs it."""
+
     task: Task
     owner: Owner
 
 
-class History:
+class TaskHistory:
     def __init__(self, store: Store, root: str) -> None:
         self._store = store
-        self._live = store.table("live-task", Live, root)
+        self._live = store.table("live-task", LiveTask, root)
         self._ended = store.table("task", Task, root)
         self._cancels = store.table("cancel", Owner, root)
 
@@ -43,14 +45,14 @@ class History:
         if task.ended:
             self._store.atomically(lambda: self._end(task))
         else:
-            self._live.put(task.task_id, Live(task=task, owner=_this_process()))
+            self._live.put(task.task_id, LiveTask(task=task, owner=_this_process()))
 
     def get(self, task_id: str) -> Task | None:
         live = self._live.get(task_id)
-        return self._checked(live) if live else self._ended.get(task_id)
+        return self._unless_orphaned(live) if live else self._ended.get(task_id)
 
     def live(self) -> list[Task]:
-        return [self._checked(live) for live in self._live.items().values()]
+        return [self._unless_orphaned(live) for live in self._live.items().values()]
 
     def all(self) -> list[Task]:
         return [*self.live(), *self._ended.items().values()]
@@ -62,14 +64,16 @@ class History:
     def asked_to_cancel(self) -> Collection[str]:
         return self._cancels.items()
 
-    def _checked(self, live: Live) -> Task:
+    def _unless_orphaned(self, live: LiveTask) -> Task:
+        """The task as it was stored or, if its process has died, as a failed one."""
         task = live.task
         if live.owner.is_alive():
             return task
-        if ended := self._ended.get(task.task_id):  # it ended, and its process left, since `live` was read
+        if ended := self._ended.get(task.task_id):  # It ended, and its process left, after `live` was read.
             return ended
         summary = "The process that ran this task ended before the task did."
-        self.save(task := ended_with(task, Report(summary=summary, status="failed", stop_reason="process_died")))
+        task = ended_with(task, Report(summary=summary, status="failed", stop_reason="process_died"))
+        self.save(task)
         return task
 
     def _end(self, task: Task) -> None:

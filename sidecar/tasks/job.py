@@ -35,7 +35,7 @@ def ended_with(task: Task, report: Report, children: Collection[Task] = ()) -> T
 
 
 class Job:
-    """`model` is the model that the work has taken up, so that a report made without the work can still name it."""
+    """Runs a task's work once it has a slot. The work sets `model`, so that a report made without it can name that."""
 
     def __init__(self, task: Task, work: Work, slots: Slots, changed: Callable[[Task], None]) -> None:
         self.task = task
@@ -57,7 +57,7 @@ class Job:
             self._working.cancel()
 
     async def wait_for(self, children: Collection["Job"], timeout: float | None) -> None:
-        """A parent holds no slot while it waits, or its children might never get one."""
+        """Waits for children. A parent gives up its slot meanwhile, or its children might never get one."""
         if timeout == 0 or all(child.done.is_set() for child in children):
             return
         self._waits += 1

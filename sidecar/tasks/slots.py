@@ -5,7 +5,7 @@ from collections import OrderedDict
 
 
 class Slots:
-    """Unlike a semaphore's, the size may change with the settings, and giving back what is not held is harmless."""
+    """Like a semaphore, but its size may change with the settings, and giving back what is not held is harmless."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -17,7 +17,7 @@ class Slots:
         return len(self._queue)
 
     def request(self, holder: str, *, first: bool = False) -> asyncio.Event:
-        """The event is set once the slot is held."""
+        """Queues for a slot, at the front if `first`. The event is set once the slot is held."""
         granted = self._queue.setdefault(holder, asyncio.Event())
         self._queue.move_to_end(holder, last=not first)
         self._grant()

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from cachetools import FIFOCache
+
 from sidecar.errors import UsageError
 from sidecar.ids import full_id
 from sidecar.report import Task
 from sidecar.store import Store
-from sidecar.tasks.history import KEPT, History
+from sidecar.tasks.history import KEPT, TaskHistory
 from sidecar.tasks.job import Job, Work
 from sidecar.tasks.slots import Slots
 
@@ -22,29 +24,32 @@ log = logging.getLogger(__name__)
 
 
 class Tasks:
+    """Starts, lists, awaits and cancels tasks. Wherever it takes an id, the first characters of one are enough."""
+
     def __init__(self, store: Store, root: str) -> None:
         self.slots = Slots(1)
         self._store = store
-        self._history = History(store, root)
+        self._history = TaskHistory(store, root)
         self._jobs: dict[str, Job] = {}
-        self._recent: dict[str, Task] = {}
+        self._recent: FIFOCache[str, Task] = FIFOCache(KEPT)
         self._listeners: builtins.list[Callable[[Task], None]] = []
         self._background: set[asyncio.Task[None]] = set()
-        self._listening: asyncio.Task[None] | None = None
+        self._polling: asyncio.Task[None] | None = None
 
     def start(self, task: Task, work: Work, parent: Job | None = None) -> Job:
         job = self._jobs[task.task_id] = Job(task, work, self.slots, self._changed)
         if parent:
             parent.children.append(job)
         self._changed(task)
-        self._background.add(seeing_out := asyncio.create_task(self._see_out(job)))
-        seeing_out.add_done_callback(self._background.discard)
-        if not self._listening or self._listening.done():
-            self._listening = asyncio.create_task(self._hear_cancels())
+        finishing = asyncio.create_task(self._finish(job))
+        self._background.add(finishing)
+        finishing.add_done_callback(self._background.discard)
+        if not self._polling or self._polling.done():
+            self._polling = asyncio.create_task(self._poll_for_cancels())
         return job
 
     def subscribe(self, listener: Callable[[Task], None]) -> Callable[[], None]:
-        """The listener hears each change of this process's tasks, until the function returned is called."""
+        """Calls the listener at each change of this process's tasks, until the function that it returns is called."""
         self._listeners.append(listener)
         return partial(self._listeners.remove, listener)
 
@@ -54,7 +59,7 @@ class Tasks:
         return sorted(tasks.values(), key=lambda task: task.times.created)
 
     async def check(self, task_id: str) -> Task:
-        """Here and in `cancel` and `wait`, the first characters of an id are enough."""
+        """The task as it stands now. Raises `UsageError` if there is none."""
         job = self._jobs.get(task_id)
         task = job.task if job else self._recent.get(task_id)
         if task := task or await self._store.in_turn(partial(self._history.get, task_id)):
@@ -65,7 +70,7 @@ class Tasks:
         raise UsageError(f"There is no task {task_id} in this workspace.", "taskId")
 
     async def cancel(self, task_id: str) -> Task:
-        """Gives the task once it has ended. Another process gets a few seconds to end one of its own."""
+        """Cancels a task, and returns it once it has ended. Another process gets a few seconds to end its own."""
         task_id = await self._full_id(task_id)
         if job := self._jobs.get(task_id):
             job.cancel()
@@ -77,7 +82,7 @@ class Tasks:
     async def wait(self, ids: Sequence[str] | None = None, timeout: float | None = None) -> builtins.list[Task]:
         """The tasks once all have ended, or as they stand at the time-out. Waiting never cancels one.
 
-        With no ids: this process's tasks, and those that are running elsewhere.
+        With no ids, it waits for this process's tasks and for those that are running elsewhere.
         """
         if ids is None:
             elsewhere = await self._store.in_turn(self._history.live) or []
@@ -100,28 +105,26 @@ class Tasks:
         for job in self._jobs.values():
             job.cancel()
         await asyncio.gather(*self._background)
-        if self._listening:
-            self._listening.cancel()
-            await asyncio.wait([self._listening])
+        if self._polling:
+            self._polling.cancel()
+            await asyncio.wait([self._polling])
 
     async def _full_id(self, task_id: str) -> str:
         return task_id if task_id in self._jobs else (await self.check(task_id)).task_id
 
     def _own(self) -> dict[str, Task]:
-        return self._recent | {task_id: job.task for task_id, job in self._jobs.items()}
+        return dict(self._recent) | {task_id: job.task for task_id, job in self._jobs.items()}
 
-    async def _see_out(self, job: Job) -> None:
-        """Nobody hears that a task has ended until that is in the store."""
+    async def _finish(self, job: Job) -> None:
+        """Waits for a job's end, and stores it before anyone is told of it."""
         task = await job.finish()
         await self._store.in_turn(partial(self._history.save, task))
         job.task = self._recent[task.task_id] = task
         del self._jobs[task.task_id]
-        if len(self._recent) > KEPT:
-            del self._recent[next(iter(self._recent))]
         self._announce(task)
         job.done.set()
 
-    async def _hear_cancels(self) -> None:
+    async def _poll_for_cancels(self) -> None:
         while self._jobs:
             await asyncio.sleep(POLL_SECONDS)
             for task_id in await self._store.in_turn(self._history.asked_to_cancel) or ():

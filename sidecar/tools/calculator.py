@@ -44,13 +44,13 @@ def _is_arithmetic(node: ast.AST) -> bool:
         return isinstance(node.value, int | float)
     if isinstance(node, ast.keyword):
         return False
-    return not isinstance(node, ast.expr) or isinstance(
-        node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.Name
-    )
+    if isinstance(node, ast.expr):
+        return isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.Name)
+    return True  # The other nodes are operators.
 
 
 def _bounded(function: Callable[..., Any], digits: Callable[..., float]) -> Callable[..., Any]:
-    """`digits` estimates the size of the result from the arguments."""
+    """Wraps a function so that it refuses a huge result. `digits` estimates the result's size from the arguments."""
 
     def call(*numbers: Any) -> Any:
         if all(isinstance(number, int) for number in numbers) and digits(*numbers) > MAX_DIGITS:
@@ -61,13 +61,28 @@ def _bounded(function: Callable[..., Any], digits: Callable[..., float]) -> Call
 
 
 def _digits(*factors: int) -> float:
+    """About how many digits the product of these has."""
     return sum(math.log10(abs(factor) or 1) for factor in factors)
 
 
 _CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
-_PLAIN = ("sqrt", "cbrt", "exp", "log", "log2", "log10", "floor", "ceil", "trunc", "gcd", "hypot", "degrees", "radians")
-_ANGLES = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
-_FUNCTIONS = {name: getattr(math, name) for name in (*_PLAIN, *_ANGLES)} | {
+_MATH_FUNCTIONS = (
+    "sqrt",
+    "cbrt",
+    "exp",
+    "log",
+    "log2",
+    "log10",
+    "floor",
+    "ceil",
+    "trunc",
+    "gcd",
+    "hypot",
+    "degrees",
+    "radians",
+)
+_TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
+_FUNCTIONS = {name: getattr(math, name) for name in (*_MATH_FUNCTIONS, *_TRIGONOMETRY)} | {
     "abs": abs,
     "min": min,
     "max": max,

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from sidecar.errors import ToolError
 from sidecar.threads import in_thread
-from sidecar.tools import calculator, clock, delegation, editing, execution, files, history, memory, search
+from sidecar.tools import calculator, clock, delegation, editing, execution, files, history, memory, references, search
 from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, ToolContext
 
 TOOLS: Mapping[str, AnyTool] = {
     tool.name: tool
-    for module in (files, search, history, clock, calculator, memory, editing, execution, delegation)
+    for module in (files, search, references, history, clock, calculator, memory, editing, execution, delegation)
     for tool in module.TOOLS
 }
 
@@ -21,7 +21,7 @@ TOOLS: Mapping[str, AnyTool] = {
 async def call_tool(
     name: str, arguments: Mapping[str, Any], context: ToolContext, max_chars: int = MAX_RESULT_CHARS
 ) -> str:
-    """Raises a `SidecarError` whose message is meant for the caller."""
+    """Checks the arguments and runs the tool. Raises a `SidecarError` whose message is meant for the model."""
     tool = TOOLS[name]
     try:
         checked = tool.arguments.model_validate(arguments)
@@ -33,6 +33,7 @@ async def call_tool(
 
 
 def fitted(text: str, max_chars: int) -> str:
+    """Cuts a result that is too long at the end of a line, and says so."""
     if len(text) <= max_chars:
         return text or "(nothing)"
     kept = text[:max_chars].rpartition("\n")[0] or text[:max_chars]
@@ -40,5 +41,6 @@ def fitted(text: str, max_chars: int) -> str:
 
 
 def explain(error: ValidationError) -> str:
+    """Tells a model what is wrong with the arguments of its call."""
     faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
     return f"Bad arguments. {'; '.join(faults)}."

@@ -11,7 +11,7 @@ from sidecar.request import MAX_TASK_CHARS, Thoroughness
 from sidecar.tools.tool import AnyTool, Children, Tool, ToolContext
 
 
-class Delegate(BaseModel):
+class DelegateArguments(BaseModel):
     task: str = Field(
         min_length=1, max_length=MAX_TASK_CHARS, description="The whole brief: the agent sees nothing else"
     )
@@ -19,35 +19,35 @@ class Delegate(BaseModel):
     thoroughness: Thoroughness | None = None
 
 
-class Spawn(Delegate):
+class SpawnArguments(DelegateArguments):
     label: str | None = Field(default=None, max_length=200)
 
 
-class Wait(BaseModel):
+class WaitArguments(BaseModel):
     task_ids: list[str] | None = Field(default=None, description="All, if left out")
     timeout: float | None = Field(default=None, ge=0, description="Seconds")
 
 
-class Check(BaseModel):
+class CheckArguments(BaseModel):
     action: Literal["list", "check", "cancel"] = "list"
     task_id: str | None = None
 
 
-async def subagent_delegate(call: Delegate, context: ToolContext) -> str:
+async def subagent_delegate(call: DelegateArguments, context: ToolContext) -> str:
     task = await _children(context).spawn(call.type, call.task, call.thoroughness, None)
     return _show(await _children(context).wait([task.task_id], None))
 
 
-async def spawn(call: Spawn, context: ToolContext) -> str:
+async def spawn(call: SpawnArguments, context: ToolContext) -> str:
     task = await _children(context).spawn(call.type, call.task, call.thoroughness, call.label)
     return f"Started task {task.task_id}."
 
 
-async def wait_for_subagents(call: Wait, context: ToolContext) -> str:
+async def wait_for_subagents(call: WaitArguments, context: ToolContext) -> str:
     return _show(await _children(context).wait(call.task_ids or None, call.timeout))
 
 
-async def check_subagents(call: Check, context: ToolContext) -> str:
+async def check_subagents(call: CheckArguments, context: ToolContext) -> str:
     if call.action == "list":
         return "\n".join(map(_heading, await _children(context).wait(None, 0))) or "You have started no task."
     if not call.task_id:
@@ -64,7 +64,8 @@ def report_text(report: Report) -> str:
     for place in (*report.references, *(place for step in report.steps or () for place in step.references)):
         code = "".join(f"\n\t{line}" for line in place.excerpt.split("\n")[:2])
         rows.append(f"{place.path}:{place.start_line}-{place.end_line} {place.note}{code}")
-    rows += [f"{f.severity} at {f.path}:{f.start_line}: {f.title}. {f.message}" for f in report.findings]
+    for finding in report.findings:
+        rows.append(f"{finding.severity} at {finding.path}:{finding.start_line}: {finding.title}. {finding.message}")
     rows += [f"Not reviewed: {file.path} ({file.reason})" for file in report.skipped[:20]]
     rows += [f"Source: {source.title} {source.url}" for source in report.sources or ()]
     rows += [f"Proposes to change {edit.path}" for edit in report.edits or ()]
@@ -92,22 +93,28 @@ TOOLS: list[AnyTool] = [
     Tool(
         "subagent_delegate",
         "Give a task to an agent, and wait for its report. Several calls in one turn run side by side.",
-        Delegate,
+        DelegateArguments,
         subagent_delegate,
         lambda call: f"asking {call.type}",
     ),
-    Tool("spawn", "Start an agent in the background, and get a task id.", Spawn, spawn, lambda c: f"starting {c.type}"),
+    Tool(
+        "spawn",
+        "Start an agent in the background, and get a task id.",
+        SpawnArguments,
+        spawn,
+        lambda call: f"starting {call.type}",
+    ),
     Tool(
         "wait_for_subagents",
         "Wait for tasks that you started, and get their reports. Waiting is free.",
-        Wait,
+        WaitArguments,
         wait_for_subagents,
         lambda _: "waiting for sub-agents",
     ),
     Tool(
         "check_subagents",
         "List the tasks that you started, or check or cancel one.",
-        Check,
+        CheckArguments,
         check_subagents,
         lambda _: "checking sub-agents",
     ),

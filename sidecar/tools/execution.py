@@ -11,25 +11,26 @@ from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, Tool, ToolContext
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip
 
+# Long output loses its middle. The 200 characters leave room for the notes that are added to it.
 _KEPT_AT_EACH_END = MAX_RESULT_CHARS // 2 - 200
-_SETTING = (
+_SANDBOX_NOTE = (
     "It runs in a sandbox, at the root of a copy of the workspace, with your edits and the project's installed "
     "dependencies and tools. Secret files and .git are not there, and there is no network. You can write anywhere in "
     "the copy and in /tmp, but each call starts afresh."
 )
 
 # Linux takes 128 KiB in one argument, and a character may be four bytes.
-Source = Annotated[str, Field(min_length=1, max_length=30_000)]
+Script = Annotated[str, Field(min_length=1, max_length=30_000)]
 Timeout = Annotated[int, Field(ge=1, le=120, description="Seconds after which it is stopped.")]
 
 
 class BashArguments(BaseModel):
-    command: Source
+    command: Script
     timeout: Timeout = 30
 
 
 class PythonArguments(BaseModel):
-    code: Source
+    code: Script
     timeout: Timeout = 30
 
 
@@ -59,14 +60,14 @@ def _execute(script: str, seconds: int, context: ToolContext) -> str:
 TOOLS: list[AnyTool] = [
     Tool(
         "bash_execute",
-        f"Runs a bash command, and returns its output and exit status. {_SETTING}",
+        f"Runs a bash command, and returns its output and exit status. {_SANDBOX_NOTE}",
         BashArguments,
         bash_execute,
         lambda arguments: f"running {clip(' '.join(arguments.command.split()), 60)}",
     ),
     Tool(
         "python_execute",
-        f"Runs a program with the project's Python 3, and returns what it prints and its exit status. {_SETTING}",
+        f"Runs a program with the project's Python 3, and returns what it prints and its exit status. {_SANDBOX_NOTE}",
         PythonArguments,
         python_execute,
         lambda _: "running Python",

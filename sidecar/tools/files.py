@@ -22,23 +22,23 @@ MAX_CONTEXT_LINES = 20
 MAX_PATHS = 150
 
 
-class Read(BaseModel):
+class ReadArguments(BaseModel):
     path: str
     start_line: int | None = None
     end_line: int | None = None
 
 
-class Grep(BaseModel):
+class GrepArguments(BaseModel):
     pattern: str = Field(min_length=1, max_length=2_000)
     glob: str | None = Field(default=None, max_length=500)
     context: int = Field(default=0, ge=0, le=MAX_CONTEXT_LINES, description="Lines around each match")
 
 
-class Glob(BaseModel):
+class GlobArguments(BaseModel):
     pattern: str = Field(min_length=1, max_length=500)
 
 
-def file_read(call: Read, context: ToolContext) -> str:
+def file_read(call: ReadArguments, context: ToolContext) -> str:
     path, text = open_file(context.snapshot, call.path)
     lines = split_lines(text)
     first = max(call.start_line or 1, 1)
@@ -55,7 +55,7 @@ def file_read(call: Read, context: ToolContext) -> str:
     return "\n".join([f"{path}, lines {first}-{last} of {len(lines)}", *shown, *note, *more])
 
 
-def grep_search(call: Grep, context: ToolContext) -> str:
+def grep_search(call: GrepArguments, context: ToolContext) -> str:
     accept = matcher([call.glob], among=context.snapshot.paths) if call.glob else None
     if accept and not any(map(accept, context.snapshot.paths)):
         return "No matches, because the glob fits no file. Change it, or leave it out."
@@ -69,7 +69,7 @@ def grep_search(call: Grep, context: ToolContext) -> str:
     return "\n".join(rows + more) or "No matches."
 
 
-def glob_files(call: Glob, context: ToolContext) -> str:
+def glob_files(call: GlobArguments, context: ToolContext) -> str:
     paths = list(filter(matcher([call.pattern], among=context.snapshot.paths), context.snapshot.paths))
     more = [f"[Cut: {len(paths) - MAX_PATHS:,} more. Narrow the pattern.]"] if len(paths) > MAX_PATHS else []
     return "\n".join(paths[:MAX_PATHS] + more) or "No files match."
@@ -94,15 +94,17 @@ def numbered(lines: Sequence[str], first: int, last: int, max_chars: int = MAX_R
         long = len(line) > MAX_LINE_CHARS
         cut = f" [cut: the line has {len(line):,} characters; grep_search shows any part]" if long else ""
         rows.append(f"{number}\t{clip(line, MAX_LINE_CHARS)}{cut}")
-        if (max_chars := max_chars - len(rows[-1]) - 1) < MAX_LINE_CHARS:
+        max_chars -= len(rows[-1]) + 1
+        if max_chars < MAX_LINE_CHARS:
             break
     return rows
 
 
 def _match_rows(matches: list[Match], lines: Sequence[str], around: int) -> Iterator[str]:
-    """With lines around them, a colon marks a match and two dashes a gap, as in grep."""
+    """The rows for one file's matches. With lines `around` them, a colon marks a match and `--` a gap, as in grep."""
     if not around:
         yield from map(_match_row, matches)
+        return
     matched = {match.line: match.text for match in matches}
     near = {line + step for line in matched for step in range(-around, around + 1)}
     shown = sorted(near.intersection(range(1, len(lines) + 1)))
@@ -117,13 +119,21 @@ def _match_row(match: Match) -> str:
 
 
 TOOLS: list[AnyTool] = [
-    Tool("file_read", "Read a file, or a range of its lines.", Read, file_read, lambda call: f"reading {call.path}"),
+    Tool(
+        "file_read",
+        "Read a file, or a range of its lines.",
+        ReadArguments,
+        file_read,
+        lambda call: f"reading {call.path}",
+    ),
     Tool(
         "grep_search",
         "Find lines that match an RE2 regular expression; (?i) ignores case. A glob limits the files.",
-        Grep,
+        GrepArguments,
         grep_search,
         lambda call: f"searching for {call.pattern}",
     ),
-    Tool("glob_files", "List files that match a glob.", Glob, glob_files, lambda call: f"listing {call.pattern}"),
+    Tool(
+        "glob_files", "List files that match a glob.", GlobArguments, glob_files, lambda call: f"listing {call.pattern}"
+    ),
 ]

@@ -23,7 +23,7 @@ _LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--no-patch", 
 _LINES_AROUND = 3
 
 
-class Arguments(BaseModel):
+class HistoryArguments(BaseModel):
     action: Literal["log", "blame", "show"]
     path: str | None = None
     commit: str | None = Field(default=None, description="For show")
@@ -31,9 +31,9 @@ class Arguments(BaseModel):
     end_line: int | None = None
 
 
-def git_history(arguments: Arguments, context: ToolContext) -> str:
+def git_history(arguments: HistoryArguments, context: ToolContext) -> str:
     snapshot = context.snapshot
-    path = _permitted(snapshot, arguments.path) if arguments.path else None
+    path = _permitted_path(snapshot, arguments.path) if arguments.path else None
     with Repository(snapshot.root) as repository:
         try:
             tip = (snapshot.tree.commit if isinstance(snapshot.tree, GitTree) else None) or repository.find("HEAD")
@@ -51,8 +51,8 @@ def git_history(arguments: Arguments, context: ToolContext) -> str:
         return _blame(repository, snapshot, tip, path, arguments)
 
 
-def _permitted(snapshot: Snapshot, name: str) -> str:
-    """A file that is gone still has a history. One that is there, and may not be read, has none."""
+def _permitted_path(snapshot: Snapshot, name: str) -> str:
+    """Raises `Unreadable` for a file that may not be read. A file that is merely gone still has a history."""
     path = snapshot.resolve(name)
     if not (snapshot.root / path).is_relative_to(snapshot.root):
         raise Unreadable(name, "outside the workspace")
@@ -65,12 +65,14 @@ def _permitted(snapshot: Snapshot, name: str) -> str:
 
 def _log(repository: Repository, commit: str, path: str, *, follow: bool) -> str:
     options = (f"--max-count={MAX_COMMITS + 1}", "--follow" if follow else "--no-follow", "--format=%h %ad %an: %s")
-    lines = [clip(line, MAX_LINE_CHARS) for line in _lines(repository.output(*_LOG, *options, commit, "--", path))]
+    lines = [
+        clip(line, MAX_LINE_CHARS) for line in _masked_lines(repository.output(*_LOG, *options, commit, "--", path))
+    ]
     more = ["(More: pass the last commit as `commit`.)"] if len(lines) > MAX_COMMITS else []
     return "\n".join(lines[:MAX_COMMITS] + more) or f"No commit touches {path}."
 
 
-def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, arguments: Arguments) -> str:
+def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, arguments: HistoryArguments) -> str:
     lines = split_lines(snapshot.read(path))
     if not _version(repository, snapshot, tip).exists(path):
         return f"{path} has not been committed."
@@ -89,20 +91,20 @@ def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, argu
 
 def _show(repository: Repository, snapshot: Snapshot, commit: str, place: str) -> str:
     message = repository.output(*_LOG, "--max-count=1", "--no-follow", "--format=%h %ad %an%n%B", commit, "--")
-    old, new = (_version(repository, snapshot, each) for each in (repository.parent(commit), commit))
+    old, new = _version(repository, snapshot, repository.parent(commit)), _version(repository, snapshot, commit)
     changed = {path for path, _ in old.tree.entries.items() ^ new.tree.entries.items()}
     paths = sorted(path for path in changed if place in (".", path) or path.startswith(place + "/"))
-    parts, room = [clip("\n".join(_lines(message)).strip(), 2_000)], MAX_SHOWN_LINES
+    parts, room = [clip("\n".join(_masked_lines(message)).strip(), 2_000)], MAX_SHOWN_LINES
     for path in paths[:MAX_SHOWN_FILES]:
         try:
-            _permitted(snapshot, path)
-            every = rows(*(split_lines(each.read(path) if each.exists(path) else "") for each in (old, new)))
+            _permitted_path(snapshot, path)
+            whole_diff = rows(*(split_lines(side.read(path) if side.exists(path) else "") for side in (old, new)))
         except Unreadable as error:
             parts.append(f"{path}: not shown ({error.reason})")
             continue
         reach = range(-_LINES_AROUND, _LINES_AROUND + 1)
-        near = {row.line + offset for row in every if row.mark != " " for offset in reach}
-        shown = [row._replace(text=clip(row.text, MAX_LINE_CHARS)) for row in every if row.line in near]
+        near = {row.line + offset for row in whole_diff if row.mark != " " for offset in reach}
+        shown = [row._replace(text=clip(row.text, MAX_LINE_CHARS)) for row in whole_diff if row.line in near]
         advice = " Pass this path alone." if len(paths) > 1 else ""
         cut = f"({counted(len(shown) - room, 'more line')}.{advice})"
         parts.append("\n".join(filter(None, [path, listing(shown[:room]), cut if len(shown) > room else ""])))
@@ -116,7 +118,7 @@ def _version(repository: Repository, snapshot: Snapshot, commit: str | None) -> 
     return Snapshot(snapshot.root, repository.tree(commit).within(snapshot.tree), snapshot.policy)
 
 
-def _lines(output: bytes) -> list[str]:
+def _masked_lines(output: bytes) -> list[str]:
     return split_lines(mask(output.decode(errors="replace")))
 
 
@@ -124,7 +126,7 @@ TOOLS: list[AnyTool] = [
     Tool(
         "git_history",
         "Why code is as it is: log (recent commits of a path), blame (who last changed lines), show (a commit's diff).",
-        Arguments,
+        HistoryArguments,
         git_history,
         lambda arguments: f"reading the history of {arguments.path or arguments.commit or 'the repository'}",
     )

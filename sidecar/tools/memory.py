@@ -11,16 +11,16 @@ MAX_NOTE_CHARS = 4_000
 MAX_TOTAL_CHARS = 18_000
 
 
-class ReadArguments(BaseModel):
+class ReadNoteArguments(BaseModel):
     name: str | None = Field(default=None, description="One note to read. Leave it out to read them all.")
 
 
-class WriteArguments(BaseModel):
+class WriteNoteArguments(BaseModel):
     name: str = Field(max_length=80, description="A short title. A note of the same name is replaced.")
     text: str = Field(max_length=MAX_NOTE_CHARS, description="An empty text deletes the note.")
 
 
-def memory_read(arguments: ReadArguments, context: ToolContext) -> str:
+def memory_read(arguments: ReadNoteArguments, context: ToolContext) -> str:
     notes = _notes(context).read()
     if name := _title(arguments.name or ""):
         if name not in notes:
@@ -29,7 +29,7 @@ def memory_read(arguments: ReadArguments, context: ToolContext) -> str:
     return "\n\n".join(f"## {name}\n{text}" for name, text in notes.items()) or "You have no notes in this workspace."
 
 
-def memory_write(arguments: WriteArguments, context: ToolContext) -> str:
+def memory_write(arguments: WriteNoteArguments, context: ToolContext) -> str:
     notes, name, text = _notes(context), _title(arguments.name), arguments.text.strip()
     if not name:
         raise ToolError("A note needs a name.")
@@ -62,14 +62,14 @@ TOOLS: list[AnyTool] = [
         "memory_read",
         "Reads the notes that you kept in earlier runs in this workspace. The code may have changed since: "
         "check a note before you rely on it.",
-        ReadArguments,
+        ReadNoteArguments,
         memory_read,
         lambda _: "reading its notes",
     ),
     Tool(
         "memory_write",
         "Keeps a note for your later runs in this workspace. Note what took work to find and will stay true.",
-        WriteArguments,
+        WriteNoteArguments,
         memory_write,
         lambda arguments: f"noting {_title(arguments.name)}",
     ),

@@ -1,4 +1,4 @@
-"""What a run looked at with its tools. A cached result stands only while looking again would show the same."""
+"""Repeats a run's tool calls. A cached result stands only while its calls would still show the same."""
 
 import hashlib
 import uuid
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from cachetools import cachedmethod
 from pydantic import ValidationError
 
 from sidecar.errors import SidecarError
@@ -33,7 +34,7 @@ class Replay:
         self._seen: dict[str, str] = {}
 
     def looks(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> tuple[Look, ...]:
-        """Of the calls, each a tool's name and its arguments, those whose results depend on the workspace."""
+        """Records what each call shows, if it depends on the workspace. A call is a tool's name and its arguments."""
         looking = (*_REPEATABLE, *names.EXECUTING, *names.DELEGATING)
         asked = {repr((tool, arguments)): (tool, dict(arguments)) for tool, arguments in calls if tool in looking}
         return tuple(Look(tool=tool, arguments=given, seen=self.see(tool, given)) for tool, given in asked.values())
@@ -41,14 +42,10 @@ class Replay:
     def shows_the_same(self, looks: Iterable[Look]) -> bool:
         return all(self.see(look.tool, look.arguments) == look.seen for look in looks)
 
+    @cachedmethod(lambda self: self._seen, key=lambda self, tool, arguments: repr((tool, arguments)))
     def see(self, tool: str, arguments: dict[str, Any]) -> str:
         """A digest of what a call shows now."""
-        if tool not in _REPEATABLE:
-            return self._whole_workspace
-        key = repr((tool, arguments))
-        if key not in self._seen:
-            self._seen[key] = digest(self._result(tool, arguments))
-        return self._seen[key]
+        return digest(self._result(tool, arguments)) if tool in _REPEATABLE else self._whole_workspace
 
     def _result(self, name: str, arguments: dict[str, Any]) -> object:
         tool = TOOLS[name]
@@ -62,7 +59,7 @@ class Replay:
 
     @cached_property
     def _whole_workspace(self) -> str:
-        """A program or another agent may have read any file."""
+        """A digest of every file, which stands for a program or a sub-agent, since those may have read any."""
         snapshot = self._context.snapshot
         return digest(sorted(snapshot.tree.entries.items()), sorted(snapshot.overlay.items()))
 

@@ -13,10 +13,11 @@ _LEFT_OUT = ("title", "default", "$ref", "minLength", "maxLength")
 
 @cache
 def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None) -> Json:
+    """The schema of these arguments, or of `only` some, with references inlined and no null beside a type."""
     whole = arguments.model_json_schema()
     definitions = whole.pop("$defs", {})
 
-    def plain(schema: Json) -> Json:
+    def simplified(schema: Json) -> Json:
         options = [option for option in schema.get("anyOf", []) if option != {"type": "null"}]
         if len(options) == 1:
             schema = {key: value for key, value in schema.items() if key != "anyOf"} | options[0]
@@ -24,10 +25,10 @@ def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None
             schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
         kept: dict[str, Any] = {key: value for key, value in schema.items() if key not in _LEFT_OUT}
         if "items" in kept:
-            kept["items"] = plain(kept["items"])
+            kept["items"] = simplified(kept["items"])
         if "properties" in kept:
-            kept["properties"] = {name: plain(value) for name, value in kept["properties"].items()}
+            kept["properties"] = {name: simplified(value) for name, value in kept["properties"].items()}
         return kept
 
     whole["properties"] = {name: value for name, value in whole["properties"].items() if not only or name in only}
-    return plain(whole)
+    return simplified(whole)

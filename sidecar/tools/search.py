@@ -9,7 +9,6 @@ from sidecar.index import LESSER_KINDS, Hit, InLibraries, library_definitions, l
 from sidecar.report import Reference
 from sidecar.tools.comments import comment_above
 from sidecar.tools.files import numbered, open_file
-from sidecar.tools.references import FIND_REFERENCES
 from sidecar.tools.tool import AnyTool, Tool, ToolContext
 from sidecar.workspace.text import clip, counted, split_lines
 
@@ -21,29 +20,31 @@ MAX_BODIES = 4
 COMMENT_LINES = 40
 
 
-class Search(BaseModel):
+class SearchArguments(BaseModel):
     query: str = Field(min_length=1)
 
 
-class Symbol(BaseModel):
+class SymbolArguments(BaseModel):
     name: str = Field(min_length=1, max_length=500, description="Plain, or Class.method")
 
 
-class Outline(BaseModel):
+class OutlineArguments(BaseModel):
     path: str
 
 
-def code_search(call: Search, context: ToolContext) -> str:
+def code_search(call: SearchArguments, context: ToolContext) -> str:
     hits = context.view.search(call.query, MAX_HITS)
     return show_hits(hits, context, bodies=2, body_lines=25) or "Nothing matches. Try other words, or grep_search."
 
 
-def find_symbol(call: Symbol, context: ToolContext) -> str:
+def find_symbol(call: SymbolArguments, context: ToolContext) -> str:
     own, installed = context.view.definitions(call.name), InLibraries()
     if all(hit.definition.kind in LESSER_KINDS for hit in own):
         installed = library_definitions(context.index, context.snapshot, call.name)
     own.sort(key=lambda hit: (hit.definition.kind in LESSER_KINDS, not _is_exactly(hit, call.name)))
-    if not (hits := own + installed.hits if installed.by_name else installed.hits + own):
+    # A library's definition that was found through an import comes first. One found by name alone comes last.
+    hits = own + installed.hits if installed.by_name else installed.hits + own
+    if not hits:
         return f"No definition of {call.name} was found. {_where_to_look(installed)}"
     rows = [show_hits(hits[:MAX_DEFINITIONS], context, _bodies_to_show(hits, call.name), BODY_LINES, COMMENT_LINES)]
     if len(hits) > MAX_DEFINITIONS:
@@ -59,7 +60,7 @@ def _is_exactly(hit: Hit, name: str) -> bool:
 
 
 def _bodies_to_show(hits: Sequence[Hit], name: str) -> int:
-    """The first always comes with its code. Its equals follow, such as overloads, while there are lines left."""
+    """How many hits come with their code: the first, and then its equals, such as overloads, while lines are left."""
     exact = [hit for hit in hits if _is_exactly(hit, name)] if _is_exactly(hits[0], name) else []
     equals = exact or (hits if len(hits) <= MAX_BODIES else [])
     lengths = (hit.definition.end_line - hit.definition.start_line + 1 for hit in equals[:MAX_BODIES])
@@ -67,7 +68,7 @@ def _bodies_to_show(hits: Sequence[Hit], name: str) -> int:
 
 
 def _where_to_look(installed: InLibraries) -> str:
-    """The searches see only the workspace, so they are suggested only for a name that may be the project's."""
+    """Advice for a name that was not found. The searches see only the workspace, so they are no use for a library."""
     if installed.absences:
         return " ".join([*installed.absences, "No tool can read it."])
     if installed.entries:
@@ -78,7 +79,7 @@ def _where_to_look(installed: InLibraries) -> str:
     )
 
 
-def file_outline(call: Outline, context: ToolContext) -> str:
+def file_outline(call: OutlineArguments, context: ToolContext) -> str:
     if paths := context.snapshot.under(folder := context.snapshot.resolve(call.path)):
         rows = _folder_rows(folder, paths, context)
     else:
@@ -88,7 +89,9 @@ def file_outline(call: Outline, context: ToolContext) -> str:
         else:
             definitions = facts.definitions if (facts := context.view.facts(path)) else []
         rows = [f"{path}, {counted(len(split_lines(text)), 'line')}"]
-        rows += [f"{d.start_line}-{d.end_line}\t{d.qualified_name}: {d.signature}" for d in definitions]
+        rows += [
+            f"{found.start_line}-{found.end_line}\t{found.qualified_name}: {found.signature}" for found in definitions
+        ]
     if len(rows) > MAX_OUTLINE_ROWS:
         rows[MAX_OUTLINE_ROWS:] = [
             f"[Cut: {len(rows) - MAX_OUTLINE_ROWS:,} more. Use find_symbol, or a smaller folder.]"
@@ -97,7 +100,7 @@ def file_outline(call: Outline, context: ToolContext) -> str:
 
 
 def show_hits(hits: Sequence[Hit], context: ToolContext, bodies: int, body_lines: int, comment_lines: int = 0) -> str:
-    """The first few come with their code, which saves the turn that reading them would take."""
+    """Lists search hits. The first few come with their code, which saves the turn that reading them would take."""
     rows = []
     for rank, hit in enumerate(hits):
         found = hit.definition
@@ -117,6 +120,7 @@ def show_hits(hits: Sequence[Hit], context: ToolContext, bodies: int, body_lines
 
 
 def _folder_rows(folder: str, paths: list[str], context: ToolContext) -> list[str]:
+    """A row for each entry of a folder: a subfolder with its number of files, or a file with its top-level names."""
     prefix = "" if folder == "." else folder + "/"
     rows = []
     for name, group in groupby(paths, key=lambda path: "".join(path.removeprefix(prefix).partition("/")[:2])):
@@ -124,7 +128,7 @@ def _folder_rows(folder: str, paths: list[str], context: ToolContext) -> list[st
             rows.append(f"{prefix}{name} ({counted(len(list(group)), 'file')})")
             continue
         facts = context.view.facts(prefix + name) if len(rows) <= MAX_OUTLINE_ROWS else None
-        names = [d.name for d in facts.definitions if d.name == d.qualified_name] if facts else []
+        names = [found.name for found in facts.definitions if found.name == found.qualified_name] if facts else []
         rows.append(prefix + name + (f": {clip(', '.join(names), 160)}" if names else ""))
     return rows
 
@@ -133,22 +137,21 @@ TOOLS: list[AnyTool] = [
     Tool(
         "code_search",
         "Rank definitions against a name, a question, an error message or a traceback.",
-        Search,
+        SearchArguments,
         code_search,
         lambda call: f"searching for {call.query}",
     ),
     Tool(
         "find_symbol",
         "Show where a name is defined, with its code, also in an installed or standard library (module.name).",
-        Symbol,
+        SymbolArguments,
         find_symbol,
-        lambda c: f"finding {c.name}",
+        lambda call: f"finding {call.name}",
     ),
-    FIND_REFERENCES,
     Tool(
         "file_outline",
         "List the definitions in a file, or the files in a folder.",
-        Outline,
+        OutlineArguments,
         file_outline,
         lambda call: f"outlining {call.path}",
     ),

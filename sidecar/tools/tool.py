@@ -42,13 +42,13 @@ class Children(Protocol):
 
 @dataclass(eq=False)
 class ToolContext:
-    """`snapshot` takes the run's own edits. `read` collects the lines that it was shown, and `shown` the texts.
+    """What the tools of one run share.
 
-    `told` collects the brief and the tools' results, for a model whose prose is held to them.
-
-    `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
-
-    `runner` runs its commands. The first command makes one if there is none.
+    - `snapshot` is replaced by each of the run's own edits.
+    - `read` collects the ranges of lines that the model was shown, and `shown` the texts.
+    - `stopped` is set when the run ends, so that a tool still at work in a thread can give up.
+    - `told` collects the brief and the tools' results, for a weak model whose citations must be among them.
+    - `runner` runs its commands. The first command makes one if there is none.
     """
 
     snapshot: Snapshot
@@ -69,7 +69,7 @@ class ToolContext:
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """`run` returns the text for the model, or raises a `SidecarError`. A plain function is run in a thread.
+    """One tool. `run` returns the text for the model, or raises a `SidecarError`. Unless async, it runs in a thread.
 
     `doing` says what a call does, for progress: "reading auth.py".
     """

@@ -3,7 +3,7 @@
 import pytest
 from anthropic import types
 
-from sidecar import Request
+from sidecar import AgentSpec, Engine, Request, explore_subagent
 from sidecar.errors import UsageError
 from sidecar.runner import sandbox
 from tests.support.api import Failure, Turn, call, submit
@@ -148,3 +148,16 @@ async def test_the_summary_names_the_tools_that_were_withheld(engine, api, user_
     summary = (await engine.run(Request(agent="timer", task="Time the build"))).summary
     assert "ran without bash_execute: your own settings need allowExecution. That left it no tool" in summary
     assert (await engine.run(Request(agent="explore", task="How long?"))).summary == "It takes a second."
+
+
+async def test_a_role_stays_with_the_agent_that_a_file_replaces_and_no_file_can_claim_one(engine, project):
+    project.write("#- .sidecar/agents/explore.md\n---\ndescription: Mine\n---\nLook.\n")
+    project.write("#- .sidecar/agents/scout.md\n---\nrole: explorer\n---\nLook.\n")
+    assert [(await run(engine, name, no_model=True)).status for name in ("explore", "scout")] == ["completed", "failed"]
+    assert [problem.message for problem in engine.config().problems] == ["role: no such key, so it is ignored."]
+
+
+async def test_a_programs_agent_has_the_role_of_the_one_that_it_replaces(project):
+    async with Engine(project.root, [AgentSpec("explore", prompt="Look."), explore_subagent("scout")]) as engine:
+        statuses = [(await run(engine, name, no_model=True)).status for name in ("explore", "scout")]
+    assert statuses == ["completed", "failed"]

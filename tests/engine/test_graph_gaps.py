@@ -6,7 +6,7 @@ import pytest
 
 from sidecar import Request
 from sidecar.errors import UsageError
-from sidecar.markdown import graph_markdown
+from sidecar.markdown_documents import graph_markdown
 
 TAX = "#- shop/tax.py\ndef add_tax(amount):\n    return amount\n"
 CALL = "from shop.tax import add_tax\nadd_tax(1)\n"

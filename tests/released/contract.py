@@ -21,8 +21,8 @@ from sidecar.cli.exit_status import Exit
 from sidecar.cli.program import program
 from sidecar.config.agent_file import FrontMatter
 from sidecar.lsp.protocol import capabilities, params
-from sidecar.mcp_server import make_server
-from sidecar.tasks import Tasks
+from sidecar.mcp_server.server import make_server
+from sidecar.tasks.tasks import Tasks
 from sidecar.tools import names
 from tests.support.cli import run
 

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client
 
 from sidecar.errors import UsageError
-from sidecar.mcp_server import make_server
+from sidecar.mcp_server.server import make_server
 from sidecar.request import Request
 from sidecar.runner import sandbox
 from tests.support import cli

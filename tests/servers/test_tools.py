@@ -7,7 +7,7 @@ import pytest
 
 from sidecar import AgentSpec, Engine
 from sidecar.folders import cache_folder
-from sidecar.tools.servers.schemas import is_portable
+from sidecar.tools.servers.portability import is_portable
 from tests.support import cli
 from tests.support.api import call, reviewer, submit
 from tests.support.runs import result_of, run

@@ -24,10 +24,10 @@ from sidecar.errors import SidecarError, UsageError
 from sidecar.report import Report
 
 _OWN_COMMANDS = (
-    slash.Command("file", 'Say which code "this" means.', "PATH[:LINES]"),
-    slash.Command("new", "Start another conversation."),
-    slash.Command("help", "List these commands."),
-    slash.Command("quit", "Leave. So does Ctrl+D."),
+    slash.SlashCommand("file", 'Say which code "this" means.', "PATH[:LINES]"),
+    slash.SlashCommand("new", "Start another conversation."),
+    slash.SlashCommand("help", "List these commands."),
+    slash.SlashCommand("quit", "Leave. So does Ctrl+D."),
 )
 
 

@@ -17,7 +17,7 @@ from sidecar.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.findings.dismissals import Dismissal
 from sidecar.findings.reproductions import edit_for_test
-from sidecar.markdown import finding_markdown
+from sidecar.markdown_documents import finding_markdown
 from sidecar.workspace.edits import apply_edits
 from sidecar.workspace.text import counted
 

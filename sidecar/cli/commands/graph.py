@@ -66,7 +66,7 @@ def _show(answer: GraphAnswer, root: Path, format: str) -> None:
         write(answer.model_dump_json(indent=2, ensure_ascii=True).replace("\x7f", "\\u007f"))
     elif format == "markdown":
         from sidecar.cli.runs.results import links
-        from sidecar.markdown import graph_markdown
+        from sidecar.markdown_documents import graph_markdown
 
         write(graph_markdown(answer, links(root), rest))
     else:

@@ -16,7 +16,7 @@ from sidecar.cli.views.graph import entry_row
 from sidecar.config.policy import policy_for
 from sidecar.folders import cache_folder
 from sidecar.index import Index
-from sidecar.markdown import entry_points_markdown
+from sidecar.markdown_documents import entry_points_markdown
 from sidecar.report import EntryPoints
 from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.text import counted

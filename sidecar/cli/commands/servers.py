@@ -40,13 +40,13 @@ def acp() -> None:
     """Serve an editor's chat over the Agent Client Protocol."""
     if not importlib.util.find_spec("acp"):
         raise UsageError(f"The ACP server {needs_extra('acp')}")
-    from sidecar.acp import serve
+    from sidecar.acp.agent import serve
 
     asyncio.run(serve())
 
 
 async def _serve_mcp(root: Path, text_only: bool) -> None:
-    from sidecar.mcp_server import make_server
+    from sidecar.mcp_server.server import make_server
 
     try:
         async with open_engine(root) as engine:

@@ -14,7 +14,8 @@ from sidecar.cli.formats.sarif import sarif
 from sidecar.cli.paths import shown_path
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import last_line, report_view
-from sidecar.markdown import Link, report_markdown
+from sidecar.markdown import Link
+from sidecar.markdown_documents import report_markdown
 from sidecar.report import Finding, Report, Severity, at_least
 
 

@@ -1,6 +1,6 @@
 """Times, tokens and money, in a few characters."""
 
-from sidecar.markdown import dollars
+from sidecar.markdown_documents import dollars
 from sidecar.report import Usage
 from sidecar.workspace.text import counted
 

@@ -9,16 +9,8 @@ from typing import Any
 
 from sidecar.findings.dismissals import Dismissal
 from sidecar.lsp.state.roots import Root, answers_folder
-from sidecar.markdown import (
-    Link,
-    code,
-    dollars,
-    finding_markdown,
-    graph_markdown,
-    plain,
-    references_markdown,
-    report_markdown,
-)
+from sidecar.markdown import Link, code, plain
+from sidecar.markdown_documents import dollars, finding_markdown, graph_markdown, references_markdown, report_markdown
 from sidecar.report import Finding, GraphAnswer, Reference, Report, Task
 from sidecar.workspace.text import clip
 

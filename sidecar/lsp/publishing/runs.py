@@ -15,7 +15,7 @@ from sidecar.lsp.state.documents import Documents
 from sidecar.lsp.state.roots import Root
 from sidecar.report import Progress, Report, Task
 from sidecar.request import Request
-from sidecar.tasks import new_task_id
+from sidecar.tasks.job import new_task_id
 from sidecar.workspace.text import clip, counted
 
 DRAFT_TAIL_CHARS = 60

@@ -23,7 +23,7 @@ from pydantic_core import from_json, to_json
 from sidecar.errors import ServerError, ToolError
 from sidecar.folders import cache_folder
 from sidecar.network import http_client, lasting_fault, proxy_hint
-from sidecar.tools.servers import keeper
+from sidecar.tools.servers import supervisor
 from sidecar.tools.servers.grants import PREFIX
 from sidecar.tools.servers.server import RemoteTool, Server
 from sidecar.version import VERSION
@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 MAX_TOOLS = 2_000
 MAX_PAGES = 200
-_LAST_WORDS_BYTES = 2_000
+_LAST_OUTPUT_BYTES = 2_000
 _NO_HANDSHAKE = (types.METHOD_NOT_FOUND, types.UNSUPPORTED_PROTOCOL_VERSION)
 
 # The SDK would log a traceback for each stray line of a server.
@@ -42,47 +42,48 @@ for _logger in ("mcp.client", "mcp.shared.jsonrpc_dispatcher", "client"):
     logging.getLogger(_logger).setLevel(logging.CRITICAL)
 
 
-class Connection:
-    """It starts at once. A task of its own holds the SDK's client, which the task that entered it must leave."""
+class ServerConnection:
+    """Connects at once. A task of its own holds the SDK's client, since only the task that entered it may leave it."""
 
     def __init__(self, server: Server) -> None:
         self.has_answered = False
         self._server = server
         self._client: Client | None = None
-        self._settled = asyncio.Event()
+        self._started_or_failed = asyncio.Event()
         self._scope = anyio.CancelScope()
         self._fault: BaseException | None = None
         self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        self._said = ""
+        self._final_output = ""
         self._garbled = False
         self._status: int | None = None
-        self._holder = asyncio.create_task(self._hold())
+        self._holding_task = asyncio.create_task(self._hold())
 
     @property
     def ended(self) -> bool:
-        return self._scope.cancel_called or self._holder.done()
+        return self._scope.cancel_called or self._holding_task.done()
 
     async def close(self) -> None:
         self._scope.cancel()
-        await asyncio.wait([self._holder])
+        await asyncio.wait([self._holding_task])
 
     async def tools(self) -> list[RemoteTool]:
-        """A server that cannot even list its tools is ended."""
+        """Lists the server's tools. A server that cannot even do that is ended."""
         try:
-            listed = await self._ask(_listed)
+            listed = await self._ask(_list_all_tools)
         except ToolError as error:
             await self.close()
             if isinstance(error, ServerError):
                 raise
             raise ServerError(self._server.name, f"did not list its tools: {error}") from error
         self.has_answered = True
+        usable = {tool.name: tool for tool in listed if tool.name.isprintable() and len(tool.name) <= 128}
         return [
-            RemoteTool(f"{PREFIX}{self._server.name}__{it.name}", it.name, it.description or "", it.input_schema)
-            for it in {it.name: it for it in listed if it.name.isprintable() and len(it.name) <= 128}.values()
+            RemoteTool(f"{PREFIX}{self._server.name}__{name}", name, tool.description or "", tool.input_schema)
+            for name, tool in usable.items()
         ]
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
-        """The result as text, and whether it is the tool's own error."""
+        """Calls a tool. Returns the result as text, and whether it is the tool's own error."""
         result = await self._ask(lambda client: client.call_tool(tool, dict(arguments)))
         parts = [_text_of(part) for part in result.content]
         structured = result.structured_content
@@ -92,7 +93,7 @@ class Connection:
         return self._server.redacted(text) if result.is_error else text, result.is_error
 
     async def _ask(self, question: Callable[[Client], Awaitable[T]]) -> T:
-        await self._settled.wait()
+        await self._started_or_failed.wait()
         if not self._client:
             raise self._error(self._fault)
         self._status = None
@@ -106,36 +107,36 @@ class Connection:
             raise
         except Exception as error:  # Whatever a server sends, the fault is not ours.
             if isinstance(error, MCPError) and not self._status:
-                raise ToolError(self._words(error.message)) from error
+                raise ToolError(self._safe_line(error.message)) from error
             raise self._error(error) from error
 
     async def _hold(self) -> None:
-        """Many servers in use die of the newest protocol's first message, so the handshake is tried first."""
+        """Keeps the connection open. It tries the handshake first, as the newest protocol kills many servers."""
         try:
             with self._scope:
                 self._scope.deadline = anyio.current_time() + self._server.timeout
                 with suppress(_NoHandshake):
                     await self._serve("legacy")
                 await self._serve("auto")
-            self._fault = ConnectionError() if self._settled.is_set() else TimeoutError()
+            self._fault = ConnectionError() if self._started_or_failed.is_set() else TimeoutError()
         except Exception as error:
-            self._fault = _cause(error)
+            self._fault = _first_cause(error)
         finally:
-            self._said, self._client = self._last_words(), None
+            self._final_output, self._client = self._last_output(), None
             self._stderr.close()
-            self._settled.set()
+            self._started_or_failed.set()
 
     async def _serve(self, mode: str) -> None:
         about = types.Implementation(name="sidecar", version=VERSION)
         try:
             async with Client(
-                self._transport(), mode=mode, client_info=about, message_handler=self._hear, cache=None
+                self._transport(), mode=mode, client_info=about, message_handler=self._note_message, cache=None
             ) as self._client:
                 self._scope.deadline = float("inf")
-                self._settled.set()
+                self._started_or_failed.set()
                 await anyio.sleep_forever()
         except Exception as error:
-            if mode == "legacy" and isinstance(cause := _cause(error), MCPError) and cause.code in _NO_HANDSHAKE:
+            if mode == "legacy" and isinstance(cause := _first_cause(error), MCPError) and cause.code in _NO_HANDSHAKE:
                 raise _NoHandshake from error
             raise
 
@@ -153,7 +154,7 @@ class Connection:
                 transport = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
             yield await stack.enter_async_context(transport)
 
-    async def _hear(self, message: object) -> None:
+    async def _note_message(self, message: object) -> None:
         self._garbled |= isinstance(message, ValidationError)
 
     async def _note_status(self, response: httpx2.Response) -> None:
@@ -173,30 +174,30 @@ class Connection:
         elif fault and (lasting := lasting_fault(fault, "its host")):
             words = f"cannot be reached. {lasting}"
         elif isinstance(fault, httpx2.ConnectError):
-            words = f"cannot be reached: {self._words(str(fault)).rstrip('.')}. Check its url.{proxy_hint()}"
+            words = f"cannot be reached: {self._safe_line(str(fault)).rstrip('.')}. Check its url.{proxy_hint()}"
         elif isinstance(fault, ValidationError):
             words = "sent an answer that does not fit the protocol."
         else:
-            words = f"failed: {self._words(str(fault) or type(fault).__name__).rstrip('.')}."
+            words = f"failed: {self._safe_line(str(fault) or type(fault).__name__).rstrip('.')}."
         if self._garbled:
             words += " It wrote something that is not MCP."
-        if said := self._last_words():
+        if said := self._last_output():
             words += f" Its last output: {said}"
         return ServerError(server.name, words)
 
-    def _last_words(self) -> str:
+    def _last_output(self) -> str:
         if self._stderr.closed:
-            return self._said
+            return self._final_output
         file = self._stderr
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
-        return self._words("\n".join(file.read().decode(errors="replace").strip().splitlines()[-3:]))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_OUTPUT_BYTES))
+        return self._safe_line("\n".join(file.read().decode(errors="replace").strip().splitlines()[-3:]))
 
-    def _words(self, text: str) -> str:
+    def _safe_line(self, text: str) -> str:
         return clip(" ".join(mask(self._server.redacted(text[:20_000])).split()), 500)
 
 
 class _NoHandshake(Exception):
-    """The server speaks only a protocol that has none."""
+    """The server speaks only a version of the protocol that has no handshake."""
 
 
 def _http(
@@ -206,17 +207,19 @@ def _http(
 
 
 def _process(server: Server) -> StdioServerParameters:
-    """In the workspace, `npx` or `python -m` would run the repository's code, and a browser would leave files."""
+    """How to start a server: outside the workspace, where `npx` or `python -m` would run the repository's code."""
     folder = Path.home() / server.cwd if server.cwd else cache_folder() / "servers" / server.name
     if not server.cwd:
         folder.mkdir(parents=True, exist_ok=True)
-    # On Windows the SDK's job object does the keeper's work.
-    kept = [] if sys.platform == "win32" else [sys.executable, "-I", "-S", keeper.__file__, str(os.getpid())]
-    program, *arguments = (*kept, *server.command)
+    # On Windows the SDK's job object does the supervisor's work.
+    supervised_by = (
+        [] if sys.platform == "win32" else [sys.executable, "-I", "-S", supervisor.__file__, str(os.getpid())]
+    )
+    program, *arguments = (*supervised_by, *server.command)
     return StdioServerParameters(command=program, args=arguments, env=dict(server.env), cwd=folder)
 
 
-async def _listed(client: Client) -> list[types.Tool]:
+async def _list_all_tools(client: Client) -> list[types.Tool]:
     if client.server_capabilities.tools is None:
         return []
     tools, cursor = list[types.Tool](), None
@@ -240,12 +243,12 @@ def _text_of(part: types.ContentBlock) -> str:
     return f"[Left out, as it is not text: {part.type}]"
 
 
-def _cause(error: BaseException) -> BaseException:
-    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _is_repeated(structured: Any, texts: list[str]) -> bool:
-    """Most servers send their data twice. Python's SDK wraps a plain value or a list in {"result": ...}."""
+    """Whether the structured content only repeats the texts. Python's SDK wraps a plain value in {"result": ...}."""
     forms = [structured]
     if isinstance(structured, dict) and structured.keys() == {"result"}:
         forms.append(structured["result"])

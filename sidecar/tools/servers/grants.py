@@ -19,26 +19,28 @@ def server_name(given: str) -> str:
 
 
 def server_of(tool: str) -> str:
-    return tool.split("__")[1].lower()
+    _, server, *_ = tool.split("__")
+    return server.lower()
 
 
 def covers(pattern: str, tool: str) -> bool:
-    """`tool` may be a pattern too. `*` is the only wildcard, so a pattern that covers it covers all that it does."""
+    """Whether a pattern names a tool or its server. `tool` may be a pattern too, as `*` is the only wildcard."""
     pattern = re.sub(r"[?[]", r"[\g<0>]", pattern.lower())
-    return any(fnmatchcase(tool.lower(), each) for each in (pattern, f"{pattern}__*"))
+    return any(fnmatchcase(tool.lower(), variant) for variant in (pattern, f"{pattern}__*"))
 
 
 def granted_by(patterns: Iterable[str], servers: Collection[str]) -> tuple[str, ...]:
-    """One pattern for each server that is named. A bare `*` names none."""
+    """Spells the patterns out as one for each of the `servers` that they name. A bare `*` names none."""
     parts = [pattern[len(PREFIX) :].partition("__") for pattern in patterns if is_remote(pattern)]
     found = (f"{PREFIX}{name}__{tool or '*'}" for server, _, tool in parts for name in servers if covers(server, name))
     return tuple(dict.fromkeys(found))
 
 
 def common(granted: Iterable[str], asked: Collection[str]) -> tuple[str, ...]:
-    """What both name. Two patterns that only overlap give nothing."""
+    """The patterns for the servers' tools that both lists name. Two patterns that only overlap give nothing."""
     found: list[str] = []
     for own in filter(is_remote, granted):
-        found += [own] if any(covers(pattern, own) for pattern in asked) else []
+        if any(covers(pattern, own) for pattern in asked):
+            found.append(own)
         found += [part for part in granted_by(asked, [server_of(own)]) if covers(own, part)]
     return tuple(dict.fromkeys(found))

@@ -11,19 +11,19 @@ from sidecar.threads import in_thread
 from sidecar.tools.servers.server import RemoteTool, Server
 
 if TYPE_CHECKING:
-    from sidecar.tools.servers.client import Connection
+    from sidecar.tools.servers.client import ServerConnection
 
 
 class ServerPool:
-    """Its methods raise `ServerError`."""
+    """Keeps one connection to each server. Its methods raise `ServerError`."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._running: dict[str, tuple[Server, Connection]] = {}
+        self._running: dict[str, tuple[Server, ServerConnection]] = {}
         self._changing = asyncio.Lock()
 
     async def tools(self, server: Server) -> list[RemoteTool]:
-        """One that was running may have died or hung since its last use, so it gets a second start."""
+        """Lists a server's tools. One that was running may have died or hung since, so it gets a second start."""
         was_running = self._live(server)
         try:
             return await (await self._connection(server)).tools()
@@ -33,17 +33,17 @@ class ServerPool:
         return await (await self._connection(server)).tools()
 
     async def call(self, server: Server, tool: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
-        """A call is never repeated, since it may have had its effect."""
+        """Calls a tool, as `ServerConnection.call` does. A call is never repeated, since it may have had its effect."""
         return await (await self._connection(server)).call(tool, arguments)
 
     async def close(self) -> None:
         await asyncio.gather(*(connection.close() for _, connection in self._running.values()))
 
-    def _live(self, server: Server) -> "Connection | None":
+    def _live(self, server: Server) -> "ServerConnection | None":
         started_as, connection = self._running.get(server.name, (None, None))
         return connection if connection and started_as == server and not connection.ended else None
 
-    async def _connection(self, server: Server) -> "Connection":
+    async def _connection(self, server: Server) -> "ServerConnection":
         if connection := self._live(server):
             return connection
         try:
@@ -51,8 +51,11 @@ class ServerPool:
         except ModuleNotFoundError as error:
             raise ServerError(server.name, needs_extra("mcp")) from error
         async with self._changing:
-            if not self._live(server):
-                if server.name in self._running:
-                    await self._running[server.name][1].close()
-                self._running[server.name] = (server, client.Connection(server.expanded(self._root)))
-            return self._running[server.name][1]
+            if connection := self._live(server):
+                return connection
+            if server.name in self._running:
+                _, outdated = self._running[server.name]
+                await outdated.close()
+            started: ServerConnection = client.ServerConnection(server.expanded(self._root))
+            self._running[server.name] = (server, started)
+            return started

@@ -9,12 +9,12 @@ from typing import Any
 
 from sidecar.errors import ServerError
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 
 
 @dataclass(frozen=True)
 class RemoteTool:
-    """`name` is `mcp__SERVER__TOOL`, and `own_name` is the server's word for it."""
+    """A tool of a server. `name` is `mcp__SERVER__TOOL`, and `own_name` is the server's word for it."""
 
     name: str
     own_name: str
@@ -24,7 +24,7 @@ class RemoteTool:
 
 @dataclass(frozen=True)
 class Server:
-    """A `command` with its arguments, or a `url`."""
+    """One of the user's MCP servers, which has either a `command` with its arguments or a `url`."""
 
     name: str
     timeout: float
@@ -40,8 +40,8 @@ class Server:
         known = os.environ | {"workspaceFolder": str(root), "userHome": str(Path.home())}
 
         def value(found: re.Match[str]) -> str:
-            if (text := known.get(found[1]) or found[2]) is None:
-                raise ServerError(self.name, f"needs the environment variable {found[1]}, which is not set.")
+            if (text := known.get(found["name"]) or found["default"]) is None:
+                raise ServerError(self.name, f"needs the environment variable {found['name']}, which is not set.")
             return text
 
         def expand(text: str) -> str:
@@ -57,7 +57,7 @@ class Server:
         )
 
     def redacted(self, text: str) -> str:
-        """An error may repeat a token that the server was given."""
+        """Hides any long word of the server's variables, headers and URL, since an error may repeat a token."""
         given = " ".join([*self.env.values(), *self.headers.values(), self.url]).split()
         for word in sorted((word for word in given if len(word) >= 8), key=len, reverse=True):
             text = text.replace(word, "…")

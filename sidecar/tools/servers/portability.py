@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean")
+# The keywords that every provider takes, each with the type of its value.
 _KEYWORDS: dict[str, Any] = {
     **dict.fromkeys(("type", "title", "description", "$schema"), str),
     **dict.fromkeys(("minimum", "maximum", "minItems", "maxItems"), int | float),
@@ -19,13 +20,14 @@ def is_portable(name: str, schema: dict[str, Any]) -> bool:
 
 
 def _is_plain(schema: object) -> bool:
-    if not isinstance(schema, dict) or not all(isinstance(it, _KEYWORDS.get(key, ())) for key, it in schema.items()):
+    if not isinstance(schema, dict):
+        return False
+    if not all(isinstance(value, _KEYWORDS.get(keyword, ())) for keyword, value in schema.items()):
         return False
     properties = schema.get("properties", {})
-    inner = [
-        *properties.values(),
-        *([schema.get("items")] if schema.get("type") == "array" or "items" in schema else []),
-    ]
+    inner = list(properties.values())
+    if schema.get("type") == "array" or "items" in schema:
+        inner.append(schema.get("items"))
     return (
         schema.get("type") in _TYPES
         and all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", key) for key in properties)

@@ -47,4 +47,5 @@ def _relay(output: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    _, owner_pid, *server_command = sys.argv
+    main(int(owner_pid), server_command)

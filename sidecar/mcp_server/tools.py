@@ -1,40 +1,23 @@
-"""The MCP face: a coding agent hands work to Sidecar's agents, or uses its index directly."""
+"""The tools that Sidecar offers over MCP. Their docstrings and descriptions are what the calling model reads."""
 
 import asyncio
-import contextlib
-import functools
-import inspect
-import itertools
-import json
-from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
-from mcp.server.mcpserver import Context, MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
 from sidecar.engine import Engine
 from sidecar.engine.guest_reviews import MAX_CLAIMS
-from sidecar.errors import SidecarError, UsageError
-from sidecar.markdown import report_markdown
+from sidecar.errors import UsageError
+from sidecar.markdown_documents import report_markdown
+from sidecar.mcp_server.progress import wait_with_progress
 from sidecar.report import Question, Task
 from sidecar.request import MAX_TASK_CHARS, Request, Scope, Thoroughness
 from sidecar.review.guest_answers import GuestClaim
 from sidecar.threads import in_thread
-from sidecar.version import VERSION
 
-# Clients give up on a call that is silent for long, and a model may think for minutes.
-HEARTBEAT_SECONDS = 10
-
-INSTRUCTIONS = """\
-Sidecar's agents read this workspace in contexts of their own and return a short report whose citations were checked
-against the code. Use explore for a question that would take you several searches, and review before you finish a
-change. They call a model, which costs money. To be the reviewer yourself, with no other model, call start_review.
-code_search, find_symbol, find_references and file_outline answer from
-an index, at once and for free. Nothing here changes a file. Paths are relative to the workspace's root."""
-
-Brief = Annotated[
+TaskText = Annotated[
     str,
     Field(
         min_length=1,
@@ -55,34 +38,9 @@ Focus = Annotated[str, Field(max_length=MAX_TASK_CHARS, description="A focus, su
 Uncommitted = Annotated[bool, Field(description="With a branch, also what is not committed yet.")]
 Running = Annotated[bool, Field(description="Also run the project's own tools and tests, in a sandbox.")]
 
-_Tool = Callable[..., Awaitable[Any]]
 
-
-def make_server(engine: Engine, text_only: bool = False) -> MCPServer:
-    """With `text_only`, a result's JSON is in its `_meta`, which no client shows to a model."""
-    server = MCPServer("sidecar", instructions=INSTRUCTIONS, version=VERSION, log_level=None)
-    tools = Tools(engine, text_only)
-    agents: list[_Tool] = [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent]
-    local: list[_Tool] = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
-    local += [tools.start_review, tools.submit_findings, tools.list_agents, tools.wait_for_tasks, tools.cancel_task]
-    for tool in agents + local:
-        hints = ToolAnnotations(read_only_hint=tool != tools.cancel_task, open_world_hint=tool in agents)
-        server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
-    server.prompt("review")(_review_prompt)
-    return server
-
-
-def _review_prompt(scope: str = "changes", focus: str = "") -> str:
-    """Review the code yourself, and have Sidecar check your findings and show them in the editor."""
-    arguments = json.dumps({"scope": scope or "changes"} | ({"task": focus} if focus else {}))
-    return (
-        f"Call Sidecar's start_review tool with {arguments}, follow the instructions that it returns, and hand in "
-        "what you find with submit_findings. Then tell me what its report says, including what was not reviewed."
-    )
-
-
-class Tools:
-    """Each public method is a tool, and its docstring is what the calling model reads."""
+class McpTools:
+    """Each public method is a tool."""
 
     def __init__(self, engine: Engine, text_only: bool) -> None:
         self._engine = engine
@@ -91,7 +49,7 @@ class Tools:
     async def explore(
         self,
         context: Context,
-        task: Brief,
+        task: TaskText,
         thoroughness: Depth = None,
         follow_up: FollowUp = None,
         background: Background = False,
@@ -116,7 +74,7 @@ class Tools:
         request = Request(
             agent="review", scope=scope, paths=paths, ref=ref, task=task, thoroughness=thoroughness, no_model=no_model
         )
-        await self._check_running(run)
+        await self._check_may_run(run)
         return await self._run(context, request.but(uncommitted=uncommitted, run=run), background)
 
     async def start_review(
@@ -129,7 +87,7 @@ class Tools:
         run: Running = False,
     ) -> CallToolResult:
         """Be the reviewer yourself. Returns an id, instructions and briefs. Answer them with submit_findings."""
-        await self._check_running(run)
+        await self._check_may_run(run)
         request = Request(
             agent="review", scope=scope, paths=paths, ref=ref, task=task, uncommitted=uncommitted, run=run
         )
@@ -148,12 +106,12 @@ class Tools:
         summary: Annotated[str, Field(max_length=10_000, description="What you checked, and what you could not.")] = "",
     ) -> CallToolResult:
         """Hand in what you found after start_review. Each quote is checked, and the findings go to the editor."""
-        return await self._report_of(context, await self._engine.guests.submit(id, findings, answered, summary))
+        return await self._wait_for_report(context, await self._engine.guests.submit(id, findings, answered, summary))
 
     async def plan(
         self,
         context: Context,
-        task: Brief,
+        task: TaskText,
         thoroughness: Depth = None,
         follow_up: FollowUp = None,
         background: Background = False,
@@ -164,7 +122,7 @@ class Tools:
     async def research(
         self,
         context: Context,
-        task: Brief,
+        task: TaskText,
         thoroughness: Depth = None,
         follow_up: FollowUp = None,
         background: Background = False,
@@ -176,7 +134,7 @@ class Tools:
         self,
         context: Context,
         agent: Annotated[str, Field(max_length=1000, description="A name from list_agents.")],
-        task: Brief,
+        task: TaskText,
         thoroughness: Depth = None,
         follow_up: FollowUp = None,
         background: Background = False,
@@ -212,7 +170,9 @@ class Tools:
     async def list_agents(self) -> CallToolResult:
         """List the agents that run_agent can run."""
         listing = await self._engine.agents()
-        return self._result("\n".join(f"- {it['name']}: {it['description']}" for it in listing["agents"]), listing)
+        return self._result(
+            "\n".join(f"- {agent['name']}: {agent['description']}" for agent in listing["agents"]), listing
+        )
 
     async def wait_for_tasks(
         self,
@@ -222,7 +182,7 @@ class Tools:
     ) -> CallToolResult:
         """Wait for tasks and return their reports. A task that has not ended by the time-out goes on running."""
         ids = [(await self._engine.tasks.check(typed)).task_id for typed in task_ids]
-        tasks = await self._wait(context, ids, timeout)
+        tasks = await wait_with_progress(self._engine.tasks, context, ids, timeout)
         pages = (f"# Task {task.task_id} ({task.agent})\n\n{_page(task)}" for task in tasks)
         return self._result("\n\n".join(pages), {"tasks": [task.to_json() for task in tasks]})
 
@@ -232,7 +192,7 @@ class Tools:
         return self._result(f"Task {task.task_id} is {task.state}.", task.to_json())
 
     def _result(self, text: str, data: dict[str, Any], failed: bool = False) -> CallToolResult:
-        """Some clients give their model only the structured content if there is any, so that starts with the text."""
+        """A result as text and as data. Some clients show their model only the data, so that holds the text too."""
         structured = None if self._text_only else {"markdown": text, **data}
         return CallToolResult(
             content=[TextContent(type="text", text=text)],
@@ -245,62 +205,24 @@ class Tools:
         task = await self._engine.spawn(request)
         if background:
             return self._result(f"Started task {task.task_id}.", {"taskId": task.task_id})
-        return await self._report_of(context, task)
+        return await self._wait_for_report(context, task)
 
-    async def _check_running(self, run: bool) -> None:
+    async def _check_may_run(self, run: bool) -> None:
         if run and not (await in_thread(self._engine.config)).settings.allow_execution:
             raise UsageError("Running the project through MCP needs allowExecution in the user's own settings.", "run")
 
-    async def _report_of(self, context: Context, task: Task) -> CallToolResult:
+    async def _wait_for_report(self, context: Context, task: Task) -> CallToolResult:
         try:
-            [task] = await self._wait(context, [task.task_id], None)
+            [task] = await wait_with_progress(self._engine.tasks, context, [task.task_id], None)
         except asyncio.CancelledError:
             await asyncio.shield(self._engine.tasks.cancel(task.task_id))
             raise
         assert task.report
         return self._result(_page(task), task.report.to_json(), failed=task.state in ("failed", "cancelled"))
 
-    async def _wait(self, context: Context, ids: list[str], timeout: float | None) -> list[Task]:
-        """Waits, and reports what the tasks and their children do meanwhile."""
-        followed, news = set(ids), asyncio.Queue[str]()
-
-        def heard(task: Task) -> None:
-            if task.task_id in followed or task.parent_id in followed:
-                followed.add(task.task_id)
-                news.put_nowait(f"{task.agent}: {task.state if task.ended else str(task.progress) or task.state}")
-
-        async def relay() -> None:
-            message, steps = "waiting", itertools.count(1)
-            while True:
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(HEARTBEAT_SECONDS):
-                        while (latest := await news.get()) == message:
-                            pass
-                    message = latest
-                await context.report_progress(next(steps), message=message)
-
-        unsubscribe, relaying = self._engine.tasks.subscribe(heard), asyncio.create_task(relay())
-        try:
-            return await self._engine.tasks.wait(ids, timeout)
-        finally:
-            unsubscribe()
-            relaying.cancel()
-
-
-def _explaining(tool: _Tool) -> _Tool:
-    """The SDK hides the message of any error but its own."""
-
-    @functools.wraps(tool)
-    async def call(**arguments: object) -> Any:
-        try:
-            return await tool(**arguments)
-        except SidecarError as error:
-            raise ToolError(str(error)) from error
-
-    return call
-
 
 def _page(task: Task) -> str:
+    """The task's report as Markdown or, while it has none, what the task is doing."""
     if not task.report:
         return f"Still {task.state}. {task.progress}".strip()
     return report_markdown(task.report, lambda path, line: None)
