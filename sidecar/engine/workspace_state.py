@@ -20,7 +20,7 @@ from sidecar.tasks.conversations import Conversations
 from sidecar.tasks.tasks import Tasks
 from sidecar.threads import in_thread
 from sidecar.tools.servers.pool import ServerPool
-from sidecar.workspace.listing import Listing
+from sidecar.workspace.listing import KeptListing
 
 
 class WorkspaceState:
@@ -34,7 +34,7 @@ class WorkspaceState:
         self.agents = {spec.name: with_builtin_role(spec) for spec in agents}
         self.store = Store(state_folder() / "store.sqlite")
         self.index = Index(root, cache_folder())
-        self.listing = Listing(root)
+        self.listing = KeptListing(root)
         self.board = Board(self.store, root)
         self.tasks = Tasks(self.store, str(root))
         self.conversations = Conversations(self.store, str(root), self.tasks)

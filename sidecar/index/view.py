@@ -15,9 +15,7 @@ from sidecar.index.catalog import language_of
 from sidecar.index.facts import Definition, Facts
 from sidecar.index.graphs import Graphs
 from sidecar.index.meaning.vectors import Embeddings
-from sidecar.index.search import overview, ranking, symbols
-from sidecar.index.search.history import CommitMessages, history_of
-from sidecar.index.search.query import Query, read_query
+from sidecar.index.search import overview, symbols
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.corpus import Corpus, Unparsed
@@ -27,8 +25,11 @@ from sidecar.index.store.storage import Storage
 from sidecar.index.store.units import Units
 from sidecar.workspace.snapshot import Snapshot
 
+# A short command needs the graph or ranked search, and seldom both. So each is imported where it is used.
 if TYPE_CHECKING:
     from sidecar.index.graph.facade import Graph
+    from sidecar.index.search.history import CommitMessages
+    from sidecar.index.search.query import Query
 
 T = TypeVar("T")
 
@@ -96,6 +97,9 @@ class View:
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
         """Best first. A stretch outside every definition has the kind "text", and no name."""
+        from sidecar.index.search import ranking
+        from sidecar.index.search.query import read_query
+
         asked, history = read_query(query), self._history
         likeness = self._meaning.likeness(self._read, asked.text)
         hits = self._read(lambda corpus: ranking.search(corpus, asked, limit, history, likeness))
@@ -163,7 +167,7 @@ class View:
         least = WORTH_A_WORKER if in_background else 1
         self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, cores, least))
 
-    def _names_route(self, query: Query) -> bool:
+    def _names_route(self, query: "Query") -> bool:
         """With no method before it, a path or a link that ends like one of the workspace's files means that file."""
         if not query.route:
             return False
@@ -181,7 +185,9 @@ class View:
         return Source(self.snapshot, self._corpus.files, partial(self._read, check=check), self._storage, self._units)
 
     @cached_property
-    def _history(self) -> CommitMessages:
+    def _history(self) -> "CommitMessages":
+        from sidecar.index.search.history import history_of
+
         return history_of(self.snapshot)
 
     def _parse(self, paths: list[str], advance: Callable[[], None], cores: int = workers.CORES) -> None:

@@ -1,6 +1,7 @@
 """What the server does for a root unasked: index it, watch it, read its settings, and check what is saved."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sidecar.lsp.publishing.progress import ProgressBar, ProgressBars
 from sidecar.lsp.publishing.runs import TaskRuns, outcome
 from sidecar.lsp.state.documents import Document
 from sidecar.lsp.state.roots import Root
-from sidecar.report import Report, Task
+from sidecar.report import Finding, Report, Task
 from sidecar.request import Request
 from sidecar.threads import in_thread
 from sidecar.workspace.roots import holds_home
@@ -28,6 +29,8 @@ _BREAKS_NAMED = 3
 
 
 class BackgroundWork:
+    """Each kind of work is batched, so that a burst of changes causes one more round of it and not one for each."""
+
     def __init__(
         self,
         root: Root,
@@ -52,7 +55,8 @@ class BackgroundWork:
         self._saves = BatchedWork(connection, self._check)
         self._disk_changes = BatchedWork(connection, self._check_again)
         self._edits = BatchedWork(connection, self._notice_reverts)
-        # Files that were saved here before findings went by other means, as by `git stash`. Their text may come back.
+        # When findings go with no save, as after `git stash`, the files saved so far count as taken back. Their text
+        # may return, and they are then checked again.
         self._saved: set[str] = set()
         self._taken_back: set[str] = set()
         self._checking = asyncio.Lock()
@@ -62,12 +66,13 @@ class BackgroundWork:
         self._jobs = [connection.start(self._keep_current()), connection.start(self._follow_store())]
 
     def reload(self) -> None:
-        """The engine reads the settings for each task. This only brings their diagnostics up to date."""
+        """Brings the diagnostics of the settings up to date. The engine itself reads the settings for each task."""
         self._settings.add()
 
     def saved(self, file: Path) -> None:
         # Saving a stray file, in /etc say, is no reason to index its folder.
-        if self._root.wanted.is_set() or ((self._root.path / ".git").exists() and not holds_home(self._root.path)):
+        is_project = (self._root.path / ".git").exists() and not holds_home(self._root.path)
+        if self._root.wanted.is_set() or is_project:
             self._root.wanted.set()
             self._saves.add([self._root.relative(file)])
 
@@ -76,7 +81,7 @@ class BackgroundWork:
             self._edits.add([document])
 
     def closed(self, document: Document) -> None:
-        """Closing drops the edits that were not saved."""
+        """Checks a file again if closing it has dropped edits that were not saved."""
         if self._root.wanted.is_set() and not document.is_as_saved():
             self._disk_changes.add([self._root.relative(document.file)])
 
@@ -89,6 +94,7 @@ class BackgroundWork:
         self._unsubscribe()
 
     async def _keep_current(self) -> None:
+        """Indexes the root once it is wanted, and again after each change on disk."""
         await self._root.wanted.wait()
         self._diagnostics.refresh([self._root])
         self.reload()
@@ -105,7 +111,7 @@ class BackgroundWork:
             self.reload()
 
     async def _follow_store(self) -> None:
-        """A terminal or another window may review, dismiss, restore or clear."""
+        """Publishes the findings again when a terminal or another window reviews, dismisses, restores or clears."""
         store, board = self._root.engine.store, self._root.engine.board
         seen_version, seen_stamp = None, None
         while True:
@@ -119,14 +125,17 @@ class BackgroundWork:
             seen_version, seen_stamp = version, stamp
 
     async def _index(self, _: set[None]) -> None:
-        loop, bar, over = asyncio.get_running_loop(), None, False
+        loop, is_over = asyncio.get_running_loop(), False
+        bar: ProgressBar | None = None
 
         def show(done: int, total: int) -> None:
             nonlocal bar
-            if total >= SHOWN_FROM_FILES and not over and (percent := 100 * done // total) != (bar and bar.percentage):
-                shown: ProgressBar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
-                shown.report(f"{done:,} of {total:,} files", percent)
-                bar = shown
+            if is_over or total < SHOWN_FROM_FILES:
+                return
+            percent = 100 * done // total
+            if not bar or percent != bar.percentage:
+                bar = bar or stack.enter_context(self._bars.show(f"Indexing {self._root.path.name}"))
+                bar.report(f"{done:,} of {total:,} files", percent)
 
         def from_thread(done: int, total: int) -> None:
             with suppress(RuntimeError):  # The loop has closed.
@@ -136,7 +145,7 @@ class BackgroundWork:
             try:
                 await self._root.engine.refresh(from_thread)
             finally:
-                over = True
+                is_over = True
         self._linking.add()
 
     async def _link(self, _: set[None]) -> None:
@@ -147,6 +156,7 @@ class BackgroundWork:
     async def _read_settings(self, _: set[None]) -> None:
         problems = (await self._config()).problems
         self._diagnostics.set_problems(self._root, problems)
+        # A problem in the editor's own settings has no file to stand in, so it is shown as a message.
         fileless = {str(problem) for problem in problems if not problem.file}
         for words in sorted(fileless - self._editor_problems):
             self._connection.warn(words)
@@ -155,6 +165,7 @@ class BackgroundWork:
             self._connection.show_once(words)
 
     async def _check(self, paths: set[str]) -> None:
+        """Runs the checks on files that were saved, and a review by a model if the settings ask for one."""
         if (mode := await self._on_save()) != "off":
             self._saved |= paths
             self._taken_back -= paths
@@ -167,13 +178,13 @@ class BackgroundWork:
             self._reviews[path] = (await self._runs.start(self._root, request, self._reviewed)).task_id
 
     async def _notice_reverts(self, documents: set[Document]) -> None:
-        """An editor takes the disk's text, after a checkout or on Revert File, with no save to tell of it."""
+        """Finds the buffers that took the disk's text, as after a checkout or Revert File, which sends no save."""
         latest = {document.file: document for document in sorted(documents, key=lambda edited: edited.version or 0)}
         if reverted := await in_thread(lambda: [file for file, document in latest.items() if document.is_as_saved()]):
             self._disk_changes.add(map(self._root.relative, reverted))
 
     async def _check_again(self, paths: set[str]) -> None:
-        """Findings go when their cause does, and a pull request that was reviewed may now be checked out."""
+        """Takes away the findings whose cause has gone, and shows those of a pull request that is now checked out."""
         (await self._config()).check()
         returned = {path for path in paths & self._taken_back if (self._root.path / path).is_file()}
         if returned and await self._on_save() != "off":
@@ -194,12 +205,12 @@ class BackgroundWork:
             self._connection.show_once(f"The checks on save failed: {report.summary}")
 
     def _announce_breaks(self, report: Report, saved: set[str]) -> None:
-        """An editor with no list of problems on screen shows nothing for a file that is not open."""
+        """Warns of new errors in other files, for an editor that shows nothing about a file that is not open."""
         broken = [found for found in report.findings if found.severity == "error" and found.path not in saved]
         key, ids = frozenset(saved), {finding.id for finding in broken}
         if self._announces_breaks and ids - self._breaks_told.get(key, set()):
-            places = list({found.path: f"{found.path}:{found.start_line}" for found in reversed(broken)}.values())[::-1]
-            named = ", ".join(places[:_BREAKS_NAMED]) + (", …" if places[_BREAKS_NAMED:] else "")
+            places = _first_in_each_file(broken)
+            named = ", ".join(places[:_BREAKS_NAMED]) + (", …" if len(places) > _BREAKS_NAMED else "")
             self._connection.warn(f"This save breaks {counted(len(places), 'other file')}: {named}")
         self._breaks_told[key] = ids
 
@@ -221,3 +232,11 @@ class BackgroundWork:
         # The user's own files are not watched, and the task has just read them.
         if task.ended and not task.parent_id:
             self.reload()
+
+
+def _first_in_each_file(findings: Sequence[Finding]) -> list[str]:
+    """The place of each file's first finding, as `path:line`."""
+    lines: dict[str, int] = {}
+    for finding in findings:
+        lines.setdefault(finding.path, finding.start_line)
+    return [f"{path}:{line}" for path, line in lines.items()]

@@ -1,6 +1,7 @@
 """The life of the process: start fast, read messages in order, and exit with the editor."""
 
 import asyncio
+import gc
 import importlib
 import os
 import signal
@@ -72,6 +73,7 @@ class _Server:
             await asyncio.to_thread(importlib.import_module, "sidecar.lsp.editor")
             from sidecar.lsp.editor import Editor
 
+            gc.freeze()  # What was imported never becomes garbage, so no collection need stall the server to walk it.
             self._editor = Editor(self._connection, self._client)
         self._connection.dispatch(message)
 

@@ -30,7 +30,7 @@ from sidecar.workspace.disk import Disk
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.policy import SECRET
 from sidecar.workspace.secrets import is_masked, unmask
-from sidecar.workspace.snapshot import Entry, Snapshot, Tree
+from sidecar.workspace.snapshot import Snapshot, Tree, TreeEntry
 from sidecar.workspace.text import decode, encoding_to_write, line_end_of
 
 MAX_BYTES = 2_000_000_000
@@ -47,7 +47,7 @@ class _Source(NamedTuple):
     """Where a file's content comes from. An overlaid text has no tree, and no stamp."""
 
     tree: Tree | None
-    entry: Entry
+    entry: TreeEntry
 
 
 class _Written(NamedTuple):
@@ -107,11 +107,11 @@ class FileTree:
         for path in survey.extra_files:
             with suppress(OSError):
                 file = snapshot.root / path
-                sources[path] = _Source(disk, Entry(file.lstat().st_size, _state(file)))
+                sources[path] = _Source(disk, TreeEntry(file.lstat().st_size, _state(file)))
         for path, text in snapshot.overlay.items():
             sources.pop(path, None)
             if text is not None and _is_inside(path):
-                sources[path] = _Source(None, Entry(len(text), ""))
+                sources[path] = _Source(None, TreeEntry(len(text), ""))
         # An environment that no rule ignores is mounted all the same.
         inside = [place for place in survey.dependencies if place.is_relative_to(snapshot.root)]
         mounted = tuple(f"{place.relative_to(snapshot.root).as_posix()}/" for place in inside)

@@ -13,7 +13,7 @@ from sidecar.errors import Outdated, Unreadable, UsageError
 from sidecar.workspace.change_time import changed_ns
 from sidecar.workspace.policy import ALWAYS_IGNORED
 from sidecar.workspace.roots import holds_home
-from sidecar.workspace.snapshot import Entry
+from sidecar.workspace.snapshot import TreeEntry
 from sidecar.workspace.walks import CLOCK_STEP_NS, RULE_FILES, SECOND_NS, walk, warn_once
 
 
@@ -25,13 +25,13 @@ class Disk:
     """
 
     root: Path
-    entries: dict[str, Entry]
+    entries: dict[str, TreeEntry]
     folders: frozenset[str]
     hard_linked: frozenset[str] = frozenset()
     outdated: set[str] = field(default_factory=set, compare=False)
 
     def data(self, path: str) -> bytes:
-        """Raises `Outdated` rather than give other bytes than those that were listed."""
+        """The bytes of a file. It raises `Outdated` rather than give other bytes than those that were listed."""
         file = str(self.root / path)
         try:
             data = _read_regular(file)
@@ -53,6 +53,7 @@ class Disk:
         return not changed
 
     def ignores(self, path: str) -> bool:
+        """Whether a path is left out, going by the nearest file or folder on its way that exists."""
         place = PurePosixPath(path)
         if ALWAYS_IGNORED.intersection(part.lower() for part in place.parts):
             return True
@@ -77,9 +78,10 @@ def list_disk(root: Path, max_files: int) -> Disk:
         raise UsageError(f"{root} holds your home folder, not a project. Open a project's folder, or pass --root.")
     if not root.is_dir():
         raise UsageError(f"{root} is no longer a folder.")
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TreeEntry] = {}
     folders, hard_linked = {"."}, set()
-    prefix, latest = len(str(root / "_")) - 1, 0
+    prefix = len(str(root).removesuffix(os.sep) + os.sep)
+    last_written = 0
     for name, status in walk(root):
         path = name[prefix:].replace(os.sep, "/") or "."
         if stat.S_ISDIR(status.st_mode):
@@ -91,9 +93,9 @@ def list_disk(root: Path, max_files: int) -> Disk:
             if written % SECOND_NS == 0 and 0 <= now - written < 2 * SECOND_NS:
                 # This file system counts in seconds, which is too long to wait: no later listing has this stamp.
                 stamp += f":{now:x}"
-            if latest < written <= now:
-                latest = written
-            entries[path] = Entry(status.st_size, stamp)
+            if last_written < written <= now:
+                last_written = written
+            entries[path] = TreeEntry(status.st_size, stamp)
             if status.st_nlink > 1:
                 hard_linked.add(path)
             if path.endswith(RULE_FILES):
@@ -104,7 +106,7 @@ def list_disk(root: Path, max_files: int) -> Disk:
                 "Ignore some in .gitignore or .ignore, open a smaller folder, or raise limits.maxFiles."
             )
     # Once the step has passed, whatever is read is at least as new as its stamp, and any later write changes that.
-    time.sleep(max(0, latest + CLOCK_STEP_NS - time.time_ns()) / SECOND_NS)
+    time.sleep(max(0, last_written + CLOCK_STEP_NS - time.time_ns()) / SECOND_NS)
     return Disk(root, entries, frozenset(folders), frozenset(hard_linked))
 
 
@@ -114,7 +116,7 @@ def _writing(status: os.stat_result, changed: int) -> str:
 
 
 def _read_regular(file: str) -> bytes | None:
-    """A link or a pipe may have taken the file's place since it was listed."""
+    """A file's bytes, or None if a link or a pipe has taken its place since it was listed."""
     if os.path.realpath(file) != file:
         return None
     with open(file, "rb", opener=_open_without_waiting) as stream:
@@ -123,6 +125,7 @@ def _read_regular(file: str) -> bytes | None:
 
 @lru_cache(maxsize=4096)
 def _check_rules(name: str, stamp: str) -> None:
+    """Warns of a file of ignore rules that the walk cannot read. Its stamp makes the cache read it after a change."""
     try:
         with suppress(OSError):
             Path(name).read_text("utf-8")

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from sidecar.errors import GitError, Unreadable, UsageError
 from sidecar.workspace.policy import ALWAYS_IGNORED
-from sidecar.workspace.snapshot import Entry, Tree
+from sidecar.workspace.snapshot import Tree, TreeEntry
 
 TIMEOUT_SECONDS = 60
 LINK = "a symbolic link"
@@ -53,7 +53,7 @@ class GitTree:
     """
 
     repository: "Repository"
-    entries: dict[str, Entry]
+    entries: dict[str, TreeEntry]
     others: dict[str, tuple[str, str]]
     commit: str | None = None
     unmerged: frozenset[str] = frozenset()
@@ -316,7 +316,7 @@ class Repository:
             elif legible(path) != path:
                 tree.others[path] = (BAD_NAME, blob)
             else:
-                tree.entries[path] = Entry(sizes.get(blob, 0), blob)
+                tree.entries[path] = TreeEntry(sizes.get(blob, 0), blob)
                 if blob not in sizes:
                     tree.missing.add(path)
                 if mode == _EXECUTABLE:

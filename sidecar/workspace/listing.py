@@ -24,7 +24,7 @@ _LOCAL_FILE_SYSTEMS = frozenset({"bcachefs", "btrfs", "ext3", "ext4", "f2fs", "o
 log = logging.getLogger(__name__)
 
 
-class Listing:
+class KeptListing:
     """The files of one root, as they now are. It is thread-safe, and watches nothing until it has listed twice."""
 
     def __init__(self, root: Path) -> None:

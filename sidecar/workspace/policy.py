@@ -7,7 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from sidecar.errors import Unreadable
-from sidecar.workspace.secrets import mask
 from sidecar.workspace.text import decode
 
 SECRET = "a secret file"
@@ -51,6 +50,9 @@ class Policy:
 
     def admit(self, path: str, content: bytes | str) -> str:
         """The text of a file with this name and content, its secrets masked. Raises `Unreadable`."""
+        # Its patterns take long to compile, and a command that is answered from the index reads no file.
+        from sidecar.workspace.secrets import mask
+
         text = self.unmasked(path, content)
         return text if self.exposes(path) else mask(text, path)
 

@@ -14,13 +14,12 @@ from cachetools import LRUCache, cached
 from sidecar.errors import Outdated, Unreadable
 from sidecar.workspace.libraries import is_library_source
 from sidecar.workspace.policy import Policy
-from sidecar.workspace.secrets import is_masked
 
 # Each snapshot of an editor has all its open buffers, and most are as they were in the last.
 _admit_buffer = lru_cache(maxsize=64)(Policy.admit)
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A regular file in a tree. `stamp` changes whenever its content does."""
 
     size: int
@@ -31,7 +30,7 @@ class Tree(Protocol):
     """The disk at one moment, or a version that git holds."""
 
     @property
-    def entries(self) -> Mapping[str, Entry]:
+    def entries(self) -> Mapping[str, TreeEntry]:
         """Every regular file that is not ignored. Links are left out."""
 
     def data(self, path: str) -> bytes:
@@ -44,19 +43,19 @@ class Tree(Protocol):
 class _Admitted(NamedTuple):
     """The sorted paths that a policy admits. It holds their `entries`, so that no other mapping can take that id."""
 
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, TreeEntry]
     paths: list[str]
 
 
 # While the user types, each snapshot has the entries of the last.
 @cached(LRUCache(maxsize=2), key=lambda entries, policy: (id(entries), policy), lock=threading.Lock())
-def _admitted(entries: Mapping[str, Entry], policy: Policy) -> _Admitted:
+def _admitted(entries: Mapping[str, TreeEntry], policy: Policy) -> _Admitted:
     return _Admitted(entries, sorted(path for path, entry in entries.items() if not policy.refusal(path, entry.size)))
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`overlay` holds unsaved buffers or proposed edits; None there is a deleted file.
+    """The files as one task sees them. `overlay` holds buffers or proposed edits, and None there is a deleted file.
 
     A file is read when it is first asked for. If it has changed by then, its text comes from an archive or not at all.
     """
@@ -129,7 +128,7 @@ class Snapshot:
     def unmasked(self, name: str) -> str:
         """The text with its secrets, which must not be shown, sent or stored. Raises `Unreadable`."""
         path = self.resolve(name)
-        if not is_masked(text := self.read(path)):
+        if not _is_masked(text := self.read(path)):
             return text
         kept = None if path in self.overlay else self._with_secrets.get(path)
         return self.policy.unmasked(path, kept or self._data(path))
@@ -145,6 +144,7 @@ class Snapshot:
         return self.paths if folder == "." else [path for path in self.paths if path.startswith(folder + "/")]
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Snapshot":
+        """The same snapshot with these texts laid over it."""
         return replace(self, overlay={**self.overlay, **texts})
 
     def _first_read(self, path: str) -> str:
@@ -158,11 +158,12 @@ class Snapshot:
         if path in self.overlay:
             return _admit_buffer(self.policy, path, data)
         text = self.policy.admit(path, data)
-        if is_masked(text):
+        if _is_masked(text):
             self._with_secrets[path] = data
         return text
 
     def _data(self, path: str) -> bytes | str:
+        """The content of a resolved path, neither decoded nor masked. Raises `Unreadable` with the reason."""
         if (text := self.overlay.get(path)) is not None:
             return text
         if path in self.overlay:
@@ -187,3 +188,9 @@ class Snapshot:
                 return stream.read(self.policy.max_file_bytes + 1)
         except OSError as error:
             raise Unreadable(path, str(error.strerror)) from error
+
+
+def _is_masked(text: str) -> bool:
+    from sidecar.workspace.secrets import is_masked  # It is imported late for the reason in `Policy.admit`.
+
+    return is_masked(text)

@@ -37,13 +37,18 @@ log = logging.getLogger(__name__)
 
 
 class _Stamp(NamedTuple):
+    """What tells one version of a folder or a file from another. The times are in nanoseconds."""
+
     modified: int
     changed: int
     inode: int
 
 
 class Walk(NamedTuple):
-    """`guards` has the stamp of each folder and each file that decided its `names`, or None if that did not exist."""
+    """The absolute `names` that a walk found, and the `folders` among them.
+
+    `guards` has the stamp of each folder and each file that decided those names, or None if that did not exist.
+    """
 
     names: list[str]
     folders: list[str]
@@ -117,7 +122,7 @@ def _walk_afresh(root: Path, versioned: bool) -> Iterator[tuple[str, os.stat_res
 
 
 def _tracked_though_ignored(root: Path) -> list[str]:
-    """The files and the folders above them."""
+    """The absolute names of the files that git tracks though a rule ignores them, and of the folders above them."""
     paths: set[str] = set()
     with suppress(GitError):
         paths = Repository(root).tracked_though_ignored()
@@ -126,9 +131,10 @@ def _tracked_though_ignored(root: Path) -> list[str]:
 
 
 def _guards(root: Path, repository: Path | None, folders: list[str], started: int) -> dict[str, _Stamp | None] | None:
-    """None if one of them may have changed during the walk, or if the file system counts in seconds.
+    """The stamps of all that decided a walk, or None if they cannot vouch for it.
 
-    Those that do, such as FAT, may not note a change to a folder at all.
+    They cannot if one of them may have changed during the walk. Nor can they on a file system that counts in seconds,
+    such as FAT, which may not note a change to a folder at all.
     """
     # A file of rules that is added to a folder changes that folder.
     inside = (f"{folder}/{name}" for folder in folders for name in (*RULE_FILES, ".git/info/exclude"))
@@ -137,13 +143,17 @@ def _guards(root: Path, repository: Path | None, folders: list[str], started: in
     except GitError:
         return None
     guards = {name: _stamp(name) for name in (*folders, *filter(os.path.lexists, inside), *map(str, outside))}
-    is_precise = (top := guards.get(str(root))) and top.changed % SECOND_NS
+    top = guards.get(str(root))
+    is_precise = top is not None and top.changed % SECOND_NS != 0
     return guards if is_precise and all(_is_settled(stamp, started) for stamp in guards.values()) else None
 
 
 def _is_settled(stamp: _Stamp | None, moment: int) -> bool:
     """Whether any change since that moment would have left another stamp."""
-    return not stamp or stamp.changed < moment - (CLOCK_STEP_NS if stamp.changed % SECOND_NS else 2 * SECOND_NS)
+    if not stamp:
+        return True
+    step = CLOCK_STEP_NS if stamp.changed % SECOND_NS else 2 * SECOND_NS
+    return stamp.changed < moment - step
 
 
 def _rules_outside(root: Path) -> list[Path]:

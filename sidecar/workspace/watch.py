@@ -23,12 +23,13 @@ RECURSIVE = sys.platform in ("win32", "darwin")
 
 _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 1.0
+_DEBOUNCE_MILLISECONDS = 400  # A burst of events, as of a checkout, is gathered for up to this long.
 
 log = logging.getLogger(__name__)
 
 
 class _Event(NamedTuple):
-    """`path` is relative to the root. Unless it was `only_modified`, it was added or deleted."""
+    """A change to a path, which is relative to the root. Unless it was `only_modified`, it was added or deleted."""
 
     path: str
     only_modified: bool
@@ -47,7 +48,7 @@ async def changes(root: Path, max_files: int) -> AsyncIterator[set[str]]:
     stopped = threading.Event()
 
     def send(batch: set[str] | None) -> None:
-        with suppress(RuntimeError):  # the loop has closed
+        with suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(batches.put_nowait, batch)
 
     def watch() -> None:
@@ -59,7 +60,7 @@ async def changes(root: Path, max_files: int) -> AsyncIterator[set[str]]:
         finally:
             send(None)
 
-    # Not a daemon: the interpreter may abort if it exits while a thread is inside watchfiles.
+    # The thread is no daemon, since the interpreter may abort if it exits while a thread is inside watchfiles.
     threading.Thread(target=watch, name="sidecar-watch").start()
     try:
         while batch := await batches.get():
@@ -109,7 +110,7 @@ def _ticks(root: Path, folders: frozenset[str]) -> Generator[list[_Event], None,
             *(root / folder for folder in folders if os.access(root / folder, os.R_OK)),
             recursive=RECURSIVE,
             watch_filter=None,
-            debounce=400,
+            debounce=_DEBOUNCE_MILLISECONDS,
             rust_timeout=int(_TICK_SECONDS * 1000),
             yield_on_timeout=True,
             ignore_permission_denied=False,
@@ -121,7 +122,8 @@ def _ticks(root: Path, folders: frozenset[str]) -> Generator[list[_Event], None,
             if any(not event.only_modified and event.path in folders for event in events):
                 return
     except (OSError, RuntimeError) as error:
-        if begun or isinstance(error, FileNotFoundError):  # a name that is not Unicode, or a folder that has just gone
+        # A name that is not Unicode, or a folder that has just gone, ends only this round of watching.
+        if begun or isinstance(error, FileNotFoundError):
             time.sleep(_RETRY_SECONDS)
             yield [_ANYTHING]
             return

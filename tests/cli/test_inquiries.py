@@ -87,6 +87,7 @@ def test_doctor_exits_2_for_bad_settings(shop):
     [
         ("sidecar.cli", ["click", "pydantic", "asyncio"]),
         ("sidecar.cli.commands.index", ["rich", "anthropic", "pygls", "mcp", "asyncio", "sidecar.engine"]),
+        ("sidecar.cli.commands.graph", ["rich", "asyncio", "sidecar.workspace.secrets", "sidecar.index.search.query"]),
     ],
 )
 def test_what_is_timed_imports_nothing_heavy(module, heavy):

@@ -19,7 +19,7 @@ from sidecar.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.workspace import walks
 from sidecar.workspace.disk import list_disk
-from sidecar.workspace.listing import Listing
+from sidecar.workspace.listing import KeptListing
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
 
@@ -63,7 +63,7 @@ def listing(project):
     project.commit("#- .gitignore\n*.log\n#- top.py\n#- lib/a.py\nx = 0\n#- lib/linked.py\n#- a.log\n#- b.log\n")
     project.commit("#- lib/a.py\nx = 1\n")
     (project.root.parent / "twin").hardlink_to(project.root / "lib/linked.py")
-    with closing(Listing(project.root)) as listing:
+    with closing(KeptListing(project.root)) as listing:
         yield listing
 
 

@@ -33,7 +33,7 @@ _GIVES_VALUE = re.compile(r"^[^(]*(?<![=!<>])=(?![=>])")
 _KINDS = ("implements", "write", "call", "read", "request", "import")
 
 
-class Row(NamedTuple):
+class AnswerRow(NamedTuple):
     """One line of an answer. It `has_one_target` unless it is a guess that fits several symbols."""
 
     link: Link
@@ -115,7 +115,7 @@ class GraphAnswers:
         place = {"path": ref.path, "start_line": symbol.line, "end_line": symbol.line}
         return GraphSymbol(**place, excerpt=code, name=name, kind=symbol.kind, note=f"{symbol.kind} {name}")
 
-    def cite(self, rows: Sequence[Row], *, outgoing: bool = False) -> list[GraphReference]:
+    def cite(self, rows: Sequence[AnswerRow], *, outgoing: bool = False) -> list[GraphReference]:
         """The rows as references, with their code. The note of an `outgoing` one says what it calls."""
         lines = _lines_by_file([row.link.edge.place for row in rows])
         excerpts = {path: self._files.source.excerpts(path, lines[path]) for path in lines}
@@ -238,7 +238,7 @@ class GraphAnswers:
         }[question]
         return [link for target in targets for link in ask(target)]
 
-    def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[Row]:
+    def _by_line(self, links: list[Link], targets: Sequence[Ref], question: Question) -> list[AnswerRow]:
         """One row for each line and symbol, resolved ones first. A guess that fits several symbols is given once."""
         order, is_aside = {ref: at for at, ref in enumerate(targets)}, cache(self._is_aside)
 
@@ -250,15 +250,15 @@ class GraphAnswers:
             target = order.get(link.target, 0) if edge.sure else 0
             return *group, target, edge.path, edge.line, bool(link.through), _KINDS.index(edge.kind)
 
-        rows: dict[object, Row] = {}
+        rows: dict[object, AnswerRow] = {}
         for link in sorted(links, key=rank):
             edge = link.edge
             if edge.sure:
-                rows.setdefault((edge.path, edge.line, link.target), Row(link))
+                rows.setdefault((edge.path, edge.line, link.target), AnswerRow(link))
             elif (edge.path, edge.line, link.target) not in rows:
                 key = edge.path, edge.line, edge.column if question == "callees" else 0
-                first = rows.get(key, Row(link))
-                rows[key] = Row(first.link, first.has_one_target and first.link.target == link.target)
+                first = rows.get(key, AnswerRow(link))
+                rows[key] = AnswerRow(first.link, first.has_one_target and first.link.target == link.target)
         return list(rows.values())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sidecar.index.catalog import family_of
 from sidecar.index.facts import Definition
 from sidecar.index.facts.unit import Symbol, Use
-from sidecar.index.graph.answers import Row
+from sidecar.index.graph.answers import AnswerRow
 from sidecar.index.graph.files import Files
 from sidecar.index.graph.links import Edge, is_unknown
 from sidecar.index.graph.parts import Parts
@@ -178,5 +178,5 @@ class Graph:
         return self.parts.answers.describe(ref)
 
     def cite(self, link: Link) -> GraphReference:
-        [reference] = self.parts.answers.cite([Row(link)])
+        [reference] = self.parts.answers.cite([AnswerRow(link)])
         return reference

@@ -25,7 +25,7 @@ class NoSuchSymbol(Exception):
     """An id that was stored names a symbol that has since gone."""
 
 
-class Surroundings(NamedTuple):
+class Enclosure(NamedTuple):
     """Where some code lies: the number of the named symbol around it, and that symbol's qualified name."""
 
     within: int
@@ -55,15 +55,15 @@ class File:
         self.readable = not problem
         self.unit = unit
         self.results: Results = {}
-        self._surroundings: dict[int, Surroundings] = {}
+        self._surroundings: dict[int, Enclosure] = {}
 
-    def surroundings(self, number: int) -> Surroundings:
+    def surroundings(self, number: int) -> Enclosure:
         """The nearest symbol with a name, from this one outwards."""
         if number not in self._surroundings:
             symbols = self.unit.symbols
             named = (at for at in self.unit.around(number) if symbols[at].name and symbols[at].kind != "namespace")
             within = next(named, FILE)
-            self._surroundings[number] = Surroundings(within, self.unit.qualified_name(within), self.is_test(within))
+            self._surroundings[number] = Enclosure(within, self.unit.qualified_name(within), self.is_test(within))
         return self._surroundings[number]
 
     @cached_property

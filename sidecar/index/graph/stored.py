@@ -116,11 +116,12 @@ def _unpacked(path: str, data: bytes) -> Links:
     if not data:
         return Links({}, [], {})
     known, guesses, renamed = marshal.loads(data)
-    return Links(
-        known={key: [Edge(path, *edge) for edge in edges] for key, edges in known.items()},
-        guesses=[_unpacked_guess(path, *guess) for guess in guesses],
-        renamed={key: [Spelling(*spelling) for spelling in spellings] for key, spellings in renamed.items()},
-    )
+    links = Links({}, [_unpacked_guess(path, *guess) for guess in guesses], {})
+    for symbol, edges in known.items():
+        links.known[symbol] = [Edge(path, *edge) for edge in edges]
+    for symbol, spellings in renamed.items():
+        links.renamed[symbol] = [Spelling(*spelling) for spelling in spellings]
+    return links
 
 
 def _unpacked_guess(path: str, edge: tuple[Any, ...], shape: tuple[Any, ...] | None, as_member: bool) -> Guess:

@@ -6,7 +6,7 @@ import threading
 import zlib
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sidecar.errors import SidecarError
 from sidecar.index import workers
@@ -14,11 +14,13 @@ from sidecar.index.layout import module_of
 from sidecar.index.meaning import model
 from sidecar.index.meaning.describe import describe
 from sidecar.index.meaning.model import Vectors
-from sidecar.index.search.signals import Likeness
 from sidecar.index.store.build import Progress
 from sidecar.index.store.corpus import Corpus, Read
 from sidecar.index.store.jobs import JobQueue
 from sidecar.index.store.storage import Record, Storage
+
+if TYPE_CHECKING:
+    from sidecar.index.search.signals import Likeness
 
 ENOUGH = 0.9  # Meaning joins a search once this share of the source files has its vectors.
 
@@ -51,7 +53,7 @@ class Embeddings:
         self._loaded: dict[_Key, Vectors] = {}
         self._catching_up = threading.Lock()
 
-    def likeness(self, read: Read, query: str) -> Likeness | None:
+    def likeness(self, read: Read, query: str) -> "Likeness | None":
         """Compares a query with the vectors, or gives None while too few are made. The rest are made meanwhile."""
         if self.problem or not model.is_installed(self._folder):
             return None

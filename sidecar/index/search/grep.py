@@ -13,7 +13,7 @@ from sidecar.index.search.prefilter import Vocabularies, needs_of
 from sidecar.index.store.blobs import read_checksummed
 from sidecar.index.store.storage import Storage
 from sidecar.workspace.policy import Policy
-from sidecar.workspace.snapshot import Entry, Snapshot
+from sidecar.workspace.snapshot import Snapshot, TreeEntry
 
 MAX_PATTERN = 10_000
 WINDOW = 300
@@ -40,7 +40,7 @@ class Matches(NamedTuple):
 class _Indexed(NamedTuple):
     """What the index has of some saved files. It lacks the `missing` ones, and has no words of the refused ones."""
 
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, TreeEntry]
     policy: Policy
     vocabularies: Vocabularies
     missing: set[str]
@@ -135,7 +135,7 @@ class Grep:
             yield from ((path, texts.get(path)) for path in batch)
 
 
-def _unchanged_words(earlier: _Indexed, entries: Mapping[str, Entry], paths: Iterable[str]) -> dict[str, bytes]:
+def _unchanged_words(earlier: _Indexed, entries: Mapping[str, TreeEntry], paths: Iterable[str]) -> dict[str, bytes]:
     unchanged = (path for path in paths if earlier.entries.get(path) == entries[path])
     return {path: words for path in unchanged if (words := earlier.vocabularies.of(path))}
 
