@@ -15,7 +15,17 @@ Link = Callable[[str, int], str | None]
 
 # Renderers differ in whether a bar ends a table's cell, and so in where a code span ends.
 _READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))
+# These could move a terminal's cursor, or turn the direction of the text around them.
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MARKUP_IN_A_LINE = re.compile(
+    r"""[\\`*\[\]<|~$]
+      | (?<![^\W_])_ | _(?![^\W_])  # An underscore is markup only at the edge of a word.
+      | :(?=//) | (?<=www)\.        # Viewers make links of bare addresses.
+      | ^[#>+=-]                    # These start a heading, a quotation or a list.
+    """,
+    re.VERBOSE,
+)
+# An escape and a code span are matched only to be kept as they are. All else is made harmless.
 _INLINE_MARKUP = re.compile(
     r"""(?P<escaped>\\[^\w\s])
       | (?P<code>(?<!`)(?P<ticks>`++)(?:(?!\n\n).){1,2000}?(?<!`)(?P=ticks)(?!`))
@@ -34,16 +44,18 @@ def prose(text: str, link: Link | None = None) -> str:
     """
     grounded = {(citation.path, citation.start_line) for citation in citations(text)}
     text = _CONTROL_CHARACTER.sub("\ufffd", normalize(text)).strip("\n")
-    made: set[str] = set()
+    made_links: set[str] = set()
 
     def linked(path: str, line: int) -> str | None:
         address = link(path, line) if link and (path, line) in grounded else None
-        made.add(_READERS[0].normalizeLink(link_destination(address or "")))
+        made_links.add(_READERS[0].normalizeLink(link_destination(address or "")))
         return address
 
     shown = "".join(piece if is_code else _defused(piece, linked) for is_code, piece in _split_at_code_blocks(text))
     # Escaping can change how the rest is parsed, so the result is read back, and is shown verbatim if in doubt.
-    return shown if all(_is_inert(reader.parse(f"{shown}\n\n# end"), made) for reader in _READERS) else fenced(text)
+    return (
+        shown if all(_is_inert(reader.parse(f"{shown}\n\n# end"), made_links) for reader in _READERS) else fenced(text)
+    )
 
 
 def place(path: str, first: int, last: int, link: Link) -> str:
@@ -55,8 +67,8 @@ def place(path: str, first: int, last: int, link: Link) -> str:
 def plain(text: str) -> str:
     """Any text as one line in which nothing is markup."""
     line = " ".join(_CONTROL_CHARACTER.sub("\ufffd", text).split())
-    escaped = re.sub(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#>+=-]", r"\\\g<0>", line)
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
+    escaped = _MARKUP_IN_A_LINE.sub(r"\\\g<0>", line)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)  # A number at the start would begin a list.
 
 
 def verbatim(text: str) -> str:
@@ -101,8 +113,9 @@ def _defused(text: str, link: Link) -> str:
         start, end = citation.span.start, citation.span.end
         if text[start - 1 : start] == text[end : end + 1] == "`":
             start, end = start - 1, end + 1
-        # A citation in the middle of a longer code span stays code.
-        if start >= done and text.count("`", done, start) % 2 == 0 and link(citation.path, citation.start_line):
+        is_inside_longer_code_span = text.count("`", done, start) % 2 == 1
+        if start >= done and not is_inside_longer_code_span and link(citation.path, citation.start_line):
+            # An exclamation mark just before the link would turn it into an image.
             ahead = re.sub(r"(?<!\\)!\Z", r"\\!", _INLINE_MARKUP.sub(_as_text, text[done:start]))
             shown += ahead + place(citation.path, citation.start_line, citation.end_line, link)
             done = end

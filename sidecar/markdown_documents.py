@@ -22,21 +22,10 @@ from sidecar.workspace.text import counted
 
 def report_markdown(report: Report, link: Link) -> str:
     """The whole report as a document: its summary, a section for each part that it has, and what it cost."""
-    sections = {
-        "Steps": [_step(number, step, link) for number, step in enumerate(report.steps or (), 1)],
-        "Findings": [finding_markdown(finding, link) for finding in report.findings],
-        "References": [references_markdown(references, link)] if (references := report.further_references) else [],
-        "Proposed edits": [fenced(diff_of(report.edits), "diff")] if report.edits else [],
-        "Sources": _bullet_list(map(_source, report.sources or ())),
-        "Not reviewed": _bullet_list(map(_omission, report.skipped)),
-        "Not covered by the structural checks": _bullet_list(map(_omission, report.unchecked)),
-        "Removals that the checks could not judge": _bullet_list(map(_omission, report.unjudged)),
-        "Rejected claims": _bullet_list(map(_omission, report.rejected)),
-    }
     status = f"**{report.status.capitalize()}.**"
     status_is_clear = report.status == "completed" or status in report.summary or status.strip("*") == report.summary
     parts = [prose(report.summary, link)] if status_is_clear else [status, prose(report.summary, link)]
-    for title, blocks in sections.items():
+    for title, blocks in _sections(report, link).items():
         parts += [f"## {title}", *blocks] if blocks else []
     return "\n\n".join(filter(None, [*parts, "---", _spending(report)])) + "\n"
 
@@ -65,6 +54,22 @@ def graph_markdown(answer: GraphAnswer, link: Link, rest: str) -> str:
 def entry_points_markdown(found: EntryPoints, link: Link, ending: Iterable[str]) -> str:
     rows = _bullet_list(_entry_point(entry, link) for entry in found.entry_points)
     return "\n\n".join(["# Entry points", *rows, *map(plain, ending)]) + "\n"
+
+
+def _sections(report: Report, link: Link) -> dict[str, list[str]]:
+    """The blocks under each heading. A section that the report has nothing for is empty."""
+    references = report.further_references
+    return {
+        "Steps": [_step(number, step, link) for number, step in enumerate(report.steps or (), 1)],
+        "Findings": [finding_markdown(finding, link) for finding in report.findings],
+        "References": [references_markdown(references, link)] if references else [],
+        "Proposed edits": [fenced(diff_of(report.edits), "diff")] if report.edits else [],
+        "Sources": _bullet_list(map(_source, report.sources or ())),
+        "Not reviewed": _bullet_list(map(_omission, report.skipped)),
+        "Not covered by the structural checks": _bullet_list(map(_omission, report.unchecked)),
+        "Removals that the checks could not judge": _bullet_list(map(_omission, report.unjudged)),
+        "Rejected claims": _bullet_list(map(_omission, report.rejected)),
+    }
 
 
 def _entry_point(entry: EntryPoint, link: Link) -> str:
@@ -148,6 +153,7 @@ def _spending(report: Report) -> str:
 
 
 def _bullet_list(items: Iterable[str]) -> list[str]:
+    """One block that lists the items, or no block if there are none."""
     return [listing] if (listing := "\n".join(f"- {item}" for item in items)) else []
 
 

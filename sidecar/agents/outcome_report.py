@@ -28,16 +28,20 @@ def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report
     rejected = [*grounded.rejected, *unseen]
     uses_web = spec.may_use(names.WEB) or (spec.output == "sources" and bool(spec.remote_tools))
     references = grounded.references if outcome.submission else _what_was_read(context)
-    heading = "**Failed.**" if outcome.status == "failed" else "**Partial.**"
-    paragraphs = [
-        outcome.error and f"{heading} {outcome.error}",
-        grounded.summary.strip(),
-        "The references show the code that it had been given." if references and not outcome.submission else "",
-        HURRIED.get(outcome.stop_reason, "") if outcome.status == "completed" else "",
-        _tools_withheld(spec),
-        "No web page backs this answer." if uses_web and outcome.submission and not sources else "",
-        f"{counted(len(rejected), 'citation')} could not be verified, and had to be left out." if rejected else "",
-    ]
+    paragraphs = []
+    if outcome.error:
+        heading = "**Failed.**" if outcome.status == "failed" else "**Partial.**"
+        paragraphs.append(f"{heading} {outcome.error}")
+    paragraphs.append(grounded.summary.strip())
+    if references and not outcome.submission:
+        paragraphs.append("The references show the code that it had been given.")
+    if outcome.status == "completed":
+        paragraphs.append(HURRIED.get(outcome.stop_reason, ""))
+    paragraphs.append(_tools_withheld(spec))
+    if uses_web and outcome.submission and not sources:
+        paragraphs.append("No web page backs this answer.")
+    if rejected:
+        paragraphs.append(f"{counted(len(rejected), 'citation')} could not be verified, and had to be left out.")
     return Report(
         model=spec.model,
         summary="\n\n".join(filter(None, paragraphs)),
@@ -66,6 +70,7 @@ def _what_was_read(context: ToolContext) -> list[Reference]:
     found = []
     for place in list(dict.fromkeys(reversed(context.read)))[:MAX_READ_REFERENCES]:
         text = context.snapshot.text_or_none(place.path) or ""
-        if place.start_line <= (last := min(place.end_line, len(split_lines(text)))):
+        last = min(place.end_line, len(split_lines(text)))
+        if place.start_line <= last:
             found.append(reference_at(place.path, text, place.start_line, last))
     return found

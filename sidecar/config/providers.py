@@ -88,16 +88,17 @@ def _with_settings(endpoint: Endpoint, given: ProviderSettings) -> Endpoint:
     base_url = given.base_url or endpoint.base_url
     if endpoint.provider == "ollama":
         base_url = ollama_address(base_url or "")
-    small, middle, large = azure_models(base_url) if endpoint.provider == "azure" else endpoint.models
+    defaults = azure_models(base_url) if endpoint.provider == "azure" else endpoint.models
+    models = ModelSizes(
+        small=given.small_model or given.model or defaults.small,
+        middle=given.model or defaults.middle,
+        large=given.large_model or given.model or defaults.large,
+    )
     return replace(
         endpoint,
         base_url=base_url,
         key_variable=given.api_key_variable or endpoint.key_variable,
         key_command=given.api_key_command,
-        models=ModelSizes(
-            given.small_model or given.model or small,
-            given.model or middle,
-            given.large_model or given.model or large,
-        ),
+        models=models,
         context_tokens=given.context_tokens,
     )

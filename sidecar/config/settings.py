@@ -271,6 +271,18 @@ class ServerSettings(Section):
             raise ValueError("should have either a command or a url")
         return self
 
+    def as_server(self, name: str) -> Server:
+        return Server(
+            name=name,
+            timeout=self.timeout_seconds,
+            command=(self.command, *self.args) if self.command else (),
+            env=self.env,
+            cwd=self.cwd or "",
+            url=self.url or "",
+            headers=self.headers,
+            sse=self.type == "sse",
+        )
+
 
 def _by_server_name(servers: dict[str, ServerSettings]) -> dict[str, ServerSettings]:
     named = {server_name(name): server for name, server in servers.items()}
@@ -315,20 +327,7 @@ class Settings(Section):
     @property
     def servers(self) -> dict[str, Server]:
         """The MCP servers that are not disabled, by name."""
-        return {
-            name: Server(
-                name=name,
-                timeout=given.timeout_seconds,
-                command=(given.command, *given.args) if given.command else (),
-                env=given.env,
-                cwd=given.cwd or "",
-                url=given.url or "",
-                headers=given.headers,
-                sse=given.type == "sse",
-            )
-            for name, given in self.mcp_servers.items()
-            if not given.disabled
-        }
+        return {name: given.as_server(name) for name, given in self.mcp_servers.items() if not given.disabled}
 
     def untrusted_tools(self, tools: Sequence[str]) -> tuple[str, ...]:
         """Those of an agent's tools that belong to a server which counts as the web and as execution."""
@@ -342,7 +341,7 @@ class Settings(Section):
     @classmethod
     def section_of(cls, key: str) -> str | None:
         """The section in which a key belongs that was put at the top, alone or in the form `limits.maxCostUsd`."""
-        last = fold(key.rpartition(".")[2])
+        last = fold(key.split(".")[-1])
         sections: dict[str, type[Section]] = {
             "limits": LimitSettings,
             "review": ReviewSettings,

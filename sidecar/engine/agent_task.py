@@ -84,7 +84,8 @@ def tool_context(run: Run, spec: AgentSpec, progress: Callable[[Progress], None]
             progress(Progress(message=f"indexing {counted(total, 'file')}"))
 
     root, index = run.workspace.root, run.workspace.index
-    if run.config.settings.gives_web(spec.tools) and not spec.may_use((*names.WORKSPACE, *names.DELEGATING)):
+    needs_files = spec.may_use((*names.WORKSPACE, *names.DELEGATING))
+    if run.config.settings.gives_web(spec.tools) and not needs_files:
         return ToolContext(Snapshot(root, Disk(root, {}, frozenset(".")), run.config.policy), index)
     snapshot = run.take_snapshot()
     if spec.may_use(names.READING):

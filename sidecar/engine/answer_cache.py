@@ -46,9 +46,8 @@ class AnswerCache:
         made = [(call.name, dict(call.arguments)) for call in outcome.calls if call.name in names.READING]
         paths = sorted({place.path for place in (*context.read, *report.references)})
         evidence = await in_thread(_evidence, made, paths, context)
-        store.in_turn(
-            partial(self.table.put, key, CachedAnswer(report=report, calls=made, paths=paths, evidence=evidence))
-        )
+        answer = CachedAnswer(report=report, calls=made, paths=paths, evidence=evidence)
+        store.in_turn(partial(self.table.put, key, answer))
         await store.in_turn(partial(self.table.trim, MAX_ANSWERS))
 
 

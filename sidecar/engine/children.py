@@ -27,17 +27,17 @@ class ChildTasks:
         self._settings = settings = run.config.settings
         self._knows_code = run.knows_code or can_read_code(spec, settings)
         self._on_the_web = settings.gives_web(spec.tools)
-        self._keep_apart = not settings.allow_web_with_workspace
+        self._keeps_web_from_code = not settings.allow_web_with_workspace
         self._children_with_code: set[str] = set()
-        self._heard_reports: dict[str, Report] = {}
+        self._read_reports: dict[str, Report] = {}
 
     async def spawn(self, agent: str, task: str, thoroughness: Thoroughness | None, label: str | None) -> Task:
         spec = self._run.workspace.agent(agent, self._run.config)
         if len(self._job.children) >= MAX_CHILDREN:
             raise ToolError(f"One agent may start at most {MAX_CHILDREN} tasks.")
-        if self._keep_apart and self._knows_code and is_on_the_web(spec, self._settings):
+        if self._keeps_web_from_code and self._knows_code and is_on_the_web(spec, self._settings):
             raise ToolError(f"{spec.name} uses the web, so it cannot be briefed once you have seen the workspace.")
-        if self._keep_apart and self._on_the_web and can_know_code(spec, self._settings):
+        if self._keeps_web_from_code and self._on_the_web and can_know_code(spec, self._settings):
             raise ToolError(f"You use the web, so you cannot be told what {spec.name} finds in the workspace.")
         request = Request(agent=spec.name, task=task, thoroughness=thoroughness, label=label)
         child = self._start(self._run.child(spec, request, self._context.snapshot, self._knows_code))
@@ -56,15 +56,19 @@ class ChildTasks:
         return task
 
     def with_childrens_results(self, report: Report) -> Report:
-        """The parent's report, with the findings and sources of the children that it heard from."""
-        reports = [report, *self._heard_reports.values()]
-        sources = {source.url: source for heard in reports for source in heard.sources or ()}
-        unfinished = [child.task for child in self._job.children if child.task.state != "completed"]
-        note = ", ".join(f"{task.agent} ({task.state if task.ended else 'cancelled'})" for task in unfinished)
+        """The parent's report, with the findings and sources of the children whose reports it read."""
+        reports = [report, *self._read_reports.values()]
+        sources = {source.url: source for part in reports for source in part.sources or ()}
+        findings = {finding.id: finding for part in reports for finding in part.findings}
+        summary = report.summary
+        if unfinished := [child.task for child in self._job.children if child.task.state != "completed"]:
+            # A child that is still running is cancelled as its parent ends.
+            listed = ", ".join(f"{task.agent} ({task.state if task.ended else 'cancelled'})" for task in unfinished)
+            summary += f"\n\nSub-agents that did not complete: {listed}."
         return report.but(
-            summary=report.summary + (f"\n\nSub-agents that did not complete: {note}." if note else ""),
-            findings=tuple({finding.id: finding for heard in reports for finding in heard.findings}.values()),
-            skipped=tuple(dict.fromkeys(file for heard in reports for file in heard.skipped)),
+            summary=summary,
+            findings=tuple(findings.values()),
+            skipped=tuple(dict.fromkeys(file for part in reports for file in part.skipped)),
             sources=tuple(sources.values()) or report.sources,
         )
 
@@ -79,9 +83,9 @@ class ChildTasks:
         self._knows_code |= task.task_id in self._children_with_code
         if not (report := task.report):
             return task
-        if task.task_id not in self._heard_reports and report.edits:
+        if task.task_id not in self._read_reports and report.edits:
             try:
                 self._context.snapshot = with_edits(self._context.snapshot, report.edits)
             except StaleEdit as error:
                 report = report.but(edits=(), summary=f"{report.summary}\n\nIts edits were dropped: {error}")
-        return task.but(report=self._heard_reports.setdefault(task.task_id, report))
+        return task.but(report=self._read_reports.setdefault(task.task_id, report))

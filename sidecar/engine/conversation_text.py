@@ -20,7 +20,10 @@ _SHORTENED_PLACES = 3
 def conversation_text(turns: Sequence[Turn]) -> str:
     """Gives the latest turns in full, and each older one in a few lines. The first is never left out."""
     older, recent, room = list(turns), list[str](), RECENT_CHARS
-    while older and len(recent) < RECENT_TURNS and len(whole := _in_full(older[-1])) <= room:
+    while older and len(recent) < RECENT_TURNS:
+        whole = _in_full(older[-1])
+        if len(whole) > room:
+            break
         older.pop()
         recent.insert(0, whole)
         room -= len(whole)

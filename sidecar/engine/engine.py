@@ -50,13 +50,12 @@ class Engine:
         self.buffers: dict[str, str] = {}
         self.editor_settings: Mapping[str, Any] | None = None
         self._workspace = workspace = WorkspaceState(self.root, agents)
-        self.tasks, self.board, self.index, self.store = (
-            workspace.tasks,
-            workspace.board,
-            workspace.index,
-            workspace.store,
-        )
-        self.models, self.conversations = workspace.models, workspace.conversations
+        self.tasks = workspace.tasks
+        self.board = workspace.board
+        self.index = workspace.index
+        self.store = workspace.store
+        self.models = workspace.models
+        self.conversations = workspace.conversations
         self.cited_files = workspace.cited_files
         self.guests = GuestReviews(self._admit)
 
@@ -82,13 +81,13 @@ class Engine:
         """Spawns a task and waits for it. Cancelling the call cancels the task."""
         job = start_task(await self._admit(request))
 
-        def hear(task: Task) -> None:
+        def on_change(task: Task) -> None:
             if on_update and task.task_id == job.task.task_id:
                 on_update(task)
 
-        unsubscribe = self.tasks.subscribe(hear)
+        unsubscribe = self.tasks.subscribe(on_change)
         try:
-            hear(job.task)
+            on_change(job.task)
             await job.done.wait()
         except asyncio.CancelledError:
             job.cancel()
@@ -118,12 +117,16 @@ class Engine:
         return await recheck(self.board, self._admit)
 
     async def search(self, query: str, limit: int = 10) -> list[Reference]:
+        """Searches the index, with no model. The best hit comes first."""
         if not query.strip() or len(query) > MAX_TASK_CHARS:
             raise UsageError(f"A query has between 1 and {MAX_TASK_CHARS:,} characters.", "query")
         return await in_thread(hits.search, query, limit, ToolContext(await self.snapshot(), self.index))
 
     async def graph(self, question: Question, symbol: str | None = None, limit: int | None = None) -> GraphAnswer:
-        """Asks the graph about `name`, `Type.member`, `path:line` or `path:line:column`, or of the change's impact."""
+        """Asks the code graph about a symbol, which is `name`, `Type.member`, `path:line` or `path:line:column`.
+
+        With no symbol, the question `impact` is about the uncommitted change.
+        """
         answer = await self._ask_graph(question, symbol, limit)
         cited = {line.path for line in (*answer.symbols, *answer.references)}
         is_current = await in_thread(self._workspace.listing.confirms, cited)
@@ -172,9 +175,8 @@ class Engine:
     async def servers(self) -> list[dict[str, Any]]:
         """The user's MCP servers, each with its tools or its error. This starts them."""
         config = await in_thread(self.config)
-        return await describe_servers(
-            self._workspace.servers, config.settings, await in_thread(self._prepared_agents, config)
-        )
+        agents = await in_thread(self._prepared_agents, config)
+        return await describe_servers(self._workspace.servers, config.settings, agents)
 
     async def usage(self) -> dict[str, Any]:
         """What the user has spent, in all workspaces, by day and agent."""
@@ -198,6 +200,7 @@ class Engine:
         return AgentNotes(self._workspace.notes, agent)
 
     def all_notes(self) -> dict[str, dict[str, str]]:
+        """The text of every note in this workspace, by agent and then by name."""
         agents = sorted({note.agent for note in self._workspace.notes.items().values()})
         return {agent: self.notes(agent).read() for agent in agents}
 

@@ -69,6 +69,7 @@ async def _turns_up_to(typed_id: str, config: Config, workspace: WorkspaceState)
 def _as_turn(task: Task, config: Config, workspace: WorkspaceState) -> Turn:
     """Makes a turn of a task that is in no conversation, such as a review. Its label stands for its question."""
     author = workspace.agents.get(task.agent) or config.agents.get(task.agent)
+    # The agent's settings may have changed since, so its report must also show that it was one for the web.
     was_kept_from_code = author and not can_know_code(author, config.settings)
     has_sources = task.report and task.report.sources is not None
     return Turn(question=task.label, task=task, knows_code=not (was_kept_from_code and has_sources))

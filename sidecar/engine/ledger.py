@@ -30,6 +30,8 @@ class Spending(Record):
 
 
 class Ledger:
+    """The rows of spending in the store. Several processes may add to one row at once."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._table = store.table("spending", Spending)
@@ -38,7 +40,6 @@ class Ledger:
         day = datetime.date.today().isoformat()
         # Tokens of unknown price have a row of their own, or they would hide the dollars that are known.
         key = f"{day} {agent} {child} {usage.cost_usd is None}"
-
         spent = Spending(day=day, agent=agent, child=child, tasks=tasks, usage=usage)
 
         def add_to_row() -> None:

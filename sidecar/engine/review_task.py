@@ -17,6 +17,7 @@ from sidecar.threads import in_thread
 async def run_review(
     run: Run, runtime: Runtime | None, progress: Callable[[Progress], None] = lambda _: None
 ) -> Report:
+    """Reviews, and records the findings. With no `runtime`, no model is called."""
     if runtime:
         run = await _within_models_context(run, runtime)
     reviewed = await _review_one_version(run, runtime, progress)
@@ -51,6 +52,7 @@ def review_job(run: Run, runtime: Runtime | None, progress: Callable[[Progress],
         index=workspace.index,
         store=workspace.store,
         load_config=run.load_config,
+        # At the greatest depth an agent has no delegating tools, which a review's agents could not use.
         prepare=lambda spec: run.prepare(spec, depth=run.config.settings.limits.max_depth),
         runtime=runtime,
         dismissed=workspace.board.dismissals(),

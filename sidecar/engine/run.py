@@ -27,7 +27,7 @@ class Run:
     """An admitted request. `load_config` and `take_snapshot` use the editor's settings and buffers of that moment.
 
     `finding` is the one that it discusses, and `guest` what a guest reviewer handed in. If it `knows_code`, its brief
-    may hold content of the workspace. `depth` counts the agents above it.
+    may hold content of the workspace. `depth` counts the agents above it. Saving a file began one that is `on_save`.
     """
 
     workspace: WorkspaceState

@@ -99,6 +99,7 @@ async def _work_on_pull(run: Run, job: Job) -> Report:
 
 
 async def _work(run: Run, job: Job) -> Report:
+    """Does the task's work within its deadline, which starts now that it has left the queue."""
     run = replace(run, deadline=min(run.deadline, time.monotonic() + run.config.settings.limits.deadline_seconds))
     _record_spending(run, job, Usage(), tasks=1)
     toolboxes = Toolboxes(run.workspace.servers, run.config.settings)
@@ -128,9 +129,9 @@ async def _runtime(run: Run, job: Job, spec: AgentSpec, toolboxes: Toolboxes) ->
     if run.request.no_model or not await models.available(providers, spec.model):
         return None
     limits = run.config.settings.limits
-    within = Limits(run.deadline, limits.idle_seconds, limits.context_tokens, limits.max_output_tokens)
+    agent_limits = Limits(run.deadline, limits.idle_seconds, limits.context_tokens, limits.max_output_tokens)
     meter = Meter(run.budget, partial(_record_spending, run, job))
-    return Runtime(partial(models.open, providers), meter, within, _progress_reporter(job), toolboxes.open)
+    return Runtime(partial(models.open, providers), meter, agent_limits, _progress_reporter(job), toolboxes.open)
 
 
 def _record_spending(run: Run, job: Job, usage: Usage, tasks: int = 0) -> None:

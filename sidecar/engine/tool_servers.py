@@ -40,29 +40,34 @@ class Toolboxes:
 
 async def describe_servers(pool: ServerPool, settings: Settings, agents: Sequence[AgentSpec]) -> list[dict[str, Any]]:
     """Describes each server as JSON. It starts those that are not disabled, to ask for their tools."""
+    return list(await asyncio.gather(*(_describe(name, pool, settings, agents) for name in settings.mcp_servers)))
 
-    async def describe(name: str) -> dict[str, Any]:
-        given, tools, error = settings.mcp_servers[name], list[str](), None
-        try:
-            tools = [] if given.disabled else [tool.name for tool in await pool.tools(settings.servers[name])]
-        except ServerError as failure:
-            error = str(failure)
-        users = [spec for spec in agents if name in map(server_of, spec.remote_tools)]
-        return {
-            "name": name,
-            "disabled": given.disabled,
-            "trustedWithCode": given.trusted_with_code,
-            "agents": [spec.name for spec in users],
-            "tools": tools,
-            "error": error,
-            "notes": [] if error else [note for spec in users for note in _unmatched_patterns(spec, name, tools)],
-        }
 
-    return list(await asyncio.gather(*map(describe, settings.mcp_servers)))
+async def _describe(name: str, pool: ServerPool, settings: Settings, agents: Sequence[AgentSpec]) -> dict[str, Any]:
+    given = settings.mcp_servers[name]
+    users = [spec for spec in agents if name in map(server_of, spec.remote_tools)]
+    tools, error, notes = list[str](), None, list[str]()
+    try:
+        if not given.disabled:
+            tools = [tool.name for tool in await pool.tools(settings.servers[name])]
+    except ServerError as failure:
+        error = str(failure)
+    else:
+        notes = [note for spec in users for note in _unmatched_patterns(spec, name, tools)]
+    return {
+        "name": name,
+        "disabled": given.disabled,
+        "trustedWithCode": given.trusted_with_code,
+        "agents": [spec.name for spec in users],
+        "tools": tools,
+        "error": error,
+        "notes": notes,
+    }
 
 
 def _unmatched_patterns(spec: AgentSpec, server: str, tools: Sequence[str]) -> Iterable[str]:
     """A note for each pattern that fits none of the server's tools. A typo in a denied name leaves it allowed."""
     for pattern in (*spec.tools, *spec.denied_tools):
-        if is_remote(pattern) and server_of(pattern) == server and not any(covers(pattern, tool) for tool in tools):
+        is_for_this_server = is_remote(pattern) and server_of(pattern) == server
+        if is_for_this_server and not any(covers(pattern, tool) for tool in tools):
             yield f"{spec.name} names {pattern}, but the server has no such tool."

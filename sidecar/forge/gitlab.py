@@ -93,17 +93,8 @@ class GitLab:
         self._summary = next(summaries, None)
         # Each access token of a project is a user of its own, so a new token meets the threads of the old one.
         bots = f"project_{self._project}_bot"
-        return [
-            Thread(
-                note.body,
-                f"{self._pull.url}#note_{note.id}",
-                note.path or "",
-                note.line if note.head == self._pull.head else None,
-                bool(note.resolved),
-            )
-            for note in notes
-            if is_finding(note.body) and (note.author.id == me.id or note.author.username.startswith(bots))
-        ]
+        trusted = [note for note in notes if note.author.id == me.id or note.author.username.startswith(bots)]
+        return [self._as_thread(note) for note in trusted if is_finding(note.body)]
 
     async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
         """No drafts are used: to publish ours would also publish those that the user is still writing."""
@@ -124,6 +115,11 @@ class GitLab:
     @property
     def _path(self) -> str:
         return f"/projects/{self._project}/merge_requests/{self._number}"
+
+    def _as_thread(self, note: _Note) -> Thread:
+        """A note that GitLab could not carry over to the latest commit has no line any more."""
+        line = note.line if note.head == self._pull.head else None
+        return Thread(note.body, f"{self._pull.url}#note_{note.id}", note.path or "", line, bool(note.resolved))
 
     async def _post_comment(self, comment: Comment) -> bool:
         position = {"position_type": "text", "old_path": comment.old_path, "new_path": comment.path}

@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from sidecar.errors import ForgeError, GitError, SidecarError, UsageError
 from sidecar.forge.address import PullAddress, locate
@@ -18,7 +19,14 @@ from sidecar.report import PullRequest, Report
 from sidecar.request import Request
 from sidecar.threads import in_thread
 
+# It shows the user a few words on what is being done.
 Tell = Callable[[str], None]
+
+
+class _OpenPull(NamedTuple):
+    address: PullAddress
+    forge: Forge
+    pull: Pull
 
 
 async def review_pull(
@@ -60,7 +68,7 @@ async def as_commits(root: Path, request: Request) -> Request:
 
 
 @asynccontextmanager
-async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[tuple[PullAddress, Forge, Pull]]:
+async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[_OpenPull]:
     assert request.pull_request is not None
     address = await in_thread(locate, root, request.pull_request)
     if request.post and not address.token:
@@ -74,7 +82,7 @@ async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[tup
                 raise
             absent = f"{address.project} has no pull request {address.number}, or it is not yours to see."
             raise UsageError(f"{absent} {error}", "pullRequest") from error
-        yield address, forge, pull
+        yield _OpenPull(address, forge, pull)
 
 
 def _request_for_commits(request: Request, pull: Pull) -> Request:

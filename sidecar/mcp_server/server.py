@@ -29,6 +29,7 @@ def make_server(engine: Engine, text_only: bool = False) -> MCPServer:
     """Makes the server. With `text_only`, a result's JSON is in its `_meta`, which no client shows to a model."""
     server = MCPServer("sidecar", instructions=INSTRUCTIONS, version=VERSION, log_level=None)
     tools = McpTools(engine, text_only)
+    # The tools that run an agent send text to a model's provider. The others stay on this machine.
     agents: list[_Tool] = [tools.explore, tools.review, tools.plan, tools.research, tools.run_agent]
     local: list[_Tool] = [tools.code_search, tools.find_symbol, tools.find_references, tools.file_outline]
     local += [tools.start_review, tools.submit_findings, tools.list_agents, tools.wait_for_tasks, tools.cancel_task]

@@ -170,9 +170,8 @@ class McpTools:
     async def list_agents(self) -> CallToolResult:
         """List the agents that run_agent can run."""
         listing = await self._engine.agents()
-        return self._result(
-            "\n".join(f"- {agent['name']}: {agent['description']}" for agent in listing["agents"]), listing
-        )
+        rows = (f"- {agent['name']}: {agent['description']}" for agent in listing["agents"])
+        return self._result("\n".join(rows), listing)
 
     async def wait_for_tasks(
         self,

@@ -227,11 +227,12 @@ def _pages(blocks: list[Json]) -> Iterator[Source]:
 def _usage_of(usage: anthropic.types.Usage | None) -> Usage:
     if not usage:
         return Usage(turns=1)
+    web_searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
     return Usage(
         turns=1,
         input_tokens=usage.input_tokens or 0,
         output_tokens=usage.output_tokens or 0,
         cache_read_tokens=usage.cache_read_input_tokens or 0,
         cache_write_tokens=usage.cache_creation_input_tokens or 0,
-        web_searches=(usage.server_tool_use.web_search_requests or 0) if usage.server_tool_use else 0,
+        web_searches=web_searches or 0,
     )

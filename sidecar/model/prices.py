@@ -38,7 +38,8 @@ class Price(Protocol):
 
 def cost_of(model: str, usage: Usage, overrides: Mapping[str, Price]) -> float | None:
     """The cost of one call in dollars, or None if the model's price is unknown."""
-    price = overrides.get(model) or overrides.get(model.partition(":")[2])
+    _, _, without_provider = model.partition(":")
+    price = overrides.get(model) or overrides.get(without_provider)
     tokens = _at_price(model, price, usage) if price else _as_listed(model, usage)
     return None if tokens is None else tokens + usage.web_searches * DOLLARS_PER_WEB_SEARCH
 
@@ -76,7 +77,7 @@ def _listing(model: str, usage: Usage) -> "PriceCalculation | None":
     # With no built-in provider before it, a name is Anthropic's or Bedrock's, unless it starts with an endpoint of the
     # user's own, whose prices no list has.
     if not provider and (name.startswith("arn:") or not re.match(r"[\w-]+:", name)):
-        provider, name = ANTHROPIC, name.rpartition("anthropic.")[2]
+        provider, name = ANTHROPIC, name.split("anthropic.")[-1]
     if provider not in _LISTED_AS:
         return None
     tokens = genai_prices.Usage(

@@ -1,9 +1,9 @@
 """Tools that read, list and grep files."""
 
 import difflib
+import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
@@ -42,7 +42,9 @@ def file_read(call: ReadArguments, context: ToolContext) -> str:
     path, text = open_file(context.snapshot, call.path)
     lines = split_lines(text)
     first = max(call.start_line or 1, 1)
-    wanted = len(lines) if not call.end_line or call.end_line < 0 else min(call.end_line, len(lines))
+    wanted = len(lines)
+    if call.end_line and call.end_line > 0:  # Models write 0 or -1 for the end of the file.
+        wanted = min(call.end_line, wanted)
     if not lines:
         return f"{path} is empty."
     if first > wanted:
@@ -81,7 +83,8 @@ def open_file(snapshot: Snapshot, name: str) -> tuple[str, str]:
     try:
         return path, snapshot.read(path)
     except Unreadable as error:
-        namesakes = [other for other in snapshot.paths if other.rpartition("/")[2] == PurePosixPath(path).name]
+        file_name = posixpath.basename(path)
+        namesakes = [other for other in snapshot.paths if posixpath.basename(other) == file_name]
         if error.reason == "no such file" and (near := difflib.get_close_matches(path, namesakes[:200], cutoff=0)):
             raise ToolError(f"{error}. Did you mean {' or '.join(near)}?") from error
         raise

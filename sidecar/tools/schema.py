@@ -22,7 +22,7 @@ def input_schema(arguments: type[BaseModel], only: tuple[str, ...] | None = None
         if len(options) == 1:
             schema = {key: value for key, value in schema.items() if key != "anyOf"} | options[0]
         if "$ref" in schema:
-            schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+            schema = definitions[schema["$ref"].removeprefix("#/$defs/")] | schema
         kept: dict[str, Any] = {key: value for key, value in schema.items() if key not in _LEFT_OUT}
         if "items" in kept:
             kept["items"] = simplified(kept["items"])

@@ -123,7 +123,12 @@ def _folder_rows(folder: str, paths: list[str], context: ToolContext) -> list[st
     """A row for each entry of a folder: a subfolder with its number of files, or a file with its top-level names."""
     prefix = "" if folder == "." else folder + "/"
     rows = []
-    for name, group in groupby(paths, key=lambda path: "".join(path.removeprefix(prefix).partition("/")[:2])):
+
+    def entry_of(path: str) -> str:
+        name, slash, _ = path.removeprefix(prefix).partition("/")
+        return name + slash
+
+    for name, group in groupby(paths, key=entry_of):
         if name.endswith("/"):
             rows.append(f"{prefix}{name} ({counted(len(list(group)), 'file')})")
             continue

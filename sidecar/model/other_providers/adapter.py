@@ -161,6 +161,8 @@ def _written(response: messages.ModelResponse) -> Iterator[tuple[str | None, str
 
 def _error_text(body: Any) -> str:
     """The words in an error's body, which each provider nests in its own way."""
-    if isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
-        return _error_text(inner)
+    if isinstance(body, dict):
+        for key in ("error", "message", "detail"):
+            if body.get(key):
+                return _error_text(body[key])
     return str(body or "")
