@@ -309,3 +309,16 @@ async def test_a_route_that_undoes_something_is_chosen_only_for_that(project, en
     """)
     assert (await explore(engine, "what happens when a user likes a tea?")).flow[0].name == "mark_like"
     assert (await explore(engine, "what happens when a user removes a like?")).flow[0].name == "remove_like"
+
+
+async def test_a_handler_does_not_reach_the_other_routes_of_its_statement(project, engine):
+    project.write("""
+        #- app.js
+        const app = require("express")();
+        function check() {}
+        function show() {}
+        function save() {}
+        app.route("/a").get(check, show).post(save);
+    """)
+    assert [entry.name for entry in (await engine.graph("impact", "save")).entry_points] == ["POST /a"]
+    assert "GET /a" in [entry.name for entry in (await engine.graph("impact", "check")).entry_points]

@@ -120,3 +120,20 @@ async def test_a_finding_in_a_template_stays_after_the_commit_and_goes_when_it_i
     assert [found.id for found in (await engine.run(review)).findings] == [finding.id]
     project.write_bytes("shop/models.py", project.read("shop/models.py").replace("with_tax", "gross").encode())
     assert (await engine.run(review)).findings == ()
+
+
+async def test_a_svelte_store_is_used_where_a_script_puts_a_dollar_before_it(project, engine):
+    project.write("""
+        #- svelte.config.js
+        #- src/lib/stores.js
+        export const state = writable(1)
+        export const cart = writable([])
+        #- src/routes/+page.svelte
+        <script>
+        import { cart, state } from "$lib/stores"
+        let count = $state(0)
+        $cart = []
+        </script>
+    """)
+    assert [row.start_line for row in (await engine.graph("references", "cart")).references] == [2, 4]
+    assert [row.start_line for row in (await engine.graph("references", "state")).references] == [2]

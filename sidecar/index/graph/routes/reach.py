@@ -55,7 +55,8 @@ class EntrySearch:
         for _ in range(REACH_SYMBOLS):
             if not self._pending:
                 break
-            self._follow(self._users.of_symbol(self._pending.popleft()))
+            ref = self._pending.popleft()
+            self._follow(use for use in self._users.of_symbol(ref) if not self._declares_handler(use, ref))
         return list(self._found)
 
     def _follow(self, uses: Iterable[Edge]) -> None:
@@ -63,6 +64,11 @@ class EntrySearch:
             runs_it = use.sure and use.kind != "import" and not use.in_test
             if runs_it and self._table.in_language_of(use.path) and self._enter(use.path, [use.line]):
                 self._queue([Ref(use.path, use.within)])
+
+    def _declares_handler(self, use: Edge, ref: Ref) -> bool:
+        """Whether a use only makes the symbol a handler. Other routes of that statement do not run it."""
+        entries = (stretch.entry for stretch in self._stretches_in(use.path) if stretch.entry in self._found)
+        return any(entry.handler == ref and entry.file == use.path and use.line in entry.lines for entry in entries)
 
     def _queue(self, refs: Iterable[Ref]) -> None:
         unseen = [ref for ref in refs if ref not in self._seen and ref.number != FILE]

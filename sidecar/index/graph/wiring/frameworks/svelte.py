@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from sidecar.index.graph.wiring.components import declared_props, markup, script_names, tags
-from sidecar.index.graph.wiring.reading import attributes, closing_brace, loops_in
+from sidecar.index.graph.wiring.reading import attributes, chains, closing_brace, loops_in
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, WHOLE_FILE, Kind, Rule, Sighting, sighted
 from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _SVELTE = (".svelte",)
+_RUNES = ("$state", "$derived", "$effect", "$props", "$bindable", "$inspect", "$host")
 _BINDING = (
     r"\{#each [^}]*? as (\{[^}]*|[^(}]*)|\{(?::then|:catch|@const|#snippet) (\{[^}]*|[^=}]*)"
     r"|\blet:(\S+)|^\s*\$: *(\w+) *="
@@ -28,6 +29,14 @@ def _names_in_markup(text: SourceText) -> Iterator[Sighting]:
         is_handler = text.before(r"\bon:?[\w|]+=\{[\w$.]*", name.start) and text.at(r"\}", name.end)
         # `$cart` is the value of the store `cart`.
         yield name._replace(access="call" if is_handler else name.access, name=name.name.removeprefix("$"))
+
+
+def _stores_in_script(text: SourceText) -> Iterator[Sighting]:
+    """A script reads and writes the store `cart` as `$cart`, which to the graph is another name."""
+    scripts = (Extent(*match.span()) for match in text.all(r"(?s)^[ \t]*<script\b.*?</script>"))
+    for name in chains(text, scripts):
+        if name.name.startswith("$") and not name.steps and name.name not in _RUNES:
+            yield name._replace(name=name.name.removeprefix("$"))
 
 
 def _props_taken(text: SourceText) -> Iterator[Sighting]:
@@ -52,6 +61,7 @@ def _props_given(text: SourceText) -> Iterator[Sighting]:
 
 RULES = (
     Rule(Kind.LOCAL, "script", _SVELTE, _names_in_markup),
+    Rule(Kind.LOCAL, "script", _SVELTE, _stores_in_script),
     Rule(Kind.PROP, "script", _SVELTE, _props_taken, defines=True),
     Rule(Kind.PROP, "script", _SVELTE, _props_given),
 )
