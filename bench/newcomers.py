@@ -1,9 +1,10 @@
-"""Scores what explore answers, with no model, to a newcomer's questions about eight applications.
+"""Scores what explore answers, with no model, to a newcomer's questions about real applications.
 
     python -m bench.newcomers CHECKOUTS --sidecar .venv/bin/sidecar
 
-CHECKOUTS holds a clone of each application in newcomers.json, with its history, under its name and at its commit. The
-questions and their answers are model-labelled. They are held out: whoever tunes explore should not read them.
+CHECKOUTS holds a clone of each application in newcomers.json, with its history, under its name and at its commit.
+`--questions bench/newcomers_second.json` asks about four others. The questions and their answers are model-labelled.
+Explore has been mended on both sets, so another held-out figure needs new questions.
 
 An answer is *right first* if it meets all that its question lists:
 

@@ -15,7 +15,7 @@ from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE
 from sidecar.index.graph.values import Ref
-from sidecar.index.graph.wiring.meanings import Definition, Fit, Meaning, defined_by
+from sidecar.index.graph.wiring.meanings import Fit, Meaning, Referent, defined_by
 from sidecar.index.graph.wiring.rules import ANY_NAME, DEFINE, USES, Kind, Sighting
 from sidecar.index.graph.wiring.text import words_of
 from sidecar.index.layout import role_of
@@ -178,14 +178,14 @@ class DanglingUses:
             return self._decline(use, home, "the change gives that name to something else")
         return self._fault(use, home, "only the names say what is meant here", successor)
 
-    def _is_unlisted(self, lost: Definition) -> bool:
+    def _is_unlisted(self, lost: Referent) -> bool:
         """Whether a lost definition's whole file, or all of its owner's definitions in that file, went with it."""
         if not lost.sighting:
             return False
         remaining = self._new.finder.defined_in(self._versions.new_path(lost.path), lost.sighting.kind)
         return all(found.owner != lost.sighting.owner for found in remaining)
 
-    def _owner_is_gone(self, definition: Definition) -> bool:
+    def _owner_is_gone(self, definition: Referent) -> bool:
         """Whether a member's class was renamed or moved. It takes its members along, and is judged elsewhere."""
         owner = definition.ref and self._versions.old.files.parent(definition.ref)
         is_in_class = owner and owner.number != FILE and self._versions.old.files.symbol(owner).name
@@ -201,7 +201,7 @@ class DanglingUses:
                 return True
         return False
 
-    def _successor(self, lost: Definition, defining: bool = True) -> str:
+    def _successor(self, lost: Referent, defining: bool = True) -> str:
         if lost.ref:
             found = self._renames.successor(lost.ref)
             return found.name if found else ""
@@ -232,7 +232,7 @@ class DanglingUses:
         old_value = self._old.finder.text(old.path).whole[old.end :].partition("\n")[0]
         return old_value == self._new.finder.text(new.path).whole[new.end :].partition("\n")[0]
 
-    def _fault(self, use: Sighting, home: Definition, doubt: str, successor: str) -> Dangling:
+    def _fault(self, use: Sighting, home: Referent, doubt: str, successor: str) -> Dangling:
         text = self._new.finder.text(use.path)
         spelled = text.whole[use.start : use.end]
         position = BytePosition(use.line, text.column_at(use.start), len(spelled.encode(errors="replace")))
@@ -245,7 +245,7 @@ class DanglingUses:
             position, use.name, home.path, doubt, successor, renaming, noun=noun, is_set=use.access == DEFINE
         )
 
-    def _decline(self, use: Sighting, home: Definition, clause: str) -> Dangling | None:
+    def _decline(self, use: Sighting, home: Referent, clause: str) -> Dangling | None:
         declined = Declined(home.label, home.path, Declaration(use.path, use.line), clause)
         self.declined.setdefault((home.path, home.label), declined)
         return None
@@ -255,22 +255,22 @@ def _by_key(sightings: Iterable[Sighting], defining: bool) -> dict[Key, Sighting
     return {(found.owner, found.name): found for found in sightings if (found.access == DEFINE) == defining}
 
 
-def _visible(definitions: Sequence[Definition], is_of_model: bool) -> dict[str, Definition]:
-    visible: dict[str, Definition] = {}
+def _visible(definitions: Sequence[Referent], is_of_model: bool) -> dict[str, Referent]:
+    visible: dict[str, Referent] = {}
     for found in definitions:
         if not found.is_hidden and not (is_of_model and found.is_stand_in):
             visible.setdefault(found.label, found)
     return visible
 
 
-def _serves(definition: Definition, use: Sighting) -> bool:
+def _serves(definition: Referent, use: Sighting) -> bool:
     """Whether a definition counts for a use. What a test sets is not there for the program."""
     return role_of(definition.path) != "test" or role_of(use.path) == "test" or use.kind is Kind.TEMPLATE
 
 
-def _name_of(definition: Definition) -> str:
+def _name_of(definition: Referent) -> str:
     return definition.sighting.name if definition.sighting else definition.label.split(".")[-1]
 
 
-def _doubt_of(definition: Definition) -> str:
+def _doubt_of(definition: Referent) -> str:
     return definition.sighting.doubt if definition.sighting else ""

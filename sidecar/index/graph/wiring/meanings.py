@@ -26,7 +26,7 @@ class Fit(IntEnum):
     CERTAIN = 3
 
 
-class Definition(NamedTuple):
+class Referent(NamedTuple):
     """What a use may mean: a symbol, or what a rule found. One that `is_hidden` is used only through its getter.
 
     One that `is_stand_in` only assigns to a member or documents it, and so does not keep a column alive.
@@ -44,7 +44,7 @@ class Definition(NamedTuple):
 class Meaning(NamedTuple):
     """The definitions that fit best. Where the owner `is_open`, it may take a name that it does not define."""
 
-    definitions: Sequence[Definition] = ()
+    definitions: Sequence[Referent] = ()
     fit: Fit = Fit.NAME
     is_open: bool = False
 
@@ -120,9 +120,9 @@ class Meanings:
         name = self._files.symbol(model).name
         return any(field.doubt for field in self._finder.defined_in(model.path, Kind.FIELD) if field.owner == name)
 
-    def _of_type(self, use: Sighting, owner: str, names: Iterable[str]) -> list[Definition]:
+    def _of_type(self, use: Sighting, owner: str, names: Iterable[str]) -> list[Referent]:
         """The members and columns with these names, of the types that are named `owner`."""
-        found: list[Definition] = []
+        found: list[Referent] = []
         for name in names:
             outcomes = (self._resolver.members.inherited(ref, name) for ref in self._classes(owner, use.family))
             refs = [ref for outcome in outcomes if isinstance(outcome, Found) for ref in outcome.refs]
@@ -131,7 +131,7 @@ class Meanings:
             found += [defined_by(column) for column in columns if column.owner == owner]
         return found
 
-    def _find_namesakes(self, kind: Kind, family: str, name: str) -> list[Definition]:
+    def _find_namesakes(self, kind: Kind, family: str, name: str) -> list[Referent]:
         """Every member, column and annotation of a name, whatever its owner."""
         files = self._files.each(self._files.declaring(name, self._files.mentioning(name, family)))
         refs = [Ref(file.path, number) for file in files for number in file.unit.by_name.get(name, ())]
@@ -143,7 +143,7 @@ class Meanings:
         ]
         return [*self._usable(kind, members), *map(defined_by, others)]
 
-    def _usable(self, kind: Kind, refs: Iterable[Ref]) -> list[Definition]:
+    def _usable(self, kind: Kind, refs: Iterable[Ref]) -> list[Referent]:
         """The symbols that a use of this kind can mean. A query names only fields, in a language that has any."""
         definitions = [self._symbol(ref) for ref in refs]
         if kind is not Kind.QUERY:
@@ -256,7 +256,7 @@ class Meanings:
                 outcome = self._resolver.member(file, value, step, "")
         return outcome
 
-    def _symbol(self, ref: Ref) -> Definition:
+    def _symbol(self, ref: Ref) -> Referent:
         """A symbol as a definition, with the model's field that the rules saw on its line."""
         symbol = self._files.symbol(ref)
         fields = self._finder.defined_in(ref.path, Kind.FIELD)
@@ -264,13 +264,13 @@ class Meanings:
         is_hidden = symbol.kind == "field" and ref.path.endswith(".java")
         line = self._files.source.excerpts(ref.path, [symbol.line])[symbol.line]
         is_stand_in = not field and ("assigned" in symbol.marks or line.lstrip().startswith(("*", "/*")))
-        return Definition(self._naming.label(ref), ref.path, symbol.line, ref, field, is_hidden, is_stand_in)
+        return Referent(self._naming.label(ref), ref.path, symbol.line, ref, field, is_hidden, is_stand_in)
 
 
-def defined_by(sighting: Sighting) -> Definition:
+def defined_by(sighting: Sighting) -> Referent:
     """The definition that a rule found, labelled with its owner."""
     owner = posixpath.basename(sighting.path).partition(".")[0] if sighting.owner == WHOLE_FILE else sighting.owner
-    return Definition(".".join(filter(None, [owner, sighting.name])), sighting.path, sighting.line, None, sighting)
+    return Referent(".".join(filter(None, [owner, sighting.name])), sighting.path, sighting.line, None, sighting)
 
 
 def _is_akin(hint: str, label: str) -> bool:
