@@ -76,6 +76,7 @@ def test_line_numbers_copied_with_the_code_do_no_harm(check, project):
         ({"quote": "item.cost"}, "not in the file"),
         ({"quote": "result = 0\n    for item in others:"}, "not in the file"),
         ({"quote": "result = 0\n    return result"}, "not in the file"),
+        ({"quote": "ITEM.price"}, "not in the file"),
         ({"quote": "404"}, "not in the file"),
         ({"quote": " "}, "no quote"),
     ],
@@ -93,6 +94,22 @@ def test_of_several_places_the_nearest_wins(check, project, claimed, found):
     assert check(references=[claim]).references[0].start_line == found
 
 
+def test_a_whole_word_wins_over_a_part_of_one():
+    assert locate("subtotal = total", "total", 1, 1).span.start == len("subtotal = ")
+
+
+def test_every_text_of_a_submission_has_its_mentions_checked(check, project):
+    words, mark = "See gone.py:3", project.marks[0]
+    result = check(
+        references=[mark.claim(note=words)],
+        findings=[mark.finding(title=words, message=words, related=[mark.claim(note=words)])],
+        steps=[{"title": words, "detail": words}],
+    )
+    [reference], [finding], [step] = result.references, result.findings, result.steps
+    texts = reference.note, finding.title, finding.message, finding.related[0].note, step.title, step.detail
+    assert set(texts) == {"See gone.py:3 (unverified)"}
+
+
 def test_a_range_that_holds_the_quote_is_kept_up_to_the_end_of_the_file(check, project):
     [found] = check(references=[project.marks[0].claim(start_line=1, end_line=900)]).references
     assert (found.start_line, found.end_line) == (1, 9)
@@ -103,6 +120,27 @@ def test_a_quote_of_removed_lines_anchors_where_they_were_and_has_no_fix(check, 
     base = project.snapshot({"src/calc.py": now.replace("    for item", "    validate(items)\n    for item")})
     [found] = check(base, findings=[project.marks[0].finding(quote="validate(items)", replacement="x")]).findings
     assert (found.quote, found.fix) == ("for item in items:", None)
+
+
+def test_a_quote_of_removed_lines_anchors_at_its_own_hunk_and_not_at_the_nearest(check, project):
+    now = project.read("src/calc.py")
+    old = now.replace("    for item", "    validate(items)\n    for item").replace("def again", "x = 1\ndef again")
+    claim = project.marks[0].finding(quote="validate(items)", start_line=8, end_line=8)
+    [found] = check(project.snapshot({"src/calc.py": old}), findings=[claim]).findings
+    assert found.start_line == 3
+
+
+def test_a_quote_with_line_numbers_has_no_fix_since_its_replacement_may_have_them_too(check, project):
+    project.write_bytes("notes.txt", b"first\n")
+    claim = project.marks[0].finding(path="notes.txt", quote="1\tfirst", replacement="1\tsecond")
+    [found] = check(findings=[claim]).findings
+    assert (found.quote, found.fix) == ("first", None)
+
+
+def test_a_line_that_holds_a_masked_secret_has_no_fix(check, project):
+    project.write_bytes("db.py", b'connect(port=1, password="Zq8v!T3m#K9x")\nconnect(port=2)\n')
+    claims = [project.marks[0].finding(path="db.py", quote=f"port={port}", replacement="port=3") for port in (1, 2)]
+    assert [bool(finding.fix) for finding in check(findings=claims).findings] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -146,6 +184,7 @@ def test_an_id_survives_shifts_and_rewording_and_tells_twins_apart(check, projec
         ("In `calc.py:1-5`, yes", "In `src/calc.py:1-5`, yes", ["src/calc.py:1-5"]),
         ("At `src/calc.py:900`.", "At `src/calc.py:900` (unverified).", []),
         ("At src/calc.py:0 and gone.py:2:7", "At src/calc.py:0 (unverified) and gone.py:2:7 (unverified)", []),
+        ("At src/calc.py:8-10", "At src/calc.py:8-10 (unverified)", []),
         ("In .env:1 or ../x.py:1", "In .env:1 (unverified) or ../x.py:1 (unverified)", []),
         ("In `my notes.md:1`", "In `my notes.md:1`", ["my notes.md:1"]),
         ("http://a.com:80/x at 12:30, xs[a.b:3]", "http://a.com:80/x at 12:30, xs[a.b:3]", []),

@@ -90,6 +90,65 @@ def test_a_dismissal_outlives_the_process_a_review_and_a_clearing(project, board
     assert (board.paths(), board.dismissals()) == ([], [dismissal])
 
 
+QUERY = "def find(name):\n    log(name), «run(name,\n        1)»\n"
+REWORDED = {"title": "The query selects all columns", "message": "This query selects every column."}
+
+
+@pytest.fixture
+def is_dismissed(project, open_board):
+    """Dismisses a model's nit, and tells which of a later review's findings count as that nit."""
+    board = open_board()
+    nit = finding_in(QUERY).but(severity="info", title="The query selects every column", message="Name the columns.")
+    board.record([nit], project.snapshot({"a.py": unmarked(QUERY)}), [])
+    board.dismiss(nit.id)
+
+    def judge(*changes, marked=QUERY):
+        again = finding_in(marked).but(severity=nit.severity, title=nit.title, message=nit.message)
+        later = board.identify(
+            [again.but(**change) for change in changes], project.snapshot({"a.py": unmarked(marked)})
+        )
+        return [finding.id == nit.id for finding in later]
+
+    return judge
+
+
+@pytest.mark.parametrize(
+    ("change", "dismissed"),
+    [
+        ({}, True),
+        (REWORDED, True),
+        (REWORDED | {"severity": "error"}, False),
+        ({"category": "security"}, False),
+    ],
+)
+def test_a_dismissal_covers_other_words_but_not_a_graver_fault_or_another_kind(is_dismissed, change, dismissed):
+    assert is_dismissed(change) == [dismissed]
+
+
+def test_a_dismissal_does_not_cover_other_code_on_its_line(is_dismissed):
+    assert is_dismissed({}, marked=unmarked(QUERY).replace("log(name)", "«log(name)»")) == [False]
+
+
+def test_a_dismissal_ends_when_any_of_its_lines_changes(is_dismissed):
+    assert is_dismissed({}, marked=QUERY.replace("1)", "2)")) == [False]
+
+
+def test_two_dismissed_faults_in_the_same_code_are_both_recognised(project, open_board):
+    board, snapshot = open_board(), project.snapshot({"a.py": TEXT})
+    twins = [finding_in(MARKED).but(message=f"It {verb} on an empty list.") for verb in ("fails", "raises")]
+    found = board.identify(twins, snapshot)
+    board.record(found, snapshot, [])
+    dismissed = {board.dismiss(finding.id).id for finding in found}
+    assert {finding.id for finding in board.identify(twins, snapshot)} == dismissed
+
+
+def test_a_stored_finding_with_a_dismissed_id_and_another_title_is_shown(project, board):
+    [dismissed] = board.current("a.py", TEXT)
+    board.dismiss(dismissed.id)
+    board.record([dismissed.but(title="Another fault")], project.snapshot({"a.py": TEXT}), [])
+    assert [finding.title for finding in board.current("a.py", TEXT)] == ["Another fault"]
+
+
 def test_an_ignore_comment_hides_a_finding_as_it_is_typed(board):
     assert ids(board, TEXT.replace("a\n", "# sidecar: ignore\n")) == []
 
