@@ -3,7 +3,8 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import snowballstemmer
 
@@ -12,7 +13,9 @@ _IDEOGRAPH = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _IDEOGRAPH_PAIR = re.compile(f"(?=({_IDEOGRAPH}{{2}}))")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _LONGEST_WORD = 80
+_TELLING_DIGITS = range(3, 6)  # A number of this length may be a status, a port or a year, which people search for.
 _WORDS_KEPT = 150_000
+_STEMS_KEPT = 5_000  # The parts of names repeat far more than the names do.
 _BLANKS = bytes(byte if byte > 127 or _WORD.match(chr(byte)) else 32 for byte in range(256))
 _ASCII_BLANKS = _BLANKS[:128] + b" " * 128
 _BREAK = b"\xff"  # never part of UTF-8
@@ -29,16 +32,22 @@ def count_terms(text: str) -> Counter[str]:
 
 def term_lines(texts: Iterable[str]) -> bytes:
     """A line for each text, with its terms in order and a space on both sides of each. No step runs Python per word."""
-    return spelled(runs_of(texts))
+    data = (b" %s " % _BREAK).join([text.encode(errors="replace") for text in texts])
+    return b" " + b"".join(map(_spellings.__getitem__, data.translate(_BLANKS).split()))
 
 
-def runs_of(texts: Iterable[str]) -> list[bytes]:
-    """The runs of the bytes that words are made of, with a mark between two texts."""
-    return (b" %s " % _BREAK).join([text.encode(errors="replace") for text in texts]).translate(_BLANKS).split()
+def count_runs(text: str) -> Counter[bytes]:
+    """Counts a text's runs of the bytes that words are made of. The distinct ones hold all its words."""
+    return Counter(text.encode(errors="replace").translate(_BLANKS).split())
 
 
-def spelled(runs: list[bytes]) -> bytes:
-    return b" " + b"".join(map(_spellings.__getitem__, runs))
+def terms_in_runs(runs: Mapping[bytes, int]) -> dict[bytes, int]:
+    """Counts the terms of a long text from its `count_runs`, which spells each distinct run only once."""
+    counts: dict[bytes, int] = {}
+    for run, count in runs.items():
+        for term in _spellings[run].split():
+            counts[term] = counts.get(term, 0) + count
+    return counts
 
 
 def vocabulary(text: str) -> bytes:
@@ -56,15 +65,16 @@ def terms_of(word: str) -> tuple[str, ...]:
     if not word.isascii() and (pairs := _IDEOGRAPH_PAIR.findall(word)):
         # These scripts put no space between words.
         return (*pairs, *count_terms(re.sub(_IDEOGRAPH, " ", word)))
-    if len(word) > _LONGEST_WORD or (word.isdigit() and not 3 <= len(word) <= 5):
+    if len(word) > _LONGEST_WORD or (word.isdigit() and len(word) not in _TELLING_DIGITS):
         return ()
     if word.isalpha() and word.islower():
         return (_stem(word),) if len(word) > 1 else ()
     parts = [part.lower() for part in _PART.findall(word)]
     whole = ["".join(parts)] if len(parts) > 1 else []
-    return tuple(_stem(part) for part in parts + whole if len(part) > 1)
+    return tuple([_stem(part) for part in parts + whole if len(part) > 1])
 
 
+@lru_cache(maxsize=_STEMS_KEPT)
 def _stem(word: str) -> str:
     with _stemming:
         stem: str = _stemmer.stemWord(word)
@@ -72,14 +82,16 @@ def _stem(word: str) -> str:
 
 
 class _Spellings(dict[bytes, bytes]):
-    """From a run of the bytes that words are made of, to its terms."""
+    """Maps a run of the bytes that words are made of to its terms. Unlike `lru_cache`, it keeps no run that is long."""
 
     def __missing__(self, run: bytes) -> bytes:
         if run == _BREAK:
             return b"\n "
         if len(self) > _WORDS_KEPT:
             self.clear()
-        spelling = "".join([f"{term} " for word in _WORD.findall(run.decode()) for term in terms_of(word)]).encode()
+        text = run.decode()
+        terms = terms_of(text) if run.isascii() else [term for word in _WORD.findall(text) for term in terms_of(word)]
+        spelling = f"{' '.join(terms)} ".encode() if terms else b""
         if len(run) <= _LONGEST_WORD:
             self[run] = spelling
         return spelling

@@ -86,10 +86,6 @@ class View:
         definitions = sum(summary.definitions for summary in summaries.values() if summary)
         return Stats(len(summaries), len(self._new_paths), definitions, dict(languages.most_common()))
 
-    @property
-    def is_wholly_parsed(self) -> bool:
-        return not self._read(Corpus.unparsed)
-
     def parse_all(self, progress: Progress | None = None, cores: int = workers.CORES) -> None:
         """Parses the files that no question has needed yet."""
         paths, done = list(self._read(Corpus.unparsed)), count(1)

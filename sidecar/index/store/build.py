@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
@@ -22,14 +23,15 @@ from sidecar.index.store.storage import Record, Storage, Version
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
 _COMMIT_SECONDS = 1.0
 _COMMIT_FILES = 500
-_FILES_PER_WORKER = 16
-_LARGE_BYTES = 200_000
+_FILES_PER_WORKER = 16  # Fewer files than this are done before another worker has started.
+_JOB_BYTES = 200_000  # Small files go to a worker together, since passing on a job costs as much as one of them.
 _AHEAD_BYTES = 1_000_000
-_LEAST_WEIGHT = 5_000
+_LEAST_WEIGHT = 5_000  # A file takes as long as this many bytes do, however short it is.
 _UNSAVED_KEPT = 500
 _SAMPLED_FILES = 24
 
@@ -113,7 +115,7 @@ class Builder:
         return saved
 
     def _in_memory(self, snapshot: Snapshot, path: str) -> Record | Unsaved | None:
-        """An editor holds a buffer for each open file, and most are as they were saved."""
+        """Digests and parses an unsaved file. Most of an editor's buffers are as they were saved, and need neither."""
         if (text := snapshot.text_or_none(path)) is None:
             return None
         saved = snapshot.tree.entries.get(path)
@@ -123,13 +125,14 @@ class Builder:
         with self._unsaved_lock:
             last_text, file = self._unsaved.get(path, (None, None))
         if last_text != text:
-            digest = _digest(path, text, snapshot.policy)
+            digest = _in_worker(digest_file, path, text, snapshot.policy)
             file = digest and Unsaved(digest, facts_from_worker(path, read_checksummed(digest.text).decode()))
             with self._unsaved_lock:
                 self._unsaved[path] = text, file
         return file
 
     def _catch_up(self) -> int:
+        """Reads the stored versions again if the generation has changed, and returns it."""
         with self._storage.transaction() as generation:
             if generation != self._generation:
                 self._known, self._generation = self._storage.versions(), generation
@@ -147,7 +150,7 @@ class Builder:
                 batch.append(done)
                 is_new[done.version] = bool(done.digest)
             if number == len(sizes) or len(batch) >= _COMMIT_FILES or time.monotonic() > commit_at:
-                self._commit(snapshot, batch)
+                self._commit(batch, sizes)
                 batch, commit_at = [], time.monotonic() + _COMMIT_SECONDS
             report(number, len(sizes))
         return is_new
@@ -155,33 +158,42 @@ class Builder:
     def _digest_all(self, snapshot: Snapshot, sizes: dict[Version, int]) -> Iterator[_Done | None]:
         """Yields None for a file that cannot be read. It reads ahead, so that the workers are busy during a commit."""
         policy = replace(snapshot.policy, expose_secrets=())
-        with JobQueue[_Done](min(workers.CORES, 1 + len(sizes) // _FILES_PER_WORKER), self.closed) as jobs:
-            for version in work_order(sizes, large=_LARGE_BYTES):
-                path = version[0]
-                try:
-                    data = snapshot.tree.data(path)
-                except Unreadable:
-                    yield None
-                    continue
-                key = content_key(path, data)
-                with self._storage.transaction():
-                    stored = self._storage.find(key)
-                if policy.is_secret(path):
-                    yield _Done(version, None)
-                elif stored:
-                    yield _Done(version, key)
+        files: dict[Version, bytes] = {}
+        weight = 0
+        with JobQueue[list[_Done]](min(workers.CORES, 1 + len(sizes) // _FILES_PER_WORKER), self.closed) as jobs:
+            for number, version in enumerate(work_order(sizes, large=_JOB_BYTES), 1):
+                data = self._data_if_new(snapshot, version, policy)
+                if isinstance(data, bytes):
+                    files[version] = data
+                    weight += max(len(data), _LEAST_WEIGHT)
                 else:
-                    jobs.add(partial(_digest_version, version, data, policy), weight=max(len(data), _LEAST_WEIGHT))
-                yield from jobs.results(leaving=_AHEAD_BYTES * workers.CORES)
-            yield from jobs.results(leaving=0)
+                    yield data
+                if files and (weight >= _JOB_BYTES or number == len(sizes)):
+                    jobs.add(partial(_in_worker, _digest_versions, files, policy), weight)
+                    files, weight = {}, 0
+                yield from chain.from_iterable(jobs.results(leaving=_AHEAD_BYTES * workers.CORES))
+            yield from chain.from_iterable(jobs.results(leaving=0))
 
-    def _commit(self, snapshot: Snapshot, batch: list[_Done]) -> None:
+    def _data_if_new(self, snapshot: Snapshot, version: Version, policy: Policy) -> bytes | _Done | None:
+        """Gives a file's bytes if it needs a digest, what to store if it needs none, or None if it cannot be read."""
+        path, _ = version
+        try:
+            data = snapshot.tree.data(path)
+        except Unreadable:
+            return None
+        if policy.is_secret(path):
+            return _Done(version, None)
+        with self._storage.transaction():
+            stored = self._storage.find(content_key(path, data))
+        return _Done(version, stored.key) if stored else data
+
+    def _commit(self, batch: list[_Done], sizes: dict[Version, int]) -> None:
         added: dict[Version, Record | None] = {}
         with self._storage.transaction(write=True):
             for version, key, digest in batch:
                 record = (self._storage.add(digest) if digest else self._storage.find(key)) if key else None
-                if record or not key:  # or it was pruned meanwhile, and the next round digests it
-                    self._storage.add_version(version, snapshot.tree.entries[version[0]].size, record)
+                if record or not key:  # Else it was pruned meanwhile, and the next round digests it.
+                    self._storage.add_version(version, sizes[version], record)
                     added[version] = record
         self._known |= added
 
@@ -199,7 +211,7 @@ def _versions_of(snapshot: Snapshot) -> dict[Version, int]:
 
 
 def _sample_keys(snapshot: Snapshot, versions: dict[Version, int]) -> list[bytes]:
-    """Empty files are left out: they are alike in every project."""
+    """The keys of a few files, by which another clone is known. Empty files are alike in every project."""
     paths, keys = [path for (path, _), size in versions.items() if size], []
     for path in paths[:: 1 + len(paths) // _SAMPLED_FILES]:
         with suppress(Unreadable):
@@ -207,14 +219,14 @@ def _sample_keys(snapshot: Snapshot, versions: dict[Version, int]) -> list[bytes
     return keys
 
 
-def _digest_version(version: Version, data: bytes, policy: Policy) -> _Done:
-    digest = _digest(version[0], data, policy)
-    return _Done(version, digest and digest.key, digest)
+def _digest_versions(files: dict[Version, bytes], policy: Policy) -> list[_Done]:
+    digests = {(path, stamp): digest_file(path, data, policy) for (path, stamp), data in files.items()}
+    return [_Done(version, digest and digest.key, digest) for version, digest in digests.items()]
 
 
-def _digest(path: str, content: bytes | str, policy: Policy) -> Digest | None:
+def _in_worker(function: Callable[..., T], *arguments: object) -> T:
     try:
-        return workers.call(digest_file, path, content, policy)
+        return workers.call(function, *arguments)
     except workers.WorkerLost:
         # No grammar runs for a digest, so it cannot take this process down.
-        return digest_file(path, content, policy)
+        return function(*arguments)

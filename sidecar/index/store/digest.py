@@ -1,7 +1,6 @@
 """What the index keeps of a file's content before any parse: enough to find it by its words, and to grep it."""
 
 import hashlib
-from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from sidecar.errors import Unreadable
 from sidecar.index.catalog import language_of
 from sidecar.index.facts.notebook import Notebook
 from sidecar.index.store.blobs import checksummed
-from sidecar.index.terms import runs_of, spelled, vocabulary
+from sidecar.index.terms import count_runs, terms_in_runs, vocabulary
 from sidecar.workspace.passwords.dialects import dialect_of, is_translation
 from sidecar.workspace.policy import Policy
 
@@ -47,13 +46,12 @@ def digest_file(path: str, content: bytes | str, policy: Policy) -> Digest | Non
     except Unreadable:
         return None
     searched = searched_text(path, text)
-    runs = runs_of([searched])
-    counts = Counter(spelled(runs).split())
-    # The distinct runs of a text hold all its words, and are far shorter.
-    words = b" ".join(set(runs)).decode(errors="replace") if searched == text else text
+    runs = count_runs(searched)
+    counts = terms_in_runs(runs)
+    words = b" ".join(runs).decode(errors="replace") if searched == text else text
     return Digest(
         key=content_key(path, content),
-        length=counts.total(),
+        length=sum(counts.values()),
         tokens=b" ".join([b"", *map(b"%s_%d".__mod__, counts.items()), b""]).decode(),
         words=checksummed(vocabulary(words)),
         text=checksummed(text.encode(errors="replace")),
