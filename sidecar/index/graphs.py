@@ -4,34 +4,39 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-# Every parse worker imports this module, and the graph's code would double the time that one takes to start.
+# The graph's code is imported on first use, since a search needs none of it.
 if TYPE_CHECKING:
     from sidecar.index.graph.facade import Graph
     from sidecar.index.search.grep import Grep
-    from sidecar.index.store.source import Source
+    from sidecar.index.store.graph_source import GraphSource
 
-_KEPT = 2  # before and after a change
+_KEPT = 2  # A review compares the graphs before and after a change.
+
+
+class _Kept(NamedTuple):
+    version: object
+    graph: "Graph"
 
 
 class Graphs:
     def __init__(self, grep: "Grep") -> None:
         self._grep = grep
         self._lock = threading.RLock()
-        self._kept: deque[tuple[object, Graph]] = deque(maxlen=_KEPT)
+        self._kept: deque[_Kept] = deque(maxlen=_KEPT)
 
     @contextmanager
-    def of(self, version: object, source: "Source", check: Callable[[], None]) -> Iterator["Graph"]:
-        """One thread at a time has them all. `version` is equal wherever the files are."""
+    def of(self, version: object, source: "GraphSource", check: Callable[[], None]) -> Iterator["Graph"]:
+        """Lends the graph of a version, which is equal wherever the files are. One thread at a time has them all."""
         from sidecar.index.graph.facade import Graph
         from sidecar.index.graph.files import Files
 
         with self._lock:
-            entry = next((kept for kept in self._kept if kept[0] == version), None)
-            if entry:
-                self._kept.remove(entry)
-            graph = entry[1] if entry else Graph(Files(), self._grep)
-            self._kept.append((version, graph))
+            kept = next((kept for kept in self._kept if kept.version == version), None)
+            if kept:
+                self._kept.remove(kept)
+            graph = kept.graph if kept else Graph(Files(), self._grep)
+            self._kept.append(_Kept(version, graph))
             with graph.parts.files.reading(source, check):
                 yield graph

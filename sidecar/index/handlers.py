@@ -12,7 +12,7 @@ Enclosing = Callable[[str, int], Definition | None]
 
 
 def handler_hits(graph: Graph, spelling: str, enclosing: Enclosing) -> list[Hit]:
-    """Of the routes that fit the path best. If none of them takes the method, those of the other methods stand in."""
+    """Finds the handlers of the routes that fit a path best. If none takes the method, the others stand in."""
     address = address_in(spelling)
     fitting = at_path((entry for entry in graph.entries() if entry.kind == "route"), address.path) if address else []
     if not (address and fitting):

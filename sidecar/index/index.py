@@ -26,7 +26,7 @@ _PROBLEMS_NAMED = 20
 
 
 class Index:
-    """Blocking and thread-safe. Making one opens nothing."""
+    """The index of one workspace, for any snapshot. Its methods block and are thread-safe. Making one opens nothing."""
 
     def __init__(self, root: Path, cache: Path) -> None:
         self._cache = cache
@@ -70,11 +70,11 @@ class Index:
         limit: int = 100,
         stopped: threading.Event | None = None,
     ) -> Matches:
-        """Never waits for a build. `accept` chooses paths. Raises `ToolError` for a bad pattern."""
+        """Greps the paths that `accept` chooses, and never waits for a build. Raises `ToolError` for a bad pattern."""
         return self._grep.search(snapshot, pattern, accept, limit, stopped)
 
     def search_by_meaning(self, wanted: bool) -> None:
-        """Installs its model for every workspace, or removes it."""
+        """Installs the model of search by meaning for every workspace, or removes it."""
         (model.install if wanted else model.uninstall)(model.folder_in(self._cache))
 
     def in_worker(self, function: Callable[..., T], *arguments: object) -> T | None:
@@ -85,13 +85,14 @@ class Index:
             return None
 
     def syntax_errors(self, path: str, text: str) -> int | None:
-        """How many any text has in the language of `path`. None means that it could not be parsed at all."""
+        """Counts the syntax errors of a text in the language of `path`. None means that it could not be parsed."""
         language = language_of(path)
         return self.in_worker(_syntax_errors, language.name, text) if language else None
 
     def problems(self) -> list[str]:
         """What is wrong with the cache, and the files that the latest view set aside."""
-        aside = [f"{path} {why}, so it is searched as plain text." for path, why in [*self._set_aside.items()]]
+        set_aside = self._set_aside.copy()  # Another thread may be adding to it.
+        aside = [f"{path} {why}, so it is searched as plain text." for path, why in set_aside.items()]
         if len(aside) > _PROBLEMS_NAMED:
             aside[_PROBLEMS_NAMED:] = [f"So are {len(aside) - _PROBLEMS_NAMED:,} more."]
         return [*self._storage.problems, *filter(None, [self._meaning.problem]), *aside]

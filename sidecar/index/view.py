@@ -19,8 +19,8 @@ from sidecar.index.search import overview, symbols
 from sidecar.index.search.symbols import Hit, Site
 from sidecar.index.store.build import Builder, Progress
 from sidecar.index.store.corpus import Corpus, Unparsed
+from sidecar.index.store.graph_source import GraphSource
 from sidecar.index.store.parsing import Parser
-from sidecar.index.store.source import Source
 from sidecar.index.store.storage import Storage
 from sidecar.index.store.units import Units
 from sidecar.workspace.snapshot import Snapshot
@@ -50,7 +50,10 @@ class Stats(NamedTuple):
 
 
 class View:
-    """Blocking and thread-safe. After a long build, a file is parsed when a question first needs it."""
+    """Answers questions about one snapshot. Its methods block and are thread-safe.
+
+    After a long build, a file is parsed when a question first needs it.
+    """
 
     def __init__(
         self,
@@ -70,9 +73,9 @@ class View:
         self._owners: tuple[str, dict[int, Definition]] = "", {}
         self._parser = Parser(storage, builder.closed)
         self._corpus, self._new_paths = storage.recovering(lambda: builder.build(snapshot, progress))
-        # A copy, so that the view does not keep alive the key under which it is memoised.
+        # It is a copy, so that the view does not keep alive the key under which it is memoised.
         self.snapshot = copy(snapshot)
-        # The files that are indexed as plain text only, with the reason. Each parse adds to them.
+        # These are the files that are indexed as plain text only, with the reason. Each parse adds to them.
         self.set_aside: dict[str, str] = {}
         self._new_paths.update(self._read(Corpus.unparsed))
         self._read(_require_all_if_few)
@@ -92,7 +95,7 @@ class View:
         self._parse(paths, lambda: progress(next(done), len(paths)) if progress else None, cores)
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
-        """Best first. A stretch outside every definition has the kind "text", and no name."""
+        """Ranks passages, best first. A stretch outside every definition has the kind "text", and no name."""
         from sidecar.index.search import ranking
         from sidecar.index.search.query import read_query
 
@@ -106,13 +109,15 @@ class View:
         self._meaning.embed(self._read, progress)
 
     def definitions(self, name: str) -> list[Hit]:
-        """`name` is plain, or has a class or module before it."""
+        """Finds where a name is defined. It is plain, or has a class or module before it."""
         return self._read(lambda corpus: symbols.definitions(corpus, name))
 
     def uses(self, name: str) -> list[Site]:
         """Every line of code that holds a name, whatever it refers to there."""
         with self.graph() as graph:
-            resolved = {edge[:2] for ref in graph.named(name) for edge in graph.references(ref) if edge.sure}
+            resolved = {
+                (edge.path, edge.line) for ref in graph.named(name) for edge in graph.references(ref) if edge.sure
+            }
         return self._read(lambda corpus: symbols.uses(corpus, name, resolved))
 
     def mentioning(self, word: str) -> list[str]:
@@ -140,7 +145,7 @@ class View:
         return self._read(lambda corpus: overview.repo_map(corpus, max_chars))
 
     def graph(self, stopped: threading.Event | None = None) -> AbstractContextManager["Graph"]:
-        """One thread at a time has it. Once `stopped` is set, its methods raise.
+        """Lends the graph, to one thread at a time. Once `stopped` is set, its methods raise.
 
         A search waits for it only if the query names a route.
         """
@@ -153,7 +158,7 @@ class View:
         return self._graphs.of(version, self._source(check), check)
 
     def link(self, progress: Progress | None, in_background: bool) -> None:
-        """See `Index.link`. The snapshot must be the disk alone."""
+        """Parses and links every file, as `Index.link` says. The snapshot must be the disk alone."""
         from sidecar.index.linking import WORTH_A_WORKER, link_all
 
         closed = self._builder.closed
@@ -164,7 +169,7 @@ class View:
         self._storage.recovering(lambda: link_all(self._source(), self._corpus, closed, progress, cores, least))
 
     def _names_route(self, query: "Query") -> bool:
-        """With no method before it, a path or a link that ends like one of the workspace's files means that file."""
+        """Whether a query asks for a route. Without a method, a path that ends like a file's means that file."""
         if not query.route:
             return False
         has_method = " " in query.route
@@ -177,8 +182,10 @@ class View:
         with self.graph() as graph:
             return handler_hits(graph, route, self.enclosing)
 
-    def _source(self, check: Callable[[], None] = lambda: None) -> Source:
-        return Source(self.snapshot, self._corpus.files, partial(self._read, check=check), self._storage, self._units)
+    def _source(self, check: Callable[[], None] = lambda: None) -> GraphSource:
+        return GraphSource(
+            self.snapshot, self._corpus.files, partial(self._read, check=check), self._storage, self._units
+        )
 
     @cached_property
     def _history(self) -> "CommitMessages":

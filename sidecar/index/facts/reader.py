@@ -128,6 +128,8 @@ class Reader:
         while self._deferred:
             self.place, work = self._deferred.popleft()
             work()
+        # The handlers refer back to the reader. Without them, it and its tree are freed at once.
+        self._handlers.clear()
         unknown = {number for number, term in enumerate(self.terms) if term[0] == "unknown"}
         uses = {name: [use for use in found if use.term not in unknown] for name, found in self._uses.items()}
         return Unit.pack(self.symbols, self.terms, uses, self.exports, errors)

@@ -14,8 +14,8 @@ from sidecar.index.graph.memo import Results
 from sidecar.index.graph.values import Ref, SymbolId
 from sidecar.index.layout import role_of
 from sidecar.index.store.corpus import Among
+from sidecar.index.store.graph_source import GraphSource
 from sidecar.index.store.packed_facts import Role
-from sidecar.index.store.source import Source
 from sidecar.workspace.snapshot import Snapshot
 
 _KEPT_BYTES = 4_000_000  # This counts units as they are stored. They take ten times that in memory.
@@ -36,7 +36,7 @@ class Enclosure(NamedTuple):
 class _Reader(NamedTuple):
     """The question that has the graph. `check` raises once that is cancelled."""
 
-    source: Source
+    source: GraphSource
     check: Callable[[], None]
 
 
@@ -130,7 +130,7 @@ class Files:
         self._with = cache(self._find_with)
 
     @contextmanager
-    def reading(self, source: Source, check: Callable[[], None]) -> Iterator[None]:
+    def reading(self, source: GraphSource, check: Callable[[], None]) -> Iterator[None]:
         """Reads from a source, which may be any that has the same files. `check` raises to end a question."""
         self._readers.append(_Reader(source, check))
         try:
@@ -139,7 +139,7 @@ class Files:
             self._readers.pop()
 
     @property
-    def source(self) -> Source:
+    def source(self) -> GraphSource:
         return self._readers[-1].source
 
     @property

@@ -15,9 +15,9 @@ from sidecar.index.meaning import model
 from sidecar.index.meaning.describe import describe
 from sidecar.index.meaning.model import Vectors
 from sidecar.index.store.build import Progress
-from sidecar.index.store.corpus import Corpus, Read
+from sidecar.index.store.corpus import Corpus, ReadCorpus
 from sidecar.index.store.jobs import JobQueue
-from sidecar.index.store.storage import Record, Storage
+from sidecar.index.store.storage import Storage, StoredDigest
 
 if TYPE_CHECKING:
     from sidecar.index.search.signals import Likeness
@@ -36,7 +36,7 @@ class _Key(NamedTuple):
     """Says which vectors a file has. A record lasts one generation of the storage, and the module is embedded too."""
 
     generation: int
-    record: Record
+    record: StoredDigest
     module: str
 
 
@@ -53,7 +53,7 @@ class Embeddings:
         self._loaded: dict[_Key, Vectors] = {}
         self._catching_up = threading.Lock()
 
-    def likeness(self, read: Read, query: str) -> "Likeness | None":
+    def likeness(self, read: ReadCorpus, query: str) -> "Likeness | None":
         """Compares a query with the vectors, or gives None while too few are made. The rest are made meanwhile."""
         if self.problem or not model.is_installed(self._folder):
             return None
@@ -70,7 +70,7 @@ class Embeddings:
             self._give_up(error)
             return None
 
-    def embed(self, read: Read, progress: Progress | None = None, cores: int = workers.CORES) -> None:
+    def embed(self, read: ReadCorpus, progress: Progress | None = None, cores: int = workers.CORES) -> None:
         """Makes the vectors that are missing. Raises `SidecarError` if the model fails."""
         if not model.is_installed(self._folder):
             return
@@ -86,7 +86,7 @@ class Embeddings:
         """Gives the vectors of the saved source files that have them, and the paths of those that lack them."""
         files, missing, loaded = {}, [], {}
         for path in corpus.sources_with_definitions():
-            if isinstance(file := corpus.files[path], Record):
+            if isinstance(file := corpus.files[path], StoredDigest):
                 key = _Key(corpus.generation, file, module_of(path))
                 if not (vectors := self._loaded.get(key)) and (stored := self._storage.vectors(file, key.module)):
                     vectors = Vectors(**marshal.loads(zlib.decompress(stored)))
@@ -97,9 +97,9 @@ class Embeddings:
         self._loaded = loaded
         return files, missing
 
-    def _embed_file(self, read: Read, path: str) -> None:
+    def _embed_file(self, read: ReadCorpus, path: str) -> None:
         def fetch(corpus: Corpus) -> tuple[_Key, dict[int, str]] | None:
-            if not isinstance(file := corpus.files.get(path), Record):
+            if not isinstance(file := corpus.files.get(path), StoredDigest):
                 return None
             key = _Key(corpus.generation, file, module_of(path))
             return key, describe(key.module, corpus.outline(path).passages(), corpus.text(path))
@@ -125,7 +125,7 @@ class Embeddings:
         except workers.WorkerLost as lost:
             raise SidecarError(f"The model in {self._folder} {lost} its worker.") from lost
 
-    def _catch_up(self, read: Read) -> None:
+    def _catch_up(self, read: ReadCorpus) -> None:
         try:
             self.embed(read, cores=1)
         except SidecarError as error:

@@ -19,7 +19,7 @@ from sidecar.index.store.corpus import Corpus, Unsaved
 from sidecar.index.store.digest import Digest, content_key, digest_file
 from sidecar.index.store.jobs import JobQueue, work_order
 from sidecar.index.store.parsing import facts_from_worker
-from sidecar.index.store.storage import Record, Storage, Version
+from sidecar.index.store.storage import Storage, StoredDigest, Version
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.snapshot import Snapshot
 
@@ -57,11 +57,11 @@ class _Saved(NamedTuple):
     snapshot_key: object
     generation: int
     versions: dict[Version, int]
-    records: dict[str, Record | None]
+    records: dict[str, StoredDigest | None]
 
 
 class Builder:
-    """What a corpus needs is not pruned while it is alive."""
+    """Makes the corpus of each snapshot. What a corpus needs is not pruned while it is alive."""
 
     def __init__(self, storage: Storage) -> None:
         self.closed = threading.Event()
@@ -69,7 +69,7 @@ class Builder:
         self._alive: WeakKeyDictionary[Corpus, dict[Version, int]] = WeakKeyDictionary()
         self._lock = threading.Lock()
         self._generation: int | None = None
-        self._known: dict[Version, Record | None] = {}
+        self._known: dict[Version, StoredDigest | None] = {}
         self._largest: dict[Version, int] = {}
         self._latest: _Saved | None = None
         self._unsaved: LRUCache[str, tuple[str, Unsaved | None]] = LRUCache(_UNSAVED_KEPT)
@@ -84,7 +84,7 @@ class Builder:
             self._alive[corpus] = saved.versions
         # What is not saved, and the secrets that the user exposes, are never written to the cache.
         for path, record in saved.records.items():
-            file: Record | Unsaved | None = record
+            file: StoredDigest | Unsaved | None = record
             if not file and (path in snapshot.overlay or snapshot.policy.exposes(path)):
                 file = self._in_memory(snapshot, path)
             if file:
@@ -108,13 +108,13 @@ class Builder:
             unreadable |= missing - digested.keys()
             new_paths |= {path for (path, _), is_new in digested.items() if is_new}
             self._prune(versions)
-        records: dict[str, Record | None] = dict.fromkeys(snapshot.paths)
+        records: dict[str, StoredDigest | None] = dict.fromkeys(snapshot.paths)
         records |= {path: self._known.get((path, stamp)) for path, stamp in versions}
         saved = _Saved(key, generation, versions, records)
         self._latest = None if unreadable else saved
         return saved
 
-    def _in_memory(self, snapshot: Snapshot, path: str) -> Record | Unsaved | None:
+    def _in_memory(self, snapshot: Snapshot, path: str) -> StoredDigest | Unsaved | None:
         """Digests and parses an unsaved file. Most of an editor's buffers are as they were saved, and need neither."""
         if (text := snapshot.text_or_none(path)) is None:
             return None
@@ -188,7 +188,7 @@ class Builder:
         return _Done(version, stored.key) if stored else data
 
     def _commit(self, batch: list[_Done], sizes: dict[Version, int]) -> None:
-        added: dict[Version, Record | None] = {}
+        added: dict[Version, StoredDigest | None] = {}
         with self._storage.transaction(write=True):
             for version, key, digest in batch:
                 record = (self._storage.add(digest) if digest else self._storage.find(key)) if key else None

@@ -26,7 +26,7 @@ from sidecar.index.store.packed_facts import (
     read_outline,
     symbol_tokens,
 )
-from sidecar.index.store.storage import Record, Storage
+from sidecar.index.store.storage import Storage, StoredDigest
 from sidecar.index.terms import terms_of, vocabulary
 
 T = TypeVar("T")
@@ -72,23 +72,23 @@ class Among(NamedTuple):
 ALL_FILES = Among()
 
 
-class Read(Protocol):
+class ReadCorpus(Protocol):
     """Puts a question to the corpus of one snapshot, in a transaction."""
 
     def __call__(self, question: Callable[["Corpus"], T], /) -> T: ...
 
 
 class Corpus:
-    """Its methods need a transaction in which the storage is at `generation`.
+    """A snapshot's files. Its methods need a transaction in which the storage is at `generation`.
 
     Every file can be found by its words, but some may not be parsed yet. A method that needs one raises `Unparsed`.
     """
 
-    def __init__(self, storage: Storage, generation: int, files: dict[str, Record | Unsaved]) -> None:
+    def __init__(self, storage: Storage, generation: int, files: dict[str, StoredDigest | Unsaved]) -> None:
         self.storage = storage
         self.generation = generation
         self.files = files
-        self._unparsed: dict[str, Record] | None = None
+        self._unparsed: dict[str, StoredDigest] | None = None
         self._summaries_seen = 0
 
     @cached_property
@@ -101,10 +101,10 @@ class Corpus:
         mean = sum(file.length for file in self.files.values()) / (len(self.files) or 1) or 1
         return {path: file.length / mean for path, file in self.files.items()}
 
-    def unparsed(self) -> Mapping[str, Record]:
+    def unparsed(self) -> Mapping[str, StoredDigest]:
         """The files whose facts are not stored yet."""
         if self._unparsed is None:
-            self._unparsed = {path: file for path, file in self.files.items() if isinstance(file, Record)}
+            self._unparsed = {path: file for path, file in self.files.items() if isinstance(file, StoredDigest)}
         if self._unparsed and len(summaries := self.storage.summaries()) != self._summaries_seen:
             self._unparsed = {path: record for path, record in self._unparsed.items() if record.id not in summaries}
             self._summaries_seen = len(summaries)
@@ -120,7 +120,7 @@ class Corpus:
         """Each file's summary, which is None until the file is parsed."""
         stored = self.storage.summaries()
         return {
-            path: stored.get(file.id) if isinstance(file, Record) else file.facts.summary
+            path: stored.get(file.id) if isinstance(file, StoredDigest) else file.facts.summary
             for path, file in self.files.items()
         }
 
@@ -168,13 +168,13 @@ class Corpus:
 
     def text(self, path: str) -> str:
         file = self.files[path]
-        stored = self.storage.part(file, "text") if isinstance(file, Record) else file.digest.text
+        stored = self.storage.part(file, "text") if isinstance(file, StoredDigest) else file.digest.text
         return read_checksummed(stored).decode()
 
     def facts(self, path: str) -> Facts | None:
         """A file's whole record, or None if the file was set aside."""
         outline, file = self.outline(path), self.files[path]
-        summary = self.storage.summaries()[file.id] if isinstance(file, Record) else file.facts.summary
+        summary = self.storage.summaries()[file.id] if isinstance(file, StoredDigest) else file.facts.summary
         if summary.is_set_aside:
             return None
         return read_facts(summary, outline, self.part(path, "code"), self.part(path, "unit"))
@@ -194,13 +194,13 @@ class Corpus:
         """One field of a file's `PackedFacts`."""
         self.require([path])
         file = self.files[path]
-        return self.storage.part(file, name) if isinstance(file, Record) else getattr(file.facts, name)
+        return self.storage.part(file, name) if isinstance(file, StoredDigest) else getattr(file.facts, name)
 
     @cached_property
     def _paths_by_id(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path, file in self.files.items():
-            if isinstance(file, Record):
+            if isinstance(file, StoredDigest):
                 paths[str(file.id)].append(path)
         return paths
 
@@ -231,7 +231,7 @@ class Corpus:
             ]
         return sorted(paths)
 
-    def _spells(self, record: Record, name: str) -> bool:
+    def _spells(self, record: StoredDigest, name: str) -> bool:
         """Whether a file may hold a name, in any letter case."""
         if wanted := vocabulary(name).split():
             words = b" %s " % read_checksummed(self.storage.part(record, "words"))

@@ -10,9 +10,12 @@ from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
+import sidecar
+
 KEEP_UNUSED_DAYS = 30
 PAGE_BYTES = 16_384
 
+# These libraries shape what is stored.
 _LIBRARIES = ("tree_sitter", "chardet", "pystemmer", "snowballstemmer")
 _WAIT_SECONDS = 30
 
@@ -22,6 +25,7 @@ def file_for(root: Path, folder: Path) -> Path:
 
 
 def connect(file: Path | str, schema: str) -> sqlite3.Connection:
+    """Opens a file, and gives it the schema if it is new."""
     db = sqlite3.connect(file, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         if db.execute("PRAGMA user_version").fetchone() == (0,):
@@ -43,18 +47,20 @@ def most_alike(own: Path, keys: Sequence[bytes], max_bytes: int) -> Path | None:
     for file in set(own.parent.glob(f"{_format()}-*.db")) - {own}:
         with suppress(OSError, sqlite3.Error, UnicodeDecodeError), closing(open_to_read(file)) as db:
             if file.stat().st_size <= max_bytes:
-                held[file] = sum(len(db.execute("SELECT 1 FROM digests WHERE key = ?", [k]).fetchall()) for k in keys)
+                held[file] = sum(
+                    len(db.execute("SELECT 1 FROM digests WHERE key = ?", [key]).fetchall()) for key in keys
+                )
     best = max(held, key=held.__getitem__, default=None)
     return best if best and 3 * held[best] >= max(len(keys), 1) else None
 
 
 def open_to_read(file: Path) -> sqlite3.Connection:
-    """Never creates the file. In "ro" mode SQLite would leave its journal files behind."""
+    """Opens a file that must exist. In "ro" mode SQLite would leave its journal files behind."""
     return sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True)
 
 
 def mark_used(file: Path) -> None:
-    """Also deletes the files of workspaces, and of Sidecar's versions, that are no longer opened."""
+    """Notes that a file is in use, and deletes those of workspaces and versions of Sidecar that no longer are."""
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     file.with_suffix(".used").touch()
     with suppress(OSError):
@@ -85,11 +91,11 @@ def _switch_to_wal(db: sqlite3.Connection) -> None:
 
 @cache
 def _format() -> str:
-    return format_of(Path(__file__).parents[2])
+    return format_of(Path(sidecar.__file__).parent)
 
 
 def format_of(package: Path) -> str:
-    """Changes with the index's files, the layer below it and the libraries, so that no two versions share a cache."""
+    """Hashes the index's code, the layer below it and the libraries, so that no two versions share a cache."""
     # Every command pays for this, and pathlib would take three times as long.
     walks = (os.walk(package / layer) for layer in ("index", "workspace"))
     folders = [(folder, names) for walk in walks for folder, _, names in walk if not folder.endswith("__pycache__")]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sidecar.index.facts.interface import stamp_of
-from sidecar.index.store.storage import Record, Storage
+from sidecar.index.store.storage import Storage, StoredDigest
 
 
 class LinkRow(NamedTuple):
@@ -20,8 +20,8 @@ class LinkRow(NamedTuple):
     lookups: bytes
 
 
-def link_rows(storage: Storage, name: str, files: Mapping[str, Record]) -> dict[str, LinkRow | None]:
-    """Those that are stored. None is for a file that is wholly linked, and has no links of that name."""
+def link_rows(storage: Storage, name: str, files: Mapping[str, StoredDigest]) -> dict[str, LinkRow | None]:
+    """The stored rows of a name, by path. None is for a file that is wholly linked, and has no such links."""
     found: dict[str, LinkRow | None] = {}
     sql = "SELECT state, answers, links, lookups, checksum FROM links WHERE digest = ? AND path = ? AND name = ?"
     for path, record in files.items():
@@ -35,12 +35,12 @@ def link_rows(storage: Storage, name: str, files: Mapping[str, Record]) -> dict[
     return found
 
 
-def is_linked(storage: Storage, path: str, record: Record) -> bool:
+def is_linked(storage: Storage, path: str, record: StoredDigest) -> bool:
     return bool(storage.rows("SELECT 1 FROM linked WHERE digest = ? AND path = ?", record.id, _path_id(path)))
 
 
 def add_links(storage: Storage, path: str, key: bytes, rows: Iterable[LinkRow], *, whole: bool = False) -> None:
-    """With `whole`, the file has no other links."""
+    """Stores some rows of a file. With `whole`, it has no others."""
     if not (record := storage.find(key)):
         return
     file = record.id, _path_id(path)

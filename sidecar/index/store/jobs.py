@@ -11,7 +11,7 @@ from sidecar.errors import SidecarError
 
 T = TypeVar("T")
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.1  # A wait notices this soon that the index is closed.
 
 
 def work_order(sizes: Mapping[T, int], large: int) -> list[T]:
@@ -23,7 +23,10 @@ def work_order(sizes: Mapping[T, int], large: int) -> list[T]:
 
 
 class JobQueue(Generic[T]):
-    """Not an executor, whose threads the interpreter waits for: a stalled parse must not hold up an exit."""
+    """Runs jobs on `size` threads. Each job has a weight, by which the caller limits how far it reads ahead.
+
+    It is not an executor, since the interpreter waits for those threads, and a stalled parse must not hold up an exit.
+    """
 
     def __init__(self, size: int, closed: threading.Event) -> None:
         self._size = size
@@ -50,7 +53,7 @@ class JobQueue(Generic[T]):
         self._jobs.put((job, weight))
 
     def results(self, leaving: int) -> Iterator[T]:
-        """Those that are ready, and more until the jobs left weigh at most `leaving`, or are one for each thread.
+        """Yields the results that are ready, and more until the jobs left weigh at most `leaving`, or none is queued.
 
         With nothing to be left, it waits for all. Raises what a job raised.
         """

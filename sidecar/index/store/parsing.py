@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sidecar.index import workers
-from sidecar.index.store.corpus import Corpus, Read
+from sidecar.index.store.corpus import Corpus, ReadCorpus
 from sidecar.index.store.jobs import JobQueue, work_order
 from sidecar.index.store.packed_facts import PackedFacts, parse_and_pack, set_aside
 from sidecar.index.store.storage import Storage
@@ -30,14 +30,16 @@ class _Parsed(NamedTuple):
 
 
 class Parser:
-    """It may be used from several threads. One that finds a file parsed by another goes on to the next."""
+    """Several threads and processes may parse at once. Each skips the files whose facts another has stored."""
 
     def __init__(self, storage: Storage, closed: threading.Event) -> None:
         self._storage = storage
         self._closed = closed
 
-    def parse(self, read: Read, paths: Iterable[str], advance: Callable[[], None], cores: int = workers.CORES) -> None:
-        """`advance` is called for each file, and raises to stop. What is done by then is kept."""
+    def parse(
+        self, read: ReadCorpus, paths: Iterable[str], advance: Callable[[], None], cores: int = workers.CORES
+    ) -> None:
+        """Parses these files. `advance` is called for each, and raises to stop. What is done by then is kept."""
         batch: list[_Parsed] = []
         commit_at = time.monotonic() + _COMMIT_SECONDS
         try:
@@ -51,7 +53,7 @@ class Parser:
         finally:
             self._commit(batch)
 
-    def _parse_all(self, read: Read, paths: list[str], cores: int) -> Iterator[_Parsed | None]:
+    def _parse_all(self, read: ReadCorpus, paths: list[str], cores: int) -> Iterator[_Parsed | None]:
         """Yields None for a file that turns out to need no parse."""
         lengths = read(lambda corpus: {path: corpus.files[path].length for path in paths if path in corpus.files})
         begun: set[bytes] = set()

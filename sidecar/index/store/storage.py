@@ -15,10 +15,11 @@ from sidecar.index.store import files
 from sidecar.index.store.digest import Digest
 from sidecar.index.store.packed_facts import PackedFacts
 
+# Old versions may take this much room besides as much as the workspace does.
 SPARE_BYTES = 8_000_000
 
 T = TypeVar("T")
-Version = tuple[str, str]  # a path and its stamp
+Version = tuple[str, str]  # A version of a file is its path and its stamp.
 
 log = logging.getLogger(__name__)
 
@@ -54,11 +55,12 @@ _TABLE_OF_PART = {
     **dict.fromkeys(("names", "outline", "terms", "code"), "parts"),
     **dict.fromkeys(("interface", "unit"), "units"),
 }
+_LARGEST_COPY = 8  # A cache that is more times the size of the workspace holds mostly other content.
 _ROW_BYTES = 2000  # This is about what a file costs in the tables, however short it is.
 
 
-class Record(NamedTuple):
-    """A stored digest."""
+class StoredDigest(NamedTuple):
+    """What is kept in memory of a digest that is stored. Its `id` holds for one generation."""
 
     id: int
     key: bytes
@@ -66,7 +68,7 @@ class Record(NamedTuple):
 
 
 class Storage:
-    """Use it inside `recovering`. A file that cannot be written is replaced by memory, with a problem."""
+    """Use it inside `recovering`. A file that cannot be written is replaced by memory, and `problems` says so."""
 
     def __init__(self, root: Path, folder: Path) -> None:
         self.problems: list[str] = []
@@ -94,7 +96,7 @@ class Storage:
                 return work()
             except (sqlite3.Error, zlib.error) as error:
                 with self._lock:
-                    if self._rebuilds == before:  # or another thread has dealt with it
+                    if self._rebuilds == before:  # Else another thread has dealt with it.
                         if self.in_memory:
                             raise
                         self._replace(error, rebuild=not rebuilt and _is_damage(error))
@@ -115,7 +117,7 @@ class Storage:
                 yield generation
 
     def write_if_possible(self, write: Callable[[], None]) -> None:
-        """For what can be worked out again. A full disk is then no reason to give up all that it holds."""
+        """Writes what can be worked out again, for which a full disk is no reason to give up the whole cache."""
 
         def attempt() -> None:
             try:
@@ -134,13 +136,13 @@ class Storage:
         A copy keeps each workspace's locks and budget its own. After damage none is made: it may be the cause.
         """
         with self._lock, suppress(sqlite3.Error):
-            limit = 8 * (workspace_bytes + SPARE_BYTES)
+            limit = _LARGEST_COPY * (workspace_bytes + SPARE_BYTES)
             if self._db and not self._rebuilds and (other := files.most_alike(self.file, keys, limit)):
                 with closing(files.open_to_read(other)) as source:
                     source.backup(self._db)
                 self.rows("UPDATE generation SET value = random()")
 
-    def versions(self) -> dict[Version, Record | None]:
+    def versions(self) -> dict[Version, StoredDigest | None]:
         """Every stored version with its digest, which is None for a file that the policy refused."""
         rows = self.rows("SELECT path, stamp, digest, id, key, length FROM versions LEFT JOIN digests ON id = digest")
         return {
@@ -155,11 +157,12 @@ class Storage:
             self._summaries[number], self._last_serial = Summary(*columns), serial
         return self._summaries
 
-    def find(self, key: bytes) -> Record | None:
+    def find(self, key: bytes) -> StoredDigest | None:
         rows = self.rows("SELECT id, key, length FROM digests WHERE key = ?", key)
         return _record(*rows[0]) if rows else None
 
-    def add(self, digest: Digest) -> Record:
+    def add(self, digest: Digest) -> StoredDigest:
+        """Stores a digest, unless one with its key is there."""
         if record := self.find(digest.key):
             return record
         self.rows("INSERT INTO digests (key, length) VALUES (?, ?)", digest.key, digest.length)
@@ -167,7 +170,7 @@ class Storage:
         self.rows("INSERT INTO words VALUES (?, ?)", number, digest.words)
         self.rows("INSERT INTO texts VALUES (?, ?)", number, digest.text)
         self.rows("INSERT INTO tokens (rowid, text) VALUES (?, ?)", number, digest.tokens)
-        return Record(number, digest.key, digest.length)
+        return StoredDigest(number, digest.key, digest.length)
 
     def add_facts(self, key: bytes, facts: PackedFacts) -> None:
         """Adds nothing if the digest has been pruned, or has its facts already."""
@@ -180,32 +183,33 @@ class Storage:
         self.rows("INSERT INTO units VALUES (?, ?, ?)", record.id, facts.interface, facts.unit)
         self.rows("INSERT INTO symbols (rowid, text) VALUES (?, ?)", record.id, facts.symbols)
 
-    def add_version(self, version: Version, size: int, record: Record | None) -> None:
-        row = (_bytes(version[0]), version[1], size + _ROW_BYTES if record else _ROW_BYTES, record and record.id)
-        self.rows("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *row)
+    def add_version(self, version: Version, size: int, record: StoredDigest | None) -> None:
+        """Notes which digest a version has. One that the policy refuses has none."""
+        weight = size + _ROW_BYTES if record else _ROW_BYTES
+        self.rows(
+            "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", *_columns(version), weight, record and record.id
+        )
 
-    def part(self, record: Record, name: str) -> bytes:
-        rows = self.rows(f"SELECT {name} FROM {_TABLE_OF_PART[name]} WHERE id = ?", record.id)
-        if not rows or not isinstance(rows[0][0], bytes):
+    def part(self, record: StoredDigest, name: str) -> bytes:
+        """Reads a field of a `Digest` or of its `PackedFacts`, which must be there."""
+        if (part := self._blob(f"SELECT {name} FROM {_TABLE_OF_PART[name]} WHERE id = ?", record.id)) is None:
             raise sqlite3.DatabaseError("a digest is missing")
-        return rows[0][0]
+        return part
 
     def part_of(self, version: Version, name: str) -> bytes | None:
-        """A part of a file's digest, if it is stored."""
+        """Reads such a field for a version of a file, if that is stored."""
         sql = f"SELECT {name} FROM versions JOIN {_TABLE_OF_PART[name]} ON id = digest WHERE path = ? AND stamp = ?"
-        rows = self.rows(sql, _bytes(version[0]), version[1])
-        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
+        return self._blob(sql, *_columns(version))
 
-    def vectors(self, record: Record, module: str) -> bytes | None:
-        rows = self.rows("SELECT data FROM vectors WHERE id = ? AND module = ?", record.id, _bytes(module))
-        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
+    def vectors(self, record: StoredDigest, module: str) -> bytes | None:
+        return self._blob("SELECT data FROM vectors WHERE id = ? AND module = ?", record.id, _bytes(module))
 
-    def add_vectors(self, record: Record, module: str, data: bytes) -> None:
+    def add_vectors(self, record: StoredDigest, module: str, data: bytes) -> None:
         self.rows("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", record.id, _bytes(module), data)
 
     def is_refused(self, version: Version) -> bool:
         sql = "SELECT 1 FROM versions WHERE path = ? AND stamp = ? AND digest IS NULL"
-        return bool(self.rows(sql, _bytes(version[0]), version[1]))
+        return bool(self.rows(sql, *_columns(version)))
 
     def holders(self, table: Literal["tokens", "symbols"], prefix: str) -> list[tuple[str, str]]:
         """The tokens that start with a prefix, each with the ids of the digests that hold it, joined by commas."""
@@ -244,6 +248,9 @@ class Storage:
         assert self._db
         return self._db.execute(sql, values).fetchall()
 
+    def _blob(self, sql: str, *values: object) -> bytes | None:
+        return next((blob for (blob,) in self.rows(sql, *values) if isinstance(blob, bytes)), None)
+
     def _open(self) -> sqlite3.Connection:
         if not self.in_memory:
             try:
@@ -253,6 +260,7 @@ class Storage:
         return files.connect(":memory:" if self.in_memory else self.file, _SCHEMA)
 
     def _replace(self, error: Exception, *, rebuild: bool) -> None:
+        """Gives up the file: for a new one if `rebuild`, and else for memory."""
         self.close()
         self._rebuilds += 1
         if rebuild:
@@ -267,16 +275,21 @@ class Storage:
         log.warning("%s", self.problems[-1])
 
 
-def _record(number: object, key: object, length: object) -> Record:
+def _record(number: object, key: object, length: object) -> StoredDigest:
     if not (isinstance(number, int) and isinstance(key, bytes) and isinstance(length, int)):
         raise sqlite3.DatabaseError("a digest is missing")
-    return Record(number, key, length)
+    return StoredDigest(number, key, length)
 
 
 def _is_damage(error: Exception) -> bool:
     """Whether a new file would help. It would not with a full disk, a lock that is held, or no permission."""
     hopeless = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR)
     return getattr(error, "sqlite_errorcode", 0) & 0xFF not in (*hopeless, sqlite3.SQLITE_CANTOPEN)
+
+
+def _columns(version: Version) -> tuple[bytes, str]:
+    path, stamp = version
+    return _bytes(path), stamp
 
 
 # A file's name need not be valid Unicode.

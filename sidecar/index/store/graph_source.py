@@ -9,11 +9,11 @@ from sidecar.index.catalog import family_of
 from sidecar.index.facts.interface import Summary, stamp_of
 from sidecar.index.facts.unit import Unit
 from sidecar.index.store import graph_tables
-from sidecar.index.store.corpus import ALL_FILES, Among, Corpus, Read, Unsaved
+from sidecar.index.store.corpus import ALL_FILES, Among, Corpus, ReadCorpus, Unsaved
 from sidecar.index.store.graph_tables import LinkRow
 from sidecar.index.store.packed_facts import Role
-from sidecar.index.store.storage import Record, Storage
-from sidecar.index.store.units import Units
+from sidecar.index.store.storage import Storage, StoredDigest
+from sidecar.index.store.units import RowKey, Units
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip
 
@@ -23,11 +23,16 @@ _EXCERPT_CHARS = 400
 _CONFIGURES = re.compile(r"(?:^|/)setup\.py$|\.config\.[cm]?[jt]s$|\.kts$|\.sbt$|\.gemspec$|(?:^|/)Gemfile$")
 
 
-class Source:
-    """`files` are those of the snapshot's corpus, and `read` asks that corpus a question."""
+class GraphSource:
+    """The graph's one way to the store. `files` are those of the snapshot's corpus, to which `read` puts questions."""
 
     def __init__(
-        self, snapshot: Snapshot, files: Mapping[str, Record | Unsaved], read: Read, storage: Storage, units: Units
+        self,
+        snapshot: Snapshot,
+        files: Mapping[str, StoredDigest | Unsaved],
+        read: ReadCorpus,
+        storage: Storage,
+        units: Units,
     ) -> None:
         self.snapshot = snapshot
         self._files = files
@@ -55,7 +60,7 @@ class Source:
         return self._read(lambda corpus: corpus.text(path) if path in corpus.files else None)
 
     def excerpts(self, path: str, lines: Sequence[int]) -> Mapping[int, str]:
-        """At least these lines of a file, by number. A long one is cut, and one that the file lacks is empty."""
+        """Gives at least these lines of a file, by number. A long one is cut, and one that the file lacks is empty."""
         known = self._units.excerpts_of(self.key(path))
         if missing := [line for line in lines if line not in known]:
             first_lines = (self.text(path) or "").split("\n", max(missing))
@@ -95,34 +100,34 @@ class Source:
         return self._read(lambda corpus: corpus.has_symbol(roles, name, among))
 
     def link_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow | None]:
-        """Those that are stored. None is for a file that is known to have no links of that name."""
+        """The stored rows of a name in these files. None is for a file that is known to have no links of that name."""
 
         def stored(corpus: Corpus) -> dict[str, LinkRow | None]:
-            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
+            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), StoredDigest)}
             return graph_tables.link_rows(self._storage, name, saved)
 
         return self._read(stored)
 
     def unsaved_rows(self, name: str, paths: Iterable[str]) -> dict[str, LinkRow]:
-        """Those that `keep_unsaved` was given, in this snapshot or another."""
+        """The rows that `keep_unsaved` was given, in this snapshot or another."""
         kept = self._units.unsaved_rows
-        return {path: row for path in paths if (row := kept.get((self.key(path), path, name)))}
+        return {path: row for path in paths if (row := kept.get(RowKey(self.key(path), path, name)))}
 
     def keep_unsaved(self, rows: Mapping[str, LinkRow]) -> None:
-        """Rows that rest on a buffer stay in memory."""
-        self._units.unsaved_rows.update({(self.key(path), path, row.name): row for path, row in rows.items()})
+        """Keeps rows that rest on a buffer, which stay in memory."""
+        self._units.unsaved_rows.update({RowKey(self.key(path), path, row.name): row for path, row in rows.items()})
 
     def unlinked(self, paths: Iterable[str]) -> list[str]:
-        """The saved ones that are not wholly linked."""
+        """Those of the files that are saved and not wholly linked."""
 
         def stored(corpus: Corpus) -> list[str]:
-            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), Record)}
+            saved = {path: file for path in paths if isinstance(file := corpus.files.get(path), StoredDigest)}
             return [path for path, file in saved.items() if not graph_tables.is_linked(self._storage, path, file)]
 
         return self._read(stored)
 
     def store(self, rows: Mapping[str, list[LinkRow]], *, whole: bool = False) -> None:
-        """With `whole`, these are all the links of their files."""
+        """Stores rows by path. With `whole`, these are all the links of their files."""
 
         def write() -> None:
             for path in rows:
@@ -134,7 +139,9 @@ class Source:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Indexed(Snapshot):
-    source: Source
+    """A snapshot that reads the texts which were indexed."""
+
+    source: GraphSource
 
     @cached_property
     def paths(self) -> list[str]:
