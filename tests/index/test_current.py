@@ -142,6 +142,7 @@ async def test_reads_and_grep_work_during_the_first_build_while_symbols_wait(pro
 
 def test_closing_ends_a_build_and_keeps_what_it_stored(project, open_index, monkeypatch):
     monkeypatch.setattr("sidecar.index.store.build._COMMIT_FILES", 1)
+    monkeypatch.setattr("sidecar.index.store.build._JOB_BYTES", 1)
     write_steps(project, 10)
     index = open_index()
     with pytest.raises(SidecarError, match="closed"):

@@ -23,7 +23,7 @@ from sidecar.workspace.buffers import take_snapshot
 from sidecar.workspace.policy import Policy
 {before}
 root, cache = map(pathlib.Path, sys.argv[1:])
-build._COMMIT_FILES, parsing._COMMIT_SECONDS = 1, -1
+build._COMMIT_FILES, build._JOB_BYTES, parsing._COMMIT_SECONDS = 1, 1, -1
 index = Index(root, cache)
 view = index.view(take_snapshot(root, Policy()), lambda done, total: print(done, flush=True))
 view.parse_all(lambda done, total: print("parsed", done, flush=True))

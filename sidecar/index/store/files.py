@@ -10,8 +10,6 @@ from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-import sidecar
-
 KEEP_UNUSED_DAYS = 30
 PAGE_BYTES = 16_384
 
@@ -91,7 +89,7 @@ def _switch_to_wal(db: sqlite3.Connection) -> None:
 
 @cache
 def _format() -> str:
-    return format_of(Path(sidecar.__file__).parent)
+    return format_of(Path(__file__).parents[2])
 
 
 def format_of(package: Path) -> str:
