@@ -28,7 +28,8 @@ class Windows:
         self.variables = {
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
+            # Nothing here needs .NET, a browser or menus. Each `os.stat` would wait for the mount manager.
+            "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,mountmgr.sys=",
         }
 
     def name_of(self, path):
