@@ -17,6 +17,9 @@ WINE, WINE_SERVER = "/usr/lib/wine/wine64", "/usr/lib/wine/wineserver"
 PYTHON, SIDECAR = r"C:\venv\Scripts\python.exe", r"C:\venv\Scripts\sidecar.exe"
 
 _CHECKOUT = Path(__file__).parents[2]
+# The Anthropic SDK sets these options on each connection if Python knows them. Wine 8 refuses them, so that no
+# connection could be made. Python itself hides them in this way on a Windows that is too old for them.
+_WITHOUT_KEEP_ALIVE_OPTIONS = "import socket\ndel socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT, socket.TCP_KEEPIDLE\n"
 
 
 class Windows:
@@ -67,10 +70,10 @@ def running_windows(folder):
     (windows.drive / "python").symlink_to(installed / "python")
     environment = clean_environment(folder) | windows.variables
     # Wine's services last as long as its first program, and hold its streams open. This one ends with its input.
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     keeper = subprocess.Popen([WINE, r"C:\python\python.exe", "-uc", "input('up\\n')"], env=environment, **pipes)
     try:
-        assert keeper.stdout.readline().strip() == b"up"
+        assert b"up\r\n" in keeper.stdout, "Wine did not start"
         _install_wheel(windows, environment)
         yield windows
     finally:
@@ -95,3 +98,4 @@ def _install_wheel(windows, environment):
     [wheel] = windows.drive.glob("*.whl")
     succeed(WINE, r"C:\python\python.exe", "-m", "venv", "--without-pip", "--system-site-packages", r"C:\venv")
     succeed(WINE, PYTHON, "-m", "pip", "--isolated", "install", "-q", "--no-index", "--no-compile", wheel.name)
+    (windows.drive / "venv/Lib/site-packages/sitecustomize.py").write_text(_WITHOUT_KEEP_ALIVE_OPTIONS)
