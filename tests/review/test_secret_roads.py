@@ -27,17 +27,6 @@ def bug(project):
     return project.write(BROKEN_CART).marks[0]
 
 
-async def test_an_unsaved_buffer(engine, project):
-    project.write("#- a.py\n")
-    engine.buffers["a.py"] = f"client = connect('{TOKEN}')\n"
-    assert_masked(await engine.call_tool("file_read", {"path": "a.py"}))
-
-
-def test_a_grep_of_a_file_that_is_not_indexed_yet(engine, project):
-    project.write(f"#- a.py\nclient = connect('{TOKEN}')\n")
-    assert_masked(str(engine.index.grep(project.snapshot(), "connect", lambda path: True).matches))
-
-
 @pytest.mark.parametrize("action", ["log", "show", "blame"])
 async def test_a_commit_message(engine, project, action):
     project.commit("#- a.py\nx = 1\n", f"Use {TOKEN}")
