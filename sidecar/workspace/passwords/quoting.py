@@ -6,10 +6,10 @@ from sidecar.workspace.passwords.dialects import Dialect, dialect_of
 
 # Brackets may hold a pair of their own kind. Any other mark closes the string where it comes again.
 _IN_BRACKETS = "|".join(
-    rf"\{left} (?: \\. | \{left}[^\{left}\{right}\n]{{0,200}}+\{right} | [^\{right}\\\n] ){{1,2000}}+ \{right}"
+    rf"\{left} (?: \\. | \{left}[^\{left}\{right}\n]{{0,100}}+\{right} | [^\{right}\\\n] ){{1,300}}+ \{right}"
     for left, right in ("()", "[]", "{}", "<>")
 )
-_BETWEEN_MARKS = r"""(?P<mark>[|!/^~"']) (?: \\. | (?!(?P=mark))[^\\\n] ){1,2000}+ (?P=mark)"""
+_BETWEEN_MARKS = r"""(?P<mark>[|!/^~"']) (?: \\. | (?!(?P=mark))[^\\\n] ){1,300}+ (?P=mark)"""
 _DELIMITED = f"(?:{_IN_BRACKETS} | {_BETWEEN_MARKS})"
 
 # Ruby's strings are also looked for outside code, since a diff or a command's output may hold them.
@@ -18,7 +18,7 @@ _BY_FILE_NAME = {
     (".rb", ".rake", ".gemspec", ".ru"): _RUBY,
     (".pl", ".pm"): rf"(?P<opening>(?<![\w$@%&>])q[qw]?) {_DELIMITED}",
     (".ex", ".exs"): rf"(?P<opening>~[sScC]) {_DELIMITED}",
-    (".lua",): r"(?P<opening>\[=*) \[ [^\n]{1,2000}? \] (?P<closing>=*\])",
+    (".lua",): r"(?P<opening>\[=*) \[ [^\n]{1,300}? \] (?P<closing>=*\])",
 }
 
 
