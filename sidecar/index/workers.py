@@ -25,7 +25,7 @@ T = TypeVar("T")
 # -P keeps the working folder, which may be an untrusted repository, off the import path.
 _START = ("-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()")
 _READY = b"\0ready\n"
-# faulthandler ends a process with this status. On Windows so does whatever kills one, so the time taken counts too.
+# faulthandler ends a process with this status. On Windows so does `taskkill`, so the time taken counts too.
 _STALLED = 1
 
 # One more than a build uses, so that a single call never queues behind it.

@@ -110,7 +110,7 @@ def _python_packages(environment: Path) -> dict[str, str]:
     """The version of each installed package. An environment may take in the packages of another."""
     folders = _site_packages(environment)
     for listing in [listing for folder in folders for listing in folder.glob("*.pth")]:
-        folders += map(Path, re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text(errors="replace")))
+        folders += map(Path, re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text("utf-8", errors="replace")))
     records = (record.stem.split("-") for folder in reversed(folders) for record in folder.glob("*-*.*-info"))
     return {_normal(name): version for name, version, *_ in records}
 

@@ -96,7 +96,7 @@ class _PipeReader(threading.Thread):
     def text(self) -> str:
         # With no sandbox, a daemon that the command has started may keep the pipe open.
         self.join(5)
-        return bytes(self.data).decode(errors="replace")
+        return bytes(self.data).decode(errors="replace").replace("\r\n", "\n")
 
 
 def _watch(

@@ -95,7 +95,7 @@ async def test_an_editor_with_its_own_spelling_of_each_address(windows, shop, ap
     try:
         editor.open(cart, "# Not saved.\r\n" + shop.read("Shop/Cart.py"))
         editor.open(f"{root}/Shop/New.py", "from Shop.Cart import total\r\ntotal([])\r\n")
-        callers = await editor.request("subagent/graph", question="callers", uri=cart, lines=[2, 2])
+        callers = await editor.request("subagent/graph", question="callers", uri=cart, lines=[2, 2], column=5)
         uris = {use["location"]["uri"] for use in callers["references"]}
         assert uris == {f"{root}/Shop/New.py", f"{root}/Shop/checkout.py"}
 
@@ -143,14 +143,14 @@ def test_a_write_that_keeps_the_size_and_the_time_is_seen(windows, shop):
 
 
 def test_a_worker_that_is_killed_has_not_stalled(windows, shop):
-    """Whatever ends a process on Windows gives it the status 1."""
+    """`taskkill` ends a process with the status 1, as the watchdog does."""
     program = """
         import json
         from sidecar.index import workers
 
         workers.STALL_SECONDS = 3600
         try:
-            workers.call(exec, "import os; os.kill(os.getpid(), 1)")
+            workers.call(exec, "import _winapi; _winapi.TerminateProcess(_winapi.GetCurrentProcess(), 1)")
         except workers.WorkerLost as loss:
             print(json.dumps(str(loss)))
         """

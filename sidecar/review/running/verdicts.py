@@ -90,7 +90,7 @@ def _placed(diagnostic: Diagnostic, check: ToolCommand, copy: Copy) -> Diagnosti
     path = file.relative_to(copy.root).as_posix() if file.is_relative_to(copy.root) else str(file)
     return diagnostic.but(
         path=path if copy.snapshot.exists(path) else copy.redact(path),
-        message=copy.redact(diagnostic.message).replace(f"{copy.root}/", ""),
+        message=copy.redact(diagnostic.message).replace(f"{copy.root}{os.sep}", ""),
         code=copy.redact(diagnostic.code),
         source=check.name,
     )
@@ -99,7 +99,7 @@ def _placed(diagnostic: Diagnostic, check: ToolCommand, copy: Copy) -> Diagnosti
 def _tail(result: Result, copy: Copy) -> str:
     """The last lines of a failed command. Tools that write JSON put their complaints on standard error."""
     output = result.stderr if result.stdout.startswith(("{", "[{")) and result.stderr.strip() else result.output
-    output = without_colour(copy.redact(output)).replace(f"{copy.root}/", "")
+    output = without_colour(copy.redact(output)).replace(f"{copy.root}{os.sep}", "")
     lines = [clip(line.rstrip(), _MAX_LINE_CHARS) for line in split_lines(output) if line.strip()]
     lines = [line for line in lines if not line.startswith(("    at ", "\tat "))]
     return "\n".join(lines[-_MAX_TAIL_LINES:]) or f"exit status {result.status}"

@@ -1,5 +1,6 @@
 """Finds a workspace's test suites, and reads what a run of one says. A runner is one `SuiteFramework` in this table."""
 
+import os
 import re
 from dataclasses import replace
 
@@ -84,7 +85,7 @@ def _cleaned(output: str, copy: Copy) -> str:
     """
     if output:
         output = copy.redact(without_colour(output))
-        output = output.replace(f"{copy.root.as_uri()}/", "").replace(f"{copy.root}/", "").strip("\n")
+        output = output.replace(f"{copy.root.as_uri()}/", "").replace(f"{copy.root}{os.sep}", "").strip("\n")
     if len(output) > _KEPT_CHARS:
         return f"{output[: _KEPT_CHARS // 2]}\n…\n{output[-_KEPT_CHARS // 2 :]}"
     return output
