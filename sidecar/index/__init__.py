@@ -45,9 +45,9 @@ if TYPE_CHECKING:
     from sidecar.index.graph.values import Ref as Ref
     from sidecar.index.graph.wiring.finder import is_wired as is_wired
     from sidecar.index.index import Index as Index
-    from sidecar.index.installed import InLibraries as InLibraries
-    from sidecar.index.installed import library_definitions as library_definitions
-    from sidecar.index.installed import library_outline as library_outline
+    from sidecar.index.installed.lookup import InLibraries as InLibraries
+    from sidecar.index.installed.lookup import library_definitions as library_definitions
+    from sidecar.index.installed.lookup import library_outline as library_outline
     from sidecar.index.layout import FOLDER_SCOPED as FOLDER_SCOPED
     from sidecar.index.layout import module_of as module_of
     from sidecar.index.layout import role_of as role_of
@@ -81,7 +81,7 @@ _HOMES = {
     "graph.values": "Ref",
     "graph.wiring.finder": "is_wired",
     "index": "Index",
-    "installed": "InLibraries library_definitions library_outline",
+    "installed.lookup": "InLibraries library_definitions library_outline",
     "layout": "FOLDER_SCOPED module_of role_of",
     "search.grep": "WINDOW Match Matches",
     "search.symbols": "LESSER_KINDS Hit Site",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sidecar.runner import sandbox
 from sidecar.runner.sandbox import Mount, hidden
+from sidecar.workspace.libraries import packages_of
 from sidecar.workspace.policy import Policy
 
 # Tools write here. What they wrote in the workspace may hold values from .env, so each copy has its own.
@@ -57,7 +58,7 @@ def link_dependencies(place: Path, real: Path) -> None:
 def editable_folders(environment: Path, root: Path) -> list[Path]:
     """The folders of the workspace, relative to it, from which a Python environment imports."""
     folders: list[Path] = []
-    for packages in [*environment.glob("lib/*/site-packages"), *environment.glob("Lib/site-packages")]:
+    for packages in packages_of(environment):
         for listing in packages.glob("*.pth"):
             folders += map(Path, listing.read_text("utf-8", errors="replace").splitlines())
         for finder in packages.glob("__editable__*_finder.py"):

@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sidecar.runner.programs import gradle_home, user_base
+from sidecar.runner.programs import user_base
 from sidecar.runner.projects import Kind
 from sidecar.runner.sandbox import Mount, hidden, shown
-from sidecar.workspace.libraries import cargo_sources, go_modules
+from sidecar.workspace.libraries import cargo_sources, go_modules, gradle_home
 
 
 @dataclass(frozen=True)

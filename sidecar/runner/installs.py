@@ -14,6 +14,7 @@ from typing import NamedTuple
 from sidecar.errors import Unreadable
 from sidecar.runner.programs import Programs
 from sidecar.runner.projects import Kind, Project, text_of
+from sidecar.workspace.libraries import packages_of
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import decode
 
@@ -85,7 +86,7 @@ def stamp(root: Path, project: Project, programs: Programs) -> list[int]:
     folders = [root / folder / "node_modules" for folder in _upwards(project)]
     folders += [folder / name for folder in folders for name in (".package-lock.json", ".modules.yaml")]
     if environment := programs.python_environment(project.folder):
-        folders += _site_packages(environment)
+        folders += packages_of(environment)
     return [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
 
 
@@ -108,15 +109,11 @@ def _python_mismatches(snapshot: Snapshot, project: Project, installed: dict[str
 
 def _python_packages(environment: Path) -> dict[str, str]:
     """The version of each installed package. An environment may take in the packages of another."""
-    folders = _site_packages(environment)
+    folders = packages_of(environment)
     for listing in [listing for folder in folders for listing in folder.glob("*.pth")]:
         folders += map(Path, re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text("utf-8", errors="replace")))
     records = (record.stem.split("-") for folder in reversed(folders) for record in folder.glob("*-*.*-info"))
     return {_normal(name): version for name, version, *_ in records}
-
-
-def _site_packages(environment: Path) -> list[Path]:
-    return [*environment.glob("lib/python*/site-packages"), *environment.glob("Lib/site-packages")]
 
 
 def _normal(name: str) -> str:
@@ -149,7 +146,7 @@ def _node_mismatches(snapshot: Snapshot, project: Project) -> Iterator[str]:
 def _node_lock(path: str, text: str) -> Callable[[str, str], bool]:
     """A test for whether the lock file has a version of a package."""
     if path.endswith("package-lock.json") and (packages := json.loads(text).get("packages")):
-        locked = {(place.rpartition("node_modules/")[2], entry.get("version")) for place, entry in packages.items()}
+        locked = {(place.split("node_modules/")[-1], entry.get("version")) for place, entry in packages.items()}
         return lambda name, version: (name, version) in locked
     if path.endswith("pnpm-lock.yaml"):
         return lambda name, version: f"{name}@{version}" in text or f"/{name}/{version}" in text

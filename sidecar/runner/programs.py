@@ -14,6 +14,7 @@ import platformdirs
 
 from sidecar.runner.sandbox import Mount, hidden, in_system, shown
 from sidecar.runner.survey import is_python_environment
+from sidecar.workspace.libraries import gradle_home
 from sidecar.workspace.policy import Policy
 from sidecar.workspace.roots import enclosing_repository, holds_home
 
@@ -187,10 +188,6 @@ class Programs:
             for named in re.findall(r"/[^\s'\"]+/site-packages\b", listing.read_text("utf-8", errors="replace")):
                 if (packages := Path(named).resolve()).name == "site-packages" and packages.is_dir():
                     yield shown(packages)
-
-
-def gradle_home() -> Path:
-    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
 
 
 def user_base() -> Path:

@@ -39,7 +39,16 @@ def environments(root: Path, path: str) -> list[Path]:
 
 
 def site_packages(root: Path, path: str) -> list[Path]:
-    return [_real(folder) for environment in environments(root, path) for folder in _site_packages(environment)]
+    return [_real(folder) for environment in environments(root, path) for folder in packages_of(environment)]
+
+
+def packages_of(environment: Path) -> list[Path]:
+    """The folders in which a Python environment keeps its packages."""
+    return sorted([*environment.glob("lib/*/site-packages"), *environment.glob("Lib/site-packages")])
+
+
+def gradle_home() -> Path:
+    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
 
 
 def go_modules() -> Path:
@@ -61,11 +70,7 @@ def _active_environments() -> list[Path]:
 
 
 def _active_site_packages() -> list[Path]:
-    return [_real(folder) for environment in _active_environments() for folder in _site_packages(environment)]
-
-
-def _site_packages(environment: Path) -> list[Path]:
-    return sorted([*environment.glob("lib/*/site-packages"), *environment.glob("Lib/site-packages")])
+    return [_real(folder) for environment in _active_environments() for folder in packages_of(environment)]
 
 
 def _real(path: Path | str) -> Path:

@@ -7,8 +7,8 @@ import pytest
 
 from sidecar.findings.board import Board
 from sidecar.folders import state_folder
+from sidecar.review.running.regressions.failures import Trial, judge
 from sidecar.review.running.regressions.runs import SuiteResult
-from sidecar.review.running.regressions.verdicts import Trial, judge
 from sidecar.runner.suites import Case
 from sidecar.store import Store
 from tests.support.review import finders, review

@@ -4,7 +4,8 @@ from functools import cache
 
 from sidecar.index.changes.doubts import Doubts, Weight
 from sidecar.index.changes.faults import Displaced, Fault, Misfit, UnreadableProperty
-from sidecar.index.changes.reading import (
+from sidecar.index.changes.hidden_names import HiddenNames
+from sidecar.index.changes.queries import (
     ancestry,
     declaration_of,
     has_mark,
@@ -14,7 +15,6 @@ from sidecar.index.changes.reading import (
     receiver_of,
     receivers,
 )
-from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONSTRUCTOR, FILE, FUNCTIONS, TYPES, Use
 from sidecar.index.graph.calls import Call, accepts, parameters_of
@@ -24,10 +24,10 @@ from sidecar.index.graph.values import Found, Gap, Object, Ref, Value, Variable
 
 
 class Calls:
-    def __init__(self, versions: Versions, unseen: Unseen, doubts: Doubts) -> None:
+    def __init__(self, versions: Versions, hidden: HiddenNames, doubts: Doubts) -> None:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
-        self._unseen = unseen
+        self._hidden = hidden
         self._doubts = doubts
         self._has_same_calls = cache(self._compare_calls)
 
@@ -41,7 +41,9 @@ class Calls:
         old_file, old_use = self._versions.formerly(file, use)
         was = self._callee(self._old, old_file, old_use)
         fitted_before = was is not None and self._old.overloads.takes(old_file, was, _written_call(old_file, old_use))
-        if not (fitted_before or is_new) or self._may_run_another(file, name, use, was if fitted_before else None, now):
+        if not fitted_before and not is_new:
+            return None
+        if self._may_run_another(file, name, use, was if fitted_before else None, now):
             return None
         is_certain = fitted_before or self._sees_all(file, use, now, call)
         return self._misfit(file, name, use, now, fitted_before) if is_certain else None
@@ -97,14 +99,14 @@ class Calls:
         if self._versions.conventions(file).is_implicit_constructor(now, _written_call(file, use)):
             return True
         if not self._new.rules(file).OVERLOADS:
-            return self._unseen.assignment(file, name, use, owner or Ref(now.refs[0].path, FILE)) is not None
+            return self._hidden.assignment(file, name, use, owner or Ref(now.refs[0].path, FILE)) is not None
         extensions = self._new.files.each(self._new.rules(file).extensions(file, name))
         namesakes = [Ref(home.path, number) for home in extensions for number in home.unit.by_name.get(name, ())]
         if has_mark(self._new, [ref for ref in namesakes if ref not in now.refs], "extends"):
             return True
         if self._versions.conventions(file).may_mean_another(file, name, now):
             return True
-        if self._unseen.is_obscured(name, file.family):
+        if self._hidden.is_obscured(name, file.family):
             return True
         gap = Gap(owner, doubtful=bool(owner and self._has_hidden_members(owner)))
         doubt = self._doubts.about_outside_code(file, name, was, gap) if was else None

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 
 from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.calls import Calls
+from sidecar.index.changes.dangling import DanglingUses
 from sidecar.index.changes.doubts import Doubts
 from sidecar.index.changes.faults import Declined, Fault
+from sidecar.index.changes.hidden_names import HiddenNames
 from sidecar.index.changes.interfaces import Interfaces
 from sidecar.index.changes.prototypes import conflict_with_prototype
 from sidecar.index.changes.removals import Removals
 from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.suspects import Suspects
-from sidecar.index.changes.translation import new_uses
 from sidecar.index.changes.undefined import UndefinedNames, is_meant_to_run
-from sidecar.index.changes.unseen import Unseen
+from sidecar.index.changes.use_mapping import new_uses
 from sidecar.index.changes.versions import Versions
-from sidecar.index.changes.wiring import DanglingUses
 from sidecar.index.facts.unit import CONVERSIONS, MODULES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Found, Gap, LibraryMember, Ref
@@ -54,13 +54,13 @@ class Comparison:
     def __init__(self, versions: Versions, libraries: LibraryBases) -> None:
         self._versions = versions
         self._files = versions.new.files
-        unseen, renames = Unseen(versions), Renames(versions)
-        self._unseen = unseen
-        doubts = Doubts(versions, unseen, renames, libraries)
-        self._removals = Removals(versions, unseen, renames, doubts)
-        self._undefined = UndefinedNames(versions, unseen)
-        self._calls = Calls(versions, unseen, doubts)
-        self._interfaces = Interfaces(versions, unseen, renames, doubts)
+        hidden, renames = HiddenNames(versions), Renames(versions)
+        self._hidden = hidden
+        doubts = Doubts(versions, hidden, renames, libraries)
+        self._removals = Removals(versions, hidden, renames, doubts)
+        self._undefined = UndefinedNames(versions, hidden)
+        self._calls = Calls(versions, hidden, doubts)
+        self._interfaces = Interfaces(versions, hidden, renames, doubts)
         self._dangling = DanglingUses(versions, renames)
 
     def faults(self) -> dict[str, list[Fault]]:
@@ -157,7 +157,7 @@ class Comparison:
             yield from filter(None, faults)
 
     def _at_gap(self, file: File, name: str, use: Use, gap: Gap, is_new: bool) -> Fault | None:
-        if name == MODULES and self._unseen.is_generated(file.unit.last_name(use.term)):
+        if name == MODULES and self._hidden.is_generated(file.unit.last_name(use.term)):
             return None
         was = self._versions.former_outcome(file, use)
         if was is not None and not isinstance(was, Gap):

@@ -5,7 +5,8 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from sidecar.index.changes.reading import (
+from sidecar.index.changes.hidden_names import HiddenNames
+from sidecar.index.changes.queries import (
     form_of,
     has_mark,
     is_type,
@@ -15,7 +16,6 @@ from sidecar.index.changes.reading import (
     star_imports,
 )
 from sidecar.index.changes.renames import Renames
-from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE, FUNCTIONS, Use
 from sidecar.index.graph.files import File
@@ -55,10 +55,10 @@ class OutsideBase(NamedTuple):
 
 
 class Doubts:
-    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, libraries: LibraryBases) -> None:
+    def __init__(self, versions: Versions, hidden: HiddenNames, renames: Renames, libraries: LibraryBases) -> None:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
-        self._unseen = unseen
+        self._hidden = hidden
         self._renames = renames
         self._libraries = libraries
         self.from_bases = cache(self._ask_bases)
@@ -67,7 +67,7 @@ class Doubts:
     def about(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> Doubt | None:
         """The doubt about a use that was resolved and now is not. There is none if it is broken for certain."""
         rules, conventions = self._new.rules(file), self._versions.conventions(file)
-        if self._unseen.is_obscured(name, file.family):
+        if self._hidden.is_obscured(name, file.family):
             return Doubt(Weight.SERIOUS, "the change puts the name in a macro, or in code that does not parse")
         if not was.sure:
             return Doubt(Weight.SERIOUS, "several definitions had that name")
@@ -102,7 +102,7 @@ class Doubts:
     def by_name(self, file: File, name: str, use: Use, removed: Ref) -> Doubt | None:
         """A slight doubt, if a use with an unknown receiver can hardly mean anything but a removed member."""
         conventions, symbol = self._versions.conventions(file), self._old.files.symbol(removed)
-        if not conventions.WARNS_BY_NAME or self._unseen.is_obscured(name, file.family):
+        if not conventions.WARNS_BY_NAME or self._hidden.is_obscured(name, file.family):
             return None
         if (use.kind == "call") != (symbol.kind in FUNCTIONS) or "documented" in symbol.marks:
             return None
@@ -188,11 +188,11 @@ class Doubts:
         is_member = receiver_of(file, use) is not None
         if is_member and use.kind == "write" and self._new.rules(file).may_be_assigned(file.path, use):
             return REPLACED
-        if is_type(self._new, gap.holder) and self._unseen.is_member_of_callables(file, name, use):
+        if is_type(self._new, gap.holder) and self._hidden.is_member_of_callables(file, name, use):
             return REPLACED
-        if self._is_left_to_subclasses(self._unseen.subclasses(file, use, gap.holder), name, was):
+        if self._is_left_to_subclasses(self._hidden.subclasses(file, use, gap.holder), name, was):
             return REPLACED
-        if assignment := self._unseen.assignment(file, name, use, gap.holder):
+        if assignment := self._hidden.assignment(file, name, use, gap.holder):
             return Doubt(Weight.SERIOUS, f"{assignment.path}:{assignment.line} may assign it")
         return None
 

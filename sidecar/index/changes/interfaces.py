@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from sidecar.index.changes.doubts import REPLACED, Doubts
 from sidecar.index.changes.faults import BytePosition, Fault, StaleOverride, StrayOverride, UnmetInterface
+from sidecar.index.changes.hidden_names import HiddenNames
 from sidecar.index.changes.obligations import Obligations
-from sidecar.index.changes.reading import (
+from sidecar.index.changes.queries import (
     ancestry,
     declaration_of,
     has_mark,
@@ -15,7 +16,6 @@ from sidecar.index.changes.reading import (
     position_of,
 )
 from sidecar.index.changes.renames import Renames
-from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONVERSIONS
 from sidecar.index.graph.files import File
@@ -23,10 +23,10 @@ from sidecar.index.graph.values import Found, Gap, Ref
 
 
 class Interfaces:
-    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, doubts: Doubts) -> None:
+    def __init__(self, versions: Versions, hidden: HiddenNames, renames: Renames, doubts: Doubts) -> None:
         self._versions = versions
         self._old, self._new = versions.old, versions.new
-        self._unseen = unseen
+        self._hidden = hidden
         self._renames = renames
         self._doubts = doubts
 
@@ -114,7 +114,7 @@ class Interfaces:
 
     def _readable(self, file: File, members: list[Ref]) -> list[Ref]:
         """The members whose names the change did not put in code that cannot be read."""
-        return [ref for ref in members if not self._unseen.is_obscured(self._new.files.symbol(ref).name, file.family)]
+        return [ref for ref in members if not self._hidden.is_obscured(self._new.files.symbol(ref).name, file.family)]
 
     def _unmet(self, position: BytePosition, given: Ref, lacking: list[Ref]) -> UnmetInterface:
         interface = self._name(self._new.files.parent(lacking[0]))

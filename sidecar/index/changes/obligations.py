@@ -1,7 +1,7 @@
 """What a type owes its interfaces and bases, in one version of the code."""
 
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.changes.reading import ancestry, has_mark, members_of, parts_of
+from sidecar.index.changes.queries import ancestry, has_mark, members_of, parts_of
 from sidecar.index.facts.unit import FUNCTIONS, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts

@@ -1,7 +1,7 @@
 """Functions whose body and prototype agreed in the old version of the code, and do not in the new."""
 
 from sidecar.index.changes.faults import PrototypeConflict
-from sidecar.index.changes.reading import declaration_of, is_prototype, name_position
+from sidecar.index.changes.queries import declaration_of, is_prototype, name_position
 from sidecar.index.changes.versions import Versions
 from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Ref

@@ -15,9 +15,9 @@ from sidecar.index.changes.faults import (
     RemovedBody,
     RemovedFixture,
 )
-from sidecar.index.changes.reading import form_of, is_prototype, position_of, receiver_of, written_module
+from sidecar.index.changes.hidden_names import HiddenNames
+from sidecar.index.changes.queries import form_of, is_prototype, position_of, receiver_of, written_module
 from sidecar.index.changes.renames import Renames
-from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import FILE, MODULES, Use
 from sidecar.index.graph.files import File
@@ -28,11 +28,11 @@ from sidecar.index.graph.values import Found, Gap, Outcome, Ref
 class Removals:
     """Judges such uses. `declined` gathers, for each removed definition, the first that could not be judged."""
 
-    def __init__(self, versions: Versions, unseen: Unseen, renames: Renames, doubts: Doubts) -> None:
+    def __init__(self, versions: Versions, hidden: HiddenNames, renames: Renames, doubts: Doubts) -> None:
         self.declined: dict[Ref, Declined] = {}
         self._versions = versions
         self._old, self._new = versions.old, versions.new
-        self._unseen = unseen
+        self._hidden = hidden
         self._renames = renames
         self._doubts = doubts
         self._is_lost_member = cache(self._find_lost_member)
@@ -161,13 +161,13 @@ class Removals:
         came_from_import = in_module if is_member else needs_import
         if not came_from_import or gap.doubtful or rules.is_builtin(name):
             return None
-        if self._unseen.is_obscured(name, file.family):
+        if self._hidden.is_obscured(name, file.family):
             return None
         if not is_member and self._versions.conventions(file).may_need_no_import(file, use):
             return None
         if gap.holder and is_member:
             defines_it = use.kind == "write" and not rules.declares_members(file.path)
-            if defines_it or self._unseen.assignment(file, name, use, gap.holder):
+            if defines_it or self._hidden.assignment(file, name, use, gap.holder):
                 return None
         is_default = name == self._versions.conventions(file).DEFAULT_EXPORT
         home = gap.holder.path if gap.holder else file.path

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sidecar.index.changes.faults import BytePosition, Renaming
-from sidecar.index.changes.reading import form_of, position_of, whole_word
+from sidecar.index.changes.queries import form_of, position_of, whole_word
 from sidecar.index.changes.suspects import passes_on
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import Symbol, Use

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from sidecar.index.catalog import is_resolved
-from sidecar.index.changes.reading import ancestry, members_of
+from sidecar.index.changes.queries import ancestry, members_of
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import (
     CONSTRUCTOR,

@@ -6,7 +6,8 @@ from functools import cache
 
 from sidecar.index.changes.doubts import outside_bases
 from sidecar.index.changes.faults import Fault, Undefined, UndefinedModule
-from sidecar.index.changes.reading import (
+from sidecar.index.changes.hidden_names import HiddenNames
+from sidecar.index.changes.queries import (
     has_mark,
     is_type,
     members_of,
@@ -16,7 +17,6 @@ from sidecar.index.changes.reading import (
     receivers,
     written_module,
 )
-from sidecar.index.changes.unseen import Unseen
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONSTRUCTOR, FILE, MODULES, TYPES, Use
 from sidecar.index.graph.files import File
@@ -40,10 +40,10 @@ def is_meant_to_run(path: str) -> bool:
 class UndefinedNames:
     """Judges such uses. No old version shows that the graph could ever see the name, so any doubt means silence."""
 
-    def __init__(self, versions: Versions, unseen: Unseen) -> None:
+    def __init__(self, versions: Versions, hidden: HiddenNames) -> None:
         self._versions = versions
         self._new = versions.new
-        self._unseen = unseen
+        self._hidden = hidden
         self._is_member_anywhere = cache(self._find_member)
         self._similar = cache(self._find_similar)
 
@@ -59,11 +59,11 @@ class UndefinedNames:
             return None
         if receiver_of(file, use) is None or not gap.holder:
             is_missing = not gap.doubtful and conventions.sees_all_names(file, name, use, gap)
-            if not is_missing or self._new.rules(file).is_builtin(name) or self._unseen.is_obscured(name, file.family):
+            if not is_missing or self._new.rules(file).is_builtin(name) or self._hidden.is_obscured(name, file.family):
                 return None
             package = file.unit.last_name(receiver_of(file, use) or 0)
             return Undefined(position, name, package, "" if package else self._similar(Ref(file.path, FILE), name))
-        if not self._lacks(file, name, use, gap.holder, gap.doubtful) or self._unseen.is_obscured(name, file.family):
+        if not self._lacks(file, name, use, gap.holder, gap.doubtful) or self._hidden.is_obscured(name, file.family):
             return None
         label, similar = self._new.naming.label(gap.holder), self._similar(gap.holder, name)
         if conventions.sees_all_members(file, name, gap.holder, use):
@@ -87,7 +87,7 @@ class UndefinedNames:
             return False
         if not rules.DYNAMIC:
             return True
-        if self._unseen.is_member_of_callables(file, name, use) or self._may_be_set(file, name, use, holder):
+        if self._hidden.is_member_of_callables(file, name, use) or self._may_be_set(file, name, use, holder):
             return False
         return not self._may_be_narrower(file, name, use, holder)
 
@@ -115,7 +115,7 @@ class UndefinedNames:
         return False
 
     def _may_be_set(self, file: File, name: str, use: Use, holder: Ref) -> bool:
-        return self._unseen.assignment(file, name, use, holder) is not None
+        return self._hidden.assignment(file, name, use, holder) is not None
 
     def _is_read_whole(self, refs: list[Ref]) -> bool:
         files = [self._new.files[ref.path] for ref in refs]

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from sidecar.index.changes.conventions import Conventions, conventions_of
-from sidecar.index.changes.translation import OldFileCopy
+from sidecar.index.changes.use_mapping import OldFileCopy
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.parts import Parts

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from sidecar.index.installed.outlines import BaseReading, TypeOutline, read_outlines
-from sidecar.workspace.libraries import folders_above
+from sidecar.workspace.libraries import folders_above, gradle_home
 
 _MOST_JARS = 30  # No more are opened in search of one class.
 _LARGEST_CLASS = 2_000_000  # This counts bytes, since a jar in a repository may unpack to any size.
@@ -78,7 +78,7 @@ def _fetched_jars(package: list[str]) -> Iterator[Path]:
     group = ["org", "jetbrains"] if package[0] in ("kotlin", "kotlinx") else package[:2]
     if not all(step.isidentifier() for step in group):
         return
-    gradle = Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle", "caches", "modules-2", "files-2.1")
+    gradle = gradle_home() / "caches" / "modules-2" / "files-2.1"
     for folder in [Path.home().joinpath(".m2", "repository", *group), *gradle.glob(".".join(group) + "*")]:
         yield from (jar for jar in sorted(folder.rglob("*.jar")) if not jar.stem.endswith(("-sources", "-javadoc")))
 

@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from sidecar.errors import Unreadable
 from sidecar.index.catalog import language_of
 from sidecar.index.facts import BrokenLanguage, Definition, Facts
 from sidecar.index.index import Index
 from sidecar.index.installed.imports import NO_SCRIPT, Chain, imported_as, leads, onward
-from sidecar.index.installed.modules import Modules, package_folder
+from sidecar.index.installed.modules import Modules, is_library, package_folder
 from sidecar.index.search.symbols import LESSER_KINDS, Hit
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import split_lines
@@ -80,18 +81,23 @@ def library_outline(index: Index, snapshot: Snapshot, path: str) -> list[Definit
     return _Search(index, snapshot).facts(snapshot.root / path).definitions
 
 
+class _Holder(NamedTuple):
+    """A file that holds a name. Those that sort first are the likeliest to have its definition."""
+
+    lacks_definition: bool
+    lacks_outer_name: bool
+    depth: int
+    file: Path
+
+
 class _Search:
     """One lookup, which parses at most `MAX_PARSED` files."""
 
     def __init__(self, index: Index, snapshot: Snapshot) -> None:
         self._index, self._snapshot = index, snapshot
+        self.is_library = partial(is_library, snapshot)
         self._parsed: dict[Path, Facts] = {}
         self._tried: set[tuple[Path, Chain]] = set()
-
-    def is_library(self, file: Path) -> bool:
-        with suppress(Unreadable):
-            return self._snapshot.in_library(self._snapshot.resolve(str(file)))
-        return False
 
     def follow(self, modules: Modules, files: Sequence[Path], chain: Chain, steps: int = 0) -> list[Hit]:
         if not chain:
@@ -111,15 +117,14 @@ class _Search:
             rf"\b(?:def|class|function\*?|func(?: \(.*?\))?|fn|struct|enum|trait|type|const) {re.escape(chain[-1])}\b"
         )
         name, outer = chain[-1], chain[-2:][0]
-        # The likeliest files define the name, hold the name before it too, and lie near the top.
-        ranks: dict[Path, tuple[bool, bool, int]] = {}
+        holders: list[_Holder] = []
         for file in filter(self.is_library, islice(_files_in(package_folder(entry)), MAX_SCANNED)):
             with suppress(OSError):
                 if file.is_file() and file.stat().st_size <= self._snapshot.policy.max_file_bytes:
                     text = file.read_text("utf-8", errors="replace")
                     if name in text:
-                        ranks[file] = not defines.search(text), outer not in text, len(file.parts)
-        files = sorted(ranks, key=lambda file: (ranks[file], file))[:_MAX_NAMESAKES]
+                        holders.append(_Holder(not defines.search(text), outer not in text, len(file.parts), file))
+        files = [holder.file for holder in sorted(holders)[:_MAX_NAMESAKES]]
         hits = [
             self._hit(file, found) for file in files for found in self.facts(file).definitions if found.name == name
         ]

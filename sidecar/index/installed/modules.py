@@ -175,6 +175,13 @@ class Modules:
         return ""
 
 
+def is_library(snapshot: Snapshot, file: Path) -> bool:
+    """Whether a file belongs to an installed library, and may be read."""
+    with suppress(Unreadable):
+        return snapshot.in_library(snapshot.resolve(str(file)))
+    return False
+
+
 def package_folder(file: Path) -> Path:
     """The folder that holds all the code of a file's library. A lone Python module stands for itself."""
     if file.suffix == ".go":

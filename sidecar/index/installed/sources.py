@@ -1,17 +1,15 @@
 """The types of libraries that are installed as source, in Python, JavaScript, TypeScript and Go."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sidecar.errors import Unreadable
 from sidecar.index.catalog import language_of
 from sidecar.index.facts import BrokenLanguage
-from sidecar.index.facts.unit import STAR, TYPES, WHOLE, Symbol, Unit
+from sidecar.index.facts.unit import STAR, TYPES, WHOLE, Symbol, Unit, Use
 from sidecar.index.index import Index
-from sidecar.index.installed.modules import Modules
+from sidecar.index.installed.modules import Modules, is_library
 from sidecar.index.installed.outlines import BaseReading
 
 _MOST_STEPS = 12  # So many imports and aliases may lie between a name and its definition.
@@ -104,8 +102,7 @@ class Sources:
                 if block.kind == "extension" and block.name == definition.symbol.name and unit.members(number, member):
                     return True
         writes = (use for use in definition.unit.uses(member) if use.kind == "write")
-        owners = (definition.unit.terms[use.term] for use in writes)
-        names = {definition.unit.last_name(term[1]) for term in owners if term[0] == "member"}
+        names = {_receiver_name(definition.unit, use) for use in writes}
         return not names.isdisjoint([definition.symbol.name, "prototype"])
 
     def _member(self, outer: _Meaning, name: str, steps: int) -> list[_Meaning]:
@@ -146,7 +143,7 @@ class Sources:
 
     def _imported(self, importer: Path, spelling: str) -> list[_Meaning]:
         """The module that an import names. Where it has both code and declarations, the declarations are read."""
-        files = [file for file in self._modules.files(importer, spelling) if self._is_library(file)]
+        files = [file for file in self._modules.files(importer, spelling) if is_library(self._snapshot, file)]
         return [_Module(tuple(files if importer.suffix == ".go" else files[-1:]))] if files else []
 
     def _holding(self, module: _Module, word: str) -> Iterator[tuple[Path, Unit]]:
@@ -159,10 +156,12 @@ class Sources:
             if unit := self._units.get(file):
                 yield file, unit
 
-    def _is_library(self, file: Path) -> bool:
-        with suppress(Unreadable):
-            return self._snapshot.in_library(self._snapshot.resolve(str(file)))
-        return False
+
+def _receiver_name(unit: Unit, use: Use) -> str:
+    match unit.terms[use.term]:
+        case ("member", int(receiver), *_):
+            return unit.last_name(receiver)
+    return ""
 
 
 @lru_cache(maxsize=32)

@@ -124,6 +124,7 @@ def _finding(new: Snapshot, path: str, fault: SyntaxFault, index: Index) -> Find
     line = text[text.rfind("\n", 0, end) + 1 : end]
     # A parser's message may quote the text.
     detail = "" if is_masked(line) else f": {fault.message.rstrip('.')}"
+    may_be_valid = not fault.certain and not _FIXTURE.search(path)
     return finding_at(
         index.view(new),
         path,
@@ -132,7 +133,7 @@ def _finding(new: Snapshot, path: str, fault: SyntaxFault, index: Index) -> Find
         category="bug",
         severity="error" if fault.certain else "warning",
         title=SYNTAX_ERROR,
-        message=f"This file does not parse{detail}." + ("" if fault.certain or _FIXTURE.search(path) else _DOUBT),
+        message=f"This file does not parse{detail}." + (_DOUBT if may_be_valid else ""),
         origin="check",
         verified=fault.certain,
     )

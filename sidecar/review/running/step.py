@@ -16,9 +16,9 @@ from sidecar.review.job import Planned, ReviewJob
 from sidecar.review.running.regressions import may_have_tests, planned_tests, run_tests
 from sidecar.review.running.session import CommandFindings, RunSession, base_commit, shown_command
 from sidecar.review.running.sketch import sketch
+from sidecar.review.running.tool_verdicts import command_of
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
-from sidecar.review.running.verdicts import command_of
 from sidecar.review.scoping.scope import Scope
 from sidecar.runner import Runner, installs, owner, sandbox
 from sidecar.workspace.git import GitTree, Repository

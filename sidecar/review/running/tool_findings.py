@@ -11,9 +11,9 @@ from sidecar.findings.coverage import Covered
 from sidecar.grounding.ground import finding_at
 from sidecar.report import SEVERITIES, Finding
 from sidecar.request import Diagnostic
-from sidecar.review.running.novelty import Novelty
+from sidecar.review.running.new_results import ResultMatcher
 from sidecar.review.running.session import RunSession, base_commit
-from sidecar.review.running.verdicts import ToolVerdict
+from sidecar.review.running.tool_verdicts import ToolVerdict
 from sidecar.runner.checkers.checker import ToolCommand
 from sidecar.runner.checkers.codes import is_style
 from sidecar.runner.projects import lies_in
@@ -96,11 +96,11 @@ def _in_readable_file(session: RunSession, diagnostic: Diagnostic) -> Diagnostic
     if new.exists(diagnostic.path) and (lines := split_lines(new.text_or_none(diagnostic.path) or "")):
         return diagnostic.but(start_line=min(diagnostic.start_line, len(lines)))
     where = f"\nAt {diagnostic.path}:{diagnostic.start_line}" if diagnostic.path else ""
-    novelty = Novelty(session.scope)
+    matcher = ResultMatcher(session.scope)
     named_first = sorted(session.scope.changes, key=lambda change: change.path not in diagnostic.message)
     for change in named_first:
         lines = split_lines(change.new_text or "")
-        if lines and (hunks := novelty.lines_of(change.path).hunks):
+        if lines and (hunks := matcher.lines_of(change.path).hunks):
             line = min(hunks[0].new.start, len(lines))
             return diagnostic.but(path=change.path, start_line=line, column=0, message=diagnostic.message + where)
     return None

@@ -11,10 +11,10 @@ from pathlib import Path
 from sidecar.config.settings import RunSettings
 from sidecar.errors import StoreError
 from sidecar.request import Diagnostic
-from sidecar.review.running.novelty import Novelty
+from sidecar.review.running.new_results import ResultMatcher
 from sidecar.review.running.session import CommandFindings, RunSession
 from sidecar.review.running.tool_findings import EarlierToolFindings, findings_of
-from sidecar.review.running.verdicts import ToolVerdict, ask
+from sidecar.review.running.tool_verdicts import ToolVerdict, ask
 from sidecar.runner import installs
 from sidecar.runner.checkers import checks_for
 from sidecar.runner.checkers.checker import ToolCommand
@@ -50,8 +50,8 @@ def as_settings_say(found: Iterable[ToolCommand], settings: RunSettings, changed
 
 def run_tools(session: RunSession) -> CommandFindings:
     """Runs the tools that the change calls for, and gives what they newly find. Raises `RunError`."""
-    standing = EarlierToolFindings(session)
-    checks = planned_checks(session, session.changed | standing.paths)
+    earlier = EarlierToolFindings(session)
+    checks = planned_checks(session, session.changed | earlier.paths)
     if not checks:
         return CommandFindings()
     with session.runner.open(session.scope.new) as copy:
@@ -60,7 +60,7 @@ def run_tools(session: RunSession) -> CommandFindings:
     judge.ask_base([check for check, now in zip(checks, verdicts, strict=True) if now.diagnostics or now.failure])
     new = [judge.new_results(check, verdict) for check, verdict in zip(checks, verdicts, strict=True)]
     findings, notes = findings_of(session, [diagnostic for results in new for diagnostic in results])
-    coverage = standing.coverage(list(zip(checks, verdicts, strict=True)), findings)
+    coverage = earlier.coverage(list(zip(checks, verdicts, strict=True)), findings)
     return CommandFindings(findings, coverage, notes)
 
 
@@ -71,7 +71,7 @@ class _Judge:
         self._session = session
         self._scope = session.scope
         self._programs = session.runner.programs(session.scope.new.root)
-        self._novelty = Novelty(session.scope)
+        self._matcher = ResultMatcher(session.scope)
         self._remembered = session.job.store.table("base verdict", ToolVerdict, str(session.scope.new.root))
         self._before: dict[int, ToolVerdict] = {}
 
@@ -106,14 +106,14 @@ class _Judge:
                 return []
             message = f"{check.label} fails with this change\n{now.failure}"
             return [diagnostic_at("", 1, 0, message, None).but(source=check.name)]
-        new = self._novelty.new_ones(now.diagnostics, before.diagnostics)
+        new = self._matcher.new_ones(now.diagnostics, before.diagnostics)
         if not self._scope.old:
             new = [diagnostic for diagnostic in new if diagnostic.path in self._session.changed]
         if now.gave_up and not any(diagnostic.severity == "error" for diagnostic in new):
             gap(f"{check.label} stops at errors that the base has too, so it has not checked all of the change.")
         base_is_unchecked = before.obstacle or before.failure or (before.gave_up and not now.gave_up)
         if new and base_is_unchecked:
-            certain = list(filter(self._novelty.is_on_changed_line, new))
+            certain = list(filter(self._matcher.is_on_changed_line, new))
             if len(certain) < len(new):
                 why = before.obstacle or why_tool_failed(before.failure) or "it stops at errors there"
                 gap(f"{check.label} gave no verdict on the base ({why}), so only its results on changed lines count.")

@@ -3,7 +3,7 @@
 import re
 
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.changes.reading import receiver_of, star_imports
+from sidecar.index.changes.queries import receiver_of, star_imports
 from sidecar.index.facts.unit import RECEIVES, Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.rules import words

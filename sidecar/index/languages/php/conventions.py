@@ -1,7 +1,7 @@
 """What the checks need to know of PHP."""
 
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.changes.reading import is_type, members_of, parts_of
+from sidecar.index.changes.queries import is_type, members_of, parts_of
 from sidecar.index.facts.unit import FUNCTIONS, Symbol, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File

@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 from sidecar.index.changes.conventions import Conventions
-from sidecar.index.changes.reading import receiver_of
+from sidecar.index.changes.queries import receiver_of
 from sidecar.index.facts.unit import FILE, UNKNOWN, Parameter, Use
 from sidecar.index.graph.calls import Call
 from sidecar.index.graph.files import File

@@ -1,6 +1,6 @@
 """Runs the tests that a change reaches, and makes a finding of each edit that breaks some.
 
-For each suite: `choice` picks the files, `runs` runs them on the change, `verdicts` compares the failures with the
+For each suite: `choice` picks the files, `runs` runs them on the change, `failures` compares the failures with the
 base and tries them again, `blame` finds the edit at fault, and `wording` says so.
 """
 
@@ -17,10 +17,10 @@ from sidecar.review.running.regressions import wording
 from sidecar.review.running.regressions.blame import blame, places_in
 from sidecar.review.running.regressions.choice import Choice, choose
 from sidecar.review.running.regressions.code import CodeReader
+from sidecar.review.running.regressions.earlier_findings import EarlierTestFindings
 from sidecar.review.running.regressions.edits import EditedLines, edits_of
+from sidecar.review.running.regressions.failures import SortedFailures, Trial, judge
 from sidecar.review.running.regressions.runs import SuiteResult, files_of, run_files, run_on_base
-from sidecar.review.running.regressions.standing import EarlierTestFindings
-from sidecar.review.running.regressions.verdicts import SortedFailures, Trial, judge
 from sidecar.review.running.session import CommandFindings, RunSession
 from sidecar.review.scoping.changes import Change
 from sidecar.review.scoping.scope import Scope
@@ -59,15 +59,15 @@ def run_tests(session: RunSession, of_tools: Sequence[Finding] = ()) -> CommandF
 
     A build that fails at a line that one of the findings `of_tools` stands on is not reported a second time.
     """
-    suites, standing = _suites(session.scope), EarlierTestFindings(session)
-    choice = _choice(session, suites, standing.paths)
+    suites, earlier = _suites(session.scope), EarlierTestFindings(session)
+    choice = _choice(session, suites, earlier.paths)
     found, failures, gaps_before = CommandFindings(), list[Case](), len(session.gaps)
     for suite, files in choice.files:
         failures += _SuiteRun(session, suite, files, choice).report(found, of_tools)
     if not choice.files and any(map(family_of, session.changed)):
         found.notes.append(_why_no_test_ran(session, suites))
     found.notes += wording.unreached(choice)
-    found.coverage = standing.coverage(found.findings, failures, is_complete=len(session.gaps) == gaps_before)
+    found.coverage = earlier.coverage(found.findings, failures, is_complete=len(session.gaps) == gaps_before)
     return found
 
 

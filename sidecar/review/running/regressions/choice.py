@@ -126,7 +126,7 @@ def _users_of_imports(code: CodeReader, walker: Walker, edit: EditedLines, outsi
 
 def _users_of_removed(code: CodeReader, walker: Walker, old: Snapshot, edit: EditedLines) -> list[Node]:
     gone = code.names_defined(old, edit.change.old_path or edit.path) - code.names_defined(code.snapshot, edit.path)
-    names = {name.rpartition(".")[2] for name in gone}.intersection(_WORD.findall("".join(edit.removed)))
+    names = {name.split(".")[-1] for name in gone}.intersection(_WORD.findall("".join(edit.removed)))
     if not names:
         return []
     lines = code.matching(rf"\b(?:{'|'.join(sorted(names))})\b", lambda path: family_of(path) == family_of(edit.path))

@@ -45,7 +45,7 @@ class CodeSymbol:
 
     @property
     def name(self) -> str:
-        return self.label.rpartition(".")[2]
+        return self.label.split(".")[-1]
 
 
 class CodeReader:

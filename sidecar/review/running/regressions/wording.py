@@ -12,8 +12,8 @@ from sidecar.review.job import Planned
 from sidecar.review.running.regressions.blame import Blame, places_in
 from sidecar.review.running.regressions.choice import Choice
 from sidecar.review.running.regressions.code import CodeSymbol
+from sidecar.review.running.regressions.failures import SortedFailures
 from sidecar.review.running.regressions.runs import SuiteResult
-from sidecar.review.running.regressions.verdicts import SortedFailures
 from sidecar.runner.output import is_noise, why_test_failed
 from sidecar.runner.suites import Case, Suite
 from sidecar.workspace.snapshot import Snapshot

@@ -18,7 +18,7 @@ _LINE_NUMBER = re.compile(r"(?<=line )\d+|(?<=:)\d+")
 Key = Callable[[Diagnostic], Hashable]
 
 
-class Novelty:
+class ResultMatcher:
     """Compares the two versions of one review."""
 
     def __init__(self, scope: Scope) -> None:

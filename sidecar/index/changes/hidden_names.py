@@ -5,14 +5,14 @@ from functools import cache, cached_property
 
 from sidecar.index.catalog import family_of, is_resolved
 from sidecar.index.changes.faults import Declaration
-from sidecar.index.changes.reading import ancestry, form_of, is_type, receiver_of, receivers, whole_word, written_module
+from sidecar.index.changes.queries import ancestry, form_of, is_type, receiver_of, receivers, whole_word, written_module
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import Use
 from sidecar.index.graph.files import File
 from sidecar.index.graph.values import Object, Ref, options_of
 
 
-class Unseen:
+class HiddenNames:
     def __init__(self, versions: Versions) -> None:
         self._versions = versions
         self._new = versions.new
