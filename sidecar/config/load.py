@@ -122,11 +122,6 @@ def builtin_agents() -> dict[str, AgentSpec]:
     return agents
 
 
-def is_config_file(root: Path, file: Path) -> bool:
-    """Whether a change to this file, absolute or relative to the root, may change the configuration."""
-    return any(place.holds(root / file) for place in (*user_places(), *project_places(root)))
-
-
 def _merge_with_trust(trusted: list[Layer], untrusted: list[Layer]) -> tuple[Settings, list[Problem]]:
     """Merges the layers, with only what a repository may set from the untrusted ones, and warns of the rest."""
     values = [layer.values for layer in trusted]

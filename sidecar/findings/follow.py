@@ -137,7 +137,9 @@ def _has_same_neighbour(finding: Finding, text: str, start: int) -> bool:
     lines = whole_lines(text, span)
     before, after = text[lines.start : span.start].strip(), text[span.end : lines.end].strip()
     same_before, same_after = before == finding.before.strip(), after == finding.after.strip()
-    return (same_before and same_after) or (same_before and before != "") or (same_after and after != "")
+    if same_before and same_after:
+        return True
+    return (same_before and before != "") or (same_after and after != "")
 
 
 def _is_fixed(finding: Finding, text: str, start: int) -> bool:

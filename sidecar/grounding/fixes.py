@@ -10,14 +10,14 @@ from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.text import Span, whole_lines
 
 
-class Replacement(NamedTuple):
+class FittedFix(NamedTuple):
     """The `text` that is to stand in place of `span`."""
 
     span: Span
     text: str
 
 
-def fit_fix(claim: FindingClaim, path: str, text: str, span: Span, context: ToolContext) -> Replacement | None:
+def fit_fix(claim: FindingClaim, path: str, text: str, span: Span, context: ToolContext) -> FittedFix | None:
     """The claim's fix for its quote, which was found at `span` of a file's text. None means that it offers no fix."""
     if claim.replacement is None or context.snapshot.in_library(path):
         return None
@@ -33,7 +33,7 @@ def fit_fix(claim: FindingClaim, path: str, text: str, span: Span, context: Tool
     return None if _parses_worse(path, text, patched, context.index) else fix
 
 
-def _without_outer_space(quote: str, replacement: str, text: str, span: Span) -> Replacement:
+def _without_outer_space(quote: str, replacement: str, text: str, span: Span) -> FittedFix:
     """The span leaves out the white space around the quote, so the replacement must lose it too."""
     leading, trailing = quote[: len(quote) - len(quote.lstrip())], quote[len(quote.rstrip()) :]
     indent = text[whole_lines(text, span).start : span.start]
@@ -41,10 +41,10 @@ def _without_outer_space(quote: str, replacement: str, text: str, span: Span) ->
     quoted_the_indent = bool(leading) and leading == indent
     is_dedent = quoted_the_indent and replacement[:1].isspace() and not replacement.startswith(leading)
     if is_dedent:
-        return Replacement(Span(span.start - len(indent), span.end), replacement)
+        return FittedFix(Span(span.start - len(indent), span.end), replacement)
     if not leading and indent.isspace():
-        return Replacement(span, replacement.removeprefix(indent))
-    return Replacement(span, replacement.removeprefix(leading))
+        return FittedFix(span, replacement.removeprefix(indent))
+    return FittedFix(span, replacement.removeprefix(leading))
 
 
 def _parses_worse(path: str, text: str, patched: str, index: Index) -> bool:

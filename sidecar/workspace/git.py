@@ -38,6 +38,13 @@ class Commit(NamedTuple):
     paths: frozenset[str]
 
 
+class NonEntry(NamedTuple):
+    """Something that git lists and that is never read as a file, such as a link, with the reason."""
+
+    reason: str
+    blob: str
+
+
 class _Listed(NamedTuple):
     path: str
     mode: str
@@ -48,13 +55,13 @@ class _Listed(NamedTuple):
 class GitTree:
     """A commit or the staging area, below the root. An entry's stamp is the id of its blob.
 
-    `others` holds what git lists but is no entry, with the reason and its id. `unmerged` paths have no one version.
+    `others` holds what git lists but is no entry. `unmerged` paths have no one version.
     A partial clone lacks the blobs of the `missing` entries.
     """
 
     repository: "Repository"
     entries: dict[str, TreeEntry]
-    others: dict[str, tuple[str, str]]
+    others: dict[str, NonEntry]
     commit: str | None = None
     unmerged: frozenset[str] = frozenset()
     workspace: Tree | None = None
@@ -69,11 +76,15 @@ class GitTree:
     def ignores(self, path: str) -> bool:
         return path in self.others or bool(self.workspace and self.workspace.ignores(path))
 
+    def reason_for(self, path: str) -> str | None:
+        """Why a path that git lists is no entry. It is None for any other path."""
+        return self.others[path].reason if path in self.others else None
+
     def within(self, workspace: Tree) -> "GitTree":
         """This tree without the files that the workspace leaves out."""
         hidden = {path for path in self.entries.keys() - workspace.entries.keys() if workspace.ignores(path)}
         entries = {path: entry for path, entry in self.entries.items() if path not in hidden}
-        others = self.others | {path: ("ignored", self.entries[path].stamp) for path in hidden}
+        others = self.others | {path: NonEntry("ignored", self.entries[path].stamp) for path in hidden}
         return replace(self, entries=entries, others=others, workspace=workspace)
 
     def differences(self, other: "GitTree") -> set[str]:
@@ -310,11 +321,11 @@ class Repository:
         sizes = self._sizes(file.blob for file in files if file.mode.startswith("100"))
         for path, mode, blob in files:
             if not mode.startswith("100"):
-                tree.others[path] = (LINK if mode == "120000" else SUBMODULE, blob)
+                tree.others[path] = NonEntry(LINK if mode == "120000" else SUBMODULE, blob)
             elif not _NEVER_READ.isdisjoint(path.lower().split("/")):
-                tree.others[path] = ("ignored", blob)
+                tree.others[path] = NonEntry("ignored", blob)
             elif legible(path) != path:
-                tree.others[path] = (BAD_NAME, blob)
+                tree.others[path] = NonEntry(BAD_NAME, blob)
             else:
                 tree.entries[path] = TreeEntry(sizes.get(blob, 0), blob)
                 if blob not in sizes:

@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.config.load import builtin_agents, is_config_file, load_config, load_policy
+from sidecar.config.load import builtin_agents, load_config, load_policy
 from sidecar.config.places import BUILTIN
 from sidecar.config.policy import policy_for
 from sidecar.config.settings import Settings
@@ -46,14 +46,14 @@ def test_each_place_wins_over_those_before_it(project, home):
         config = load_config(project.root)
         assert config.agent("explore").model == f"model-{number}"
         assert config.files[-1] == folder.root / path
-        assert is_config_file(project.root, folder.root / path)
     config = load_config(project.root, {"subagents": {"explore": {"model": "opus"}}})
     assert (config.agent("explore").model, config.problems) == ("opus", [])
 
 
 def test_other_files_are_not_configuration(project):
     for path in ("config.json", "sub/.sidecar/config.json", ".sidecar/agents/notes.txt", ".claude/settings.json"):
-        assert not is_config_file(project.root, project.root / path)
+        project.write_bytes(path, b"{}")
+    assert load_config(project.root).files == []
 
 
 def test_layers_merge_key_by_key(project, user_settings):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain
+from posixpath import basename
 
 from sidecar.findings.dismissals import Dismissal
 from sidecar.report import Finding, Reference
@@ -195,7 +196,7 @@ def _related(scope: Scope, shard: Shard, cited: Mapping[str, Sequence[Row]]) -> 
 
 
 def _cites(finding: Finding, rules: Iterable[RulesFile]) -> bool:
-    return any(rule.path.rpartition("/")[2] in finding.message for rule in rules)
+    return any(basename(rule.path) in finding.message for rule in rules)
 
 
 def _rules(rules: Iterable[RulesFile]) -> str:

@@ -65,8 +65,8 @@ class Rulebook:
         try:
             if not isinstance(tree, GitTree):
                 name = snapshot.resolve(name)
-            elif tree.others.get(name, ("",))[0] == LINK:
-                name = _beside(name, decode(tree.repository.blob(tree.others[name][1]) or b"") or "")
+            elif tree.reason_for(name) == LINK:
+                name = _beside(name, decode(tree.repository.blob(tree.others[name].blob) or b"") or "")
             return RulesFile(name, folder, snapshot.read(name).strip()) if snapshot.exists(name) else None
         except Unreadable as error:
             if snapshot.exists(name):

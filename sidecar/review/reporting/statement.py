@@ -89,7 +89,8 @@ def _how_it_was_reviewed(plan: Plan, report: Report) -> Iterator[str]:
                 yield f"{counted(assurances[assurance], 'finding')} {words}."
     if given := len(plan.scope.evidence) - len(plan.scope.evidence.broken):
         yield f"Took account of {counted(given, 'diagnostic')}."
-    if cached := {piece.path for piece in plan.cached} - {piece.path for shard in plan.shards for piece in shard}:
+    sent = {piece.path for shard in plan.shards for piece in shard}
+    if cached := {piece.path for piece in plan.cached} - sent:
         yield f"{counted(len(cached), 'file')} came from the cache."
 
 

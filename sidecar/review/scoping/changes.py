@@ -107,9 +107,7 @@ def _fail_if_missing(error: Unreadable, old: Snapshot | None, new: Snapshot) -> 
 
 
 def _was_link(old: Snapshot, path: str) -> bool:
-    if not isinstance(old.tree, GitTree) or path not in old.tree.others:
-        return False
-    return old.tree.others[path][0] in (LINK, SUBMODULE)
+    return isinstance(old.tree, GitTree) and old.tree.reason_for(path) in (LINK, SUBMODULE)
 
 
 def _text(snapshot: Snapshot, path: str) -> str | None:
@@ -118,8 +116,8 @@ def _text(snapshot: Snapshot, path: str) -> str | None:
     if snapshot.exists(path):
         return snapshot.read(path)
     if isinstance(tree, GitTree):
-        if path in tree.others:
-            raise Unreadable(path, tree.others[path][0])
+        if reason := tree.reason_for(path):
+            raise Unreadable(path, reason)
     elif (snapshot.root / path).is_symlink():
         raise Unreadable(path, LINK)
     elif (snapshot.root / path / ".git").exists():
