@@ -258,7 +258,7 @@ def test_the_projects_commands_get_the_true_text_and_their_output_is_masked(work
 
 def test_a_buffer_gets_the_line_ends_of_its_file(working, project):
     project.write_bytes("a.txt", b"a\r\n")
-    assert run(project.snapshot({"a.txt": "a\nb\n"}), "cat a.txt").output == "a\r\nb\r\n"
+    assert run(project.snapshot({"a.txt": "a\nb\n"}), "cat -v a.txt").output == "a^M\nb^M\n"
 
 
 def test_generated_code_is_there_and_other_ignored_files_are_not(working, project):
