@@ -218,6 +218,7 @@ class Benchmark:
     def bench(self):
         bench = ToolContext(take_snapshot(self.root, Policy()), Index(self.root, self.scratch / "cache"))
         bench.view.parse_all()
+        bench.view.parse_all()
         assert bench.view.stats.definitions
         return bench
 

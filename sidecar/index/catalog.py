@@ -1,6 +1,7 @@
 """The languages that Sidecar parses, and which of them a file is written in."""
 
 import posixpath
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ class Language(NamedTuple):
     `queries` names files in queries/, by default the language's own. A document format has no grammar.
     `letters` are the characters that a name may hold besides letters, digits and the underscore.
     `noise` is a regular expression for what the grammar cannot read, which it is shown as spaces.
+    `defines` is a template for `pattern_for`. A text that lacks it has no such name in its outline, and needs no parse.
     """
 
     name: str
@@ -22,6 +24,7 @@ class Language(NamedTuple):
     queries: tuple[str, ...] = ()
     letters: str = ""
     noise: str = ""
+    defines: str = ""
 
     @property
     def code(self) -> bool:
@@ -31,6 +34,7 @@ class Language(NamedTuple):
         return "\n".join((QUERIES / f"{name}.scm").read_text("utf-8") for name in self.queries or [self.name])
 
 
+_GAP = r"(?:\s|/\*(?s:.*?)\*/|(?://|#).*)+"
 _JAVASCRIPT = ("ecmascript", "javascript")
 _TYPESCRIPT = ("ecmascript", "typescript")
 _CPP = ("c", "cpp")
@@ -42,8 +46,10 @@ _MACROS = (
 )
 # All of a component but its scripts.
 _MARKUP = r"(?s)(?:\A|</script>).*?(?:^[ \t]*<script\b(?:\"[^\"]*\"|[^\">])*>|\Z)"
+# A name follows its keyword, or stands before an annotation or among the targets of an assignment.
+_PYTHON_DEFINES = r"\b(?:def|class|type)(?:\\| )+NAME|NAME[\s\\]*:|NAME(?:(?: )?,(?: )?[^\s,=]*)*(?:\\|\)| )*=[^=]"
 _ROWS = (
-    Language("python", ".py .pyi .pyw", "tree_sitter_python:language"),
+    Language("python", ".py .pyi .pyw", "tree_sitter_python:language", defines=_PYTHON_DEFINES),
     Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript:language", _JAVASCRIPT, "$"),
     Language("typescript", ".ts .mts .cts", "tree_sitter_typescript:language_typescript", _TYPESCRIPT, "$"),
     Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", (*_TYPESCRIPT, "tsx"), "$"),
@@ -106,6 +112,11 @@ def family_of(path: str) -> str:
 def is_resolved(path: str) -> bool:
     """Whether the graph resolves the names in a file, rather than only matching them."""
     return family_of(path) in FAMILIES.values()
+
+
+def pattern_for(template: str, name: str) -> str:
+    """Fills in a pattern in which NAME stands for a name, and a space for any white space and comments."""
+    return template.replace(" ", _GAP).replace("NAME", re.escape(name))
 
 
 def name_in_folder(family: str, name: str) -> str:

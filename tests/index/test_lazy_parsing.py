@@ -70,6 +70,9 @@ def test_the_graph_answers_as_if_all_were_parsed(project, index, make_builds_lon
     [
         ("a.py", "def parseHeaders(): ...", "parseheaders"),
         ("a.py", "def x(): ...", "x"),
+        ("a.py", "(size,  # in bytes\n *rest) = 1, 2", "size"),
+        ("a.py", "class A:\n    size: int", "size"),
+        ("a.py", "a = size = 1", "size"),
         ("a.py", "def größe(): ...", "größe"),
         ("a.py", "def 价格(): ...", "价格"),
         ("a.js", "function $() {}", "$"),
@@ -108,6 +111,14 @@ def test_a_language_s_pattern_spares_its_users_and_finds_its_definitions(project
         family = family_of(path)
         rules = resolve_name(name_in_folder(family, "rules:RULES"))(graph.parts.files)
         assert rules.defining("Cart", family) == parsed == [path]
+
+
+def test_a_search_for_a_name_and_the_map_do_not_parse_all_its_users(project, index, make_builds_long):
+    write_steps(project, 60)
+    snapshot, parsed = project.write("#- base.py\ndef shared(number): ...\n").snapshot(), make_builds_long()
+    assert index.view(snapshot).search("shared")[0].path == "base.py"
+    assert "step_" in index.view(snapshot).repo_map(1000)
+    assert len(parsed) < 60
 
 
 def test_unsaved_text_is_searched_too(project, index, make_builds_long):

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
+from sidecar.index.catalog import pattern_for
 from sidecar.index.facts.unit import Symbol, Use
 from sidecar.index.graph.files import File, Files
 from sidecar.index.graph.values import NOWHERE, Namespace, Outcome, Ref
 from sidecar.workspace.snapshot import Snapshot
 
 _ENDING = re.compile(r"(\.(d|native|web|ios|android|js|py))?\.[^./]*$")
-_GAP = r"(?:\s|/\*(?s:.*?)\*/|(?://|#).*)+"
 _NOT_CODE = (".md", ".rst", ".txt", ".html", ".css", ".scss", ".snap", ".png", ".svg")
 
 
@@ -23,11 +23,6 @@ def words(text: str) -> frozenset[str]:
 def table(**names: str) -> dict[str, str]:
     """A mapping from each word to the keyword that it is listed under."""
     return {word: key for key, listed in names.items() for word in listed.split()}
-
-
-def pattern_for(template: str, name: str) -> str:
-    """Fills in a pattern in which NAME stands for a name, and a space for any white space and comments."""
-    return template.replace(" ", _GAP).replace("NAME", re.escape(name))
 
 
 def folders_above(path: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from sidecar.index.store.corpus import Corpus
 from sidecar.workspace.text import clip
 
 _FILES_WEIGHED = 150
+_FILES_PARSED = 20  # While the index is being built, only about as many files are weighed as a map shows.
 _NAMES_WEIGHED = 6
 _NAMES_SHOWN = 4
 _LONGEST_NAME = 60
@@ -20,7 +21,9 @@ def repo_map(corpus: Corpus, max_chars: int) -> str:
     lines = _those_that_fit([folder_line], max_chars)
     sources = corpus.sources_with_definitions()
     largest = heapq.nlargest(_FILES_WEIGHED, sources, key=lambda path: corpus.files[path].length)
-    corpus.require(largest)
+    if corpus.unparsed():
+        largest = heapq.nlargest(_FILES_PARSED, largest, key=lambda path: len(corpus.dependents(path)))
+        corpus.require(largest)
     users = {path: _users(corpus, path) for path in largest}
     described = [
         f"{path}: {', '.join(clip(name, _LONGEST_NAME) for name, _ in users[path].most_common(_NAMES_SHOWN))}"

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import re2
 
-from sidecar.index.catalog import family_of, language_of
+from sidecar.index.catalog import family_of, language_of, pattern_for
 from sidecar.index.facts import Facts
 from sidecar.index.facts.interface import Summary
 from sidecar.index.layout import FOLDER_SCOPED, Layout, layout_of, module_of
@@ -141,7 +141,9 @@ class Corpus:
 
     def with_symbol(self, role: Role, name: str, among: Among = ALL_FILES) -> list[str]:
         """The paths that define ("d"), use ("u") or import ("i") a name, and now and then one that does not."""
-        self.require(self._unparsed_with_word(name, among))
+        self.require(
+            path for path in self._unparsed_with_word(name, among) if role != "d" or self._may_define(path, name)
+        )
         paths = self._parsed_with_symbol(role, name)
         return [path for path in paths if family_of(path) == among.family] if among.family else paths
 
@@ -224,12 +226,18 @@ class Corpus:
             paths = [path for group, _ in self.counts(terms[-1]) for path in group if path in unparsed]
         admitted = (path for path in paths if language_of(path) and among.admits(path))
         paths = [path for path in admitted if self._spells(unparsed[path], name)]
-        if among.pattern and paths:
-            pattern = re2.compile(among.pattern.encode(errors="replace"))
-            paths = [
-                path for path in paths if pattern.search(read_checksummed(self.storage.part(unparsed[path], "text")))
-            ]
-        return sorted(paths)
+        return sorted(path for path in paths if self._matches(path, among.pattern))
+
+    def _may_define(self, path: str, name: str) -> bool:
+        language = language_of(path)
+        return not (language and language.defines) or self._matches(path, "(?i)" + pattern_for(language.defines, name))
+
+    def _matches(self, path: str, pattern: str) -> bool:
+        """Whether the text of a file that is not parsed yet has a pattern. RE2 keeps the ones that it has compiled."""
+        if not pattern:
+            return True
+        text = read_checksummed(self.storage.part(self.unparsed()[path], "text"))
+        return bool(re2.search(pattern.encode(errors="replace"), text))
 
     def _spells(self, record: StoredDigest, name: str) -> bool:
         """Whether a file may hold a name, in any letter case."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
 
+from sidecar.index.catalog import pattern_for
 from sidecar.index.facts.unit import FILE, STAR
 from sidecar.index.graph.files import File
-from sidecar.index.graph.rules import Rules, folders_above, pattern_for, table, words
+from sidecar.index.graph.rules import Rules, folders_above, table, words
 from sidecar.index.graph.values import Namespace, Outcome, Ref
 from sidecar.index.languages.csharp.declarations import INDEXER
 
