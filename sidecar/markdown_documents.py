@@ -87,6 +87,7 @@ def dollars(cost: float | None) -> str:
 
 
 def finding_markdown(finding: Finding, link: Link) -> str:
+    """One finding as a section: its place, its code, the message, and any fix and proof."""
     facts = filter(None, [finding.severity, finding.category, finding.flag])
     parts = [
         f"### {plain(finding.title)}",

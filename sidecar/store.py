@@ -103,6 +103,7 @@ class Store:
             self._db = None
 
     def _open(self) -> sqlite3.Connection:
+        """Opens the file, or a new one if it is damaged, or else a database in memory."""
         from filelock import FileLock
 
         try:

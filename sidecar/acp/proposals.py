@@ -23,6 +23,8 @@ _OPTIONS = [
 
 @dataclass(frozen=True)
 class Proposer:
+    """Shows one session's edits to the client as a tool call that needs permission."""
+
     session_id: str
     root: Path
     client: acp.Client

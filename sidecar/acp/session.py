@@ -25,6 +25,8 @@ StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "refusal", "
 
 
 class ChatSession:
+    """One session of the protocol. It answers one prompt at a time."""
+
     def __init__(self, id: str, engine: Engine, client: acp.Client, files: schema.FileSystemCapabilities) -> None:
         self.id = id
         self._engine = engine

@@ -35,6 +35,7 @@ class Narrator:
         self._draft = ""
 
     def updates(self, task: Task) -> Iterator[Update]:
+        """What to send for a change of any task. There is nothing for a task of another prompt."""
         if task.task_id != self._task_id and task.parent_id not in self._titles:
             return
         yield from self._of_task(task)

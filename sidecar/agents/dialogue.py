@@ -127,6 +127,7 @@ class Dialogue:
         await asyncio.sleep(seconds)
 
     async def _call_within_caps(self, doing: str, must_submit: bool) -> Reply:
+        """Reserves the call's worst price, and makes it with the longest reply that the caps cover."""
         window = self.window
         # Some servers would drop the start of the prompt, and answer as if they had read it.
         if window.overflows:
@@ -148,6 +149,7 @@ class Dialogue:
         return replace(prompt, stop_loops=self.stops_loops)
 
     async def _call(self, prompt: Prompt) -> Reply:
+        """Makes one call, whose listener shows the draft and charges the meter."""
         spec, began = self.spec, time.monotonic()
         show_draft = self.turns.show_draft if spec.drafts else None
         charge = partial(self.runtime.meter.add, spec.model)

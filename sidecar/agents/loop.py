@@ -56,6 +56,8 @@ async def run_agent(spec: AgentSpec, brief: str, turns: int, context: ToolContex
 
 
 class _Loop:
+    """One run of one agent. Once it has reached a `limit`, it only gets its closing turns."""
+
     def __init__(
         self,
         spec: AgentSpec,
@@ -81,6 +83,7 @@ class _Loop:
         self.repetitions = 0
 
     async def run(self, brief: str) -> Outcome:
+        """Goes round until the agent submits, ignores a reminder to, or has used its closing turns."""
         submit, was_reminded = self.tools.submit, False
         self.context.told = [brief] if self.is_distrusted else None
         self.dialogue.tell([Text(brief)])

@@ -20,6 +20,7 @@ HURRIED = {
 
 
 def report_of(outcome: Outcome, spec: AgentSpec, context: ToolContext) -> Report:
+    """Grounds what the agent handed in. If it handed in nothing, the report holds its prose and what it read."""
     submission = outcome.submission or Submission(summary=outcome.text)
     grounded = ground(submission, context)
     # A link in a server's result was seen, but maybe not opened, so it is a source only if the agent says so.

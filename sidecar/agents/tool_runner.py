@@ -139,6 +139,7 @@ class ToolRunner:
         return call.name, json.dumps(call.arguments, sort_keys=True), self._context.snapshot
 
     async def _run(self, call: ToolCall, max_chars: int) -> ToolResult:
+        """Runs one call. Any failure, even a bug of ours, goes back to the model as the call's result."""
         arguments = json.dumps(call.arguments, sort_keys=True, ensure_ascii=False)
         try:
             if call.name not in self._names and not self._is_remote(call):

@@ -101,6 +101,7 @@ def _build(name: str, steps: list[_Step], settings: Settings) -> AgentSpec:
 
 
 def _apply(spec: AgentSpec, step: _Step, settings: Settings) -> AgentSpec:
+    """Changes the agent by what one layer says. What the layer leaves out stays as it was."""
     change, given = step.change, step.change.settings
     spec = _with_tools(spec, given, settings)
     if turns := given.max_iterations:

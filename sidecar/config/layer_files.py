@@ -61,6 +61,7 @@ def read_from_version(place: ConfigPlace, project: Snapshot) -> list[Layer]:
 
 
 def _read_files(place: ConfigPlace, files: Iterable[Path], read: Callable[[Path], bytes | str]) -> list[Layer]:
+    """Makes a layer of each file, with a warning where two files name the same agent."""
     layers = []
     first_with: dict[str, Path] = {}
     for file in files:

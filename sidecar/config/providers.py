@@ -85,6 +85,7 @@ def _models_in(layer: Layer) -> Iterator[tuple[Key, str]]:
 
 
 def _with_settings(endpoint: Endpoint, given: ProviderSettings) -> Endpoint:
+    """The endpoint as the user's entry under `providers` changes it."""
     base_url = given.base_url or endpoint.base_url
     if endpoint.provider == "ollama":
         base_url = ollama_address(base_url or "")

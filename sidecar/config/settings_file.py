@@ -33,6 +33,7 @@ class SettingsFormat:
 
 
 def read_settings(file: Path, text: str, shape: SettingsFormat) -> Layer:
+    """Reads one file into a layer. If anything in it is wrong, the layer holds only the problems."""
     try:
         value = parse_jsonc(text)
     except JSONDecodeError as error:

@@ -26,6 +26,7 @@ class Brief(NamedTuple):
 
 
 def write_brief(run: Run, spec: AgentSpec, context: ToolContext) -> Brief:
+    """An agent is told only of what its tools could show it, so one for the web learns nothing of the code."""
     task, facts, parts = run.request.task, IndexAnswer(), []
     finding = finding_in_view(run, context.snapshot)
     if spec.may_use(names.READING):

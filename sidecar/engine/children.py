@@ -32,6 +32,7 @@ class ChildTasks:
         self._read_reports: dict[str, Report] = {}
 
     async def spawn(self, agent: str, task: str, thoroughness: Thoroughness | None, label: str | None) -> Task:
+        """Starts a child. Raises `ToolError` if there are too many, or if code could reach the web through it."""
         spec = self._run.workspace.agent(agent, self._run.config)
         if len(self._job.children) >= MAX_CHILDREN:
             raise ToolError(f"One agent may start at most {MAX_CHILDREN} tasks.")

@@ -39,6 +39,7 @@ def _in_full(turn: Turn) -> str:
 
 
 def _short_turns(turns: list[Turn]) -> str:
+    """The first turn and as many of the latest as fit, each in a few lines."""
     if not turns:
         return ""
     first, later, room = _short_turn(turns[0]), list[str](), OLDER_CHARS

@@ -56,6 +56,7 @@ def start_task(run: Run, task_id: str | None = None, parent: Job | None = None) 
 
 
 def _as_turn(run: Run, task: Task) -> Turn:
+    """The turn that records this task. It names no file if its agent is kept from the workspace."""
     request = run.request
     knows_code = run.knows_code or can_know_code(run.spec, run.config.settings)
     paths = tuple(whole_characters(path).removeprefix(f"{run.workspace.root}/") for path in request.paths[:1])

@@ -122,6 +122,7 @@ def _from_ci_variables(number: int) -> PullAddress | None:
 
 
 def _from_remotes(root: Path, number: int) -> PullAddress:
+    """The address on the first remote whose host is a known forge."""
     projects = list(remotes(root).values())
     if not projects:
         raise UsageError("This repository has no remote on a host. Give the pull request's URL.", "pullRequest")

@@ -120,6 +120,7 @@ class Api:
         return f"{self.address.kind}'s rate limit was reached. {again}{higher}."
 
     def _refusal_message(self, response: httpx2.Response) -> str:
+        """Says what the forge answered and, if it refused the token, what to do about that."""
         address, name = self.address, TOKEN_NAMES[self.address.kind][0]
         said = f"{address.kind} answered {response.request.method} {response.url.path} with {response.status_code}"
         detail = _error_text(response)

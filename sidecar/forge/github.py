@@ -77,6 +77,8 @@ class _ThreadsAnswer(BaseModel):
 
 
 class GitHub:
+    """The `Forge` for one pull request on GitHub."""
+
     git_user = "x-access-token"
 
     def __init__(self, api: Api) -> None:
@@ -106,14 +108,18 @@ class GitHub:
         return [Thread(post.body, post.html_url, post.path, post.line, post.node_id in resolved) for post in ours]
 
     async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
+        """Posts the comments as one review, whose body is the summary unless an earlier run left one to update."""
         reviews = await self._api.pages(_Post, f"{self._path}/reviews")
         summaries = [review for review in reviews if review.body.startswith(SUMMARY_MARK) and self._is_own(review)]
         earlier = summaries[-1] if summaries else None
         rejected: list[Comment] = []
         if comments:
-            news = earlier and f"{counted(len(comments), 'new finding')}. [The summary]({earlier.html_url}) has all."
+            if earlier:
+                body = f"{counted(len(comments), 'new finding')}. [The summary]({earlier.html_url}) has all."
+            else:
+                body = summary(())
             try:
-                await self._post_review(news or summary(()), comments)
+                await self._post_review(body, comments)
                 if not earlier:
                     return []
             except ForgeError as error:

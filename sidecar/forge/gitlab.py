@@ -60,6 +60,8 @@ class _Discussion(BaseModel):
 
 
 class GitLab:
+    """The `Forge` for one merge request on GitLab."""
+
     git_user = "oauth2"
 
     def __init__(self, api: Api) -> None:

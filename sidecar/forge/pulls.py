@@ -69,6 +69,7 @@ async def as_commits(root: Path, request: Request) -> Request:
 
 @asynccontextmanager
 async def _opened(root: Path, request: Request, tell: Tell) -> AsyncIterator[_OpenPull]:
+    """Finds the pull request and reads it from its forge, whose client stays open within the block."""
     assert request.pull_request is not None
     address = await in_thread(locate, root, request.pull_request)
     if request.post and not address.token:

@@ -98,6 +98,7 @@ class AnthropicModel:
         return Traits(thinks="claude-" in name)
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+        """Streams one turn. What it used goes to the listener, however it ends."""
         body = self._body(prompt)
         message, tool, so_far, streamed_chars = None, None, "", 0
         try:
@@ -159,6 +160,7 @@ class AnthropicModel:
         return [available[offer.name] if offer.schema is None else _tool_json(offer) for offer in offered]
 
     def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
+        """Turns an error of the SDK into one of ours, which says what to do."""
         match error:
             case anthropic.APITimeoutError() | httpx2.TimeoutException():
                 return self._failures.silent(idle_seconds)

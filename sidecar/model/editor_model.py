@@ -77,6 +77,7 @@ class LentModel:
         return Traits(model.max_input_tokens, may_be_weak=True)
 
     async def reply(self, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+        """Asks the editor for one turn. The editor counts no tokens, so they are estimated."""
         if any(offer.schema is None for offer in prompt.tools):
             raise ModelError("The editor's model has no web search. Give this agent another provider's.")
         so_far = ""

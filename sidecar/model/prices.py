@@ -51,6 +51,8 @@ def listed_window(model: str) -> int | None:
 
 
 def _at_price(model: str, price: Price, usage: Usage) -> float:
+    """What the tokens cost at a price from the user's settings."""
+
     def cache_price(given: float | None, sample: Usage) -> float:
         if given is not None:
             return given
@@ -71,6 +73,7 @@ def _as_listed(model: str, usage: Usage) -> float | None:
 
 
 def _listing(model: str, usage: Usage) -> "PriceCalculation | None":
+    """What the price list says of this model and usage, or None if it does not have the model."""
     import genai_prices
 
     provider, name = prefix_of(model, PROVIDERS)

@@ -35,6 +35,8 @@ class LiveTask(Record):
 
 
 class TaskHistory:
+    """Stores the running tasks, the latest that ended, and the requests to cancel one."""
+
     def __init__(self, store: Store, root: str) -> None:
         self._store = store
         self._live = store.table("live-task", LiveTask, root)

@@ -43,6 +43,7 @@ def python_execute(arguments: PythonArguments, context: ToolContext) -> str:
 
 
 def _execute(script: str, seconds: int, context: ToolContext) -> str:
+    """Runs a script in a masked copy of the snapshot, and returns its output and exit status."""
     if "\0" in script:
         raise ToolError("The text holds a NUL character. Write it as an escape.")
     # A version from git may be a stranger's pull request, which must leave nothing in the caches.

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sidecar.errors import GitError, ToolError, Unreadable
 from sidecar.tools.tool import MAX_LINE_CHARS, AnyTool, Tool, ToolContext
 from sidecar.workspace.blame import blame
-from sidecar.workspace.diff import listing, rows
+from sidecar.workspace.diff import Row, listing, rows
 from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.secrets import mask
 from sidecar.workspace.snapshot import Snapshot
@@ -73,6 +73,7 @@ def _log(repository: Repository, commit: str, path: str, *, follow: bool) -> str
 
 
 def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, arguments: HistoryArguments) -> str:
+    """The lines asked for, each run of them under the commit that last changed it."""
     lines = split_lines(snapshot.read(path))
     if not _version(repository, snapshot, tip).exists(path):
         return f"{path} has not been committed."
@@ -90,6 +91,7 @@ def _blame(repository: Repository, snapshot: Snapshot, tip: str, path: str, argu
 
 
 def _show(repository: Repository, snapshot: Snapshot, commit: str, place: str) -> str:
+    """A commit's message and its diff under one path. A file that may not be read is only named."""
     message = repository.output(*_LOG, "--max-count=1", "--no-follow", "--format=%h %ad %an%n%B", commit, "--")
     old, new = _version(repository, snapshot, repository.parent(commit)), _version(repository, snapshot, commit)
     changed = {path for path, _ in old.tree.entries.items() ^ new.tree.entries.items()}
@@ -102,9 +104,7 @@ def _show(repository: Repository, snapshot: Snapshot, commit: str, place: str) -
         except Unreadable as error:
             parts.append(f"{path}: not shown ({error.reason})")
             continue
-        reach = range(-_LINES_AROUND, _LINES_AROUND + 1)
-        near = {row.line + offset for row in whole_diff if row.mark != " " for offset in reach}
-        shown = [row._replace(text=clip(row.text, MAX_LINE_CHARS)) for row in whole_diff if row.line in near]
+        shown = _near_changes(whole_diff)
         advice = " Pass this path alone." if len(paths) > 1 else ""
         cut = f"({counted(len(shown) - room, 'more line')}.{advice})"
         parts.append("\n".join(filter(None, [path, listing(shown[:room]), cut if len(shown) > room else ""])))
@@ -112,6 +112,13 @@ def _show(repository: Repository, snapshot: Snapshot, commit: str, place: str) -
     if len(paths) > MAX_SHOWN_FILES:
         parts.append(f"({counted(len(paths) - MAX_SHOWN_FILES, 'more file')}. Pass a path to see one.)")
     return "\n\n".join(parts)
+
+
+def _near_changes(diff: list[Row]) -> list[Row]:
+    """The changed rows of a diff, and a few lines on either side of each."""
+    reach = range(-_LINES_AROUND, _LINES_AROUND + 1)
+    near = {row.line + offset for row in diff if row.mark != " " for offset in reach}
+    return [row._replace(text=clip(row.text, MAX_LINE_CHARS)) for row in diff if row.line in near]
 
 
 def _version(repository: Repository, snapshot: Snapshot, commit: str | None) -> Snapshot:

@@ -108,7 +108,7 @@ def _keys(name, value):
 
 
 def _lsp():
-    announced = capabilities.capabilities_for(capabilities.Client({"capabilities": {}}))
+    announced = capabilities.capabilities_for(capabilities.EditorInfo({"capabilities": {}}))
     ours = announced.experimental["subagent"]
     for name in (*ours["methods"], *ours["notifications"], *announced.execute_command_provider.commands):
         yield f"lsp {name}"

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 
 from sidecar.forge import comment_text
-from sidecar.mcp_server import make_server
+from sidecar.mcp_server.server import make_server
 from sidecar.runner.redaction import Redactor
 from sidecar.workspace.secrets import MARK
 from tests.review.test_secrets import TOKEN, stored

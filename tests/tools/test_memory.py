@@ -21,11 +21,11 @@ def context():
 
 
 def read(context, name=None):
-    return memory.memory_read(memory.ReadArguments(name=name), context)
+    return memory.memory_read(memory.ReadNoteArguments(name=name), context)
 
 
 def write(context, name, text):
-    return memory.memory_write(memory.WriteArguments(name=name, text=text), context)
+    return memory.memory_write(memory.WriteNoteArguments(name=name, text=text), context)
 
 
 def test_notes_are_written_replaced_and_deleted(context):

@@ -35,6 +35,8 @@ _THINKING_MODELS = re.compile(r"(?:^|/)(?:gpt-[5-9](?!.*chat)|o[1-9]\b|gemini-(?
 
 
 class PydanticAiModel:
+    """The `Model` for one endpoint that is neither Anthropic's nor the editor."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         """Reads the key and imports the SDK, which blocks. Raises `ModelError` if there is no key or no address."""
         self._key, self.credentials = read_key(endpoint)
@@ -75,6 +77,7 @@ class PydanticAiModel:
         await self._http.aclose()
 
     async def _reply(self, client: ProviderClient, prompt: Prompt, idle_seconds: float, listener: Listener) -> Reply:
+        """Streams one turn. What it used goes to the listener, however it ends."""
         tools, stream = tools_of(prompt, client.strict_beside_search), None
         if tools.native_tools and not client.searches_the_web:
             raise ModelError(
@@ -108,6 +111,7 @@ class PydanticAiModel:
         return reply_of(response, prompt)
 
     def _explain(self, error: Exception, prompt: Prompt, idle_seconds: float) -> ModelError:
+        """Turns an error of the library into one of ours, which says what to do."""
         failures = self._failures
         match error:
             case exceptions.ModelQuotaExceededError():

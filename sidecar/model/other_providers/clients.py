@@ -73,6 +73,7 @@ def _send_only(http: httpx2.AsyncClient, keys: dict[str, str]) -> None:
 
 
 def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> ProviderClient:
+    """OpenAI itself is called through the Responses API, and any other address through Chat Completions."""
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 

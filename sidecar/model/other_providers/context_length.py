@@ -38,6 +38,8 @@ async def served_window(endpoint: Endpoint, name: str, key: str | None, http: ht
 
 @dataclass(frozen=True)
 class _Ollama:
+    """Asks Ollama's own API about one model."""
+
     http: httpx2.AsyncClient
     root: str
     headers: dict[str, str]

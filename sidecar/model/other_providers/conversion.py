@@ -36,6 +36,7 @@ def tools_of(prompt: Prompt, strict_beside_search: bool) -> ModelRequestParamete
 
 
 def reply_of(response: theirs.ModelResponse, prompt: Prompt, stop: Stop | None = None) -> Reply:
+    """Makes our `Reply` of the library's response, which travels in it to be sent back with the history."""
     stop = stop or _STOPS.get(response.finish_reason, "done")
     parts = [*_parts(response, cut_off=stop in ("cut_off", "looping"))]
     # Some servers refuse to take back what they sent: arguments that are not JSON, or a reply with nothing in it.

@@ -93,6 +93,7 @@ class ServerConnection:
         return self._server.redacted(text) if result.is_error else text, result.is_error
 
     async def _ask(self, question: Callable[[Client], Awaitable[T]]) -> T:
+        """Waits for the connection, and sends one request within the server's time-out."""
         await self._started_or_failed.wait()
         if not self._client:
             raise self._error(self._fault)
@@ -127,6 +128,7 @@ class ServerConnection:
             self._started_or_failed.set()
 
     async def _serve(self, mode: str) -> None:
+        """Connects in one mode of the protocol, and stays connected until it is cancelled."""
         about = types.Implementation(name="sidecar", version=VERSION)
         try:
             async with Client(
@@ -163,6 +165,7 @@ class ServerConnection:
             self._status = None if response.is_success else response.status_code
 
     def _error(self, fault: BaseException | None) -> ServerError:
+        """Words a failure for the user, with the last that the server printed."""
         server = self._server
         status = fault.response.status_code if isinstance(fault, httpx2.HTTPStatusError) else self._status
         if isinstance(fault, TimeoutError | httpx2.TimeoutException):
@@ -220,6 +223,7 @@ def _process(server: Server) -> StdioServerParameters:
 
 
 async def _list_all_tools(client: Client) -> list[types.Tool]:
+    """Fetches every page of the server's tools. Raises `ToolError` if there are too many."""
     if client.server_capabilities.tools is None:
         return []
     tools, cursor = list[types.Tool](), None

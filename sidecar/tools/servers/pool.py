@@ -44,6 +44,7 @@ class ServerPool:
         return connection if connection and started_as == server and not connection.ended else None
 
     async def _connection(self, server: Server) -> "ServerConnection":
+        """The server's connection, which is made anew if the server has ended or its settings have changed."""
         if connection := self._live(server):
             return connection
         try:

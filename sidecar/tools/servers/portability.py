@@ -20,6 +20,7 @@ def is_portable(name: str, schema: dict[str, Any]) -> bool:
 
 
 def _is_plain(schema: object) -> bool:
+    """Whether a schema, and each one inside it, uses only what every provider takes."""
     if not isinstance(schema, dict):
         return False
     if not all(isinstance(value, _KEYWORDS.get(keyword, ())) for keyword, value in schema.items()):

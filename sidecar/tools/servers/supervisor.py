@@ -18,6 +18,7 @@ _POLL_SECONDS = 0.1
 
 
 def main(owner: int, command: list[str]) -> None:
+    """Runs the server until it or the `owner` process ends, and then kills all that it started."""
     try:
         server = subprocess.Popen(command, stdout=subprocess.PIPE)
     except OSError as error:

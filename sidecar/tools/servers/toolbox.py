@@ -106,6 +106,7 @@ class Toolbox:
         return is_granted and not any(covers(pattern, name) for pattern in self._denied)
 
     def _search(self, query: object) -> str:
+        """Shows the best few tools with their schemas, and the others by name."""
         if not isinstance(query, str):
             raise ToolError("Bad arguments. query: give words for what the tool should do, or its name.")
         if self._down and not self.tools:
