@@ -44,6 +44,7 @@ def answers(index, snapshot, names):
 
 def fresh_answers(snapshot, names):
     with TemporaryDirectory() as cache, closing(Index(snapshot.root, Path(cache))) as index:
+        index.view(snapshot).parse_all()
         return answers(index, snapshot, sorted(names))
 
 
@@ -105,6 +106,12 @@ def linked(monkeypatch):
 @pytest.mark.parametrize("language", PROJECTS)
 def test_after_any_edits_questions_and_restarts_the_answers_are_a_fresh_index_s(project, open_index, language):
     play(project.write(PROJECTS[language]), open_index, seed=1)
+
+
+@pytest.mark.parametrize("language", ["python", "java"])
+def test_so_they_are_when_each_file_is_parsed_only_on_demand(project, open_index, monkeypatch, language):
+    monkeypatch.setattr("sidecar.index.view._FEW_TERMS", -1)
+    play(project.write(PROJECTS[language]), open_index, seed=2)
 
 
 @pytest.mark.parametrize("names", [("A.x", "A.y"), ("A.y", "A.x")])
