@@ -17,7 +17,7 @@ from sidecar.workspace.text import decode, encoding_to_write, lines_with_ends, s
 from sidecar.workspace.writing import FileChange, write_all
 
 
-class Replacement(NamedTuple):
+class QuoteReplacement(NamedTuple):
     """`text` takes the place of `quote`, which follows `before` on `line`."""
 
     line: int
@@ -65,23 +65,23 @@ def fitting_fixes(findings: Iterable[Finding], snapshot: Snapshot) -> dict[str, 
     return fitting
 
 
-def replacements(findings: Iterable[Finding], text: str) -> dict[Replacement, Finding]:
+def replacements(findings: Iterable[Finding], text: str) -> dict[QuoteReplacement, Finding]:
     """What the fixes of findings that stand in a text change, from the top down, each with its finding.
 
     Of two that overlap, only the lower is taken.
     """
-    wanted: dict[Replacement, Finding] = {}
+    wanted: dict[QuoteReplacement, Finding] = {}
     uses_by_line: dict[str, list[tuple[OtherUse, Finding]]] = defaultdict(list)
     for finding in findings:
         assert finding.fix
-        place = Replacement(finding.start_line, finding.before, finding.quote, finding.fix.replacement)
+        place = QuoteReplacement(finding.start_line, finding.before, finding.quote, finding.fix.replacement)
         wanted.setdefault(place, finding)
         for use in finding.fix.other_uses or ():
             uses_by_line[use.before + use.quote + use.after].append((use, finding))
     for number, line in enumerate(text.split("\n") if uses_by_line else (), 1):
         for use, finding in uses_by_line.get(line, ()):
-            wanted.setdefault(Replacement(number, use.before, use.quote, use.replacement), finding)
-    taken, untouched = list[Replacement](), len(text)
+            wanted.setdefault(QuoteReplacement(number, use.before, use.quote, use.replacement), finding)
+    taken, untouched = list[QuoteReplacement](), len(text)
     for place in sorted(wanted, key=lambda place: (place.line, len(place.before)), reverse=True):
         start = span_of_lines(text, place.line, place.line).start + len(place.before)
         if not taken or start + len(place.quote) <= untouched:
