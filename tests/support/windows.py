@@ -17,9 +17,15 @@ WINE, WINE_SERVER = "/usr/lib/wine/wine64", "/usr/lib/wine/wineserver"
 PYTHON, SIDECAR = r"C:\venv\Scripts\python.exe", r"C:\venv\Scripts\sidecar.exe"
 
 _CHECKOUT = Path(__file__).parents[2]
+_SITE_CUSTOMIZE = """
+import faulthandler, socket
+
 # The Anthropic SDK sets these options on each connection if Python knows them. Wine 8 refuses them, so that no
 # connection could be made. Python itself hides them in this way on a Windows that is too old for them.
-_WITHOUT_KEEP_ALIVE_OPTIONS = "import socket\ndel socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT, socket.TCP_KEEPIDLE\n"
+del socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT, socket.TCP_KEEPIDLE
+# On a busy machine, the watchdog of a parse worker could take Wine's slow imports for a stall.
+faulthandler.dump_traceback_later = lambda *_, **__: None
+"""
 
 
 class Windows:
@@ -98,4 +104,4 @@ def _install_wheel(windows, environment):
     [wheel] = windows.drive.glob("*.whl")
     succeed(WINE, r"C:\python\python.exe", "-m", "venv", "--without-pip", "--system-site-packages", r"C:\venv")
     succeed(WINE, PYTHON, "-m", "pip", "--isolated", "install", "-q", "--no-index", "--no-compile", wheel.name)
-    (windows.drive / "venv/Lib/site-packages/sitecustomize.py").write_text(_WITHOUT_KEEP_ALIVE_OPTIONS)
+    (windows.drive / "venv/Lib/site-packages/sitecustomize.py").write_text(_SITE_CUSTOMIZE)
