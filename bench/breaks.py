@@ -29,7 +29,7 @@ from bench.oracles.edits import ADDED, KINDS, Edit, edits_of
 from bench.oracles.outline import GRAMMARS, Outline, checkout_of, git
 from bench.oracles.tools import CHECKERS, Error, oracle
 from bench.table import print_table, ratio
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.request import Request
 from tests.support.home import clean_home
 

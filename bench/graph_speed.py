@@ -35,7 +35,7 @@ import psutil
 from bench.oracles.outline import git
 from bench.speed import SIDECAR, Server, at_rest, run, serving
 from bench.timing import HEADING, adopt_orphans, cost, measuring, megabytes, print_rows, sized, timed, typical
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.index import workers
 from tests.support.home import clean_home
 

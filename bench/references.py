@@ -35,7 +35,7 @@ from tempfile import TemporaryDirectory
 from bench.oracles.outline import GRAMMARS, Outline, checkout_of, git
 from bench.oracles.tools import oracle
 from bench.table import print_table, ratio
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import UsageError
 from tests.support.home import clean_environment, clean_home
 
@@ -46,7 +46,7 @@ MAX_LINES_TO_READ = 25
 # It runs in the source of a release that knows names only.
 NAME_MATCHING = """
 import asyncio, json, sys
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 
 async def main():
     async with Engine(sys.argv[1]) as engine:

@@ -41,7 +41,8 @@ from bench.structural import history
 from bench.table import print_table, ratio
 from sidecar import Engine, Report, Request
 from sidecar.folders import config_folder
-from sidecar.runner import Copy, Result
+from sidecar.runner.copies import Copy
+from sidecar.runner.process import Result
 from tests.support.home import clean_home
 
 HUNG = "hung"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bench.oracles.outline import git
 from bench.table import print_table, ratio
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.request import Request
 from tests.support.home import clean_home
 

@@ -8,7 +8,7 @@ from sidecar.version import VERSION
 if TYPE_CHECKING:
     from sidecar.agents.spec import AgentSpec
     from sidecar.config.factories import explore_subagent, general_subagent
-    from sidecar.engine import Engine
+    from sidecar.engine.engine import Engine
     from sidecar.errors import SidecarError
     from sidecar.report import Report, Task
     from sidecar.request import Request
@@ -18,7 +18,7 @@ __version__ = VERSION
 
 _HOMES = {
     "AgentSpec": "agents.spec",
-    "Engine": "engine",
+    "Engine": "engine.engine",
     "Report": "report",
     "Request": "request",
     "SidecarError": "errors",

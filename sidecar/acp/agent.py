@@ -13,7 +13,7 @@ from acp import schema
 
 from sidecar.acp.prompts import Block
 from sidecar.acp.session import ChatSession
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.version import VERSION
 

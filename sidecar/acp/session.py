@@ -11,7 +11,7 @@ from sidecar import slash
 from sidecar.acp.prompts import Block, UserMessage, read_prompt
 from sidecar.acp.proposals import Proposer
 from sidecar.acp.updates import Narrator
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.markdown_documents import report_markdown
 from sidecar.report import Report, Task

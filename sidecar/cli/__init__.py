@@ -18,7 +18,7 @@ def main() -> None:
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     found = _AS_EDITORS_START_IT.fullmatch(" ".join(sys.argv[1:]))
     if found and not os.environ.get("SIDECAR_VERBOSE"):
-        from sidecar.lsp import serve
+        from sidecar.lsp.server import serve
 
         sys.exit(serve(int(found["editor_pid"]) if found["editor_pid"] else None))
     else:

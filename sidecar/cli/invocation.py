@@ -12,7 +12,7 @@ import click
 from sidecar.cli.paths import default_root
 
 if TYPE_CHECKING:
-    from sidecar.engine import Engine
+    from sidecar.engine.engine import Engine
 
 FORMATS = ("text", "json", "markdown")
 REVIEW_FORMATS = (*FORMATS, "sarif", "rdjson")
@@ -68,7 +68,7 @@ def with_engine(command: Callable[..., Coroutine[Any, Any, int | None]]) -> Call
 
 
 def open_engine(root: Path) -> "Engine":
-    from sidecar.engine import Engine
+    from sidecar.engine.engine import Engine
 
     return Engine(root)
 

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError
 from sidecar.mcp_server.tools import McpTools
 from sidecar.version import VERSION

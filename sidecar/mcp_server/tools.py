@@ -7,7 +7,7 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.engine.guest_reviews import MAX_CLAIMS
 from sidecar.errors import UsageError
 from sidecar.markdown_documents import report_markdown

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -33,15 +34,13 @@ class Programs:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._top = enclosing_repository(root) or root
-        self._on_path: dict[tuple[str, str], Path | None] = {}
+        self._on_path = cache(self._find_on_path)
 
     def find(self, name: str, folder: str = ".") -> Path | None:
         """Finds a program. The project's own comes before the one on the user's PATH."""
         if own := self.find_own(name, folder) or self._behind_wrapper(name, folder):
             return own
-        if (name, folder) not in self._on_path:
-            self._on_path[name, folder] = self._find_on_path(name, folder)
-        found = self._on_path[name, folder]
+        found = self._on_path(name, folder)
         return self.find("python3", folder) if name == "python" and not found else found
 
     def find_own(self, name: str, folder: str) -> Path | None:

@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from sidecar.errors import ToolError
-from sidecar.runner import Caps, Runner
+from sidecar.runner.copies import Runner
+from sidecar.runner.process import Caps
 from sidecar.tools.tool import MAX_RESULT_CHARS, AnyTool, Tool, ToolContext
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.text import clip

@@ -13,7 +13,7 @@ from sidecar.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from sidecar.index import Index, View
-    from sidecar.runner import Runner
+    from sidecar.runner.copies import Runner
 
 A = TypeVar("A", bound=BaseModel)
 

@@ -115,7 +115,7 @@ def test_a_failure_exits_3_and_says_so_in_every_format(shop, api):
 
 
 def test_a_bug_does_not_exit_as_findings_do(shop, monkeypatch):
-    monkeypatch.setattr("sidecar.engine.Engine.search", None)
+    monkeypatch.setattr("sidecar.engine.engine.Engine.search", None)
     ran = run("search", "x")
     assert ran.status == 3
     assert "This is a bug" in ran.err

@@ -132,7 +132,8 @@ def test_initialize_is_answered_before_the_engine_is_imported(shop, wire):
 def test_a_print_or_a_child_process_cannot_touch_the_stream(shop, wire):
     program = """if True:
         import os, subprocess, sys
-        from sidecar.lsp import serve, server
+        from sidecar.lsp.server import serve
+        from sidecar.lsp import server
         def noisy(client, real=server.capabilities_for):
             print("Content-Length: 1000\\r\\n\\r", flush=True)
             subprocess.run([sys.executable, "-c", "import sys; print(sys.stdin.read())"])

@@ -112,15 +112,16 @@ def _lsp():
     ours = announced.experimental["subagent"]
     for name in (*ours["methods"], *ours["notifications"], *announced.execute_command_provider.commands):
         yield f"lsp {name}"
-    for shape in (
-        params.RunParams,
-        params.SearchParams,
-        params.WaitParams,
-        params.TaskParams,
-        params.FindingParams,
-        params.ClearParams,
-    ):
-        yield from _schema(f"lsp params {shape.__name__}", shape.model_json_schema())
+    shapes = {
+        "run": params.RunParams,
+        "search": params.SearchParams,
+        "wait": params.WaitParams,
+        "task": params.TaskParams,
+        "finding": params.FindingParams,
+        "clear": params.ClearParams,
+    }
+    for name, shape in shapes.items():
+        yield from _schema(f"lsp params {name}", shape.model_json_schema())
     yield from _schema("json Task", report.Task.model_json_schema())
 
 

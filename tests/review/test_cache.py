@@ -3,7 +3,7 @@
 import pytest
 
 from bench import second_review
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.request import Request
 from tests.support.api import call, reviewer, submit, verdict
 from tests.support.review import modules, review, reviewed_paths

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from tests.support.api import Failure, Turn, call, hang, reviewer, submit, text, verdict
 from tests.support.review import BROKEN_CART, CART, finders, modules, review, reviewed_paths, skipped, verifiers
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from tests.support.cli import run
 from tests.support.files import Project
 from tests.support.review import review

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.review.scoping import scope
 from tests.support.api import call, reviewer, submit
 from tests.support.files import Project

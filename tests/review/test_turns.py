@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.folders import state_folder
 from sidecar.request import Request
 from tests.support.api import Turn, hang, reviewer, submit

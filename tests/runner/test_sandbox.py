@@ -12,7 +12,9 @@ import pytest
 
 from sidecar.errors import RunError
 from sidecar.folders import cache_folder
-from sidecar.runner import Caps, Runner, sandbox, tree
+from sidecar.runner import sandbox, tree
+from sidecar.runner.copies import Runner
+from sidecar.runner.process import Caps
 from sidecar.tools.execution import BashArguments, PythonArguments, bash_execute, python_execute
 from sidecar.tools.tool import MAX_RESULT_CHARS, ToolContext
 from sidecar.workspace.git import Repository
@@ -181,7 +183,7 @@ def test_a_killed_process_leaves_no_command_and_its_copy_is_cleared_later(workin
     tag = uuid.uuid4().hex
     program = f"""if True:
         import pathlib, threading
-        from sidecar.runner import Runner
+        from sidecar.runner.copies import Runner
         from sidecar.workspace.buffers import Policy, take_snapshot
         snapshot = take_snapshot(pathlib.Path({str(project.root)!r}), Policy())
         with Runner(threading.Event(), foreign=True).open(snapshot) as copy:

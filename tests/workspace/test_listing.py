@@ -15,7 +15,7 @@ from unittest import mock
 import psutil
 import pytest
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.workspace import walks
 from sidecar.workspace.disk import list_disk

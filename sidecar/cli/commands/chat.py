@@ -19,7 +19,7 @@ from sidecar.cli.paths import command_line, given_paths
 from sidecar.cli.runs.proposals import apply_proposals
 from sidecar.cli.runs.request import run_with_progress
 from sidecar.cli.runs.results import show_report
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.report import Report
 

@@ -19,7 +19,7 @@ from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.servers import server_status, server_tools
 from sidecar.config.load import Config
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError
 from sidecar.folders import cache_folder, config_folder
 from sidecar.model.endpoints import EDITOR, SIZES, Endpoint

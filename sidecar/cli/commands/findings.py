@@ -13,7 +13,7 @@ from sidecar.cli.paths import command_line, relative_path, shown_path
 from sidecar.cli.runs.results import links, show_listing
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.report import finding_view, tally
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.findings.dismissals import Dismissal
 from sidecar.findings.reproductions import edit_for_test

@@ -14,7 +14,7 @@ from sidecar.cli.runs.results import show_listing
 from sidecar.cli.views import figures
 from sidecar.cli.views.listing import Listing
 from sidecar.cli.views.servers import server_status, server_tools
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.markdown import fenced, plain
 from sidecar.workspace.text import clip, counted
 

@@ -9,7 +9,7 @@ from sidecar.cli.invocation import shared_options, with_engine
 from sidecar.cli.runs.index_progress import index_progress
 from sidecar.cli.runs.results import links
 from sidecar.cli.views.report import reference_views
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.markdown_documents import references_markdown
 
 _EXCERPT_LINES = 3

@@ -18,7 +18,7 @@ from sidecar.errors import UsageError, needs_extra
 @verbose_option
 def lsp(client: int | None) -> int:
     """Serve an editor over the Language Server Protocol."""
-    from sidecar.lsp import serve
+    from sidecar.lsp.server import serve
 
     return serve(client)
 

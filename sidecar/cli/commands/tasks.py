@@ -20,7 +20,7 @@ from sidecar.cli.runs.proposals import apply_proposals, how_to_apply
 from sidecar.cli.runs.results import markdown_of, show_listing, show_report, status_of
 from sidecar.cli.views.report import report_view
 from sidecar.cli.views.tasks import task_table, with_descendants
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.report import Task
 

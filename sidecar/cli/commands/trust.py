@@ -4,7 +4,7 @@ import click
 
 from sidecar.cli.console.streams import one_line, write, write_json
 from sidecar.cli.invocation import shared_options, with_engine
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.review.running.trust import set_trust
 from sidecar.threads import in_thread
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.cli.paths import command_line, shown_path
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.findings.board import Board
 from sidecar.report import Edit, Finding, Report
 from sidecar.workspace.edits import apply_edits, edits_for_fixes, fitting_fixes, is_applied, replacements

@@ -13,7 +13,7 @@ from sidecar.cli.runs.progress import task_progress
 from sidecar.cli.runs.proposals import apply_proposals, how_to_apply
 from sidecar.cli.runs.results import show_report, status_of
 from sidecar.cli.views.report import last_line
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import SidecarError, UsageError
 from sidecar.report import Report
 from sidecar.request import Request

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sidecar.engine import Engine
+from sidecar.engine.engine import Engine
 from sidecar.errors import UsageError
 from sidecar.folders import cache_folder
 from sidecar.lsp.protocol.uris import below, is_uri, path_of, real

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePosixPath
 
 from sidecar.errors import Unreadable
@@ -33,19 +34,16 @@ class Rulebook:
         self.problems: dict[str, str] = {}
         self._snapshot = snapshot
         self._max_chars = max_chars
-        self._by_folder: dict[str, tuple[RulesFile, ...]] = {}
+        self._for_folder = cache(lambda folder: self._capped(self._gathered(folder)))
         self._spellings = {path.lower(): path for path in snapshot.tree.entries if path.lower().endswith(_NAMES)}
 
     def for_path(self, path: str) -> tuple[RulesFile, ...]:
-        folder = posixpath.dirname(path)
-        if folder not in self._by_folder:
-            self._by_folder[folder] = self._capped(self._gathered(path))
-        return self._by_folder[folder]
+        return self._for_folder(PurePosixPath(path).parent)
 
-    def _gathered(self, path: str) -> list[RulesFile]:
-        """The rules for a path, nearest first. A file counts once, however many names, links and imports lead to it."""
+    def _gathered(self, nearest: PurePosixPath) -> list[RulesFile]:
+        """A folder's rules, nearest first. A file counts once, however many names, links and imports lead to it."""
         rules: list[RulesFile] = []
-        for folder in PurePosixPath(path).parents:
+        for folder in (nearest, *nearest.parents):
             pending = list(self._names_in(folder))
             while pending and len(rules) < _MAX_FILES:
                 rule = self._read(pending.pop(0), str(folder))

@@ -10,8 +10,8 @@ from sidecar.report import Attempt, Finding, Proof, Reproduction
 from sidecar.review.proving.fixes import with_fix
 from sidecar.review.proving.sessions import masked_session
 from sidecar.review.running.session import RunSession, Version
-from sidecar.runner import Result
 from sidecar.runner.output import NO_DOWNLOAD, NO_NETWORK, NO_SERVER, missing_package
+from sidecar.runner.process import Result
 from sidecar.workspace.secrets import mask
 from sidecar.workspace.snapshot import Snapshot
 from sidecar.workspace.text import clip, split_lines

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sidecar.review.running.session import RunSession
 from sidecar.review.scoping.scope import Scope
-from sidecar.runner import Copy, Runner
+from sidecar.runner.copies import Copy, Runner
 from sidecar.runner.programs import Programs
 from sidecar.workspace.snapshot import Snapshot
 

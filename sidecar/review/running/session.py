@@ -11,7 +11,9 @@ from sidecar.findings.coverage import Covered
 from sidecar.report import Finding, Progress, Ran
 from sidecar.review.job import ReviewJob
 from sidecar.review.scoping.scope import Scope
-from sidecar.runner import Caps, Copy, Project, Result, Runner, find_projects
+from sidecar.runner.copies import Copy, Runner
+from sidecar.runner.process import Caps, Result
+from sidecar.runner.projects import Project, find_projects
 from sidecar.workspace.git import GitTree
 from sidecar.workspace.shell import shell_line
 from sidecar.workspace.text import clip

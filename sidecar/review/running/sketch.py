@@ -5,9 +5,9 @@ from collections.abc import Collection
 from sidecar.config.settings import RunSettings
 from sidecar.review.job import Planned
 from sidecar.review.running.tools import as_settings_say
-from sidecar.runner import find_projects
 from sidecar.runner.checkers import checks_for
 from sidecar.runner.programs import Programs
+from sidecar.runner.projects import find_projects
 from sidecar.workspace.snapshot import Snapshot
 
 

@@ -20,7 +20,9 @@ from sidecar.review.running.tool_verdicts import command_of
 from sidecar.review.running.tools import planned_checks, run_tools
 from sidecar.review.running.trust import is_trusted
 from sidecar.review.scoping.scope import Scope
-from sidecar.runner import Runner, installs, owner, sandbox
+from sidecar.runner import installs, sandbox
+from sidecar.runner.copies import Runner
+from sidecar.runner.projects import owner
 from sidecar.workspace.git import GitTree, Repository
 from sidecar.workspace.text import counted
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from sidecar.report import Record
 from sidecar.request import Diagnostic
 from sidecar.review.running.session import RunSession, Version
-from sidecar.runner import Copy, Result
 from sidecar.runner.checkers.checker import CACHE, ToolCommand
+from sidecar.runner.copies import Copy
 from sidecar.runner.output import asking_for_download, why_tool_failed, without_colour
+from sidecar.runner.process import Result
 from sidecar.workspace.text import clip, split_lines
 
 _MAX_TAIL_LINES = 15

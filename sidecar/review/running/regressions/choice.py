@@ -9,10 +9,9 @@ from sidecar.index import family_of, role_of
 from sidecar.review.running.regressions.code import CodeReader, CodeSymbol, Line
 from sidecar.review.running.regressions.edits import EditedLines
 from sidecar.review.running.regressions.reach import Node, Trail, Walker, is_prose
-from sidecar.runner import Project, find_projects
 from sidecar.runner.dependents import affected
 from sidecar.runner.languages import EXAMPLE_LINE, habits_of, holds_fixtures
-from sidecar.runner.projects import lies_in
+from sidecar.runner.projects import Project, find_projects, lies_in
 from sidecar.runner.suites import Suite
 from sidecar.workspace.snapshot import Snapshot
 
