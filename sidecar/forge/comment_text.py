@@ -15,7 +15,6 @@ from sidecar.report import SEVERITIES, Finding, Proof, Reference, Report, Severi
 from sidecar.workspace.secrets import is_masked, mask
 from sidecar.workspace.text import clip, counted
 
-SUMMARY_MARK = "<!-- sidecar summary -->"
 # GitHub takes 65,536 characters.
 MAX_CHARS = 60_000
 MAX_PART_CHARS = 8_000
@@ -56,7 +55,12 @@ def comment(finding: Finding, link: Link, suggestion: str | None) -> str:
     return "\n\n".join([mark, _heading(finding), *_details(finding, link, suggestion), f"<sub>{_facts(finding)}</sub>"])
 
 
-def summary(report: Report, head: str, link: Link, placed: Set[str], resolved: Set[str]) -> str:
+def summary_mark(folder: str) -> str:
+    """The hidden start of a summary. Each workspace folder of a repository has its own, so none replaces another's."""
+    return f"<!-- sidecar summary {folder.encode(errors='replace').hex()} -->" if folder else "<!-- sidecar summary -->"
+
+
+def summary(report: Report, head: str, link: Link, placed: Set[str], resolved: Set[str], folder: str = "") -> str:
     """The summary of a review. `placed` holds the ids of the findings that have a thread, `resolved` or not."""
     findings = sorted(report.findings, key=lambda finding: SEVERITIES.index(finding.severity))
     still_open = placed - resolved
@@ -68,7 +72,8 @@ def summary(report: Report, head: str, link: Link, placed: Set[str], resolved: S
     }
     sections = {heading: items for heading, items in sections.items() if items}
     ending = {"completed": "", "partial": " is incomplete"}.get(report.status, " failed")
-    parts = [SUMMARY_MARK, f"## Sidecar's review{ending}", _prose(report.summary)]
+    of_folder = f" of {code(folder)}" if folder else ""
+    parts = [summary_mark(folder), f"## Sidecar's review{of_folder}{ending}", _prose(report.summary)]
     room = MAX_CHARS - sum(map(len, parts))
     for written, (heading, items) in enumerate(sections.items()):
         shown = _as_many_as_fit(items, room // (len(sections) - written))

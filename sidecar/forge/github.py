@@ -9,7 +9,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from sidecar.errors import ForgeError
 from sidecar.forge.api import Api
-from sidecar.forge.comment_text import SUMMARY_MARK, is_finding
+from sidecar.forge.comment_text import is_finding
 from sidecar.forge.protocol import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
 from sidecar.request import Intent
 from sidecar.workspace.text import counted
@@ -107,10 +107,10 @@ class GitHub:
         resolved = await self._resolved_comments() if ours else set()
         return [Thread(post.body, post.html_url, post.path, post.line, post.node_id in resolved) for post in ours]
 
-    async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
+    async def publish(self, comments: Sequence[Comment], summary: Summary, mark: str) -> list[Comment]:
         """Posts the comments as one review, whose body is the summary unless an earlier run left one to update."""
         reviews = await self._api.pages(_Post, f"{self._path}/reviews")
-        summaries = [review for review in reviews if review.body.startswith(SUMMARY_MARK) and self._is_own(review)]
+        summaries = [review for review in reviews if review.body.startswith(mark) and self._is_own(review)]
         earlier = summaries[-1] if summaries else None
         rejected: list[Comment] = []
         if comments:

@@ -8,7 +8,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from sidecar.errors import ForgeError
 from sidecar.forge.api import Api
-from sidecar.forge.comment_text import SUMMARY_MARK, is_finding
+from sidecar.forge.comment_text import is_finding
 from sidecar.forge.protocol import Comment, Commit, Patch, Pull, Summary, Thread, read_patch
 from sidecar.request import Intent
 
@@ -67,7 +67,7 @@ class GitLab:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._project, self._number = quote(api.address.project, safe=""), api.address.number
-        self._summary: _Note | None = None
+        self._own_notes: list[_Note] = []
 
     async def pull(self) -> Pull:
         """Waits for the diff, which GitLab works out a moment after a push, just when a pipeline starts."""
@@ -91,21 +91,21 @@ class GitLab:
         me = await self._api.call(_User, "GET", "/user")
         discussions = await self._api.pages(_Discussion, f"{self._path}/discussions")
         notes = [discussion.notes[0] for discussion in discussions if discussion.notes]
-        summaries = (note for note in notes if note.author.id == me.id and note.body.startswith(SUMMARY_MARK))
-        self._summary = next(summaries, None)
+        self._own_notes = [note for note in notes if note.author.id == me.id]
         # Each access token of a project is a user of its own, so a new token meets the threads of the old one.
         bots = f"project_{self._project}_bot"
         trusted = [note for note in notes if note.author.id == me.id or note.author.username.startswith(bots)]
         return [self._as_thread(note) for note in trusted if is_finding(note.body)]
 
-    async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
+    async def publish(self, comments: Sequence[Comment], summary: Summary, mark: str) -> list[Comment]:
         """No drafts are used: to publish ours would also publish those that the user is still writing."""
         rejected = [comment for comment in comments if not await self._post_comment(comment)]
         body = summary(rejected)
-        if not self._summary:
+        earlier = next((note for note in self._own_notes if note.body.startswith(mark)), None)
+        if not earlier:
             await self._api.call(_Note, "POST", f"{self._path}/notes", body=body)
-        elif self._summary.body != body:
-            await self._api.call(_Note, "PUT", f"{self._path}/notes/{self._summary.id}", body=body)
+        elif earlier.body != body:
+            await self._api.call(_Note, "PUT", f"{self._path}/notes/{earlier.id}", body=body)
         return rejected
 
     def suggestion(self, lines: int) -> str:

@@ -38,9 +38,9 @@ async def post(root: Path, forge: Forge, pull: Pull, report: Report) -> str:
     def summary(rejected: Collection[Comment]) -> str:
         placed = {*earlier, *(finding_id for finding_id, comment in comments.items() if comment not in rejected)}
         resolved = {finding_id for finding_id, thread in earlier.items() if thread.resolved}
-        return comment_text.summary(report, pull.head, forge.link, placed, resolved)
+        return comment_text.summary(report, pull.head, forge.link, placed, resolved, folder)
 
-    rejected = await forge.publish(list(comments.values()), summary)
+    rejected = await forge.publish(list(comments.values()), summary, comment_text.summary_mark(folder))
     new = len(comments) - len(rejected)
     others = {
         "already there": sum(not thread.resolved for thread in earlier.values()),

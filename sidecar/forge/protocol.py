@@ -81,8 +81,11 @@ class Forge(Protocol):
     async def threads(self) -> list[Thread]:
         """The threads that this account or a bot began. Anyone else could paste a marker to hide a finding."""
 
-    async def publish(self, comments: Sequence[Comment], summary: Summary) -> list[Comment]:
-        """Adds the comments, and the summary or its new text. Returns the comments whose lines were rejected."""
+    async def publish(self, comments: Sequence[Comment], summary: Summary, mark: str) -> list[Comment]:
+        """Adds the comments and the summary, in place of an earlier one that starts with `mark`.
+
+        Returns the comments whose lines were rejected.
+        """
 
     def suggestion(self, lines: int) -> str:
         """What follows the fence of a suggestion that replaces so many lines, down to that of its comment."""

@@ -104,6 +104,16 @@ def test_a_root_below_the_repositorys_top_posts_on_the_lines_too(forge, project,
     assert post("--root", ".").json["summary"].endswith("0 new comments, 1 already there.")
 
 
+def test_each_root_of_a_repository_keeps_its_own_summary(forge, project, api):
+    forge.push("#- backend/cart.py\nRATE = 1\n#- web/page.py\nSIZE = 1\n")
+    api.script(reviewer())
+    for folder in ("backend", "web", "backend"):
+        (project.root / folder).mkdir(exist_ok=True)
+        post("--root", folder)
+    headings = [line for posted in forge.posts for line in posted.body.split("\n") if line.startswith("## ")]
+    assert headings == ["## Sidecar's review of `backend/`", "## Sidecar's review of `web/`"]
+
+
 @on_github
 def test_on_github_that_is_one_call(forge, claims):
     post()
