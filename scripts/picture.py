@@ -15,7 +15,7 @@ from tests.support.vscode import SIDECAR, Window, open_vscode
 PICTURE = ROOT / "docs" / "images" / "vscode.png"
 # A function gains a parameter, and its callers are forgotten.
 FILE, BEFORE, AFTER = "sidecar/ids.py", "field: str)", "field: str, noun: str)"
-QUESTION, FOLLOW_UP = "Who calls this?", "How does Requests.dismiss reach it?"
+QUESTION, FOLLOW_UP = "Who calls this?", "How does RequestHandlers.dismiss reach it?"
 SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "sidecar.serverPath": SIDECAR,

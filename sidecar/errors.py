@@ -92,4 +92,4 @@ def needs_extra(extra: str) -> str:
     The advice never names the package, since a registry may hold a stranger's package of that name.
     """
     command = f'pipx install --force ".[{extra}]"'
-    return f"needs the extra `{extra}`. Install Sidecar again with it, as by `{command}` in a clone."
+    return f"needs the extra `{extra}`. Install Sidecar again with it. In a clone, run `{command}`."

@@ -86,7 +86,9 @@ async def test_the_agents_and_tools_are_those_listed(engine):
 def test_the_first_command_answers_from_this_repository_with_no_key(monkeypatch):
     monkeypatch.chdir(ROOT)
     ran = run(*shlex.split(blocks("README.md", "sh")[0].rpartition("bin/sidecar ")[2]))
-    assert (ran.status, "sidecar/grounding/quotes.py:" in ran.out) == (0, True), ran.out
+    assert ran.status == 0
+    assert "chain of calls from `ground` to `locate`:" in ran.out
+    assert "`locate` at `sidecar/grounding/quotes.py:" in ran.out
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/agents.md"])
