@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import accumulate
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-# Bell, backspace, DOS's end of file and escape belong to text. chardet would take them for a binary file or ISO-2022.
-_BLANKED_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+# A terminal's bell, backspace and escape belong to text. chardet would take them for a binary file or ISO-2022.
+_BLANKED_CONTROLS = bytes.maketrans(b"\a\b\x1b", b"   ")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sidecar.workspace.text import decode
 
 CODE = "def total(prices):\n    return sum(prices)\n"
-ASCII = st.text(string.printable.replace("\r", "") + "\a\b\x1a\x1b")
+ASCII = st.text(string.printable.replace("\r", "") + "\a\b\x1b")
 BEYOND_ASCII = st.characters(min_codepoint=0x80, codec="utf-8", exclude_characters="\ufeff")
 
 
@@ -32,6 +32,7 @@ def test_utf8_is_read_as_it_is_however_short(before, rare, after):
         '<meta charset="windows-1251"> é\n',
         "# coding: latin-1\nx = 'é'\n",
         "MZ = 1\n",
+        pytest.param(CODE * 3 + "\x1a", id="DOS's end of file"),
         pytest.param(CODE * 10_000 + "# é\n", id="one late accent"),
     ],
 )
@@ -62,3 +63,7 @@ def test_other_encodings(encoding, comment):
 )
 def test_binary_data_is_not_text(data):
     assert decode(data) is None
+
+
+def test_a_tiny_picture_is_known_by_its_signature():
+    assert decode(b"\x89PNG\r\n\x1a\n" + CODE.encode()) is None
