@@ -25,6 +25,7 @@ from sidecar.workspace.watch import changes
 # Fewer files than this are indexed before a progress bar could be read.
 SHOWN_FROM_FILES = 20
 _STORE_POLL_SECONDS = 0.5
+_LINKING_DELAY_SECONDS = 2.0  # A question that has waited for the index gets the cores first.
 _BREAKS_NAMED = 3
 
 
@@ -149,6 +150,7 @@ class BackgroundWork:
         self._linking.add()
 
     async def _link(self, _: set[None]) -> None:
+        await asyncio.sleep(_LINKING_DELAY_SECONDS)
         # Indexing has reported whatever is wrong, and a question links the files that it needs.
         with suppress(SidecarError):
             await self._root.engine.link()

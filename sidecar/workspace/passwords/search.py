@@ -19,7 +19,8 @@ _LOOK_BACK = 200
 _FILLED_LINE = re.compile(r"\S(?:.*\S)?")
 # Names such as `key` are everywhere, and their values count only with a digit. This rules most of them out at once.
 _DIGIT_NEARBY = re.compile(r"[^\n\d]{0,80}+\d")
-_MULTILINE_STRING = re.compile(rf"({forms.FENCE})[\s\S]*?(?:\1|\Z)")
+# A string runs from three quotes to the next three. A lazy repetition would take four times as long to find them.
+_MULTILINE_STRING = re.compile(r'"""(?:[^"]++|"(?!""))*+(?:"""|\Z)' r"|'''(?:[^']++|'(?!''))*+(?:'''|\Z)")
 # Each value in the data of a Kubernetes Secret is a secret, whatever its name.
 _SECRET_KIND = re.compile(r"(?m)^kind: Secret$")
 _SECRET_DATA = re.compile(r"(?m)^(?:data|stringData):\n((?: .*\n?|\n)+)")
