@@ -45,6 +45,16 @@ CASES = {
         #- package/__init__.py
         from lib import ⟨format_price|fmt as format_price⟩
     """,
+    "python: a body that spells its own name": """
+        #- lib.py
+        class ⟦Genre|Category⟧:
+            error = "Genre already exists"
+            def copy(self):
+                return ⟨Genre|Category⟩()
+        #- app.py
+        from lib import ⟨Genre|Category⟩
+        ⟨Genre|Category⟩()
+    """,
     "typescript": """
         #- lib.ts
         export function ⟦total|sum⟧(prices: number[]) { return prices.length }

@@ -30,7 +30,8 @@ class _Definitions:
         self.by_name = {symbol.name: symbol for symbol in symbols}
         self.by_code: dict[tuple[str, ...], list[str]] = {}
         for symbol in symbols:
-            self.by_code.setdefault(_code(lines, symbol), []).append(symbol.name)
+            for code in _codes(lines, symbol):
+                self.by_code.setdefault(code, []).append(symbol.name)
 
 
 class Renames:
@@ -94,12 +95,12 @@ class Renames:
         was = self._old.files[ref.path]
         symbol = was.unit.symbols[ref.number]
         added, removed = self._gained_and_lost(ref.path, was.place(ref.number)[1:])
-        code = _code(self._old_lines(was.path), symbol)
-        twins, rivals = added.by_code.get(code, []), removed.by_code.get(code, [])
         # One line, such as that of a field or a constant, is often the same by chance.
         is_telling = symbol.end_line > symbol.start_line or symbol.parameters is not None or len(added.by_name) == 1
-        if len(twins) == len(rivals) == 1 and is_telling:
-            return Successor(twins[0], True)
+        for code in _codes(self._old_lines(was.path), symbol):
+            twins, rivals = added.by_code.get(code, []), removed.by_code.get(code, [])
+            if len(twins) == len(rivals) == 1 and is_telling:
+                return Successor(twins[0], True)
         if max(len(added.by_name), len(removed.by_name)) > _MOST_NAMES_COMPARED:
             return None
         if not (similar := get_close_matches(symbol.name, added.by_name, n=1)):
@@ -161,10 +162,16 @@ def _definitions_in(file: File, scope: tuple[str, ...]) -> dict[str, Symbol]:
     return {symbol.name: symbol for symbol in symbols if symbol.name and symbol.kind != "extension"}
 
 
-def _code(lines: list[str], symbol: Symbol) -> tuple[str, ...]:
-    """A definition's kind and words, with its own name left out."""
-    text = "\n".join(lines[symbol.start_line - 1 : symbol.end_line])
-    return symbol.kind, *whole_word(symbol.name).sub(" ", text).split()
+def _codes(lines: list[str], symbol: Symbol) -> list[tuple[str, ...]]:
+    """A definition's kind and words, with its own name left out: everywhere, and only where it is defined.
+
+    A body may spell the name too, in a recursive call or a message, and a rename may leave those as they were.
+    """
+    name = whole_word(symbol.name)
+    above = "\n".join(lines[symbol.start_line - 1 : symbol.line - 1])
+    rest = "\n".join(lines[symbol.line - 1 : symbol.end_line])
+    texts = name.sub(" ", f"{above}\n{rest}"), f"{above}\n{name.sub(' ', rest, count=1)}"
+    return list(dict.fromkeys((symbol.kind, *text.split()) for text in texts))
 
 
 def _signature(symbol: Symbol) -> tuple[str, list[tuple[str, bool]]]:
