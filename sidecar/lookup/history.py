@@ -43,14 +43,14 @@ def about_history(question: str, focus: Focus, context: ToolContext, max_rows: i
     for form in _PLACES:
         if place := re.search(form, question):
             first, last = sorted((int(place["first"]), int(place["last"] or place["first"])))
-            return _history_of(place["path"], (first, last), context)
+            return _history_of(_whole_path(place, context), (first, last), context)
     if not is_on_history:
         return None
     if focus.path and focus.lines and (pronoun_in(question) or re.search(r"\bthis\b", question)):
         return _history_of(focus.path, focus.lines, context)
     for file in re.finditer(_PATH, question):
-        if find_file(context.snapshot, file["path"]):
-            return _history_of(file["path"], None, context)
+        if find_file(context.snapshot, path := _whole_path(file, context)):
+            return _history_of(path, None, context)
     with context.view.graph(context.stopped) as graph:
         about = first_defined(code_words(question), graph)
         if not about and (pronoun := pronoun_in(question)):
@@ -59,6 +59,13 @@ def about_history(question: str, focus: Focus, context: ToolContext, max_rows: i
             return None
         symbol, subject = graph.symbol(about[0]), subject_of(about[:1], graph)
     return _history_of(about[0].path, (symbol.start_line, symbol.end_line), context)._replace(subject=subject)
+
+
+def _whole_path(match: re.Match[str], context: ToolContext) -> str:
+    """The path that a question spells. The pattern stops at a space, so a file's own path may reach further."""
+    question, part = match.string, match["path"]
+    longer = (path for path in context.snapshot.paths if " " in path and part in path and path in question)
+    return max(longer, key=len, default=part)
 
 
 def _history_of(spelled: str, lines: tuple[int, int] | None, context: ToolContext) -> IndexAnswer:

@@ -120,4 +120,4 @@ def test_the_graph_answers_in_each_format(shop, monkeypatch):
     assert "calls total" in run("callees", "checkout.py:3").out
     unknown = run("callers", "nowhere")
     assert (unknown.status, unknown.out) == (2, "")
-    assert "defines nothing named nowhere" in unknown.err
+    assert "has no definition of nowhere" in unknown.err

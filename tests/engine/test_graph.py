@@ -98,7 +98,7 @@ async def test_the_impact_of_a_change_reaches_its_tests(shop, engine):
 @pytest.mark.parametrize(
     ("symbol", "words"),
     [
-        ("nowhere", "defines nothing named nowhere"),
+        ("nowhere", "has no definition of nowhere"),
         ("shop/app.py:3", "Nothing is defined at"),
         ("shop/app.py:99", "has 5 lines"),
         ("../outside.py:1", "outside"),
@@ -230,3 +230,52 @@ async def test_a_file_that_stops_parsing_keeps_its_findings(shop, engine):
     [syntax_error] = (await engine.run(Request(agent="review", no_model=True))).findings
     [after] = set(engine.board.current("shop/cron.py", shop.read("shop/cron.py"))) - {syntax_error}
     assert (after.id, after.start_line) == (before.id, before.start_line + 1)
+
+
+async def test_a_wrapped_function_belongs_to_its_variable(project, engine):
+    project.write("""
+        #- auth.js
+        function sign() {}
+        const issue = wrap(() => sign())
+        const login = wrap(async (request) => {
+          return request.users.map(() => issue())
+        })
+        onStart(() => sign())
+        const { logout } = make(() => sign())
+    """)
+    callers = (await engine.graph("callers", "sign")).references
+    assert [(call.start_line, call.within) for call in callers] == [(2, "issue"), (6, ""), (7, "")]
+    chain = await explore(engine, "How does login reach sign?")
+    assert [step.name for step in chain.flow] == ["login", "issue", "sign"]
+
+
+@pytest.mark.parametrize("owner", ["Cart.prototype", "schema.methods", "api"])
+async def test_a_function_that_is_assigned_to_a_member_has_callers(project, engine, owner):
+    project.write(f"""
+        #- cart.js
+        function Cart() {{}}
+        const api = {{}}
+        function check() {{}}
+        {owner}.addItem = function (item) {{ check() }}
+        #- app.js
+        function buy(cart) {{ cart.addItem(1) }}
+    """)
+    answer = await engine.graph("callers", "addItem")
+    assert places(answer.symbols) == ["cart.js:4"]
+    assert [(call.within, call.certainty) for call in answer.references] == [("buy", "name")]
+    assert [call.within for call in (await engine.graph("callers", "check")).references] == ["addItem"]
+
+
+@pytest.mark.parametrize(("owner", "call"), [("window", "boot()"), ("Array.prototype", "[1].boot()")])
+async def test_a_function_added_to_a_built_in_is_not_said_to_have_no_callers(project, engine, owner, call):
+    project.write(f"#- app.js\n{owner}.boot = function () {{}};\n{call}\n")
+    with pytest.raises(UsageError, match="The graph has no definition of boot"):
+        await engine.graph("callers", "boot")
+
+
+@pytest.mark.parametrize("place", ["my app/old cart.py:1", "line 1 of `my app/old cart.py`", "my app/old cart.py"])
+async def test_the_history_of_a_file_whose_path_has_spaces(project, engine, place):
+    project.write_bytes("my app/old cart.py", b"total = 1\n")
+    project.commit("#- cart.py\ntotal = 2\n")
+    answer = await explore(engine, f"Why was {place} changed?")
+    assert places(answer.references) == ["my app/old cart.py:1"]

@@ -62,7 +62,7 @@ class GraphAnswers:
         if address := address_in(symbol):
             return self._routes.handlers(address)
         if not (found := self._naming.named(symbol)):
-            raise UsageError(f"The project defines nothing named {symbol}. Search finds names like it.", "symbol")
+            raise UsageError(f"The graph has no definition of {symbol}. Search finds names like it.", "symbol")
         return sorted(found, key=lambda ref: self._is_aside(ref.path)) if len(found) > 1 else found
 
     def answer(self, question: Question, targets: Sequence[Ref], limit: int | None, offset: int = 0) -> GraphAnswer:

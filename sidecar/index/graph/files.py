@@ -1,6 +1,7 @@
 """The units of one snapshot's files, read when they are first needed."""
 
 import re
+from bisect import bisect
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -58,13 +59,30 @@ class File:
         self._surroundings: dict[int, Enclosure] = {}
 
     def surroundings(self, number: int) -> Enclosure:
-        """The nearest symbol with a name, from this one outwards."""
+        """The nearest symbol with a name, from this one outwards, or else the variable whose value holds it."""
         if number not in self._surroundings:
             symbols = self.unit.symbols
             named = (at for at in self.unit.around(number) if symbols[at].name and symbols[at].kind != "namespace")
-            within = next(named, FILE)
+            within = next(named, None) or self._variable_holding(number)
             self._surroundings[number] = Enclosure(within, self.unit.qualified_name(within), self.is_test(within))
         return self._surroundings[number]
+
+    def _variable_holding(self, number: int) -> int:
+        """The file's variable in whose value a symbol lies, as in `const login = wrap(() => ...)`, or else `FILE`."""
+        symbol = self.unit.symbols[number]
+        if not (count_before := bisect(self._variables, (symbol.line, symbol.column))):
+            return FILE
+        *_, nearest = self._variables[count_before - 1]
+        return nearest if symbol.end_line <= self.unit.symbols[nearest].end_line else FILE
+
+    @cached_property
+    def _variables(self) -> list[tuple[int, int, int]]:
+        """The line, column and number of each of the file's own variables that is given a whole value, in order."""
+        return sorted(
+            (symbol.line, symbol.column, number)
+            for number, symbol in enumerate(self.unit.symbols)
+            if symbol.kind == "variable" and symbol.parent == FILE and "unpacked" not in symbol.marks
+        )
 
     @cached_property
     def aliases(self) -> dict[str, list[Symbol]]:

@@ -8,6 +8,8 @@ from sidecar.index.facts.unit import CONSTRUCTOR, CONVERSIONS, FILE, MODULES, UN
 from sidecar.index.languages.script.types import Declarations
 
 FUNCTION_VALUES = words("arrow_function function_expression generator_function")
+# What is added to these is used by a bare name or on a built-in type, where the graph seeks no member of the project.
+_BUILT_IN_OWNERS = words("window globalThis global self Object Array String Number Boolean RegExp Promise Map Set")
 
 
 class Expressions(Declarations):
@@ -136,12 +138,22 @@ class Expressions(Declarations):
     def on_assignment_expression(self, node: Node) -> int:
         left, right = field(node, "left"), field(node, "right")
         target = self.reference(left, "write")
+        if right and right.type in FUNCTION_VALUES and self.place.scope == FILE and (name := _added_member(left)):
+            return self._assign_method(name, right, target, node)
         value = self.visit(right, target)
         if left and left.type == "identifier":
             self._reassign(text_of(left), value)
         elif self.place.this and self.terms[target][:2] == ("member", self.place.this):
             self._assign_field(field(left, "property"), value, node)
         return value
+
+    def _assign_method(self, name: Node, function: Node, expected: int, node: Node) -> int:
+        """`Cart.prototype.add = function () {}` defines a method. Its owner is not known, so its uses go by name."""
+        owner = self.define(None, "object", node, marks=("open",))
+        self._expected[function.id] = expected
+        method = self.function(function, name, "method", whole=node)
+        self.update(method, parent=owner)
+        return self.term("symbol", method)
 
     def on_augmented_assignment_expression(self, node: Node) -> int:
         target = self.reference(field(node, "left"), "write")
@@ -334,6 +346,12 @@ class Expressions(Declarations):
                 self.visit(value, wanted)
 
     on_jsx_self_closing_element = on_jsx_opening_element
+
+
+def _added_member(target: Node | None) -> Node | None:
+    """The name of the member that an assignment gives to an object, unless that object is built in."""
+    owner = text_of(field(target, "object")).removesuffix(".prototype")
+    return None if owner in _BUILT_IN_OWNERS else field(target, "property")
 
 
 def _identifier(pattern: Node | None) -> str:
