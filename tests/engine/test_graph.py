@@ -279,3 +279,9 @@ async def test_the_history_of_a_file_whose_path_has_spaces(project, engine, plac
     project.commit("#- cart.py\ntotal = 2\n")
     answer = await explore(engine, f"Why was {place} changed?")
     assert places(answer.references) == ["my app/old cart.py:1"]
+
+
+@pytest.mark.parametrize("target", ["api.visit", "const visit", "exports.visit"])
+async def test_the_own_name_of_a_function_expression_hides_another(project, engine, target):
+    project.write(f"#- app.js\nfunction walk() {{}}\n{target} = function walk() {{ walk() }}\nwalk()\n")
+    assert places((await engine.graph("callers", "app.js:1")).references) == ["app.js:3"]

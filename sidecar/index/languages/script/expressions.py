@@ -37,10 +37,7 @@ class Expressions(Declarations):
     on_generator_function_declaration = on_function_signature = on_function_declaration
 
     def on_arrow_function(self, node: Node) -> int:
-        with self.at():
-            if name := field(node, "name"):
-                self.bind(text_of(name), UNKNOWN)
-            return self.term("symbol", self.function(node, None, "function"))
+        return self.term("symbol", self.function(node, None, "function"))
 
     on_function_expression = on_generator_function = on_arrow_function
 

@@ -11,6 +11,7 @@ from sidecar.index.facts.unit import CALL, CONSTRUCTOR, FUNCTIONS, UNKNOWN, Para
 _DYNAMIC_CLASS = re.compile(rb"\b(?:assign|defineProperty|defineProperties)\(\s*this\b|\bthis\[|\bnew Proxy\b")
 _MODIFIERS = words("static abstract override")
 _KEYS = words("identifier type_identifier property_identifier private_property_identifier")
+_NAMED_EXPRESSIONS = words("function_expression generator_function")
 
 
 class Declarations(Reader):
@@ -211,6 +212,10 @@ class Declarations(Reader):
         symbol = self.define(name, kind, whole or node)
         own_this = kind == "function" and node.type != "arrow_function"
         with self.at(returned=[], this=UNKNOWN if own_this else self.place.this):
+            # In `const visit = function walk() {}`, the name `walk` holds only inside the function.
+            inner_name = text_of(field(node, "name")) if node.type in _NAMED_EXPRESSIONS else ""
+            if inner_name and inner_name != self.symbols[symbol].name:
+                self.bind(inner_name, UNKNOWN)
             self._type_parameters(symbol, node)
             given = parts(field(node, "parameters")) or node.children_by_field_name("parameter")
             if given and text_of(field(given[0], "pattern")) == "this":
