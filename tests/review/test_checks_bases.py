@@ -189,6 +189,46 @@ def test_a_base_in_the_jdk(project, base, method):
     rename(project, heir, HEIRS["shop.lib.Model"][1], method, is_broken=method == "total")
 
 
+@needs_jdk
+@pytest.mark.parametrize(
+    ("head", "method"),
+    [
+        ("class «Job» implements Runnable", "void run()"),
+        ("record «Job»(int id) implements Runnable", "void run()"),
+        ("class «Job» extends TimerTask", "void run()"),
+        ("class «Job» implements java.io.Closeable", "void close()"),
+        ("abstract class Job implements Runnable", "void run()"),
+        ("class Job extends Thread implements Runnable", "void run()"),
+        ("class Job extends shop.lib.Model implements Runnable", "void run()"),
+        ("class Job extends Worker implements Runnable", "void run()"),
+        ("@Getter class Job implements Runnable", "void run()"),
+        ("abstract class Job implements Iterator<String>", "void remove()"),
+        ("class Job implements Iterable<String>", "void forEach(Consumer<String> action)"),
+        ("class Job implements Comparator<String>", "boolean equals(Object other)"),
+        ("class Job implements Runnable", "void total()"),
+    ],
+)
+def test_a_class_loses_a_method_that_the_jdk_may_ask_for(project, head, method):
+    worker = "#- Worker.java\nclass Worker { public void run() {} }\n"
+    job = f"#- Job.java\nimport java.util.*;\n{head} {{ public {method} {{}} }}\n"
+    before = job.replace("«", "").replace("»", "")
+    check(project, worker + before, job.replace(method, method.replace("(", "Once(")))
+
+
+@needs_jdk
+def test_the_heirs_of_an_abstract_class_must_make_up_for_a_method_that_the_jdk_asks_for(project):
+    base = "#- Base.java\nabstract class Base implements Runnable { public void run() {} }\n"
+    heirs = """#- Heirs.java
+class «Idle» extends Base {}
+class Busy extends Base { public void run() {} }
+"""
+    [finding] = check(project, base + heirs, base.replace("public void run() {}", ""))
+    assert (finding.title, finding.message) == (
+        "`Idle` no longer implements `Runnable`",
+        "It lacks `run`, as `Runnable` declares it.",
+    )
+
+
 @pytest.mark.parametrize("method", ["total", "save"])
 def test_a_base_in_a_header(project, tmp_path, monkeypatch, method):
     (headers := tmp_path / "include" / "lib").mkdir(parents=True)

@@ -72,6 +72,10 @@ class Conventions:
         """Whether a class in this file must have all the members of the interfaces that it names."""
         return self.graph.rules(file).declares_members(file.path)
 
+    def spells_out_methods(self, path: str) -> bool:
+        """Whether a class in this file can serve a library's abstract method only by a method of the same name."""
+        return False
+
     def inherits_from(self, heir: Symbol, base: str) -> bool:
         """Whether a type gets the members of a library's base, which has this dotted name."""
         return True

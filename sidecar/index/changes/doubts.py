@@ -145,6 +145,13 @@ class Doubts:
             return None
         return self.from_bases(gap.holder, name, ref)
 
+    def demanding_base(self, holder: Ref, name: str) -> str:
+        """The name of a library's base that asks a type for a method. It is empty if any base may supply that."""
+        readings = [(base, self._read(base, name)) for base in outside_bases(self._versions, holder)]
+        if any(reading.unread or (reading.has and not reading.is_abstract) for _, reading in readings):
+            return ""
+        return next((base.name for base, reading in readings if reading.is_abstract), "")
+
     def _extended_library(self, removed: Ref) -> bool:
         """Whether a definition was an extension of a type that the project does not define."""
         symbol = self._old.files.symbol(removed)

@@ -144,11 +144,14 @@ class UnreadableProperty(Fault):
 
 @dataclass(frozen=True)
 class UnmetInterface(Fault):
-    """A type that lacks members of an interface, of which `required` is the first. An anonymous one has no `name`."""
+    """A type that lacks members of an interface, of which `required` is the first, unless that is a library's.
+
+    An anonymous type has no `name`.
+    """
 
     interface: str
     lacking: tuple[str, ...]
-    required: Declaration
+    required: Declaration | None
 
 
 @dataclass(frozen=True)

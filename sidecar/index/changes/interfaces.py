@@ -19,6 +19,7 @@ from sidecar.index.changes.renames import Renames
 from sidecar.index.changes.versions import Versions
 from sidecar.index.facts.unit import CONVERSIONS
 from sidecar.index.graph.files import File
+from sidecar.index.graph.parts import Parts
 from sidecar.index.graph.values import Found, Gap, Ref
 
 
@@ -41,6 +42,8 @@ class Interfaces:
         if not missing and self._versions.conventions(file).OVERRIDES_BY_NAME and is_type(self._new, ref):
             unmarked = (member for member in members_of(self._new, ref) if member not in strays)
             yield from filter(None, (self._stale_override(member, ref) for member in unmarked))
+        if not missing and now.shows_all_methods(ref):
+            yield from filter(None, [self._unmet_library_base(ref)])
         if not (missing or strays) or not (old_types := self._versions.before(ref)):
             return
         missed_before = {self._old.files.symbol(member).name for was in old_types for member in before.missing(was)}
@@ -69,6 +72,16 @@ class Interfaces:
             old_conversion = before.conversion(*self._versions.formerly(file, use))
             if old_conversion and not before.lacking(*old_conversion):
                 yield self._unmet(position_of(use), given, lacking)
+
+    def _unmet_library_base(self, ref: Ref) -> UnmetInterface | None:
+        """The fault of a class that has lost its only method of a name, which a library's base leaves to it."""
+        had = [name for was in self._versions.before(ref) for name in _method_names(self._old, was)]
+        has = set(_method_names(self._new, ref))
+        bases = {name: self._doubts.demanding_base(ref, name) for name in had if name not in has}
+        if not (base := next(filter(None, bases.values()), "")):
+            return None
+        lacking = tuple(name for name in bases if bases[name] == base)
+        return UnmetInterface(name_position(self._new.files.symbol(ref)), self._name(ref), base, lacking, None)
 
     def _stale_override(self, member: Ref, owner: Ref) -> StaleOverride | None:
         """The fault of a method that was left behind when the one that it overrode was renamed."""
@@ -124,3 +137,9 @@ class Interfaces:
     def _name(self, ref: Ref) -> str:
         file, symbol = self._new.files[ref.path], self._new.files.symbol(ref)
         return file.unit.last_name(symbol.type) if symbol.kind == "extension" else symbol.name
+
+
+def _method_names(graph: Parts, ref: Ref) -> list[str]:
+    """The names of the methods of a type and of its ancestors in the project."""
+    members = (graph.files.symbol(member) for holder in ancestry(graph, ref) for member in members_of(graph, holder))
+    return [member.name for member in members if member.kind == "method"]

@@ -25,6 +25,16 @@ class Obligations:
         needed = self._needed_by_block(ref) if is_block else self._needed_by_type(ref, holders)
         return [member for member in needed if not self._is_met(member, holders)]
 
+    def shows_all_methods(self, ref: Ref) -> bool:
+        """Whether a class must serve all that its libraries' bases ask for, and with methods that the graph sees."""
+        holders = parts_of(self._graph, ref)
+        if not all(self._conventions.spells_out_methods(holder.path) for holder in holders):
+            return False
+        # An enum may leave a method to its constants, and a syntax error may have cut a class short.
+        if self._symbol(ref).kind == "enum" or any(self._graph.files[holder.path].unit.errors for holder in holders):
+            return False
+        return self._must_be_whole(ref, holders) and not has_mark(self._graph, holders, "open")
+
     def strays(self, ref: Ref) -> list[Ref]:
         """The members that say that they override something, and do not."""
         members = members_of(self._graph, ref)

@@ -22,7 +22,7 @@ _DAMAGED = OSError, ValueError, LookupError, RuntimeError, EOFError, struct.erro
 # These numbers are from chapter 4 of the Java Virtual Machine Specification.
 _UTF8, _LONG, _DOUBLE, _CLASS = 1, 5, 6, 7
 _CONSTANT_BYTES = {3: 4, 4: 4, 5: 8, 6: 8, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 16: 2, 17: 4, 18: 4, 19: 2, 20: 2}
-_PRIVATE = 0x0002
+_PRIVATE, _ABSTRACT = 0x0002, 0x0400
 
 
 class ClassFiles:
@@ -111,7 +111,9 @@ class _ClassReader:
         _flags, _itself, superclass, interface_count = self._numbers(">4H")
         bases = filter(None, [superclass, *self._numbers(f">{interface_count}H")])
         fields, methods = self._read_members(), self._read_members()
-        return TypeOutline(frozenset(fields + methods), tuple(self._texts[self._classes[base]] for base in bases))
+        names = frozenset(name for name, _ in fields + methods)
+        concrete = {name for name, flags in fields + methods if not flags & _ABSTRACT}
+        return TypeOutline(names, tuple(self._texts[self._classes[base]] for base in bases), names - concrete)
 
     def _read_constants(self) -> None:
         numbers = iter(range(1, self._number(">H")))
@@ -126,17 +128,17 @@ class _ClassReader:
             if tag in (_LONG, _DOUBLE):  # Such a constant takes two places.
                 next(numbers, None)
 
-    def _read_members(self) -> list[str]:
-        """The names of the fields or methods that a subclass inherits."""
-        names = []
+    def _read_members(self) -> list[tuple[str, int]]:
+        """The name and the flags of each field or method that a subclass inherits."""
+        members = []
         for _ in range(self._number(">H")):
             flags, name, _descriptor, attribute_count = self._numbers(">4H")
             for _ in range(attribute_count):
                 _attribute, size = self._numbers(">HI")
                 self._stream.seek(size, io.SEEK_CUR)
             if not flags & _PRIVATE:
-                names.append(self._texts[name])
-        return names
+                members.append((self._texts[name], flags))
+        return members
 
     def _numbers(self, layout: str) -> tuple[int, ...]:
         return struct.unpack(layout, self._stream.read(struct.calcsize(layout)))

@@ -12,30 +12,37 @@ _INNERMOST_ARGUMENTS = re.compile(r"<[^<>]*>")
 class BaseReading(NamedTuple):
     """What a base says of a member. `unread` names the types that were not found, among the base and its own bases.
 
-    A base that `is_open` may gain members while a program runs.
+    A base that `is_open` may gain members while a program runs. A member `is_abstract` if no version of the base, or
+    of any of its own bases, is known to have a body for that name.
     """
 
     has: bool = False
     unread: tuple[str, ...] = ()
     is_open: bool = False
+    is_abstract: bool = False
 
 
 class TypeOutline(NamedTuple):
+    """`abstract` are those of the `members` that have a body in no overload, if the reader can tell."""
+
     members: frozenset[str]
     bases: tuple[str, ...]
+    abstract: frozenset[str] = frozenset()
 
 
 def read_outlines(find: Callable[[str], Sequence[TypeOutline]], base: str, member: str) -> BaseReading:
     """Looks for a member in a type and in its ancestors. `find` gives each version or namesake of a type."""
-    lineage, unread = [base], []
+    lineage, unread, is_declared = [base], [], False
     for name in lineage:
         if not (outlines := find(name)):
             unread.append(name)
-        for outline in outlines:
-            if member in outline.members:
+        if any(member in outline.members for outline in outlines):
+            if not all(member in outline.abstract for outline in outlines):
                 return BaseReading(has=True)
+            is_declared = True
+        for outline in outlines:
             lineage += [ancestor for ancestor in outline.bases if ancestor not in lineage]
-    return BaseReading(unread=tuple(unread))
+    return BaseReading(has=True, is_abstract=not unread) if is_declared else BaseReading(unread=tuple(unread))
 
 
 def bare_code(text: str) -> str:

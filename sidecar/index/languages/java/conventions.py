@@ -23,6 +23,10 @@ class JavaConventions(Conventions):
     PLATFORM_NAMESPACES = ("java", "javax")
     OVERRIDES_BY_NAME = True
 
+    def spells_out_methods(self, path: str) -> bool:
+        """Kotlin may also serve one by a property or by delegation."""
+        return not is_kotlin(path)
+
     def inherited_spellings(self, path: str, name: str) -> tuple[str, ...]:
         """Kotlin sees a compiled class's `getMessage` as the property `message`."""
         return (name, getter_of(name)) if is_kotlin(path) else (name,)
