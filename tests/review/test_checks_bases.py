@@ -191,6 +191,31 @@ def test_a_base_in_the_jdk(project, base, method):
 
 @needs_jdk
 @pytest.mark.parametrize(
+    ("member", "use"),
+    [
+        ("int size;", "«size»"),
+        ("int modCount;", "modCount"),
+        ("public int size() { return 0; }", "size()"),
+        ("int modCount() { return 0; }", "«modCount»()"),
+    ],
+)
+def test_a_field_and_a_method_of_the_jdk_do_not_stand_in_for_each_other(project, member, use):
+    order = f"#- Order.java\nclass Order extends java.util.ArrayList<String> {{\n  {member}\n}}\n"
+    heir = f"#- Rush.java\nclass Rush extends Order {{ int count() {{ return this.{use}; }} }}\n"
+    check(project, order + heir, order.replace(member, ""))
+
+
+@needs_jdk
+@pytest.mark.parametrize(("component", "use"), [("boolean isEmpty", "isEmpty()"), ("int total", "«total»()")])
+def test_the_jdk_may_stand_in_for_the_accessor_of_a_record(project, component, use):
+    methods = "public int length() { return 0; }"
+    word = f"#- Word.java\nrecord Word({component}) implements CharSequence {{ {methods} }}\n"
+    reader = f"#- Reader.java\nclass Reader {{ void read(Word word) {{ word.{use}; }} }}\n"
+    check(project, word + reader, word.replace(component, ""))
+
+
+@needs_jdk
+@pytest.mark.parametrize(
     ("head", "method"),
     [
         ("class «Job» implements Runnable", "void run()"),

@@ -80,8 +80,8 @@ class Conventions:
         """Whether a type gets the members of a library's base, which has this dotted name."""
         return True
 
-    def inherited_spellings(self, path: str, name: str) -> tuple[str, ...]:
-        """The names under which a library's base may give a member to a type in this file."""
+    def inherited_spellings(self, path: str, name: str, kind: str) -> tuple[str, ...]:
+        """The names under which a library's base may give a member of this kind to a type in this file."""
         return (name,)
 
     def builtin_has(self, base: str, name: str) -> bool | None:

@@ -228,7 +228,7 @@ class Doubts:
             return None  # A library's private names are not the project's to use.
         doubt = None
         for base in outside_bases(self._versions, holder):
-            reading = self._read(base, name)
+            reading = self._read(base, name, self._old.files.symbol(removed).kind)
             if reading.has or (reading.unread and self._calls_super(removed)):
                 return REPLACED
             label = posixpath.basename(base.name)  # In Go a name starts with its package's whole path.
@@ -242,12 +242,12 @@ class Doubts:
                 doubt = doubt or Doubt(Weight.SLIGHT, f"the base `{label}` adds members while the program runs")
         return doubt
 
-    def _read(self, base: OutsideBase, name: str) -> BaseReading:
+    def _read(self, base: OutsideBase, name: str, kind: str = "method") -> BaseReading:
         """Looks for a member in a base. The language's own types, which may have no source, are in its conventions."""
         conventions = self._versions.conventions(self._new.files[base.heir.path])
         if (has := conventions.builtin_has(base.name, name)) is not None:
             return BaseReading(has)
-        spellings = conventions.inherited_spellings(base.heir.path, name)
+        spellings = conventions.inherited_spellings(base.heir.path, name, kind)
         readings = [self._libraries.read(base.heir.path, base.candidates, spelling) for spelling in spellings]
         reading = max(readings, key=lambda found: found.has)
         answers = {unread: conventions.builtin_has(unread, name) for unread in reading.unread}

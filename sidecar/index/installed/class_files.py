@@ -33,7 +33,10 @@ class ClassFiles:
         self._find = cache(self._outlines)
 
     def read(self, candidates: Sequence[str], member: str) -> BaseReading:
-        """Looks for a member in a base. `candidates` are the dotted names that its file's imports allow it."""
+        """Looks for a member in a base. `candidates` are the dotted names that its file's imports allow it.
+
+        A field and a method may have one name, so a method is spelt `name()`.
+        """
         names = [*map(_binary_name, candidates), _binary_name(f"java.lang.{candidates[-1]}")]
         found = next(filter(self._find, names), None)
         return read_outlines(self._find, found, member) if found else BaseReading(unread=(candidates[-1],))
@@ -111,8 +114,9 @@ class _ClassReader:
         _flags, _itself, superclass, interface_count = self._numbers(">4H")
         bases = filter(None, [superclass, *self._numbers(f">{interface_count}H")])
         fields, methods = self._read_members(), self._read_members()
-        names = frozenset(name for name, _ in fields + methods)
-        concrete = {name for name, flags in fields + methods if not flags & _ABSTRACT}
+        members = fields + [(f"{name}()", flags) for name, flags in methods]
+        names = frozenset(name for name, _ in members)
+        concrete = {name for name, flags in members if not flags & _ABSTRACT}
         return TypeOutline(names, tuple(self._texts[self._classes[base]] for base in bases), names - concrete)
 
     def _read_constants(self) -> None:

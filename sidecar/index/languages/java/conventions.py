@@ -27,9 +27,11 @@ class JavaConventions(Conventions):
         """Kotlin may also serve one by a property or by delegation."""
         return not is_kotlin(path)
 
-    def inherited_spellings(self, path: str, name: str) -> tuple[str, ...]:
-        """Kotlin sees a compiled class's `getMessage` as the property `message`."""
-        return (name, getter_of(name)) if is_kotlin(path) else (name,)
+    def inherited_spellings(self, path: str, name: str, kind: str) -> tuple[str, ...]:
+        """Java keeps fields and methods apart. Kotlin sees a class's `getMessage()` as the property `message`."""
+        if is_kotlin(path):
+            return name, f"{name}()", f"{getter_of(name)}()"
+        return {"field": (name,), "method": (f"{name}()",)}.get(kind, (name, f"{name}()"))
 
     def builtin_has(self, base: str, name: str) -> bool | None:
         return name in _OF_ENUMS if base == "Enum" else None
