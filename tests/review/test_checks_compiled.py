@@ -342,3 +342,15 @@ def test_an_edit_that_breaks_the_build(project, case):
 @pytest.mark.parametrize("case", SOUND.values(), ids=SOUND)
 def test_an_edit_that_does_not(project, case):
     assert check(project, *versions(case)) == []
+
+
+def test_a_syntax_error_elsewhere_does_not_let_another_class_s_member_excuse_a_use(project):
+    table = "#- table.h\nclass Table {\n  int size();\n  int count_;\n};\n"
+    others = """#- queue.h
+class Queue { int count_; };
+#- table.cc
+#include "table.h"
+int Table::size() { return «count_»; }
+int broken() { return 1 +* ; }
+"""
+    check(project, table + others, table.replace("  int count_;\n", ""))

@@ -162,9 +162,8 @@ class Doubts:
     def _may_be_misread(self, file: File, name: str, use: Use, was: Found, gap: Gap) -> bool:
         """Whether a definition remains, and the graph may only have lost the way to it."""
         if (receiver := receiver_of(file, use)) is None:
-            # A grammar that gives up on a class reads its remaining methods as plain functions.
             may_be_in_class = bool(file.unit.errors) and self._new.rules(file).CLASS_SCOPE == "always"
-            return may_be_in_class and bool(self._new.naming.named(name))
+            return may_be_in_class and any(self._may_be_cut_off(file, use, ref) for ref in self._new.naming.named(name))
         if not gap.holder or not self._versions.after(was.refs[0]):
             return False
         # A parameter's default, such as `{}`, stands in for a type that was not written.
@@ -172,6 +171,18 @@ class Doubts:
         # Of a type parameter that was not inferred, only the bound is known.
         is_bound = form_of(file, receiver) == "call" and isinstance(self._new.resolver.value(file, receiver), Variable)
         return is_open_literal or is_bound
+
+    def _may_be_cut_off(self, file: File, use: Use, namesake: Ref) -> bool:
+        """Whether a syntax error may hide that a bare name and a definition belong to one class.
+
+        A grammar that gives up on a class reads its remaining methods as plain functions.
+        """
+        if not self._versions.before(namesake):
+            return True  # The definition may have moved there.
+        if not self._new.lineages.owner(namesake):
+            return bool(self._new.files[namesake.path].unit.errors) and not is_type(self._new, namesake)
+        around = (Ref(file.path, number) for number in file.unit.around(use.within))
+        return not any(is_type(self._new, ref) or self._new.lineages.owner(ref) for ref in around)
 
     def _still_declares(self, holder: Ref, name: str) -> bool:
         """Whether a type or an object has a member that only passes a name on, as the shorthand `{ total }` does.
