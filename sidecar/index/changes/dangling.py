@@ -101,6 +101,8 @@ class DanglingUses:
         if not was.definitions or (self._versions.new.files[use.path].unit.errors and use.kind is Kind.LOCAL):
             return None
         now = self._new.meanings.of(use)
+        if use.kind is Kind.ROUTE:
+            return self._at_route(use, was, now)
         if use.kind in _KEYS:
             return self._at_key(use, was, now)
         return self._at_prop(use, was, now) if use.kind is Kind.PROP else self._at_member(use, was, now)
@@ -133,6 +135,24 @@ class DanglingUses:
         may_be_outside = use.kind is Kind.VARIABLE or self._is_unlisted(home)
         outside = "it may be set outside the project" if may_be_outside else ""
         return self._fault(use, home, outside or use.doubt or _doubt_of(home), successor)
+
+    def _at_route(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
+        """Judges a use of a route's name. Only a rename is certain, as a router may stand in for a removed route."""
+        before = [found for found in was.definitions if _serves(found, use)]
+        after = [found for found in now.definitions if _serves(found, use)] if now.fit >= was.fit else []
+        lost = [found for found in before if found.sighting in self._lost]
+        if not lost or len(after) >= len(before):
+            return None
+        home = lost[0]
+        if was.fit is not Fit.CERTAIN:
+            return self._decline(use, home, "the namespace may be that of other routes")
+        if after:
+            return self._decline(use, home, f"{after[0].path} has a route of that name too")
+        successor = self._successor(home)
+        if successor == use.name:
+            return self._fault(use, home, "only its namespace changed, and another file may give it the old one", "")
+        if_removed = "" if successor else "a router or a library may give that name"
+        return self._fault(use, home, use.doubt or _doubt_of(home) or if_removed, successor)
 
     def _at_prop(self, use: Sighting, was: Meaning, now: Meaning) -> Dangling | None:
         """Judges a prop that a tag gives to a component."""

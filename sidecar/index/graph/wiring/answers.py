@@ -77,13 +77,13 @@ class Wiring:
             yield Kind.QUERY
 
     def about(self, question: Question, spelling: str, *, has_symbol: bool) -> GraphAnswer | None:
-        """Answers about a variable, a setting, a template, a column or a prop. It is None if none has that name.
+        """Answers about a variable, a setting, a template, a route's name, a column or a prop, if one is so named.
 
         Beside a symbol of the name, only what is cheap to find is sought.
         """
         name = _ACCESS.sub("", spelling.strip().strip("`"))
         kinds = [Kind.SETTING, Kind.VARIABLE] if _CONSTANT.fullmatch(name) or not has_symbol else []
-        kinds += [Kind.COLUMN] if has_symbol else [Kind.TEMPLATE, Kind.COLUMN, Kind.PROP]
+        kinds += [Kind.COLUMN] if has_symbol else [Kind.TEMPLATE, Kind.ROUTE, Kind.COLUMN, Kind.PROP]
         named = [found for kind in kinds for family in families_of(kind) if (found := self._named(kind, family, name))]
         if not named:
             return None
@@ -143,6 +143,10 @@ class Wiring:
             return [template for template in templates if name in (template.name, template.path)]
         if kind in (Kind.SETTING, Kind.VARIABLE):
             return self.finder.definitions(kind, family, name)
+        if kind is Kind.ROUTE:
+            namespace, _, last = name.rpartition(":")
+            routes = self.finder.definitions(kind, family, last) if last else []
+            return [route for route in routes if namespace in ("", route.owner)]
         *owner, last = re.split(r"[.#]|::", name)
         found = self.finder.definitions(kind, family, last) if last.isidentifier() else []
         labels = {f"{spelled}.{last}" for step in owner[-1:] for spelled in (step, type_name(step))}

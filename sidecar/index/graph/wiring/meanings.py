@@ -67,6 +67,8 @@ class Meanings:
             case Kind.VARIABLE | Kind.SETTING | Kind.TEMPLATE:
                 found = [found for name in use.names for found in self._finder.definitions(use.kind, use.family, name)]
                 return Meaning([*map(defined_by, found)], Fit.CERTAIN)
+            case Kind.ROUTE:
+                return self._route(use)
             case Kind.PROP:
                 return self._prop(use)
             case Kind.LOCAL:
@@ -84,6 +86,12 @@ class Meanings:
         outcomes = (self._resolver.resolve(file, other) for other in same)
         refs = [ref for found in outcomes if isinstance(found, Found) for ref in found.refs]
         return any(not self._symbol(ref).is_stand_in for ref in refs)
+
+    def _route(self, use: Sighting) -> Meaning:
+        """The routes of that name in the use's namespace, or else in any, since another file may give them one."""
+        namesakes = self._finder.definitions(Kind.ROUTE, use.family, use.name)
+        in_namespace = [route for route in namesakes if route.owner == "".join(use.steps)]
+        return Meaning([*map(defined_by, in_namespace or namesakes)], Fit.CERTAIN if in_namespace else Fit.NAME)
 
     # Members
 

@@ -19,6 +19,7 @@ class Kind(Enum):
     VARIABLE = "environment variable"
     SETTING = "setting"
     TEMPLATE = "template"
+    ROUTE = "route name"  # Its owner is its namespace, which a use gives as its one step.
     PROP = "prop"
     COLUMN = "column"  # defined by a schema, where the graph has no symbol for it
     FIELD = "field"  # defined in a model's class
@@ -34,6 +35,7 @@ USES = {
     Kind.VARIABLE: (Kind.VARIABLE,),
     Kind.SETTING: (Kind.SETTING,),
     Kind.TEMPLATE: (Kind.TEMPLATE,),
+    Kind.ROUTE: (Kind.ROUTE,),
     Kind.PROP: (Kind.PROP, Kind.LOCAL),
     Kind.COLUMN: (Kind.QUERY, Kind.ATTRIBUTE, Kind.MEMBER),
     Kind.FIELD: (Kind.QUERY, Kind.ATTRIBUTE, Kind.MEMBER),
@@ -96,6 +98,11 @@ class Rule(NamedTuple):
 def sighted(match: re.Match[str], access: str = "read", group: int | str = "name") -> Sighting:
     """The sighting of a match's group. It is optional if a group named `default` matched too."""
     return Sighting(match[group], *match.span(group), access, is_optional=bool(match.groupdict().get("default")))
+
+
+def route_named(match: re.Match[str], doubt: str = "") -> Sighting:
+    """The use of a route's name, from the groups `namespace` and `name`."""
+    return sighted(match)._replace(steps=(match["namespace"] or "",), doubt=doubt)
 
 
 def matching(*patterns: str, access: str = "read", doubt: str = "") -> Callable[[SourceText], Iterable[Sighting]]:

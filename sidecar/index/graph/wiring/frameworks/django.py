@@ -1,10 +1,10 @@
-"""Django's settings, and its models with their queries. Its templates are in `jinja`."""
+"""Django's settings, the names of its routes, and its models with their queries. Its templates are in `jinja`."""
 
 import re
 from collections.abc import Iterator
 
 from sidecar.index.graph.wiring.reading import attributes_read, chain_start, class_around
-from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, sighted
+from sidecar.index.graph.wiring.rules import DEFINE, Kind, Rule, Sighting, matching, route_named, sighted
 from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _SETTINGS_MODULES = r"(?:^|/)(?:\w*settings\w*|config\w*|conf)(?:/\w+)?\.py$"
@@ -33,6 +33,13 @@ _OPTIONS = (
     " filterset_fields ordering_fields raw_id_fields update_fields"
 )
 _LOOKUP = r"""["'][-^=@]?(?P<name>\w+)["']"""
+ROUTE_NAME = r"""["'](?:(?:[\w.-]+:)*(?P<namespace>[\w.-]+):)?(?P<name>[\w.-]+)["']"""
+_BEFORE_ROUTE_NAME = (
+    r"(?:(?<![\w.])|\b(?:urls|shortcuts)\.)(?:reverse|reverse_lazy|redirect|resolve_url)\(\s*(?:(?:viewname|to)=)?"
+    r"|\b(?:pattern_name|view_name|login_url|next_page|LOG(?:IN|OUT)_(?:REDIRECT_)?URL) ?= ?"
+)
+# A project overrides these libraries' routes by giving its own the same names.
+_ROUTES_OF_LIBRARIES = ("login", "logout", "password_", "account_", "socialaccount_", "set_language")
 
 
 def _defined(text: SourceText) -> Iterator[Sighting]:
@@ -57,6 +64,36 @@ def _settings(text: SourceText) -> Iterator[Sighting]:
     for call in text.all(r"(?:\boverride_settings|\bself\.settings)\("):
         keywords = (text.at(rf"{_NAME}\s*=", *item) for item in text.items(call.end() - 1))
         yield from (sighted(match, "write") for match in keywords if match)
+
+
+def _routes(text: SourceText) -> Iterator[Sighting]:
+    for call in text.all(r"\b(?:path|re_path|url)\("):
+        for item in text.items(call.end() - 1):
+            if match := text.at(r"""name\s*=\s*["'](?P<name>[\w.-]+)["']\s*\Z""", *item):
+                is_of_router = match["name"].endswith(("-list", "-detail")) and text.first(r"Router\(")
+                may_remain = is_of_router or match["name"].startswith(_ROUTES_OF_LIBRARIES)
+                doubt = "a router or a library may give that name" if may_remain else ""
+                yield sighted(match, DEFINE)._replace(owner=_namespace_at(text, call.start()), doubt=doubt)
+
+
+def _namespace_at(text: SourceText, offset: int) -> str:
+    """The namespace with which this file includes the list of routes around the offset, or else its `app_name`."""
+    for included in text.all(r"""\binclude\(\s*\(\s*(?P<list>\w+),\s*["'](?P<name>[\w.-]+)["']"""):
+        lists = (text.inside(match.end() - 1) for match in text.all(rf"^{included['list']} \+?= \["))
+        if any(start <= offset < end for start, end in lists):
+            return included["name"]
+    declared = text.first(r"""^app_name\s*=\s*["'](?P<name>[\w.-]+)["']""")
+    return declared["name"] if declared else ""
+
+
+def _route_uses(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(rf"(?:{_BEFORE_ROUTE_NAME}){ROUTE_NAME}(?=\s*[,)]|[ \t]*$)"):
+        doubt = ""
+        if "NoReverseMatch" in text.code:
+            doubt = "this file expects some name to be missing"
+        elif "(" not in match[0]:
+            doubt = "the string may name something else"
+        yield route_named(match, doubt)
 
 
 def _fields(text: SourceText) -> Iterator[Sighting]:
@@ -128,6 +165,8 @@ def _lookup(match: re.Match[str], model: str, hints: tuple[str, ...], access: st
 RULES = (
     Rule(Kind.SETTING, "python", _PYTHON, _defined, where=_SETTINGS_MODULES, defines=True),
     Rule(Kind.SETTING, "python", _PYTHON, _settings),
+    Rule(Kind.ROUTE, "python", _PYTHON, _routes, defines=True),
+    Rule(Kind.ROUTE, "python", _PYTHON, _route_uses),
     Rule(Kind.FIELD, "python", _PYTHON, _fields, where=_NOT_MIGRATIONS, defines=True),
     Rule(Kind.ATTRIBUTE, "python", _PYTHON, attributes_read, where=_NOT_MIGRATIONS),
     Rule(Kind.QUERY, "python", _PYTHON, _queries, where=_NOT_MIGRATIONS),

@@ -3,8 +3,10 @@
 import posixpath
 from collections.abc import Iterator
 
+from sidecar.index.graph.wiring.frameworks.django import ROUTE_NAME
+from sidecar.index.graph.wiring.frameworks.flask import URL_FOR
 from sidecar.index.graph.wiring.reading import calls_of, chains, loops_in, members
-from sidecar.index.graph.wiring.rules import Kind, Rule, Sighting, sighted, template_file
+from sidecar.index.graph.wiring.rules import Kind, Rule, Sighting, route_named, sighted, template_file
 from sidecar.index.graph.wiring.text import Extent, SourceText
 
 _ENDINGS = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2")
@@ -63,7 +65,16 @@ def _templates(text: SourceText) -> Iterator[Sighting]:
         yield sighted(match)._replace(name=name, doubt=doubt, is_optional=is_optional)
 
 
+def _routes(text: SourceText) -> Iterator[Sighting]:
+    for tag in _tags(text):
+        yield from map(route_named, text.all(URL_FOR, tag))
+        if match := text.at(rf"\s*url\s+{ROUTE_NAME}(?!\|)", *tag):
+            is_optional = text.first(r"\sas \w+\s*\Z", tag)
+            yield route_named(match, "`as` makes a missing route an empty string" if is_optional else "")
+
+
 RULES = (
+    Rule(Kind.ROUTE, "python", _ENDINGS, _routes, where=_FOLDER),
     Rule(Kind.TEMPLATE, "python", _ENDINGS, template_file(rf"{_FOLDER}(.+)"), where=_FOLDER, defines=True),
     Rule(Kind.TEMPLATE, "python", _ENDINGS, _templates, where=_FOLDER),
     Rule(Kind.TEMPLATE, "python", (".py",), _templates),

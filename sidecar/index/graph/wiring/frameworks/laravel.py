@@ -1,4 +1,4 @@
-"""Laravel: its configuration, the columns of its migrations, and its views in Blade."""
+"""Laravel: its configuration, the names of its routes, the columns of its migrations, and its views in Blade."""
 
 import posixpath
 import re
@@ -24,6 +24,12 @@ _VIEW = (
     r"""|Route::view\([^,\n]*,|@(?:extends|include|component|each) ?\(|@include(?:When|Unless)\([^\n]*?,)\s*"""
     r"""["'](?P<name>[\w./-]+)["'](?!\s*\.)"""
 )
+_ROUTE_USE = (
+    r"(?:(?<![\w>:$])(?:to_)?route|(?:redirect\(\)->|Redirect::|URL::)(?:route|signedRoute)|assertRedirectToRoute)"
+    r"""\(\s*["'](?P<name>[\w.-]+)["'](?=\s*[,)])"""
+)
+_ROUTE_NAMING = r"""(?:(?:->|::)(?:name|as)\(|["']as["']\s*=>)\s*["'](?P<name>[\w.-]+)["'](?!\s*\.)"""
+_RESOURCE_ACTIONS = (".index", ".create", ".store", ".show", ".edit", ".update", ".destroy")
 
 
 def _settings(text: SourceText) -> Iterator[Sighting]:
@@ -38,6 +44,28 @@ def _settings(text: SourceText) -> Iterator[Sighting]:
                 yield sighted(match, DEFINE)._replace(name=name, doubt=doubt)
                 if match["nested"]:
                     pending.append((name, match.end() - 1))
+
+
+def _routes(text: SourceText) -> Iterator[Sighting]:
+    """The names of routes, each after those of the groups around it."""
+    groups: list[tuple[str, Extent]] = []
+    # A provider may put a prefix before the names of any other file, and leave the plain name to a resource.
+    may_meet_resource = not text.path.endswith("routes/web.php") or text.first(r"[rR]esources?\(")
+    for match in text.all(_ROUTE_NAMING):
+        if chained := text.at(r"[^;{]*?->group\(", match.end()):
+            groups.append((match["name"], text.inside(chained.end() - 1)))
+        elif opened := text.before(r"group(?P<open>\()\s*\[[^;{]*", match.start()):
+            groups.append((match["name"], text.inside(opened.start("open"))))
+        else:
+            name = "".join(prefix for prefix, body in groups if body.start <= match.start() < body.end) + match["name"]
+            doubt = "a resource may give that name" if may_meet_resource and name.endswith(_RESOURCE_ACTIONS) else ""
+            yield sighted(match, DEFINE)._replace(name=name, doubt=doubt)
+
+
+def _route_uses(text: SourceText) -> Iterator[Sighting]:
+    for match in text.all(_ROUTE_USE):
+        is_guarded = text.first(rf"""Route::has\(\s*["']{re.escape(match["name"])}["']""")
+        yield sighted(match)._replace(doubt="this file asks whether it exists" if is_guarded else "")
 
 
 def _columns(text: SourceText) -> Iterator[Sighting]:
@@ -118,6 +146,8 @@ RULES = (
     Rule(Kind.SETTING, "php", _PHP, _settings, where=r"(?:^|/)[cC]onfig/[\w-]+\.php$", defines=True),
     Rule(Kind.SETTING, "php", _PHP, matching(_READS)),
     Rule(Kind.SETTING, "php", _PHP, matching(_WRITES, access="write")),
+    Rule(Kind.ROUTE, "php", _PHP, _routes, where=r"(?:^|/)[rR]outes/", defines=True),
+    Rule(Kind.ROUTE, "php", _PHP, _route_uses),
     Rule(Kind.COLUMN, "php", _PHP, _columns, where=_MIGRATIONS, defines=True),
     Rule(Kind.QUERY, "php", _PHP, _queries, where=rf"^(?!.*{_MIGRATIONS})"),
     Rule(Kind.ATTRIBUTE, "php", _PHP, _attributes, where=rf"^(?!.*{_MIGRATIONS})"),
