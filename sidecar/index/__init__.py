@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from sidecar.index.graph.routes.addresses import fixed_parts as fixed_parts
     from sidecar.index.graph.routes.values import Entry as Entry
     from sidecar.index.graph.values import Ref as Ref
+    from sidecar.index.graph.wiring.finder import is_read_by_rules as is_read_by_rules
     from sidecar.index.graph.wiring.finder import is_wired as is_wired
     from sidecar.index.index import Index as Index
     from sidecar.index.installed.lookup import InLibraries as InLibraries
@@ -79,7 +80,7 @@ _HOMES = {
     "graph.routes.addresses": "Address address_in fixed_parts",
     "graph.routes.values": "Entry",
     "graph.values": "Ref",
-    "graph.wiring.finder": "is_wired",
+    "graph.wiring.finder": "is_read_by_rules is_wired",
     "index": "Index",
     "installed.lookup": "InLibraries library_definitions library_outline",
     "layout": "FOLDER_SCOPED module_of role_of",

@@ -249,3 +249,14 @@ def test_another_setting_in_the_place_of_one_is_no_rename(project):
     """)
     result = checked(project, "#- application-docker.yml\nport: 2\n", "#- application-docker.yml\nschema: update\n")
     assert result.findings == [] and "application.yml still sets it" in result.unjudged[0].reason
+
+
+def test_a_moved_template_is_not_said_to_be_unread(project):
+    before = "#- templates/base.html\nHello\n#- templates/a.html\n{% extends 'base.html' %}\n"
+    after = "#- templates/frame.html\nHello\n#- notes.xyz\nHello\n"
+    result = checked(project, before, after, moved={"templates/frame.html": "templates/base.html"})
+    assert [finding.path for finding in result.findings] == ["templates/a.html"]
+    assert {omission.path: omission.reason for omission in result.unchecked} == {
+        "templates/frame.html": "it was checked only for removed or renamed names",
+        "notes.xyz": "no check reads this kind of file",
+    }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sidecar.errors import SidecarError
 from sidecar.grounding.ground import finding_at
-from sidecar.index import Fault, Index, comparing, is_resolved, is_wired, language_of
+from sidecar.index import Fault, Index, comparing, is_read_by_rules, is_resolved, is_wired, language_of
 from sidecar.report import Finding, Omission
 from sidecar.review.checks.conflicts import conflicts
 from sidecar.review.checks.syntax import SyntaxErrors
@@ -22,8 +22,8 @@ MAX_CONFLICTS_A_FILE = 100
 class Checked(NamedTuple):
     """What the checks found. `paths` were checked in full, so they have no other findings of these checks.
 
-    The `unchecked` files were searched for conflict markers only. `unjudged` has the removed definitions that may
-    still be used, though the checks cannot tell.
+    The `unchecked` files were checked in part or not at all, as each reason says. `unjudged` has the removed
+    definitions that may still be used, though the checks cannot tell.
     """
 
     findings: list[Finding]
@@ -52,7 +52,7 @@ def run_checks(
     syntax = SyntaxErrors(old, new, changed, index, stopped)
     conflicted = {finding.path for finding in findings}
     findings += [finding for finding in syntax.findings if finding.path not in conflicted]
-    reasons = {path: syntax.limit(path) or _unsupported(path) for path in sorted(changed) if new.exists(path)}
+    reasons = {path: syntax.limit(path) or _limit(path, bool(old)) for path in sorted(changed) if new.exists(path)}
     faults: dict[str, list[Fault]] = {}
     unjudged: list[Omission] = []
     touched = [*changed, *filter(None, changed.values())]
@@ -80,7 +80,11 @@ def _conflicts(new: Snapshot, path: str, text: str, old_text: str, index: Index)
         yield finding_at(index.view(new), path, text, span, category="bug", **words)
 
 
-def _unsupported(path: str) -> str:
-    """Why no check reads the names in files of this kind, if so."""
+def _limit(path: str, is_compared: bool) -> str:
+    """Why the names in a file of this kind are not all checked, if so."""
+    if is_resolved(path):
+        return ""
+    if is_read_by_rules(path):
+        return "it was checked only for removed or renamed names" if is_compared else ""
     language = language_of(path)
-    return "" if is_resolved(path) else f"no check reads {language.name if language else 'this kind of file'}"
+    return f"no check reads {language.name if language else 'this kind of file'}"

@@ -127,6 +127,11 @@ def is_wired(paths: Iterable[str]) -> bool:
     return any(rule.defines for path in paths for kind in Kind for rule in rules_for(path, kind))
 
 
+def is_read_by_rules(path: str) -> bool:
+    """Whether some framework's rule looks for names in the file."""
+    return any(rules_for(path, kind) for kind in Kind)
+
+
 def _pattern(name: str) -> str:
     """What any spelling of a name holds: its last step, with its words joined in any way, and not an accessor's."""
     last = re.split(r"[./]", _ENDING.sub("", name))[-1]
