@@ -260,3 +260,20 @@ def test_a_moved_template_is_not_said_to_be_unread(project):
         "templates/frame.html": "it was checked only for removed or renamed names",
         "notes.xyz": "no check reads this kind of file",
     }
+
+
+@pytest.mark.parametrize(
+    ("member", "options"),
+    [
+        ("{} = models.DateField()", "fieldsets = [('due', {'classes': ['due'], 'fields': ('id', ('«due»',))})]"),
+        ("{} = models.DateField()", "list_display = ['«due»']\n    list_filter = ['«due»']"),
+        ("def {}(self): ...", "list_display = ('id', '«due»')\n    readonly_fields = ['«due»']"),
+    ],
+)
+def test_a_field_or_a_method_that_an_admin_lists(project, member, options):
+    model = f"#- models.py\nfrom django.db import models\nclass Loan(models.Model):\n    {member}\n"
+    admins = (
+        f"#- admin.py\nclass LoanAdmin(ModelAdmin):\n    {options}\n"
+        "class OwnAdmin(ModelAdmin):\n    model = Loan\n    list_display = ['due']\n    def due(self, loan): ...\n"
+    )
+    assert check(project, model.format("due") + admins, model.format("ends"), severity="warning")

@@ -29,9 +29,13 @@ _BY_STRING = (
 )
 _MANAGERS = ("objects", "_default_manager")
 _OPTIONS = (
-    "fields exclude read_only_fields readonly_fields ordering list_display list_filter search_fields unique_together"
-    " filterset_fields ordering_fields raw_id_fields update_fields"
+    "exclude read_only_fields ordering list_filter search_fields unique_together"
+    " filterset_fields ordering_fields raw_id_fields update_fields list_editable autocomplete_fields filter_horizontal"
+    " filter_vertical"
 )
+# In an admin these options may name a method or a property as well as a field.
+_SHOWN_BY_ADMIN = "fields fieldsets add_fieldsets list_display list_display_links readonly_fields"
+_ADMIN_MODULES = r"(?:^|/)\w*admin\w*(?:/\w+)?\.py$"
 _LOOKUP = r"""["'][-^=@]?(?P<name>\w+)["']"""
 ROUTE_NAME = r"""["'](?:(?:[\w.-]+:)*(?P<namespace>[\w.-]+):)?(?P<name>[\w.-]+)["']"""
 _BEFORE_ROUTE_NAME = (
@@ -131,12 +135,17 @@ def _queries(text: SourceText) -> Iterator[Sighting]:
         for item in text.items(opening):
             if (match := text.at(pattern, *item)) and match["name"] != "defaults":
                 yield from _lookup(match, model, steps, "write" if method in ("create", "update") else "read")
-    yield from _options(text)
+    shown = set(_shown_by_admin(text)) if re.search(_ADMIN_MODULES, text.path) else set()
+    yield from (use for use in _options(text, f"{_OPTIONS} {_SHOWN_BY_ADMIN}") if use not in shown)
 
 
-def _options(text: SourceText) -> Iterator[Sighting]:
+def _shown_by_admin(text: SourceText) -> Iterator[Sighting]:
+    return _options(text, _SHOWN_BY_ADMIN)
+
+
+def _options(text: SourceText, options: str) -> Iterator[Sighting]:
     """The lists of names in a form, a serializer or an admin, which may also declare a name itself."""
-    for option in text.all(rf"\b(?:{'|'.join(_OPTIONS.split())}) ?= ?[(\[]"):
+    for option in text.all(rf"\b(?P<name>{'|'.join(options.split())}) ?= ?[(\[]"):
         if not (holder := class_around(text, option.start())):
             continue
         following = text.first(r"^\S", Extent(option.end(), len(text.code)))
@@ -144,7 +153,10 @@ def _options(text: SourceText) -> Iterator[Sighting]:
         declared = text.first(r"^ +model = (?:\w+\.)*(?P<name>\w+)", body)
         model = declared or text.before(r"register\([\w.]*?(?P<name>\w+)\)\n", body.start)
         hint = model["name"] if model else re.sub(r"(?:Admin|Form|Serializer|Filter|ViewSet)$", "", holder["name"])
-        for match in text.all(_LOOKUP, text.inside(option.end() - 1)):
+        lists = [text.inside(option.end() - 1)]
+        if option["name"].endswith("fieldsets"):  # Its other strings are titles and styles.
+            lists = [text.inside(key.end() - 1) for key in text.all(r"""["']fields["']\s*:\s*[(\[]""", lists[0])]
+        for match in (match for listed in lists for match in text.all(_LOOKUP, listed)):
             if hint == holder["name"] or not text.first(rf"^    (?:def )?{match['name']}(?: =|\()", body):
                 yield from _lookup(match, "", (hint,), "read")
 
@@ -169,5 +181,6 @@ RULES = (
     Rule(Kind.ROUTE, "python", _PYTHON, _route_uses),
     Rule(Kind.FIELD, "python", _PYTHON, _fields, where=_NOT_MIGRATIONS, defines=True),
     Rule(Kind.ATTRIBUTE, "python", _PYTHON, attributes_read, where=_NOT_MIGRATIONS),
+    Rule(Kind.MEMBER, "python", _PYTHON, _shown_by_admin, where=_ADMIN_MODULES),
     Rule(Kind.QUERY, "python", _PYTHON, _queries, where=_NOT_MIGRATIONS),
 )
