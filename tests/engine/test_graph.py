@@ -208,6 +208,18 @@ async def test_a_method_may_be_named_as_go_writes_it(project, engine, symbol):
     assert [one.start_line for one in (await engine.graph("callers", symbol)).references] == [4]
 
 
+@pytest.mark.parametrize("symbol", ["Cart.addItem", "Cart.prototype.addItem"])
+async def test_a_method_on_a_prototype_may_be_named_with_its_owner(project, engine, symbol):
+    project.write("""
+        #- a.js
+        Cart.prototype.addItem = function () {}
+        List.prototype.addItem = function () {}
+        function fill(cart) { cart.addItem() }
+    """)
+    answer = await engine.graph("callers", symbol)
+    assert [found.start_line for found in (*answer.symbols, *answer.references)] == [1, 3]
+
+
 async def test_grep_shows_lines_around_its_matches(project, engine):
     project.write("#- a.txt\n" + "".join(f"line {n}\n" for n in range(1, 10)))
     found = await engine.call_tool("grep_search", {"pattern": "[129]", "context": 1})

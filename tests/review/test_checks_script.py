@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.checks import check
+from tests.support.checks import check, checked
 from tests.support.files import unmarked
 
 SHOP = "#- shop.ts\nexport function total() {}\n"
@@ -244,3 +244,23 @@ export default make
 """
     use = '#- app.ts\nimport make from "./lib"\nmake({ base: "." })\n'
     check(project, library.format("((options = {}) => 1)") + use, library.format("(options = {}) => 1"))
+
+
+@pytest.mark.parametrize("owner", ["schema.statics", "schema.methods", "User.prototype"])
+@pytest.mark.parametrize("left", ["{}.isUsed = function () {{}}\n", ""])
+def test_a_method_that_an_assignment_gave_is_unjudged_while_its_name_is_called(project, owner, left):
+    model = (
+        "#- user.js\nconst mongoose = require('mongoose')\nconst schema = mongoose.Schema({})\n"
+        "const User = mongoose.model('User', schema)\nmodule.exports = User\n"
+    )
+    project.write("#- app.js\nconst User = require('./user')\nUser.isTaken('a')\n")
+    result = checked(project, f"{model}{owner}.isTaken = function () {{}}\n", model + left.format(owner))
+    reason = "app.js:2 may still use isTaken, but the type of the receiver is not known"
+    assert (result.findings, [omission.reason for omission in result.unjudged]) == ([], [reason])
+
+
+def test_an_assigned_method_that_moves_into_its_class_is_not_unjudged(project):
+    project.write("#- app.js\nexport const fill = (cart) => cart.addItem()\n")
+    before = "#- cart.js\nfunction Cart() {}\nCart.prototype.addItem = function () {}\n"
+    result = checked(project, before, "#- cart.js\nclass Cart { addItem() {} }\n")
+    assert (result.findings, result.unjudged) == ([], [])

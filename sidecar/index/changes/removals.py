@@ -174,10 +174,12 @@ class Removals:
         return Removed(position_of(use), name, home, is_default_export=is_default)
 
     def _find_lost_member(self, ref: Ref) -> bool:
-        """Whether it was a member of a named type that now has nothing of that name."""
+        """Whether its named type now has nothing of that name. One that an assignment gave is lost unless it moved."""
         owner, name = self._old.lineages.owner(ref), self._old.files.symbol(ref).name
         if "extends" in self._old.files.symbol(ref).marks:
             return not self._new.naming.named(name)
+        if owner and "receiving" in self._old.files.symbol(owner).marks:
+            return len(self._new.naming.named(name)) < len(self._old.naming.named(name))
         if not owner or not self._old.files.symbol(owner).name or not (kept := self._versions.after(owner)):
             return False
         is_inherent = self._new.rules(self._old.files[ref.path]).is_inherent(name)

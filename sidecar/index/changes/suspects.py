@@ -77,7 +77,8 @@ class Suspects:
             symbol, parents = was.unit.symbols[numbers[0]], now.places.get(place[1:], [])
             if symbol.kind == "import":
                 continue
-            if parents and not kept:
+            is_assigned = "receiving" in was.unit.symbols[symbol.parent].marks  # Its owner is only that statement.
+            if (parents or is_assigned) and not kept:
                 for name in (symbol.name, *self._old.rules(was).other_spellings(was.path, symbol)):
                     self.removed[name].append(Ref(was.path, numbers[0]))
             for parent in parents:

@@ -84,6 +84,7 @@ class Symbol(NamedTuple):
         root       a class whose bases are all interfaces
         documented a member that only a comment declares
         fallback   defined only after asking whether something else has defined it
+        receiving  an object that is given a method by an assignment: the name of its `type` is how that spells it
         unpacked   one of several names that take the parts of a value: the code on its lines is not its own
     """
 

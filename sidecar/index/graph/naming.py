@@ -198,5 +198,8 @@ def _steps_of(spelling: str) -> list[str]:
 def _lies_in(file: File, number: int, outer: list[str]) -> bool:
     """Whether the names are, in this order, among a definition's folders, module and types."""
     place = f"{file.path}.{file.unit.namespace(number)}.{file.unit.qualified_name(file.unit.symbols[number].parent)}"
+    parent = file.unit.symbols[file.unit.symbols[number].parent]
+    if "receiving" in parent.marks:
+        place += f".{file.unit.last_name(parent.type)}.prototype"
     around: Iterator[str] = iter(_SEPARATOR.split(place.lower()))
     return all(step.lower() in around for step in outer)

@@ -136,7 +136,7 @@ class Expressions(Declarations):
         left, right = field(node, "left"), field(node, "right")
         target = self.reference(left, "write")
         if right and right.type in FUNCTION_VALUES and self.place.scope == FILE and (name := _added_member(left)):
-            return self._assign_method(name, right, target, node)
+            return self._assign_method(_owner_of(left), name, right, target, node)
         value = self.visit(right, target)
         if left and left.type == "identifier":
             self._reassign(text_of(left), value)
@@ -144,9 +144,9 @@ class Expressions(Declarations):
             self._assign_field(field(left, "property"), value, node)
         return value
 
-    def _assign_method(self, name: Node, function: Node, expected: int, node: Node) -> int:
+    def _assign_method(self, receiver: str, name: Node, function: Node, expected: int, node: Node) -> int:
         """`Cart.prototype.add = function () {}` defines a method. Its owner is not known, so its uses go by name."""
-        owner = self.define(None, "object", node, marks=("open",))
+        owner = self.define(None, "object", node, type=self.library(receiver), marks=("open", "receiving"))
         self._expected[function.id] = expected
         method = self.function(function, name, "method", whole=node)
         self.update(method, parent=owner)
@@ -347,8 +347,12 @@ class Expressions(Declarations):
 
 def _added_member(target: Node | None) -> Node | None:
     """The name of the member that an assignment gives to an object, unless that object is built in."""
-    owner = text_of(field(target, "object")).removesuffix(".prototype")
-    return None if owner in _BUILT_IN_OWNERS else field(target, "property")
+    return None if _owner_of(target) in _BUILT_IN_OWNERS else field(target, "property")
+
+
+def _owner_of(member: Node | None) -> str:
+    """The object of a member as it is written, which is `Cart` for `Cart.prototype.add`."""
+    return text_of(field(member, "object")).removesuffix(".prototype")
 
 
 def _identifier(pattern: Node | None) -> str:
