@@ -69,3 +69,10 @@ def test_a_namespace_that_another_file_gives_is_unjudged(project):
     result = checked(project, POLLS.format("polls", "a") + "#- v.py\nreverse('eu:a')\n", POLLS.format("polls", "b"))
     reason = "v.py:1 may still use polls.a, but the namespace may be that of other routes"
     assert (result.findings, [omission.reason for omission in result.unjudged]) == ([], [reason])
+
+
+@pytest.mark.parametrize(("home", "severity"), [("", "error"), ("#- templates/a.html\n", "warning")])
+def test_a_relative_endpoint_is_certain_only_beside_the_views_of_its_blueprint(project, home, severity):
+    views = "#- auth.py\n@auth.route('/in')\ndef {}(): ...\n"
+    use = "{{ url_for('.«enter»') }}\n" if home else "#- more.py\n@auth.route('/')\ndef a(): url_for('.«enter»')\n"
+    assert check(project, views.format("enter") + home + use, views.format("sign_in"), severity=severity)

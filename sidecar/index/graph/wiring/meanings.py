@@ -90,7 +90,7 @@ class Meanings:
     def _route(self, use: Sighting) -> Meaning:
         """The routes of that name in the use's namespace, or else in any, since another file may give them one."""
         namesakes = self._finder.definitions(Kind.ROUTE, use.family, use.name)
-        in_namespace = [route for route in namesakes if route.owner == "".join(use.steps)]
+        in_namespace = [route for route in namesakes if use.steps in ((), (route.owner,))]
         return Meaning([*map(defined_by, in_namespace or namesakes)], Fit.CERTAIN if in_namespace else Fit.NAME)
 
     # Members

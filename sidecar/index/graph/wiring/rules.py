@@ -19,7 +19,7 @@ class Kind(Enum):
     VARIABLE = "environment variable"
     SETTING = "setting"
     TEMPLATE = "template"
-    ROUTE = "route name"  # Its owner is its namespace, which a use gives as its one step.
+    ROUTE = "route name"  # Its owner is its namespace, which a use gives as its one step if it is known.
     PROP = "prop"
     COLUMN = "column"  # defined by a schema, where the graph has no symbol for it
     FIELD = "field"  # defined in a model's class
@@ -101,7 +101,9 @@ def sighted(match: re.Match[str], access: str = "read", group: int | str = "name
 
 
 def route_named(match: re.Match[str], doubt: str = "") -> Sighting:
-    """The use of a route's name, from the groups `namespace` and `name`."""
+    """The use of a route's name, from the groups `namespace` and `name`. An empty namespace is the current one."""
+    if match["namespace"] == "":
+        return sighted(match)._replace(doubt=doubt or "it depends on the view that runs this")
     return sighted(match)._replace(steps=(match["namespace"] or "",), doubt=doubt)
 
 

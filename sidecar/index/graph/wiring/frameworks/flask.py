@@ -38,9 +38,9 @@ def _blueprint(text: SourceText, variable: str) -> str:
 def _endpoint_uses(text: SourceText) -> Iterator[Sighting]:
     """The uses of endpoints. A name that starts with a dot is in the blueprint of the file's own views."""
     for match in text.all(URL_FOR):
-        use = route_named(match, "this file expects some name to be missing" if "BuildError" in text.code else "")
+        doubt = "this file expects some name to be missing" if "BuildError" in text.code else ""
         own_view = next(_endpoints(text), None) if match["namespace"] == "" else None
-        yield use._replace(steps=(own_view.owner,)) if own_view else use
+        yield sighted(match)._replace(steps=(own_view.owner,), doubt=doubt) if own_view else route_named(match, doubt)
 
 
 RULES = (
