@@ -76,3 +76,13 @@ def test_a_relative_endpoint_is_certain_only_beside_the_views_of_its_blueprint(p
     views = "#- auth.py\n@auth.route('/in')\ndef {}(): ...\n"
     use = "{{ url_for('.«enter»') }}\n" if home else "#- more.py\n@auth.route('/')\ndef a(): url_for('.«enter»')\n"
     assert check(project, views.format("enter") + home + use, views.format("sign_in"), severity=severity)
+
+
+@pytest.mark.parametrize(("name", "use"), [("home", "admin.home"), ("start", "«admin.home»")])
+def test_a_file_of_routes_may_be_given_its_own_name_as_a_prefix(project, name, use):
+    routes = "#- routes/{}.php\n<?php Route::get('/', $show)->name('{}');\n"
+    project.write(f"#- app/a.php\n<?php route('{use}');\n")
+    if name == "home":
+        check(project, routes.format("web", "admin.home"), routes.format("admin", name) + "#- routes/web.php\n<?php\n")
+    else:
+        assert check(project, routes.format("admin", "home"), routes.format("admin", name))

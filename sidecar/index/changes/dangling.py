@@ -78,7 +78,7 @@ class DanglingUses:
                     lost[kind, self._versions.old.files[ref.path].family].add(name)
         for definition in self._lost:
             for kind in USES[definition.kind]:
-                lost[kind, definition.family].add(definition.name)
+                lost[kind, definition.family].update(definition.names)
         return lost
 
     @cached_property

@@ -47,10 +47,11 @@ def _settings(text: SourceText) -> Iterator[Sighting]:
 
 
 def _routes(text: SourceText) -> Iterator[Sighting]:
-    """The names of routes, each after those of the groups around it."""
+    """The names of routes, each after those of the groups around it, and perhaps after its file's."""
     groups: list[tuple[str, Extent]] = []
     # A provider may put a prefix before the names of any other file, and leave the plain name to a resource.
     may_meet_resource = not text.path.endswith("routes/web.php") or text.first(r"[rR]esources?\(")
+    usual_prefix = posixpath.basename(text.path).removesuffix("php")
     for match in text.all(_ROUTE_NAMING):
         if chained := text.at(r"[^;{]*?->group\(", match.end()):
             groups.append((match["name"], text.inside(chained.end() - 1)))
@@ -59,7 +60,7 @@ def _routes(text: SourceText) -> Iterator[Sighting]:
         else:
             name = "".join(prefix for prefix, body in groups if body.start <= match.start() < body.end) + match["name"]
             doubt = "a resource may give that name" if may_meet_resource and name.endswith(_RESOURCE_ACTIONS) else ""
-            yield sighted(match, DEFINE)._replace(name=name, doubt=doubt)
+            yield sighted(match, DEFINE)._replace(name=name, aliases=(usual_prefix + name,), doubt=doubt)
 
 
 def _route_uses(text: SourceText) -> Iterator[Sighting]:
