@@ -10,7 +10,7 @@ import pytest
 
 from sidecar.index.catalog import LANGUAGES
 from tests.support.api import call, hang, submit
-from tests.support.cli import COMMAND, SHOP
+from tests.support.cli import COMMAND, SHOP, start
 from tests.support.editors import unavailable
 
 FILES = {"fs": {"readTextFile": True, "writeTextFile": True}}
@@ -183,3 +183,10 @@ def test_the_template_for_jetbrains_has_every_language():
     [mapping] = json.loads(TEMPLATE.read_text())["fileTypeMappings"]
     endings = {file for language in LANGUAGES.values() for file in language.files.split() if file.startswith(".")}
     assert {f"*{ending}" for ending in endings} <= set(mapping["fileType"]["patterns"])
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+def test_a_file_in_place_of_a_pipe_is_refused_in_words(tmp_path, stream):
+    with (tmp_path / "file").open("w+") as file, start("acp", **{stream: file}) as server:
+        assert "cannot be files" in server.stderr.read()
+    assert server.returncode == 2

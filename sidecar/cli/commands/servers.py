@@ -3,6 +3,8 @@
 import asyncio
 import importlib.util
 import os
+import stat
+import sys
 from pathlib import Path
 
 import click
@@ -40,6 +42,8 @@ def acp() -> None:
     """Serve an editor's chat over the Agent Client Protocol."""
     if not importlib.util.find_spec("acp"):
         raise UsageError(f"The ACP server {needs_extra('acp')}")
+    if any(stat.S_ISREG(os.fstat(stream.fileno()).st_mode) for stream in (sys.stdin, sys.stdout)):
+        raise UsageError("The ACP server talks to an editor through pipes, so its input and output cannot be files.")
     from sidecar.acp.agent import serve
 
     asyncio.run(serve())
