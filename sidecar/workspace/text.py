@@ -8,9 +8,9 @@ from functools import lru_cache
 from itertools import accumulate
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-# These controls belong to text: a terminal's bell, backspace and escape, the marks in a shell's prompt, and the keys
-# that Vim's scripts hold. chardet would take them for a binary file or ISO-2022.
-_TEXT_CONTROLS = b"\a\b\x1b\x01\x02\x12\x16\x17"
+# A terminal's bell, backspace and escape belong to text, and so do the keys that Vim's scripts hold. chardet would take
+# them for a binary file or ISO-2022. Bytes 1 and 2 must stay, as they number planes of UTF-32, such as emoji's.
+_TEXT_CONTROLS = b"\a\b\x1b\x12\x16\x17"
 _BLANKED_CONTROLS = bytes.maketrans(_TEXT_CONTROLS, b" " * len(_TEXT_CONTROLS))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

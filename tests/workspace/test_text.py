@@ -33,7 +33,6 @@ def test_utf8_is_read_as_it_is_however_short(before, rare, after):
         "# coding: latin-1\nx = 'é'\n",
         "MZ = 1\n",
         "map x \x16\x17\x12\n",
-        "PS1='\x01\x1b[1m\x02$ '\n",
         pytest.param(CODE * 3 + "\x1a", id="DOS's end of file"),
         pytest.param(CODE * 10_000 + "# é\n", id="one late accent"),
     ],
